@@ -1,0 +1,39 @@
+"""Which model is better, by how much, and how sure can I be?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from foldwise import metrics as metrics
+    from foldwise import splits as splits
+    from foldwise import stats as stats
+    from foldwise import theory as theory
+
+# Names load on first use, so that `import foldwise` costs nothing.
+_PACKAGES = ("metrics", "splits", "stats", "theory", "learners", "studies")
+_HOMES = {
+    "InputError": "core.errors",
+    "Undefined": "core.estimate",
+    "UndefinedWarning": "core.estimate",
+    "Learner": "learners.learner",
+    "compare": "studies.compare",
+    "select": "studies.select",
+    "rank": "studies.rank",
+    "plan": "studies.plan",
+    "diagnose": "studies.diagnose",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"foldwise.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'foldwise' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"foldwise.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted([*_PACKAGES, *_HOMES])

@@ -1,0 +1,1 @@
+"""The nouns that every layer shares, and the one boundary at which input is checked."""

@@ -1,0 +1,54 @@
+"""The error that bad input raises, and the phrases that messages share."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from itertools import islice
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Input that foldwise refuses. The message names the cause; rows are counted from 1."""
+
+
+def quoted(value: object) -> str:
+    """A user's name or cell for a message, short and free of control characters."""
+    text = repr(str(value) if isinstance(value, str) else getattr(value, "item", lambda: value)())
+    return text if len(text) <= 70 else f"{text[:66]}…{text[-1]}"
+
+
+def listed(items: Collection[object], most: int = 8, *, quote: bool = True) -> str:
+    """'a', 'b' and 'c', cut short after `most` items."""
+    shown = [quoted(item) if quote else str(item) for item in islice(items, most)]
+    if len(items) > most:
+        shown.append(f"{len(items) - most:,} more")
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest as a suggestion."""
+    by_folded = {str(option).casefold(): option for option in known}
+    close = get_close_matches(str(name).casefold()[:200], by_folded, n=1)
+    hint = f"Did you mean {quoted(by_folded[close[0]])}? " if close else ""
+    return InputError(
+        f"There is no {kind} {quoted(name)}. {hint}Choose from {listed(by_folded.values(), 40)}."
+    )
+
+
+def check_choice(kind: str, name: object, known: Collection[object]) -> None:
+    if name not in list(known):
+        raise unknown(kind, name, known)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'This needs {module}, which is not installed. In the foldwise folder, run: pip install ".[{extra}]"'
+        ) from error

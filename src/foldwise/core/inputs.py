@@ -1,0 +1,177 @@
+"""The boundary: whatever users pass becomes checked, read-only NumPy arrays here."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from foldwise.core import limits
+from foldwise.core.arrays import Array, Column, Floats
+from foldwise.core.errors import InputError, quoted
+
+
+def library_of(values: object) -> str:
+    return type(values).__module__.partition(".")[0]
+
+
+def title_of(values: Column, role: str) -> str:
+    """How a message refers to an input: by its column name if it has one, else by its role."""
+    name = None if type(values) is np.ndarray else getattr(values, "name", None)
+    return f"column {quoted(name)}" if isinstance(name, str) and name else role
+
+
+def refuse_row(title: str, row: int, problem: str, advice: str = "") -> InputError:
+    """The error for the first bad row, given its index."""
+    return InputError(f"{title[0].upper()}{title[1:]} has {problem} in row {row + 1:,}. {advice}".rstrip())
+
+
+def is_missing(value: object) -> bool:
+    if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return True
+    return isinstance(value, float | np.floating | np.datetime64) and bool(np.isnan(value))
+
+
+def frozen(array: Array) -> Array:
+    """A contiguous, read-only view: users' data is never changed, and a kernel compiles one variant."""
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
+    return view
+
+
+def as_array(values: Column, title: str, dimensions: tuple[int, ...] = (1,)) -> Array:
+    """An array of any type, with an accepted number of dimensions and at least one row."""
+    if type(values) is np.ndarray:
+        array = values
+    elif np.ma.is_masked(values):
+        raise refuse_row(title, int(np.argwhere(values.mask)[0, 0]), "a missing value")
+    else:
+        try:
+            array = np.asarray(values)
+        except ValueError as error:
+            raise InputError(f"The rows of {title} differ in length.") from error
+    if array.ndim == 2 and array.shape[1] == 1 and 1 in dimensions:
+        array = array[:, 0]
+    if array.ndim not in dimensions:
+        wanted = " or ".join({1: "one column", 2: "a table"}.get(d, f"{d} dimensions") for d in dimensions)
+        came = f"shape {array.shape}" if array.ndim else f"a {type(values).__name__}"
+        raise InputError(f"Expected {wanted} of values for {title}; got {came}.")
+    if array.size == 0:
+        raise InputError(f"There are no rows in {title}.")
+    return array
+
+
+def as_numbers(
+    values: Column,
+    role: str,
+    *,
+    dimensions: tuple[int, ...] = (1,),
+    missing_ok: bool = False,
+    keep_float32: bool = False,
+) -> Floats:
+    """Finite 64-bit numbers. With `missing_ok`, a missing value is NaN."""
+    title = title_of(values, role)
+    array = as_array(values, title, dimensions)
+    kind = array.dtype.kind
+    if kind not in "fiub":
+        array = _numbers_from_objects(np.asarray(values, dtype=object).reshape(array.shape), title)
+    elif not (keep_float32 and array.dtype == np.float32):
+        array = array.astype(np.float64, copy=False)
+    array = frozen(array)
+    if kind not in "iub" and not np.isfinite(array).all():
+        bad = np.isinf(array) if missing_ok else ~np.isfinite(array)
+        if bad.any():
+            place = tuple(np.argwhere(bad)[0])
+            problem = "a missing value" if np.isnan(array[place]) else "an infinite value"
+            raise refuse_row(title, int(place[0]), problem)
+    return array
+
+
+def _numbers_from_objects(array: Array, title: str) -> Floats:
+    numbers = np.empty(array.size)
+    for place, value in enumerate(array.flat):
+        if is_missing(value):
+            numbers[place] = math.nan
+        elif isinstance(value, str | bytes | complex) or not hasattr(value, "__float__"):
+            row = place // (array.size // len(array))
+            raise refuse_row(title, row, f"{quoted(value)}, which is not a number,")
+        else:
+            numbers[place] = value
+    return numbers.reshape(array.shape)
+
+
+def as_weights(values: Column | None) -> Floats | None:
+    if values is None:
+        return None
+    title, weights = title_of(values, "the weights"), as_numbers(values, "the weights")
+    if weights.min() < 0:
+        raise refuse_row(title, int(np.argmax(weights < 0)), "a negative weight")
+    if not weights[0] and not weights.any():
+        raise InputError(f"Every weight in {title} is zero.")
+    return weights
+
+
+def check_aligned(columns: Mapping[str, Column | None]) -> None:
+    """Refuse unequal lengths and pandas indexes that differ. Keys are roles; None is skipped."""
+    first: tuple[str, int] | None = None
+    indexed: tuple[str, Any] | None = None
+    for role, values in columns.items():
+        if values is None:
+            continue
+        try:
+            length = values.shape[0] if hasattr(values, "shape") else len(values)
+        except (TypeError, IndexError):
+            raise InputError(
+                f"Expected a column of values for {role}; got a {type(values).__name__}."
+            ) from None
+        first = first or (role, length)
+        if length != first[1]:
+            raise InputError(f"The lengths differ: {first[1]:,} rows in {first[0]} and {length:,} in {role}.")
+        if hasattr(values, "iloc"):
+            indexed = indexed or (role, values.index)
+            if not values.index.equals(indexed[1]):
+                row = next(i for i, (a, b) in enumerate(zip(values.index, indexed[1], strict=True)) if a != b)
+                raise InputError(
+                    f"The pandas indexes of {indexed[0]} and {role} differ, first in row {row + 1:,}. "
+                    "Align them, or pass .to_numpy() to pair the rows by position."
+                )
+
+
+def check_fraction(value: float, name: str) -> float:
+    """A number strictly between 0 and 1, such as a confidence level."""
+    if not isinstance(value, Real) or not 0 < value < 1:
+        raise InputError(f"{name} must lie strictly between 0 and 1; got {quoted(value)}.")
+    return float(value)
+
+
+def check_count(value: int, name: str, least: int = 1) -> int:
+    if not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name} must be a whole number, at least {least:,}; got {quoted(value)}.")
+    return int(value)
+
+
+def check_resamples(resamples: int) -> int:
+    limits.check_limit(check_count(resamples, "resamples", least=20), limits.RESAMPLES, "resamples")
+    return int(resamples)
+
+
+def named_columns(table: Any, role: str) -> dict[str, Column]:
+    """The columns of a mapping or of a pandas, Polars or Arrow table, by name."""
+    if isinstance(table, Mapping):
+        pairs = list(table.items())
+    elif library_of(table) == "pandas" and hasattr(table, "columns"):
+        pairs = list(table.items())  # Narwhals refuses repeated names in words of its own.
+    else:
+        import narwhals
+
+        frame = narwhals.from_native(table, eager_only=True, pass_through=True)
+        if not isinstance(frame, narwhals.DataFrame):
+            raise InputError(f"Expected a dict or a data frame for {role}; got a {type(table).__name__}.")
+        pairs = [(name, frame[name].to_native()) for name in frame.columns]
+    columns: dict[str, Column] = {}
+    for name, column in pairs:
+        if str(name) in columns:
+            raise InputError(f"The name {quoted(name)} occurs twice in {role}.")
+        columns[str(name)] = column
+    return columns

@@ -1,0 +1,178 @@
+"""Columns of labels (classes, groups, ids) as integer codes, and the rule for the positive class."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from foldwise.core import encoding, limits
+from foldwise.core.arrays import Array, Codes, Column, Label
+from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.inputs import as_array, frozen, is_missing, library_of, refuse_row, title_of
+
+# (negative, positive), in folded case.
+_KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("否", "是"))
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """`classes[codes[i]]` is row i's label. The classes are sorted, and each of them occurs."""
+
+    codes: Codes
+    classes: tuple[Label, ...]
+
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.classes))
+
+
+def as_labels(values: Column, role: str) -> Labels:
+    """Any number of distinct labels, as for groups and ids. Missing and mixed labels are refused."""
+    if isinstance(values, Labels):
+        return values
+    title = title_of(values, role)
+    codes, found, is_sorted = _factorise(values, title)
+    if not is_sorted:
+        found = _checked(codes, found, title)
+        order = sorted(range(len(found)), key=found.__getitem__)
+        if order != list(range(len(found))):
+            codes, found = recoded(codes, np.argsort(order)), [found[place] for place in order]
+    return Labels(frozen(codes), tuple(found))
+
+
+def as_classes(values: Column, role: str) -> Labels:
+    """Labels that are to be classes, so that a column of ids or measurements is refused."""
+    labels = as_labels(values, role)
+    if len(labels.classes) > limits.CLASSES:
+        advice = "Is it a column of ids, scores or measurements?"
+        limits.check_limit(
+            len(labels.classes), limits.CLASSES, f"classes in {title_of(values, role)}", advice
+        )
+    return labels
+
+
+def recoded(codes: Codes, new_code: Sequence[int] | Array) -> Codes:
+    return encoding.looked_up(codes, np.asarray(new_code, dtype=np.int32))
+
+
+def _factorise(values: Column, title: str) -> tuple[Codes, list[Any], bool]:
+    """Codes, the distinct values, and whether those are already checked and sorted."""
+    if isinstance(values, list | tuple) and values and not hasattr(values[0], "__array__"):
+        return _factorise_objects(values, title)
+    if type(values) is not np.ndarray and (native := _factorise_natively(values)):
+        return *native, False
+    array = as_array(np.array(values, dtype=object) if isinstance(values, list) else values, title)
+    if array.dtype.kind in "iubf":
+        if array.dtype.kind == "f" and np.isnan(array.min()):
+            raise refuse_row(title, int(np.isnan(array).argmax()), "a missing value")
+        return *encoding.of_numbers(array), True
+    if array.dtype.kind == "U":
+        return *encoding.of_fixed_text(array), False
+    return _factorise_objects(array.tolist(), title)
+
+
+def _factorise_objects(values: Sequence[Any], title: str) -> tuple[Codes, list[Any], bool]:
+    code_of: defaultdict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
+    except TypeError as error:
+        raise InputError(f"Expected one label in each row of {title}; got a list or a table.") from error
+    return codes, list(code_of), False
+
+
+def _factorise_natively(values: Any) -> tuple[Codes, list[Any]] | None:
+    """Text and categories are encoded by the library that holds them, without a Python object per row."""
+    library = library_of(values)
+    if hasattr(values, "columns") or library not in ("polars", "pandas", "pyarrow") or not len(values):
+        return None
+    if library == "pandas":
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iubf":
+            return None
+        codes, distinct = values.factorize(use_na_sentinel=False)
+        return codes.astype(np.int32), distinct.tolist()
+    import polars as pl
+
+    series = values if library == "polars" else pl.Series(values)
+    if series.dtype not in (pl.String, pl.Categorical, pl.Enum) or series.has_nulls():
+        return None
+    distinct = series.unique().cast(pl.String).sort()
+    return series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).to_numpy(), distinct.to_list()
+
+
+def _checked(codes: Codes, found: list[Any], title: str) -> list[Label]:
+    if all(type(label) is str for label in found):
+        return found
+    missing = [code for code, label in enumerate(found) if is_missing(label)]
+    if missing:
+        raise refuse_row(title, int(np.isin(codes, missing).argmax()), "a missing value")
+    found = [label.item() if isinstance(label, np.generic) else label for label in found]
+    kinds = [Real if isinstance(label, Real) else type(label) for label in found]
+    odd = [code for code, kind in enumerate(kinds) if kind is not kinds[codes[0]]]
+    if odd:
+        row = int(np.isin(codes, odd).argmax())
+        problem = f"labels of mixed type: {quoted(found[codes[0]])} in row 1 and {quoted(found[codes[row]])}"
+        raise refuse_row(title, row, problem)
+    return [int(label) if isinstance(label, float) and label.is_integer() else label for label in found]
+
+
+def spelling(label: object) -> str:
+    """A label without regard to case, and with 1, 1.0 and "+1" alike."""
+    text = str(label).strip().casefold().replace("−", "-").removeprefix("+")
+    whole, point, fraction = text.partition(".")
+    return whole if point and whole.lstrip("-").isdigit() and not fraction.strip("0") else text
+
+
+def find_class(label: object, classes: Sequence[Label]) -> int | None:
+    """The place of a label that a user typed: an exact match, or else the only one spelt alike."""
+    if label in classes:
+        return classes.index(label)
+    for spell in (str, spelling):
+        alike = [place for place, known in enumerate(classes) if spell(known) == spell(label)]
+        if len(alike) == 1:
+            return alike[0]
+    return None
+
+
+def conventional_pair(classes: Sequence[Label]) -> tuple[Label, Label] | None:
+    """(negative, positive) if the labels are one or both of a pair such as 0/1 or no/yes."""
+    by_spelling = {spelling(label): label for label in classes[:3]}
+    for pair in _KNOWN_PAIRS:
+        if len(by_spelling) == len(classes) and by_spelling.keys() <= set(pair):
+            absent: tuple[Label, Label] = pair
+            if not isinstance(classes[0], str):
+                absent = (False, True) if isinstance(classes[0], bool) else (int(pair[0]), int(pair[1]))
+            return by_spelling.get(pair[0], absent[0]), by_spelling.get(pair[1], absent[1])
+    return None
+
+
+def positive_class(
+    classes: Sequence[Label], positive: object = None, score_names: Iterable[object] = ()
+) -> Label | None:
+    """The positive class: the one asked for, the conventional one, or the one a score column is named after.
+
+    It may be absent from `classes` when only one class occurs. None means that nothing decides it.
+    """
+    if positive is not None:
+        place = find_class(positive, classes)
+        if place is not None:
+            return classes[place]
+        if len(classes) > 1:
+            raise InputError(
+                f"The positive class {quoted(positive)} is not among the labels {listed(classes)}."
+            )
+        return positive  # type: ignore[return-value]
+    if pair := conventional_pair(classes):
+        return pair[1]
+    named = {find_class(name, classes) for name in score_names if name is not None} - {None}
+    only = named.pop() if len(named) == 1 and len(classes) == 2 else None
+    return None if only is None else classes[only]
+
+
+def which_is_positive(classes: Sequence[Label]) -> InputError:
+    return InputError(
+        f"Which class is positive? The labels are {listed(classes)}. "
+        "Name it with positive= (--positive on the command line)."
+    )

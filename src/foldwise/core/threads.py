@@ -1,0 +1,56 @@
+"""Threads above serial kernels, with one level of parallelism at a time."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Below this many elementary steps, handing work to a thread costs more than it saves.
+_WORTH_A_THREAD = 200_000
+_state = threading.local()
+
+
+def cores() -> int:
+    """The cores that this process may use. OMP_NUM_THREADS lowers it, as joblib and Dask workers do."""
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(available, int(asked))) if asked.isdigit() else available
+
+
+@contextmanager
+def serial() -> Iterator[None]:
+    """Keep this thread's work on this thread."""
+    before, _state.serial = getattr(_state, "serial", False), True
+    try:
+        yield
+    finally:
+        _state.serial = before
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits the pool but not its threads.
+    return ThreadPoolExecutor(cores(), thread_name_prefix="foldwise")
+
+
+def thread_map(function: Callable[[Item], Outcome], items: Sequence[Item], work: int) -> list[Outcome]:
+    """`function` of each item, in order; on threads if `work`, the total of steps, makes that pay."""
+    if work < _WORTH_A_THREAD or len(items) < 2 or getattr(_state, "serial", False) or cores() < 2:
+        return [function(item) for item in items]
+
+    def alone(item: Item) -> Outcome:
+        with serial():
+            return function(item)
+
+    return list(_pool(os.getpid()).map(alone, items))
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Consecutive slices of a fixed size, so that sums do not depend on the number of threads."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]

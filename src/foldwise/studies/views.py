@@ -1,0 +1,141 @@
+"""What a result has to show, as plain data. The report draws these and computes nothing.
+
+Every string may be a user's text. A name that is in `Result.model_names()` has that model's colour.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from foldwise.core.arrays import Array
+from foldwise.core.estimate import Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class PValue:
+    """A table cell that is formatted as a p-value."""
+
+    p: float
+
+
+Cell = str | int | float | Estimate | PValue | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`brief` tables are printed in the terminal and in a notebook; the page shows all."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    brief: bool = True
+    emphasised: Sequence[int] = ()
+    muted: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`name` is what `plot(name)` asks for. The caption says how to read the chart."""
+
+    name: str
+    title: str
+    _: KW_ONLY
+    caption: str = ""
+    x_label: str = ""
+    y_label: str = ""
+
+
+@dataclass(frozen=True)
+class IntervalRow:
+    """`model` gives the colour. Rows that share a `section` are drawn together; `points` are per-fold values."""
+
+    label: str
+    estimate: Estimate
+    model: str | None = None
+    section: str = ""
+    points: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class IntervalChart(Chart):
+    """Values with intervals, one under another, against labelled vertical lines and a shaded margin."""
+
+    rows: Sequence[IntervalRow]
+    references: Mapping[str, float] = field(default_factory=dict)
+    margin: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line or cloud, already thinned for drawing. `style` is line, dashed, steps, points or line+points.
+
+    `model` gives the colour where the label is not a model's name. A `reference` is drawn in grey.
+    """
+
+    label: str
+    x: Array
+    y: Array
+    low: Array | None = None
+    high: Array | None = None
+    style: str = "line"
+    model: str | None = None
+    reference: bool = False
+
+
+@dataclass(frozen=True)
+class Marker:
+    label: str
+    x: float
+    y: float
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class LineChart(Chart):
+    """Curves with bands. `x_ticks` labels the positions 0, 1, 2… where x is not a number."""
+
+    series: Sequence[Series]
+    markers: Sequence[Marker] = ()
+    log_x: bool = False
+    log_y: bool = False
+    x_limits: tuple[float, float] | None = None
+    y_limits: tuple[float, float] | None = None
+    x_ticks: Sequence[str] = ()
+    square: bool = False
+
+
+@dataclass(frozen=True)
+class MatrixChart(Chart):
+    """A confusion matrix, with the truth in rows."""
+
+    labels: Sequence[str]
+    counts: Array
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class RankChart(Chart):
+    """A critical-difference diagram. Each group is a set of models of which no two were shown to differ."""
+
+    mean_ranks: Mapping[str, float]
+    groups: Sequence[Sequence[str]]
+    critical_difference: float | None = None
+
+
+@dataclass(frozen=True)
+class OperatingPoints:
+    """The (weighted) counts of flagging `score >= threshold`, from flag-none (infinity) down to flag-all."""
+
+    thresholds: Array
+    true_positives: Array
+    false_positives: Array
+
+
+@dataclass(frozen=True)
+class ThresholdPanel:
+    """The interactive panel of a binary problem. Each model's points include its whole ROC convex hull."""
+
+    positive: str
+    models: Mapping[str, OperatingPoints]
+    false_negative_cost: float = 1.0
+    false_positive_cost: float = 1.0

@@ -1,0 +1,47 @@
+"""Numbers and names of methods as people read them, for verdicts, tables and pages alike."""
+
+import math
+
+from foldwise.core.estimate import Estimate
+
+
+def decimals_for(estimate: Estimate) -> int:
+    """Four significant digits of the value, or more if the interval's ends would read the same."""
+    size = max((abs(v) for v in (estimate.value, estimate.low, estimate.high) if math.isfinite(v)), default=0)
+    decimals = 4 if size == 0 or 0.001 <= size <= 1 else 3 - math.floor(math.log10(size))
+    width = estimate.high - estimate.low
+    if 0 < width < math.inf:
+        decimals = max(decimals, min(decimals + 4, -math.floor(math.log10(width))))
+    return max(decimals, 0)
+
+
+def number(value: float, decimals: int | None = None) -> str:
+    if math.isnan(value):
+        return "undefined"
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    decimals = decimals_for(Estimate(value)) if decimals is None else decimals
+    return f"{value:.4g}" if decimals > 9 or abs(value) >= 1e15 else f"{value:z,.{decimals}f}"
+
+
+def interval(estimate: Estimate) -> str:
+    """'0.7314 to 0.8326', or nothing where there is no interval."""
+    if math.isnan(estimate.low) or math.isnan(estimate.high):
+        return ""
+    decimals = decimals_for(estimate)
+    return f"{number(estimate.low, decimals)} to {number(estimate.high, decimals)}"
+
+
+def p_value(p: float) -> str:
+    if math.isnan(p):
+        return "undefined"
+    return "< 0.0001" if p < 0.0001 else "1" if p == 1 else f"{p:.4f}"
+
+
+def p_phrase(p: float) -> str:
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.10g}%"
