@@ -1,0 +1,57 @@
+"""Tests on five repeats of two-fold cross-validation."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.core.arrays import Column
+from foldwise.core.errors import InputError, check_choice
+from foldwise.core.inputs import as_numbers
+from foldwise.stats.differences import Differences
+from foldwise.stats.result import Alternative, TestResult
+from foldwise.stats.tails import Question
+
+
+def five_by_two_t(
+    a: Column,
+    b: Column | None = None,
+    *,
+    numerator: str = "dietterich",
+    alternative: Alternative = "two-sided",
+    confidence: float = 0.95,
+) -> TestResult:
+    """Dietterich's (1998) t test. The scores are 5 by 2, or ten in repeat-major order.
+
+    The effect is the numerator: the first difference, or with "zhou" the mean of the first two.
+    """
+    check_choice("numerator", numerator, ("dietterich", "zhou"))
+    question, gaps = Question(alternative, confidence), _ten_differences(a, b)
+    method = "5x2cv_t" if numerator == "dietterich" else "5x2cv_t_zhou"
+    if not (error := _within_repeats(gaps)):
+        return question.without_spread(method, gaps.mean, df=5)
+    return question.studentised(method, gaps.values[: 1 if numerator == "dietterich" else 2].mean(), error, 5)
+
+
+def five_by_two_f(a: Column, b: Column | None = None, *, confidence: float = 0.95) -> TestResult:
+    """Alpaydin's (1999) combined F test, which has no direction. The effect is the mean difference."""
+    question, gaps = Question(confidence=confidence), _ten_differences(a, b)
+    if not (error := _within_repeats(gaps)):
+        return replace(question.without_spread("5x2cv_f", gaps.mean), df=(10, 5))
+    return question.f("5x2cv_f", float(np.mean((gaps.values / error) ** 2)), (10, 5), effect=gaps.mean)
+
+
+def _ten_differences(a: Column, b: Column | None) -> Differences:
+    tables = [as_numbers(s, role, dimensions=(1, 2)) for role, s in (("a", a), ("b", b)) if s is not None]
+    for table in tables:
+        if table.shape not in ((5, 2), (10,)):
+            raise InputError(
+                f"A 5×2cv test needs five repeats of two folds; got scores of shape {table.shape}."
+            )
+    return Differences.between(tables[0].ravel(), 0.0 if b is None else tables[1].ravel())
+
+
+def _within_repeats(gaps: Differences) -> float:
+    """√(⅕ Σ sᵢ²), where a repeat's sᵢ² is half the squared gap between its two differences."""
+    apart = np.abs(gaps.values[::2] - gaps.values[1::2])
+    return math.hypot(*apart[apart > gaps.noise[::2] + gaps.noise[1::2]]) / math.sqrt(10)

@@ -1,0 +1,137 @@
+"""McNemar's test: are two models right equally often on the same rows?"""
+
+import math
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy import special
+
+from foldwise.core.arrays import Column, Mask
+from foldwise.core.errors import InputError, check_choice, listed
+from foldwise.core.inputs import as_numbers, check_aligned, check_count
+from foldwise.core.labels import as_labels
+from foldwise.stats.result import Alternative, TestResult
+from foldwise.stats.tails import Question, binomial_tails, boundary
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Agreement:
+    """How many rows both models, only one or neither got right. Named, so that none can be swapped."""
+
+    both_right: int
+    only_a: int
+    only_b: int
+    both_wrong: int
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, check_count(getattr(self, field.name), field.name, least=0))
+        if not self.rows:
+            raise InputError("All four counts are zero.")
+
+    @property
+    def rows(self) -> int:
+        return self.both_right + self.only_a + self.only_b + self.both_wrong
+
+    @classmethod
+    def of_hits(cls, a: Mask, b: Mask) -> "Agreement":
+        """From whether each model got each row right."""
+        both, right_a, right_b = (np.count_nonzero(hits) for hits in (a & b, a, b))
+        neither = len(a) - right_a - right_b + both
+        return cls(both_right=both, only_a=right_a - both, only_b=right_b - both, both_wrong=neither)
+
+    @classmethod
+    def of_table(cls, table: Column) -> "Agreement":
+        """From [[both right, only a], [only b, both wrong]]."""
+        cells = as_numbers(table, "the table of counts", dimensions=(1, 2))
+        if cells.shape != (2, 2):
+            raise InputError(f"McNemar's test needs a 2 by 2 table of counts; got shape {cells.shape}.")
+        counts = [int(cell) if cell.is_integer() else cell for cell in cells.ravel().tolist()]
+        return cls(both_right=counts[0], only_a=counts[1], only_b=counts[2], both_wrong=counts[3])
+
+
+def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
+    """For each model, whether its label is the true one in each row."""
+    check_aligned({"the truth": y, **models})
+    truth = as_labels(y, "the truth")
+    code_of = {label: code for code, label in enumerate(truth.classes)}
+    hits = []
+    for role, column in models.items():
+        said = as_labels(column, role)
+        codes = np.array([code_of.get(label, -1) for label in said.classes], dtype=np.int32)
+        if codes.max() < 0 and len(codes) + len(code_of) > 2:
+            raise InputError(
+                f"The labels of {role} ({listed(said.classes, 3)}) never match the true ones ({listed(code_of, 3)})."
+            )
+        hits.append(codes.take(said.codes) == truth.codes)
+    return hits
+
+
+def agreement(y: Column, a: Column, b: Column) -> Agreement:
+    """The four counts, from the true labels and two models' predicted labels."""
+    return Agreement.of_hits(*hits_of(y, {"a": a, "b": b}))
+
+
+def mcnemar(
+    y: Agreement | Column | None = None,
+    a: Column | None = None,
+    b: Column | None = None,
+    *,
+    method: str = "exact",
+    alternative: Alternative = "two-sided",
+    confidence: float = 0.95,
+    **counts: int,
+) -> TestResult:
+    """The effect is a's accuracy minus b's. `method` is "exact" or "chi2" (continuity-corrected).
+
+    Give labels `(y, a, b)`, an `Agreement`, a 2 by 2 table, or the counts
+    `both_right=, only_a=, only_b=, both_wrong=`. The exact statistic is `only_a`.
+    """
+    check_choice("method", method, ("exact", "chi2"))
+    question, table = Question(alternative, confidence), _counts_from(y, a, b, counts)
+    wins, losses = table.only_a, table.only_b
+    discordant = wins + losses
+    if method == "exact" or not discordant:
+        tails = binomial_tails(wins, discordant, 0.5)
+    else:
+        tails = tuple(special.ndtr(np.array([losses - wins + 1, wins - losses + 1]) / math.sqrt(discordant)))
+    low = _lower_end(wins, losses, table.rows, tails[0], question)
+    high = -_lower_end(losses, wins, table.rows, tails[1], question)
+    shared = {"effect": (wins - losses) / table.rows, **question.interval(low, high, (-1.0, 1.0))}
+    note = None if discordant else "no difference: the models are right on the same rows"
+    if method == "exact":
+        return question.result("mcnemar", question.p(*tails), statistic=wins, note=note, **shared)
+    statistic = max(abs(wins - losses) - 1, 0) ** 2 / max(discordant, 1)
+    critical = question.quantile() ** 2
+    return question.result(
+        "mcnemar_chi2", question.p(*tails), statistic=statistic, df=1, critical=critical, note=note, **shared
+    )
+
+
+def _counts_from(y: Column | None, a: Column | None, b: Column | None, counts: dict[str, int]) -> Agreement:
+    given = [part is not None for part in (y, a, b)]
+    if all(given) and not counts:
+        return agreement(y, a, b)
+    if given == [True, False, False] and not counts:
+        return y if isinstance(y, Agreement) else Agreement.of_table(y)
+    if not any(given) and counts.keys() == {field.name for field in fields(Agreement)}:
+        return Agreement(**counts)
+    raise InputError(
+        "Give the truth and both models' labels, a 2 by 2 table, or all of both_right, only_a, only_b and both_wrong."
+    )
+
+
+def _lower_end(wins: int, losses: int, rows: int, one_sided_p: float, question: Question) -> float:
+    """Tango's (1998) score limit with a continuity correction, which is above 0 just when the test rejects."""
+    z, spread, correction = question.quantile(), math.sqrt(wins + losses), 1.0
+    if (wins - losses - 1 > z * spread) != (one_sided_p < question.tail) and 0 < one_sided_p < 1:
+        # The rare count at which the normal tail and the exact one fall on different sides of the level.
+        correction = wins - losses + float(special.ndtri(one_sided_p)) * spread
+
+    def accepted(gap: float) -> bool:
+        linear = (2 * rows - wins + losses) * gap - wins - losses
+        root = math.sqrt(max(linear * linear + 8 * rows * losses * gap * (1 - gap), 0.0))
+        variance = (root - linear) / 2 + rows * gap * (1 - gap)
+        return wins - losses - correction - rows * gap <= z * math.sqrt(max(variance, 0.0))
+
+    return boundary(accepted, (wins - losses) / rows, -1.0)

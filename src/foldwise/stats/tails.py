@@ -1,0 +1,109 @@
+"""What every test shares: its alternative and level, and the step from a statistic to p and an interval."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from scipy import special
+
+from foldwise.core.errors import check_choice
+from foldwise.core.inputs import check_fraction
+from foldwise.stats.result import Alternative, TestResult
+
+IDENTICAL = "no difference: the scores are identical"
+_ALTERNATIVES = get_args(Alternative)
+# A p-value that underflows is reported as this, since no finite sample gives exactly 0.
+_SMALLEST_P = 1e-300
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """The alternative and the confidence that a test was asked for, checked."""
+
+    alternative: Alternative = "two-sided"
+    confidence: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_choice("alternative", self.alternative, _ALTERNATIVES)
+        check_fraction(self.confidence, "confidence")
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.confidence
+
+    @property
+    def tail(self) -> float:
+        """The probability in one rejecting tail."""
+        return self.alpha / 2 if self.alternative == "two-sided" else self.alpha
+
+    def p(self, at_least: float, at_most: float) -> float:
+        """From the chances of a statistic at least, and at most, as large as the one seen."""
+        if self.alternative == "two-sided":
+            return 2 * min(at_least, at_most, 0.5)
+        return at_least if self.alternative == "greater" else at_most
+
+    def quantile(self, df: float = math.inf) -> float:
+        """The positive critical value of Student's t; of the normal at infinite `df`."""
+        return -float(special.ndtri(self.tail) if df == math.inf else special.stdtrit(df, self.tail))
+
+    def interval(
+        self, low: float, high: float, bounds: tuple[float, float] = (-math.inf, math.inf)
+    ) -> dict[str, float]:
+        """The two ends, with the one that a one-sided question leaves open at its bound."""
+        return {
+            "low": bounds[0] if self.alternative == "less" else max(float(low), bounds[0]),
+            "high": bounds[1] if self.alternative == "greater" else min(float(high), bounds[1]),
+        }
+
+    def result(self, method: str, p: float, **fields: Any) -> TestResult:
+        p = min(max(float(p), _SMALLEST_P), 1.0)
+        return TestResult(method, p, alternative=self.alternative, confidence=self.confidence, **fields)
+
+    def studentised(self, method: str, effect: float, error: float, df: float = math.inf) -> TestResult:
+        """The t test of an effect with this standard error; the z test at infinite `df`."""
+        statistic, critical = float(effect / error), self.quantile(df)
+        tails = (-statistic, statistic)
+        return self.result(
+            method,
+            self.p(*(special.ndtr(tails) if df == math.inf else special.stdtr(df, tails))),
+            effect=float(effect),
+            **self.interval(effect - critical * error, effect + critical * error),
+            statistic=statistic,
+            df=math.nan if df == math.inf else df,
+            critical=-critical if self.alternative == "less" else critical,
+        )
+
+    def without_spread(self, method: str, effect: float, **fields: Any) -> TestResult:
+        """The answer when the differences do not vary: p = 1 if they are all zero, and else none."""
+        if effect == 0:
+            return self.result(method, 1.0, effect=0.0, **self.interval(0, 0), note=IDENTICAL, **fields)
+        note = "the differences have zero variance, so the statistic is undefined"
+        return self.result(method, math.nan, effect=float(effect), note=note, **fields)
+
+    def chi_square(self, method: str, statistic: float, df: int, **fields: Any) -> TestResult:
+        critical = float(special.chdtri(df, self.alpha))
+        p = special.chdtrc(df, statistic)
+        return self.result(method, p, statistic=float(statistic), df=df, critical=critical, **fields)
+
+    def f(self, method: str, statistic: float, df: tuple[int, int], **fields: Any) -> TestResult:
+        critical = float(special.fdtri(*df, self.confidence))
+        p = special.fdtrc(*df, statistic)
+        return self.result(method, p, statistic=float(statistic), df=df, critical=critical, **fields)
+
+
+def binomial_tails(count: int, trials: int, chance: float) -> tuple[float, float]:
+    """P(X ≥ count) and P(X ≤ count), each summed directly so that a far tail keeps its digits."""
+    at_least = special.betainc(count, trials - count + 1, chance) if count > 0 else 1.0
+    at_most = special.betainc(trials - count, count + 1, 1 - chance) if count < trials else 1.0
+    return float(at_least), float(at_most)
+
+
+def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """Where a condition that holds at `inside` stops holding on the way to `outside`, by bisection."""
+    if holds(outside):
+        return outside
+    for _ in range(52):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside
