@@ -1,0 +1,89 @@
+"""Targets as strata, and time columns as ranks."""
+
+import warnings
+from datetime import date, datetime
+
+import numpy as np
+
+from foldwise.core import limits
+from foldwise.core.arrays import Array, Codes, Column
+from foldwise.core.errors import InputError, quoted
+from foldwise.core.inputs import as_array, as_numbers, is_missing, refuse_row, title_of
+from foldwise.core.labels import Labels, as_labels
+
+_FEW_VALUES = 20
+_ROWS_PER_CLASS = 10
+_BINS = 10
+
+
+def strata_of(y: Column | None, stratify: bool | None) -> Labels | None:
+    """Classes are strata unless `stratify` is False. Measurements are, in deciles, only if it is True."""
+    if y is None and stratify:
+        raise InputError("Stratified splits need the target, y.")
+    if y is None or stratify is False:
+        return None
+    if isinstance(y, Labels):
+        return y
+    if not stratify and len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:
+        return None
+    if not stratify and type(y) is np.ndarray and y.dtype.kind == "f" and (y[:100] % 1 > 0).any():
+        return None
+    labels = as_labels(y, "the target")
+    distinct, rows = len(labels.classes), len(labels.codes)
+    if not isinstance(labels.classes[0], int | float):
+        return labels
+    whole = all(isinstance(label, int) for label in labels.classes[: limits.CLASSES])
+    if whole and distinct <= max(_FEW_VALUES, min(rows // _ROWS_PER_CLASS, limits.CLASSES)):
+        return labels
+    if not stratify:
+        return None
+    counts, bins = labels.counts(), max(1, min(_BINS, rows // _ROWS_PER_CLASS))
+    binned = as_labels(((np.cumsum(counts) - counts) * bins // rows)[labels.codes], "the target")
+    return Labels(binned.codes, tuple(f"quantile {place + 1}" for place in range(len(binned.classes))))
+
+
+def time_ranks(time: Column) -> Codes:
+    """0 for the earliest time stamp, 1 for the next, and so on. Takes numbers, dates and ISO 8601 text."""
+    title = title_of(time, "the time column")
+    array = as_array(time, title)
+    if array.dtype.kind in "OUST":
+        array = _from_objects(np.asarray(time, dtype=object).ravel(), title)
+    if array.dtype.kind in "mM":
+        if np.isnat(array).any():
+            raise refuse_row(title, int(np.isnat(array).argmax()), "a missing value")
+        array = array.view(np.int64)
+    elif array.dtype.kind not in "iu":
+        array = as_numbers(array, title)
+    if (array[1:] >= array[:-1]).all():
+        ranks = np.zeros(len(array), np.int32)
+        np.cumsum(array[1:] != array[:-1], out=ranks[1:])
+        return ranks
+    return np.unique(array, return_inverse=True)[1].astype(np.int32)
+
+
+def _from_objects(values: Array, title: str) -> Array:
+    for row, value in enumerate(values):
+        if is_missing(value):
+            raise refuse_row(title, row, "a missing value")
+    if hasattr(values[0], "ordinal"):  # pandas periods
+        return np.array([value.ordinal for value in values])
+    if not isinstance(values[0], str | date):
+        return as_numbers(values, title)
+    moments = np.empty(len(values), "datetime64[us]")
+    with warnings.catch_warnings(action="ignore"):  # NumPy warns as it converts time zones to UTC.
+        for row, value in enumerate(values):
+            try:
+                moments[row] = _moment(value)
+            except (ValueError, TypeError):
+                advice = "Times must be numbers or dates written like 2024-03-31 or 2024-03-31 14:05."
+                raise refuse_row(title, row, f"{quoted(value)}, which is not a date,", advice) from None
+    return moments
+
+
+def _moment(value: object) -> date | np.datetime64:
+    if isinstance(value, date):
+        return value
+    if not isinstance(value, str):
+        raise TypeError(value)
+    text = value.strip()
+    return datetime.fromisoformat(f"{text}-01" if len(text) == len("2024-03") and text[4] == "-" else text)

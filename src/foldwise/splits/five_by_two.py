@@ -1,0 +1,31 @@
+"""Dietterich's 5×2 cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from foldwise.splits.kfold import KFold
+from foldwise.splits.layouts import Layout
+from foldwise.splits.scheme import Scheme
+from foldwise.splits.units import Units
+
+
+@dataclass(frozen=True)
+class FiveByTwo(Scheme):
+    """Five repeats of 2-fold cross-validation: the design of the 5×2cv t and F tests."""
+
+    kind = "5x2"
+
+    @property
+    def name(self) -> str:
+        return "5x2"
+
+    def shape(self) -> tuple[int, int]:
+        return 5, 2
+
+    def _words(self, _units: Units) -> str:
+        return "5×2 cross-validation"
+
+    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+        return KFold(2)._draw(units, rng)

@@ -1,0 +1,111 @@
+"""Forward-in-time validation: train on the past, test on what follows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from foldwise.core.arrays import Array, Floats
+from foldwise.core.errors import InputError, counted
+from foldwise.core.inputs import check_count
+from foldwise.splits.layouts import Layout, Timeline
+from foldwise.splits.scheme import Scheme
+from foldwise.splits.units import Units
+
+
+@dataclass(frozen=True)
+class ForwardInTime(Scheme):
+    """Cuts time into `folds` + 1 periods of about equal rows, and tests on each but the first.
+
+    A time stamp is never on both sides. Without a time column the order of the rows is time.
+    A group is tested in the period in which it first appears, so a tested group is always new.
+
+    gap:     time stamps to skip between training and test
+    window:  train on this many time stamps at most
+    """
+
+    folds: int = 5
+    gap: int = 0
+    window: int | None = None
+
+    kind = "time"
+    is_random = False
+
+    def __post_init__(self) -> None:
+        check_count(self.folds, "folds")
+        check_count(self.gap, "gap", least=0)
+        if self.window is not None:
+            check_count(self.window, "window")
+
+    @property
+    def name(self) -> str:
+        settings = [self.folds, self.gap, self.window][: 3 if self.window else 2 if self.gap else 1]
+        return "time:" + ",".join(map(str, settings))
+
+    @property
+    def follows_time(self) -> bool:
+        return True
+
+    def shape(self) -> tuple[int, int]:
+        return 1, self.folds
+
+    def _words(self, _units: Units) -> str:
+        gap = f", a gap of {counted(self.gap, 'time stamp')}" if self.gap else ""
+        window = f", a window of {counted(self.window, 'time stamp')}" if self.window else ""
+        return f"{counted(self.folds, 'forward-in-time fold')}{gap}{window}"
+
+    def _adapted(self, units: Units) -> tuple[Self, list[str]]:
+        moments = np.count_nonzero(np.bincount(entry_stamps(units, _stamps(units))))
+        if moments > self.folds or moments < 2:
+            return self, []
+        note = f"There are only {_moments(units, moments)}, so {self.folds} folds became {moments - 1}."
+        return replace(self, folds=int(moments) - 1), [note]
+
+    def _draw(self, units: Units, _rng: Generator) -> Sequence[Layout]:
+        stamps = _stamps(units)
+        entry = entry_stamps(units, stamps)
+        cuts = cut_points(units, entry, np.arange(1, self.folds + 1) / (self.folds + 1))
+        stops = cuts - self.gap
+        if stops[0] < 1:
+            raise InputError(
+                f"A gap of {self.gap:,} leaves nothing to train on: the first period has {counted(int(cuts[0]), 'time stamp')}."
+            )
+        spans = np.column_stack([stops - (self.window or stops), stops])
+        return [Timeline(stamps, entry, np.append(cuts, units.rows), spans, self.folds)]
+
+
+def _stamps(units: Units) -> Array:
+    return np.arange(units.rows, dtype=np.int32) if units.stamps is None else units.stamps
+
+
+def _moments(units: Units, count: int) -> str:
+    return counted(count, "distinct time stamp") + " at which a group first appears" * (
+        units.groups is not None
+    )
+
+
+def entry_stamps(units: Units, stamps: Array) -> Array:
+    """For each row, when its unit first appears."""
+    if units.groups is None:
+        return stamps
+    first = np.full(units.count, units.rows, stamps.dtype)
+    np.minimum.at(first, units.groups.codes, stamps)
+    return units.to_rows(first)
+
+
+def cut_points(units: Units, entry: Array, shares: Floats) -> Array:
+    """The time stamps at which new periods start, with about `shares` of the rows before them."""
+    counts = np.bincount(entry)
+    moments = counts.nonzero()[0]
+    if len(moments) <= len(shares):
+        advice = " Split by group or by time, not by both." if units.groups is not None else ""
+        raise InputError(
+            f"{len(shares) + 1} periods of time cannot be made from {_moments(units, len(moments))}.{advice}"
+        )
+    middles = np.cumsum(counts[moments]) - counts[moments] / 2
+    places, steps = np.searchsorted(middles, shares * units.rows), np.arange(len(shares))
+    # Crowded time stamps can send two cuts to one place; no period may be empty.
+    places = np.maximum.accumulate((places - steps).clip(1, len(moments) - len(shares))) + steps
+    return moments[places]

@@ -1,0 +1,74 @@
+"""The design of Nadeau and Bengio's conservative Z test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from foldwise.core.arrays import Array, Floats
+from foldwise.core.errors import InputError, counted
+from foldwise.core.inputs import check_count, check_fraction
+from foldwise.splits.holdout import TEST, TRAIN, UNUSED
+from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.scheme import Scheme
+from foldwise.splits.units import Units
+
+
+@dataclass(frozen=True)
+class HalfSplits(Scheme):
+    """`repeats` hold-outs of all the rows; then, `halvings` times, as many within each of two disjoint halves.
+
+    Every test set has the same size, the share `test` of all the rows. The two halves give independent
+    estimates, whose gap measures the variance. `arrange` sorts the scores into these parts.
+    """
+
+    halvings: int = 10
+    repeats: int = 15
+    test: float = 0.1
+
+    kind = "halves"
+
+    def __post_init__(self) -> None:
+        check_count(self.halvings, "halvings")
+        check_count(self.repeats, "repeats")
+        if check_fraction(self.test, "The test share") >= 0.5:
+            raise InputError(f"A test share of {self.test:g} leaves a half no rows to train on.")
+
+    @property
+    def name(self) -> str:
+        return f"halves:{self.halvings},{self.repeats},{self.test:g}"
+
+    def shape(self) -> tuple[int, int]:
+        return self.repeats * (1 + 2 * self.halvings), 1
+
+    def arrange(self, scores: ArrayLike) -> tuple[Floats, Floats]:
+        """From a score per split: those on all rows, and each half's mean, with shape (halvings, 2)."""
+        values = np.asarray(scores, dtype=np.float64)
+        if values.shape != self.shape()[:1]:
+            raise InputError(f"Expected {self.shape()[0]:,} scores, one per split; got shape {values.shape}.")
+        return values[: self.repeats], values[self.repeats :].reshape(self.halvings, 2, -1).mean(axis=2)
+
+    def _words(self, units: Units) -> str:
+        return f"{counted(self.repeats, 'hold-out')} of all {units.noun}s and of each half in {counted(self.halvings, 'halving')}"
+
+    def _layouts(self, units: Units, rng: Generator) -> list[Layout]:
+        if units.count < 4:
+            raise InputError(f"Halving needs at least 4 {units.noun}s; got {units.count}.")
+        whole = self._hold_outs(units, np.ones(units.count, np.bool_), rng)
+        return whole + [layout for _ in range(self.halvings) for layout in self._draw(units, rng)]
+
+    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+        first = np.zeros(units.count, np.bool_)
+        first[units.sample(units.count // 2, rng)] = True
+        return self._hold_outs(units, first, rng) + self._hold_outs(units, ~first, rng)
+
+    def _hold_outs(self, units: Units, among: Array, rng: Generator) -> list[Layout]:
+        tested = min(max(round(self.test * units.count), 1), units.count // 2 - 1)
+        layouts: list[Layout] = []
+        for _ in range(self.repeats):
+            part = np.where(among, np.int8(TRAIN), np.int8(UNUSED))
+            part[units.sample(tested, rng, among)] = TEST
+            layouts.append(Partition(units.to_rows(part), 1))
+        return layouts

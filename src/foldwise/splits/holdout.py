@@ -1,0 +1,73 @@
+"""Hold-out, once or repeated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from foldwise.core.arrays import Array
+from foldwise.core.errors import InputError, counted
+from foldwise.core.inputs import check_count, check_fraction
+from foldwise.splits.forward import cut_points, entry_stamps
+from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.scheme import Scheme
+from foldwise.splits.units import Units
+
+TEST, TRAIN, VALIDATION, UNUSED = 0, 1, 2, -1
+
+
+@dataclass(frozen=True)
+class HoldOut(Scheme):
+    """Tests on a random share `test` of the rows, or of the groups. Given a time column, on the latest."""
+
+    test: float = 0.2
+    repeats: int = 1
+
+    kind = "holdout"
+
+    def __post_init__(self) -> None:
+        check_fraction(self.test, "The test share")
+        check_count(self.repeats, "repeats")
+
+    @property
+    def name(self) -> str:
+        return f"{self.repeats}x" * (self.repeats > 1) + f"holdout:{self.test:g}"
+
+    @property
+    def follows_time(self) -> bool:
+        return self.repeats == 1
+
+    def shape(self) -> tuple[int, int]:
+        return self.repeats, 1
+
+    def _words(self, units: Units) -> str:
+        which = f"{'the latest ' * (units.stamps is not None)}{100 * self.test:g}% of the {units.noun}s"
+        return f"{'a hold-out' if self.repeats == 1 else f'{self.repeats} hold-outs'} of {which}"
+
+    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+        return [Partition(held_out(units, {TEST: self.test}, rng), 1)]
+
+
+def held_out(units: Units, shares: dict[int, float], rng: Generator) -> Array:
+    """Each row's part. The parts in `shares` are set aside, latest first, and the rest trains."""
+    if units.stamps is not None:
+        return _latest(units, units.stamps, shares)
+    if units.count <= len(shares):
+        raise InputError(f"{counted(units.count, units.noun)} cannot be split into {len(shares) + 1} parts.")
+    part, left = np.full(units.count, TRAIN, np.int8), units.count
+    for place, (code, share) in enumerate(shares.items()):
+        parts_left = len(shares) - place
+        count = min(max(round(share * units.count), 1), left - parts_left)
+        part[units.sample(count, rng, part == TRAIN if place else None, keep=parts_left)] = code
+        left -= count
+    return units.to_rows(part)
+
+
+def _latest(units: Units, stamps: Array, shares: dict[int, float]) -> Array:
+    entry = entry_stamps(units, stamps)
+    cuts = cut_points(units, entry, 1 - np.cumsum(list(shares.values()))[::-1])
+    codes = np.array([TRAIN, *reversed(shares)], np.int8)
+    period = np.searchsorted(cuts, entry, side="right")
+    # A group's rows that run on into a later period would show the model the future.
+    return np.where(period == np.searchsorted(cuts, stamps, side="right"), codes[period], np.int8(UNUSED))

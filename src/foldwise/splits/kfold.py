@@ -1,0 +1,57 @@
+"""k-fold cross-validation, once or repeated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from numpy.random import Generator
+
+from foldwise.core.errors import counted
+from foldwise.core.inputs import check_count
+from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.scheme import Scheme
+from foldwise.splits.units import Units
+
+
+@dataclass(frozen=True)
+class KFold(Scheme):
+    """Shuffles the rows into `folds` parts, and tests on each in turn."""
+
+    folds: int = 10
+    repeats: int = 1
+
+    kind = "kfold"
+
+    def __post_init__(self) -> None:
+        check_count(self.folds, "folds", least=2)
+        check_count(self.repeats, "repeats")
+
+    @property
+    def name(self) -> str:
+        return f"kfold:{self.folds}" if self.repeats == 1 else f"{self.repeats}x{self.folds}"
+
+    def shape(self) -> tuple[int, int]:
+        return self.repeats, self.folds
+
+    def _words(self, _units: Units) -> str:
+        return f"{self.repeats} repeats of " * (self.repeats > 1) + f"{self.folds}-fold cross-validation"
+
+    def _adapted(self, units: Units) -> tuple[Self, list[str]]:
+        if units.count > self.folds or (units.count, self.repeats) == (self.folds, 1):
+            return self, []
+        # With one unit to a fold there is only one partition, and a repeat would count it twice.
+        note = (
+            f"There are only {counted(units.count, units.noun)}, so each is left out once, "
+            f"in place of {self._words(units)}."
+        )
+        return replace(self, folds=units.count, repeats=1), [note]
+
+    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+        return [Partition(units.to_rows(units.into_folds(self.folds, rng)), self.folds)]
+
+
+@dataclass(frozen=True)
+class RepeatedKFold(KFold):
+    """k-fold cross-validation, shuffled anew for each repeat."""
+
+    repeats: int = 10

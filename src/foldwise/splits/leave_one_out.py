@@ -1,0 +1,32 @@
+"""Leave-one-out cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from foldwise.splits.layouts import Layout, Partition, part_type
+from foldwise.splits.scheme import Scheme
+from foldwise.splits.units import Units
+
+
+@dataclass(frozen=True)
+class LeaveOneOut(Scheme):
+    """Split i tests row i alone; with groups, the i-th group in sorted order."""
+
+    kind = "loo"
+    is_random = False
+
+    @property
+    def name(self) -> str:
+        return "loo"
+
+    def shape(self) -> tuple[int, None]:
+        return 1, None
+
+    def _words(self, units: Units) -> str:
+        return f"leave-one{'-group' * (units.groups is not None)}-out cross-validation"
+
+    def _draw(self, units: Units, _rng: Generator) -> Sequence[Layout]:
+        return [Partition(units.to_rows(np.arange(units.count, dtype=part_type(units.count))), units.count)]

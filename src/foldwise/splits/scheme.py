@@ -1,0 +1,179 @@
+"""What every scheme shares: checks, repeats, seeds, notes and scikit-learn's splitter protocol."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from foldwise.core import limits, seeds
+from foldwise.core.arrays import Column, Indices
+from foldwise.core.errors import InputError, counted, listed
+from foldwise.core.inputs import check_aligned, check_count
+from foldwise.core.labels import Labels, as_labels
+from foldwise.splits.columns import strata_of, time_ranks
+from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.splits import Splits, count_rows
+from foldwise.splits.units import Units
+
+STORED_ROWS = 2_000_000_000
+
+
+class SplitWarning(UserWarning):
+    """A scheme had to be adapted to the data, or leaves a class out of a test set."""
+
+
+def checked_rows(data: Any, y: Column | None, groups: Column | None, time: Column | None) -> int:
+    """The number of rows, once every column is known to have it."""
+    rows = count_rows(data)
+    columns = {"the data": range(rows) if isinstance(data, int | np.integer) else data}
+    for role, column in (("the target", y), ("the groups", groups), ("the time column", time)):
+        columns[role] = column.codes if isinstance(column, Labels) else column
+    check_aligned(columns)
+    if rows < 2:
+        raise InputError(f"Splitting needs at least 2 rows; got {rows}.")
+    return rows
+
+
+@dataclass(frozen=True)
+class Scheme(ABC):
+    """A recipe for splits. Given groups, it keeps each one whole.
+
+    stratify:  None keeps the classes in proportion if y holds classes; True also bins a numeric y
+    seed:      None takes the seed of the study that uses the scheme, or else 0
+    """
+
+    _: KW_ONLY
+    stratify: bool | None = None
+    seed: int | None = None
+
+    kind: ClassVar[str]
+    is_random: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The scheme as `parse_scheme` reads it."""
+
+    @abstractmethod
+    def shape(self) -> tuple[int, int | None]:
+        """Repeats, and splits per repeat (None if only the data can tell)."""
+
+    @abstractmethod
+    def _words(self, units: Units) -> str: ...
+
+    @abstractmethod
+    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+        """One independent draw, which for most schemes is one repeat."""
+
+    @property
+    def follows_time(self) -> bool:
+        """Whether the scheme can keep every training row earlier than every test row."""
+        return False
+
+    def _adapted(self, _units: Units) -> tuple[Self, list[str]]:
+        """The nearest scheme that the data allows, and notes on the change."""
+        return self, []
+
+    def _layouts(self, units: Units, rng: Generator) -> list[Layout]:
+        return [layout for _ in range(self.shape()[0]) for layout in self._draw(units, rng)]
+
+    def make(
+        self,
+        data: Any,
+        y: Column | None = None,
+        groups: Column | None = None,
+        *,
+        time: Column | None = None,
+        seed: int = 0,
+    ) -> Splits:
+        """The splits of a table, or of a number of rows."""
+        units = self._units(checked_rows(data, y, groups, time), y, groups, time)
+        scheme, notes = self._adapted(units)
+        repeats = check_count(scheme.shape()[0], "repeats")
+        limits.check_limit(repeats, limits.RESAMPLES, "repeats")
+        limits.check_limit(repeats * units.rows, STORED_ROWS, "rows in all repeats", "Use fewer repeats.")
+        layouts = scheme._layouts(units, seeds.generator(seed if self.seed is None else self.seed, "splits"))
+        traits = ["stratified"] * (units.strata is not None) + ["groups kept whole"] * (groups is not None)
+        description = ", ".join([scheme._words(units), *traits])
+        notes += _absent_classes(units, layouts[0])
+        return Splits(units.rows, tuple(layouts), scheme.kind, scheme.name, description, tuple(notes))
+
+    def _units(self, rows: int, y: Column | None, groups: Column | None, time: Column | None) -> Units:
+        if time is not None and not self.follows_time:
+            raise InputError(
+                f"The splits {self.name!r} would train on rows later than those they test. "
+                "With a time column, use 'time:5' (ForwardInTime) or a single hold-out."
+            )
+        units = Units(
+            rows,
+            strata_of(y, self.stratify) if self.is_random and time is None else None,
+            None if groups is None else as_labels(groups, "the groups"),
+            None if time is None else time_ranks(time),
+        )
+        if units.count < 2:
+            raise InputError("Every row is in the same group, so no group is left to test on.")
+        return units
+
+    def split(
+        self, X: Any, y: Column | None = None, groups: Column | None = None, *, time: Column | None = None
+    ) -> Iterator[tuple[Indices, Indices]]:
+        """(training rows, test rows) of each split. What `make` gives as notes comes as warnings."""
+        splits = self.make(X, y, groups, time=time)
+        for note in splits.notes:
+            warnings.warn(note, SplitWarning, stacklevel=2)
+        return iter(splits)
+
+    def get_n_splits(self, X: Any = None, y: Column | None = None, groups: Column | None = None) -> int:
+        data = next((given for given in (X, y, groups) if given is not None), None)
+        scheme = self if data is None else self._adapted(self._units(count_rows(data), y, groups, None))[0]
+        repeats, folds = scheme.shape()
+        if folds is not None:
+            return repeats * folds
+        if data is None:
+            raise InputError(f"The number of splits of {self.name!r} depends on the data; pass X.")
+        return len(self.make(data, y, groups))
+
+    def get_metadata_routing(self) -> Any:
+        """Asks scikit-learn for the groups when its metadata routing is on."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.split.add_request(param="groups", alias=True)
+        return request
+
+
+def _absent_classes(units: Units, layout: Layout) -> list[str]:
+    """Names the classes that a test set or a training set of the first repeat lacks."""
+    if units.strata is None:
+        return []
+    codes, classes = units.strata.codes, units.strata.classes
+    if not isinstance(layout, Partition):
+        alone = [int(units.stratum[members[0]]) for members in units.members if len(members) == 1]
+        return _about(classes, alone, f"in one {units.noun} only, which is never tested")
+    if units.groups is None and layout.folds > 1:  # Rows are dealt in turn, so the counts tell.
+        totals = units.strata.counts()
+        untested, untrained = totals < layout.folds, totals == 1
+    else:
+        tested = (layout.part >= 0) & (layout.part < layout.folds)
+        cells = np.unique(codes[tested].astype(np.int64) * layout.folds + layout.part[tested])
+        folds_of_class = np.bincount(cells // layout.folds, minlength=len(classes))
+        elsewhere = np.bincount(codes[layout.part >= layout.folds], minlength=len(classes))
+        untested, untrained = folds_of_class < layout.folds, (folds_of_class == 1) & (elsewhere == 0)
+    where = "the test set" if layout.folds == 1 else f"some of the {counted(layout.folds, 'test fold')}"
+    return [
+        *_about(
+            classes, untested.nonzero()[0].tolist(), f"in too few {units.noun}s, and absent from {where}"
+        ),
+        *_about(classes, untrained.nonzero()[0].tolist(), "tested by a model that has never seen it"),
+    ]
+
+
+def _about(classes: Sequence[object], codes: Sequence[int], what: str) -> list[str]:
+    if not codes:
+        return []
+    names = listed([classes[code] for code in codes])
+    return [f"Class {names} is {what}." if len(codes) == 1 else f"Each of the classes {names} is {what}."]

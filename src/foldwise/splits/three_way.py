@@ -1,0 +1,58 @@
+"""A training set, a validation set for tuning, and a test set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from foldwise.core.errors import InputError
+from foldwise.core.inputs import check_count, check_fraction
+from foldwise.splits.holdout import TEST, VALIDATION, held_out
+from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.scheme import Scheme
+from foldwise.splits.units import Units
+
+
+@dataclass(frozen=True)
+class TrainValidationTest(Scheme):
+    """`Splits.three_way()` gives the three sets. As a pair, a split trains on the first two together."""
+
+    validation: float = 0.2
+    test: float = 0.2
+    repeats: int = 1
+
+    kind = "three-way"
+
+    def __post_init__(self) -> None:
+        check_count(self.repeats, "repeats")
+        if (
+            check_fraction(self.validation, "The validation share")
+            + check_fraction(self.test, "The test share")
+            >= 1
+        ):
+            raise InputError(f"Shares of {self.validation:g} and {self.test:g} leave no rows to train on.")
+
+    @property
+    def name(self) -> str:
+        return f"{self.repeats}x" * (self.repeats > 1) + f"three-way:{self.validation:g},{self.test:g}"
+
+    @property
+    def follows_time(self) -> bool:
+        return self.repeats == 1
+
+    def shape(self) -> tuple[int, int]:
+        return self.repeats, 1
+
+    def _words(self, units: Units) -> str:
+        shares = "/".join(
+            f"{100 * s:g}" for s in (1 - self.validation - self.test, self.validation, self.test)
+        )
+        words = f"a {shares} split into training, validation and test {units.noun}s"
+        return (
+            f"{self.repeats} repeats of " * (self.repeats > 1)
+            + words
+            + " by time" * (units.stamps is not None)
+        )
+
+    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+        return [Partition(held_out(units, {TEST: self.test, VALIDATION: self.validation}, rng), 1)]
