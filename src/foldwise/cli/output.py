@@ -1,0 +1,89 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foldwise.core.errors import InputError
+from foldwise.core.progress import Advance, shown_by
+from foldwise.report.destination import check_writable
+
+if TYPE_CHECKING:
+    from foldwise.studies.result import Result
+
+_SECONDS_BETWEEN_LINES = 10
+_PLAINER = {"−": "-", "–": "-", "×": "x", "±": "+/-", "∞": "inf", "…": "...", "≥": ">=", "≤": "<=", "²": "^2"}
+
+
+@contextmanager
+def _bar(description: str, total: int) -> Iterator[Advance]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda steps: bar.advance(task, steps)
+
+
+@contextmanager
+def _log_lines(description: str, total: int) -> Iterator[Advance]:
+    """For a log file, where a bar cannot be redrawn."""
+    done, last = 0, time.monotonic()
+
+    def advance(steps: int) -> None:
+        nonlocal done, last
+        done += steps
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            print(f"{description}: {done:,} of {total:,}", file=sys.stderr)
+
+    yield advance
+
+
+@contextmanager
+def session(report_path: Path | None = None) -> Iterator[None]:
+    """Wrap a command's work in this."""
+    from foldwise.core.jit import interpret_small_work
+
+    if report_path is not None:
+        check_writable(report_path)
+        if report_path.suffix.lower() not in (".html", ".htm") and report_path.is_file():
+            raise InputError(
+                f"The report would overwrite {str(report_path)!r}. Give it a name that ends in .html."
+            )
+    interpret_small_work()
+    with shown_by(_bar if sys.stderr.isatty() else _log_lines):
+        yield
+
+
+def show(text: str) -> None:
+    """Print to a terminal of any encoding, or to a pipe that closes early."""
+    encoding = sys.stdout.encoding or "utf-8"
+    lacking = {ord(sign): plain for sign, plain in _PLAINER.items() if not sign.encode(encoding, "ignore")}
+    try:
+        print(text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def emit(result: "Result", as_json: bool = False, report_path: Path | None = None) -> None:
+    from foldwise.report.terminal import text_of
+
+    show(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else text_of(result))
+    if report_path is not None:
+        result.to_html(report_path)
+        print(f"Report: {report_path}", file=sys.stderr)

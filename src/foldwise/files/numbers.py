@@ -1,0 +1,99 @@
+"""Numbers as people write them: decimal commas, thousands separators, percentages and typographic signs."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "?", "null", "NULL"]
+
+_TAIL = r"(?:[eE][-+]?[0-9]+)?%?$"
+_WRITTEN_WITH = {
+    ".": rf"^[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[, '][0-9]{{3}})+)(?:\.[0-9]*)?|\.[0-9]+){_TAIL}",
+    ",": rf"^[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[. '][0-9]{{3}})+)(?:,[0-9]+)?|,[0-9]+){_TAIL}",
+}
+
+
+class BadCell(Exception):
+    """A cell that cannot be read. `Table` adds the column, the value and its place in the file."""
+
+    def __init__(self, where: pl.Series, problem: str, advice: str) -> None:
+        self.row, self.problem, self.advice = int(where.arg_true()[0]), problem, advice
+
+
+def decimal_mark_in(rows: Iterable[Sequence[str]]) -> str | None:
+    """The decimal mark of these cells, if those that can be read only one way agree."""
+    point, comma = re.compile(_WRITTEN_WITH["."]).match, re.compile(_WRITTEN_WITH[","]).match
+    marks = set()
+    for row in rows:
+        for cell in row[:200]:
+            if ("." in cell or "," in cell) and bool(point(cell)) != bool(comma(cell)):
+                marks.add("." if point(cell) else ",")
+    return marks.pop() if len(marks) == 1 else None
+
+
+def without_missing(text: pl.Series) -> pl.Series:
+    missing = text.is_in(MISSING)
+    return text.set(missing, None) if missing.any() else text
+
+
+def plain_numbers(text: pl.Series, file_mark: str | None) -> pl.Series | None:
+    """The usual column in one pass, or None if it needs a closer look."""
+    if file_mark == ",":
+        return None
+    numbers = text.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == text.null_count() else None
+
+
+def parse_numbers(text: pl.Series, file_mark: str | None) -> pl.Series:
+    """Null where a cell is not a number.
+
+    `file_mark` settles "1,234" where its column does not: it is the decimal mark of the other columns,
+    or ";" if all that is known is that semicolons separate the cells.
+    """
+    if (numbers := plain_numbers(text, file_mark)) is not None:
+        return numbers
+    if not is_ascii(text):
+        text = text.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
+    text = text.str.replace(r"^([-+]?)[$€£¥] ?| ?[$€£¥]$| (%)$", "${1}${2}")
+    fits = {mark: text.str.contains(pattern) for mark, pattern in _WRITTEN_WITH.items()}
+    mark = _decimal_mark(text, fits["."], fits[","], file_mark)
+    digits = text.str.replace_all("[, ']" if mark == "." else "[. ']", "").str.replace(",", ".", literal=True)
+    percent = text.str.ends_with("%")
+    # Moving the exponent, unlike dividing, gives exactly the number that "0.935" gives.
+    numbers = (
+        digits.str.replace("%", "e-2", literal=True).cast(pl.Float64, strict=False).set(~fits[mark], None)
+    )
+    numbers = numbers.set(text.str.contains("^(?i)[-+]?inf(inity)?$"), float("inf"))
+    if (percent & numbers.is_not_null()).any() and (bare := ~percent & (numbers.abs() > 1)).any():
+        raise BadCell(
+            bare, "which has no % sign, unlike other cells,", "Write all of them with it, or all without."
+        )
+    return numbers
+
+
+def _decimal_mark(text: pl.Series, point: pl.Series, comma: pl.Series, file_mark: str | None) -> str:
+    only_point, only_comma = point & ~comma, comma & ~point
+    if only_point.any() and only_comma.any():
+        odd = min(only_comma, only_point, key=lambda cells: cells.sum())
+        raise BadCell(
+            odd, "whose decimal mark differs from other cells',", "Use one decimal mark throughout."
+        )
+    if only_point.any() or only_comma.any():
+        return "." if only_point.any() else ","
+    if file_mark in (".", ","):
+        return file_mark
+    with_comma = point & text.str.contains(",", literal=True)
+    if not with_comma.any():
+        return "."
+    if file_mark == ";":
+        return ","
+    raise BadCell(
+        with_comma,
+        "whose comma may mark thousands or decimals,",
+        "Save the numbers with a decimal point and without thousands separators.",
+    )
+
+
+def is_ascii(text: pl.Series) -> bool:
+    return text.str.len_bytes().equals(text.str.len_chars())

@@ -1,0 +1,180 @@
+"""The one reader of users' tables. Text is read as text; each column is typed when it is asked for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import polars as pl
+
+from foldwise.core import limits
+from foldwise.core.errors import InputError, quoted
+from foldwise.files.dates import parse_dates
+from foldwise.files.formats import open_source
+from foldwise.files.header import find_name
+from foldwise.files.numbers import BadCell, is_ascii, parse_numbers, plain_numbers, without_missing
+from foldwise.files.source import Location, Source
+
+# A feature in which this share of the cells are numbers or dates has typing errors, not categories.
+_NEARLY_ALL = 0.9
+_FEW_CATEGORIES = 10
+
+
+class Table:
+    """Columns as named Polars series. Those in `columns` are parsed at once, the others when first used."""
+
+    def __init__(self, source: Source, columns: Sequence[str] = ()) -> None:
+        self._source = source
+        self.title = source.title
+        self.names = list(source.names)
+        if not self.names:
+            raise InputError(f"There are no columns in {self.title}.")
+        cells = source.load(list(dict.fromkeys(map(self.find, columns))) or self.names)
+        self._columns = cells.columns
+        self.place = cells.place
+        """Where a row, counted from 0, stands: "row 3 (line 5 of 'a.csv')"."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values())))
+
+    def find(self, name: str) -> str:
+        """The column's name as the file spells it."""
+        return find_name(name, self.names)
+
+    def text(self, name: str) -> pl.Series:
+        """Cells without the spaces round them; an empty one is null."""
+        text = self._stored(name).cast(pl.String).str.strip_chars()
+        lengths = text.str.len_bytes()
+        if (lengths > limits.CELL_LENGTH).any() and (long := text.str.len_chars() > limits.CELL_LENGTH).any():
+            with self._explained(name):
+                raise BadCell(long, "which is too long,", f"The limit is {limits.CELL_LENGTH:,} characters.")
+        if (lengths == 0).any():
+            text = text.set(lengths == 0, None)
+        return text if is_ascii(text) else text.str.normalize("NFC")
+
+    def labels(self, name: str) -> pl.Series:
+        """Classes, groups or ids: "NA", "01" and "1.10" are labels, and an empty cell is refused."""
+        stored = self._stored(name)
+        is_text = not (stored.dtype.is_numeric() or stored.dtype == pl.Boolean)
+        return self._complete(self.text(name) if is_text else _without_nan(stored))
+
+    def numbers(self, name: str, missing_ok: bool = False) -> pl.Series:
+        """Finite floating-point numbers. With `missing_ok`, blanks, NA, NaN and ? are null."""
+        stored = self._stored(name)
+        with self._explained(name):
+            if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+                numbers = stored if stored.dtype == pl.Float32 else stored.cast(pl.Float64)
+            else:
+                numbers = self._numbers_from_text(name)
+            if not numbers.is_finite().all():
+                if numbers.is_infinite().any():
+                    raise BadCell(numbers.is_infinite(), "which is infinite,", "Mend or remove that row.")
+                numbers = _without_nan(numbers)
+        return numbers if missing_ok else self._complete(numbers)
+
+    def typed(self, name: str) -> pl.Series:
+        """Numbers if every cell is one or is missing (null), else text. Codes such as "01" are text."""
+        stored = self._stored(name)
+        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+            return _without_nan(stored)
+        text = self.text(name)
+        cells = without_missing(text)
+        with self._explained(name):
+            numbers = self._numbers_if_any(cells)
+        return numbers if numbers is not None and numbers.null_count() == cells.null_count() else text
+
+    def feature(self, name: str) -> pl.Series:
+        """Numbers, dates or text, with blanks, NA, NaN and ? as null."""
+        stored = self._stored(name)
+        if stored.dtype.is_temporal():
+            return stored
+        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+            return _without_nan(stored)
+        cells = without_missing(self.text(name))
+        with self._explained(name):
+            for kind, parse in (("number", self._numbers_if_any), ("date", parse_dates)):
+                if (values := parse(cells)) is None:
+                    continue
+                odd = values.is_null() & cells.is_not_null()
+                if not odd.any():
+                    return values
+                if values.count() >= _NEARLY_ALL * cells.count() and values.n_unique() > _FEW_CATEGORIES:
+                    advice = "Mend or empty that cell, or leave the column out."
+                    raise BadCell(odd, f"which is not a {kind} like the other cells,", advice)
+        return cells
+
+    def features(self, drop: Iterable[str] = ()) -> pl.DataFrame:
+        """Every other column, typed by `feature`."""
+        dropped = set(map(self.find, drop))
+        return pl.DataFrame([self.feature(name) for name in self.names if name not in dropped])
+
+    def _stored(self, name: str) -> pl.Series:
+        name = self.find(name)
+        if name not in self._columns:
+            self._columns |= self._source.load([n for n in self.names if n not in self._columns]).columns
+        column = self._columns[name].alias(name)
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+            raise InputError(
+                f"Column {quoted(name)} of {self.title} holds lists, objects or bytes, not single values."
+            )
+        if column.dtype == pl.Duration:
+            return column.dt.total_microseconds() / 1e6
+        return column.cast(pl.Float64) if column.dtype == pl.Decimal else column
+
+    def _numbers_from_text(self, name: str) -> pl.Series:
+        mark = self._source.decimal_mark
+        if (numbers := plain_numbers(self._stored(name).cast(pl.String), mark)) is not None:
+            return numbers
+        cells = without_missing(self.text(name))
+        numbers = parse_numbers(cells, mark)
+        if numbers.null_count() > cells.null_count():
+            truth = cells.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
+            if truth.null_count() == cells.null_count():
+                return truth
+            odd = numbers.is_null() & cells.is_not_null()
+            raise BadCell(odd, "which is not a number,", "Write a plain number there, such as -1234.5.")
+        return numbers
+
+    def _numbers_if_any(self, cells: pl.Series) -> pl.Series | None:
+        """Null where a cell is no number; None for a column of words or codes."""
+        numeric = cells.drop_nulls().head(1000).str.contains(r"^\W*\d[\d\W]*(?:[eE][-+]?\d+)?$")
+        if 2 * numeric.sum() < len(numeric) or cells.str.contains("^0[0-9]+$").any():
+            return None
+        whole = cells.cast(pl.Int64, strict=False)
+        if whole.null_count() == cells.null_count():
+            return whole
+        return _without_nan(parse_numbers(cells, self._source.decimal_mark))
+
+    def _complete(self, column: pl.Series) -> pl.Series:
+        if column.has_nulls():
+            place = self.place(int(column.is_null().arg_true()[0]))
+            more = f", and in {column.null_count() - 1:,} more" if column.null_count() > 1 else ""
+            raise InputError(
+                f"Column {quoted(column.name)} has a missing value in {place}{more}. Fill it in or remove the row."
+            )
+        return column
+
+    @contextmanager
+    def _explained(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as bad:
+            column = self._stored(name)
+            raise InputError(
+                f"Column {quoted(column.name)} has {quoted(column[bad.row])}, {bad.problem} "
+                f"in {self.place(bad.row)}. {bad.advice}"
+            ) from None
+
+
+def _without_nan(column: pl.Series) -> pl.Series:
+    return column.fill_nan(None) if column.dtype.is_float() else column
+
+
+def read_table(source: Location, *, columns: Iterable[str | None] = (), encoding: str = "utf-8") -> Table:
+    """Read CSV, TSV, Parquet, JSON Lines or a workbook; "-" is standard input.
+
+    The header is the first row that holds `columns`, which must all exist; None among them is skipped.
+    """
+    wanted = [name for name in columns if name is not None]
+    table = Table(open_source(source, wanted, encoding), wanted)
+    if not len(table):
+        raise InputError(f"There are no rows below the header of {table.title}.")
+    return table

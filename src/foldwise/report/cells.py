@@ -1,0 +1,74 @@
+"""A table's cells as text, the same in the terminal, the page and every export."""
+
+import math
+import re
+from dataclasses import dataclass
+from numbers import Integral
+
+from foldwise.core.estimate import Estimate
+from foldwise.studies import wording
+from foldwise.studies.views import Cell, PValue, Table
+
+# Control characters, and those that reverse the direction of the text after them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, with nothing in it that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\n\r\t" else ascii(found[0])[1:-1], str(text))
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    value: str
+    interval: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.value} {self.interval}".rstrip()
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: list[Shown]
+    numeric: bool
+
+
+def _as_estimate(cell: Cell) -> Estimate | None:
+    return Estimate(cell) if isinstance(cell, float) else cell if isinstance(cell, Estimate) else None
+
+
+def _shared_decimals(cells: list[Cell]) -> int | None:
+    """One number of decimals aligns a column, unless its values differ too much in size."""
+    estimates = [
+        e for e in map(_as_estimate, cells) if e and math.isfinite(e.value) and (e.value or e.high > 0)
+    ]
+    needs = [wording.decimals_for(estimate) for estimate in estimates]
+    if not needs or max(needs) - min(needs) > 3:
+        return None
+    return max(needs) if any(e.high > e.low for e in estimates) else sorted(needs)[len(needs) // 2]
+
+
+def shown(cell: Cell, decimals: int | None = None) -> Shown:
+    if isinstance(cell, PValue):
+        return Shown(wording.p_value(cell.p))
+    if estimate := _as_estimate(cell):
+        decimals = wording.decimals_for(estimate) if decimals is None else decimals
+        value, low, high = (
+            wording.number(v, decimals) for v in (estimate.value, estimate.low, estimate.high)
+        )
+        separator = " to " if "," in low + high else ", "
+        return Shown(value, f"[{low}{separator}{high}]" if wording.interval(estimate) else "")
+    if isinstance(cell, Integral) and not isinstance(cell, bool):
+        return Shown(f"{cell:,}")
+    return Shown("" if cell is None else printable(str(cell)))
+
+
+def columns_of(table: Table) -> list[Column]:
+    columns = []
+    for place, heading in enumerate(table.columns):
+        cells = [row[place] for row in table.rows]
+        decimals = _shared_decimals(cells)
+        numeric = any(not isinstance(cell, str | None) for cell in cells)
+        columns.append(Column(printable(heading), [shown(cell, decimals) for cell in cells], numeric))
+    return columns

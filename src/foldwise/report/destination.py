@@ -1,0 +1,31 @@
+"""Files that foldwise writes for people, and the check that they can be written."""
+
+import os
+import tempfile
+from os import PathLike
+from pathlib import Path
+
+from foldwise.core.errors import InputError
+
+
+def check_writable(path: str | PathLike[str]) -> None:
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise InputError(f"Cannot write {str(path)!r}: it is a folder. Name a file.")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {str(path)!r}: there is no folder {str(path.parent)!r}.")
+        if not path.exists():
+            tempfile.TemporaryFile(dir=path.parent).close()
+        elif not os.access(path, os.W_OK):
+            raise InputError(f"Cannot write {str(path)!r}: it is read-only.")
+    except OSError as error:
+        raise InputError(f"Cannot write {str(path)!r}: {error.strerror}.") from None
+
+
+def written(text: str, path: str | PathLike[str] | None) -> str:
+    """The text, which is also saved if there is a path."""
+    if path is not None:
+        check_writable(path)
+        Path(path).write_text(text, encoding="utf-8", newline="\n")
+    return text

@@ -1,0 +1,71 @@
+"""A result as plain text. Nothing is cut short: a table too wide for the window continues below."""
+
+import shutil
+import textwrap
+import unicodedata
+
+from foldwise.report.cells import Column, columns_of, printable
+from foldwise.studies.result import Result
+from foldwise.studies.views import Table
+
+_GAP = "  "
+_WIDEST_PROSE = 100
+
+
+def width_of(text: str) -> int:
+    """Terminal cells: a Chinese character takes two, and a combining accent none."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def _aligned(texts: list[str], right: bool) -> list[str]:
+    width = max(map(width_of, texts), default=0)
+    padding = [" " * (width - width_of(text)) for text in texts]
+    return [pad + text if right else text + pad for text, pad in zip(texts, padding, strict=True)]
+
+
+def _lines_of(column: Column) -> list[str]:
+    """The heading, a rule and the cells, all of one width."""
+    cells = _aligned([cell.value for cell in column.cells], column.numeric)
+    has_intervals = any(cell.interval for cell in column.cells)
+    if has_intervals:
+        intervals = _aligned([cell.interval for cell in column.cells], right=False)
+        cells = [f"{value} {interval}" for value, interval in zip(cells, intervals, strict=True)]
+    heading, *cells = _aligned([column.heading, *cells], column.numeric and not has_intervals)
+    return [heading, "-" * width_of(heading), *cells]
+
+
+def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        min(width, _WIDEST_PROSE),
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def table_lines(table: Table, width: int) -> list[str]:
+    columns = columns_of(table)
+    drawn = [_lines_of(column) for column in columns]
+    # The leading columns of names are repeated in each block.
+    names = next((place for place, column in enumerate(columns[:2]) if column.numeric), 2) or 1
+    blocks = [drawn[: names + 1]]
+    for column in drawn[names + 1 :]:
+        if width_of(_GAP.join(lines[0] for lines in [*blocks[-1], column])) > width:
+            blocks.append(drawn[:names])
+        blocks[-1].append(column)
+    lines = _wrapped(table.title, width)
+    for block in blocks:
+        lines += [*(_GAP.join(row).rstrip() for row in zip(*block, strict=True)), ""]
+    return lines[:-1] + _wrapped(table.caption, width)
+
+
+def text_of(result: Result, width: int | None = None) -> str:
+    """The tables, the notes and then the verdict, which stays in sight however long the tables are."""
+    width = width or max(shutil.get_terminal_size((_WIDEST_PROSE, 24)).columns, 40)
+    sections = [table_lines(table, width) for table in result.tables() if table.brief and table.rows]
+    sections.append([line for note in result.remarks() for line in _wrapped(f"Note: {note}", width, "  ")])
+    sections.append([line for sentence in result.verdict() for line in _wrapped(sentence, width)])
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
