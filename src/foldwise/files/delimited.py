@@ -35,7 +35,7 @@ class Layout:
     decimal_mark: str | None
 
 
-def reader_of(text: bytes, separator: str) -> "csv._reader":
+def _reader_of(text: bytes, separator: str) -> "csv._reader":
     """A strict reader, so that a stray quote cannot swallow rows, which allows spaces round quoted cells."""
     if b'" ' in text:
         closing = rf'((?<!")"(?:"")*+|(?<![^{separator}\n])"") ++(?=[{separator}\n]|\Z)'
@@ -49,7 +49,7 @@ def _records(
     text: bytes, separator: str, title: str, first_line: int
 ) -> Iterator[tuple[int, int, list[str]]]:
     """The first line, last line and cells of each row that is not empty."""
-    reader, line = reader_of(text, separator), first_line
+    reader, line = _reader_of(text, separator), first_line
     try:
         for cells in reader:
             after = first_line + reader.line_num
@@ -108,6 +108,15 @@ def quotes_are_plain(body: bytes, separator: str) -> bool:
         return True
     cell = f'(?:"(?:[^"]|"")*"|[^"{separator}]*)'
     return pl.read_lines(body).to_series().str.contains(f"^{cell}(?:[{separator}]{cell})*$").all()
+
+
+def lines_of_whole_rows(text: bytes, separator: str) -> int:
+    """How many lines come before the first row that is cut off or faulty."""
+    reader, lines = _reader_of(text, separator), 0
+    with suppress(csv.Error):
+        for _ in reader:
+            lines = reader.line_num
+    return lines
 
 
 def _regular_rows(body: bytes, layout: Layout) -> int | None:

@@ -30,6 +30,14 @@ def find_name(name: str, names: Sequence[str]) -> str:
     return alike[0]
 
 
+def find_columns(wanted: Sequence[str], names: Sequence[str], title: str) -> list[str]:
+    """The real names of the wanted columns, each once."""
+    try:
+        return list(dict.fromkeys(find_name(name, names) for name in wanted))
+    except InputError as error:
+        raise InputError(str(error).removesuffix(".") + f" in {title}.") from None
+
+
 def count_held(row: Row, wanted: Sequence[str]) -> int:
     """How many of the wanted names are cells of this row."""
     return len({folded(name) for name in wanted} & {folded(cell) for cell in row if len(cell) < 1000})

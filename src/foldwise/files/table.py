@@ -9,7 +9,7 @@ from foldwise.core import limits
 from foldwise.core.errors import InputError, quoted
 from foldwise.files.dates import parse_dates
 from foldwise.files.formats import open_source
-from foldwise.files.header import find_name
+from foldwise.files.header import find_columns, find_name
 from foldwise.files.numbers import BadCell, is_ascii, parse_numbers, plain_numbers, without_missing
 from foldwise.files.source import Location, Source
 
@@ -27,7 +27,7 @@ class Table:
         self.names = list(source.names)
         if not self.names:
             raise InputError(f"There are no columns in {self.title}.")
-        cells = source.load(list(dict.fromkeys(map(self.find, columns))) or self.names)
+        cells = source.load(find_columns(columns, self.names, self.title) or self.names)
         self._columns = cells.columns
         self.place = cells.place
         """Where a row, counted from 0, stands: "row 3 (line 5 of 'a.csv')"."""
