@@ -21,6 +21,7 @@ class Predictions:
     scores:         shape (rows,), higher for the positive class; or (rows, classes)
     probabilities:  shaped as `scores`. Give the same array as both, to rank by probability
     values:         predicted numbers, or whatever a measure adds up per row
+    origin:         a true value that parts of one data set share, so that their sums of squares merge
     """
 
     truth: Array
@@ -31,6 +32,7 @@ class Predictions:
     probabilities: Floats | None = None
     values: Floats | None = None
     weights: Floats | None = None
+    origin: float | None = None
 
     def __len__(self) -> int:
         return len(self.truth)

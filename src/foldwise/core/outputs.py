@@ -1,0 +1,302 @@
+"""The boundary for predictions: users' truth and model outputs become Predictions here."""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from foldwise.core import limits
+from foldwise.core.arrays import Array, Codes, Column, Label
+from foldwise.core.errors import InputError, counted, listed, quoted
+from foldwise.core.inputs import (
+    as_numbers,
+    as_weights,
+    check_aligned,
+    frozen,
+    named_columns,
+    refuse_row,
+    title_of,
+)
+from foldwise.core.labels import (
+    Labels,
+    as_classes,
+    as_labels,
+    conventional_pair,
+    find_class,
+    positive_class,
+    recoded,
+    which_is_positive,
+)
+from foldwise.core.predictions import Output, Predictions
+
+# Files round probabilities to a few digits.
+_SUM_TOLERANCE = 0.02
+
+
+@dataclass(slots=True)
+class Reading:
+    """How to read outputs. `assumed_threshold` cuts probabilities into labels when `threshold` is not given.
+
+    `notes` collects what was assumed on the way.
+    """
+
+    needs: Collection[Output]
+    needs_positive: bool = False
+    positive: object = None
+    classes: Sequence[Label] | None = None
+    threshold: float | None = None
+    assumed_threshold: float | None = None
+    keep_float32: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def as_predictions(
+    truth: Column, outputs: Mapping[str, Column], reading: Reading, weights: Column | None = None
+) -> list[Predictions]:
+    """One Predictions for each output, all with the same classes. Keys are roles, for messages."""
+    check_aligned({"the truth": truth, **columns_of(outputs), "the weights": weights})
+    checked_weights = as_weights(weights)
+    if "values" in reading.needs:
+        true = as_numbers(truth, "the truth")
+        models = [Predictions(true, values=as_numbers(values, role)) for role, values in outputs.items()]
+    else:
+        models = _classifications(truth, outputs, reading)
+    for model in models:
+        model.weights = checked_weights
+    return models
+
+
+def columns_of(outputs: Mapping[str, Column]) -> dict[str, Column]:
+    """The outputs, with each mapping of class to column taken apart."""
+    columns = {}
+    for role, values in outputs.items():
+        if isinstance(values, Mapping):
+            columns |= {f"{role} for {quoted(name)}": column for name, column in values.items()}
+        else:
+            columns[role] = values
+    return columns
+
+
+def is_table(values: Column) -> bool:
+    """Whether an output has a column per class."""
+    if type(values) is np.ndarray or hasattr(values, "shape"):
+        return len(values.shape) == 2 and values.shape[1] > 1
+    if isinstance(values, list | tuple):
+        return bool(values) and isinstance(values[0], list | tuple | np.ndarray) and len(values[0]) > 1
+    return isinstance(values, Mapping)
+
+
+def first_value(values: Column) -> Any:
+    if isinstance(values, Labels):
+        return values.classes[0]
+    first = values[:1]
+    return next(iter(first if isinstance(first, list | tuple) else np.asarray(first).ravel()), None)
+
+
+def _classifications(truth: Column, outputs: Mapping[str, Column], reading: Reading) -> list[Predictions]:
+    true = as_classes(truth, "the truth")
+    classes = list(true.classes) if reading.classes is None else _declared(reading.classes, true.classes)
+    read = [_read_output(values, role, classes, reading) for role, values in outputs.items()]
+    codes = _codes_in(true, classes)
+    tables = [output for output in read if isinstance(output, dict)]
+    single_scores = any(isinstance(output, np.ndarray) for output in read)
+    positive = None
+    if reading.needs_positive or single_scores or reading.positive is not None or tables:
+        names = [getattr(values, "name", role) for role, values in outputs.items()] if single_scores else ()
+        label = positive_class(classes, reading.positive, names)
+        ranks_two = len(classes) <= 2 and "scores" in reading.needs
+        if label is None and (reading.needs_positive or single_scores or ranks_two):
+            raise _no_positive(classes, single_scores)
+        positive = None if label is None else _place_of_positive(label, classes)
+    shared = tuple(classes)
+    models = [Predictions(codes, shared, positive) for _ in read]
+    for model, output, (role, values) in zip(models, read, outputs.items(), strict=True):
+        if isinstance(output, Labels):
+            model.labels = _codes_in(output, shared)
+        else:
+            _add_scores(model, output, title_of(values, role), reading)
+    return models
+
+
+def _no_positive(classes: Sequence[Label], single_scores: bool) -> InputError:
+    if len(classes) <= 2:
+        return which_is_positive(classes)
+    instead = "give a column of scores per class" if single_scores else "use a measure such as macro_f1"
+    return InputError(
+        f"There are {len(classes):,} classes, {listed(classes)}. Either {instead}, or set one class "
+        "against the rest with positive= (--positive on the command line)."
+    )
+
+
+def _place_of_positive(label: Label, classes: list[Label]) -> int:
+    """Its code. A lone class gets its counterpart, so that there is something to predict instead of it."""
+    if len(classes) == 1:
+        pair = conventional_pair(classes) or ()
+        other = label if label != classes[0] else next((c for c in pair if c != label), f"not {label}")
+        classes.append(other)
+    return classes.index(label)
+
+
+def _declared(classes: Sequence[Label], seen: Sequence[Label]) -> list[Label]:
+    labels = as_classes(classes, "the classes")
+    if len(labels.classes) < len(labels.codes):
+        raise InputError(f"A class occurs twice in classes={listed(list(classes))}.")
+    if undeclared := [label for label in seen if label not in labels.classes]:
+        raise InputError(f"The truth holds {listed(undeclared)}, which is not among the classes given.")
+    return [labels.classes[code] for code in labels.codes]
+
+
+def _codes_in(labels: Labels, classes: Sequence[Label]) -> Codes:
+    if labels.classes == tuple(classes[: len(labels.classes)]):
+        return labels.codes
+    place = {label: code for code, label in enumerate(classes)}
+    return frozen(recoded(labels.codes, [place[label] for label in labels.classes]))
+
+
+def _read_output(
+    values: Column, role: str, classes: list[Label], reading: Reading
+) -> Labels | Array | dict[Label, Array]:
+    """Labels, one column of scores, or scores by class. Classes that are new are added to `classes`."""
+    if is_table(values):
+        return _by_class(values, role, classes)
+    if all(need == "labels" for need in reading.needs) and reading.threshold is None:
+        labels = _as_predicted_labels(values, role, classes)
+        if labels is not None:
+            known = set(classes)
+            classes += [label for label in labels.classes if label not in known]
+            limits.check_limit(
+                len(classes), limits.CLASSES, f"classes in the truth and {title_of(values, role)}"
+            )
+            return labels
+    elif isinstance(first := first_value(values), str):
+        raise refuse_row(
+            title_of(values, role),
+            0,
+            f"the label {quoted(first)}",
+            "This measure or threshold needs numeric scores.",
+        )
+    return as_numbers(values, role, keep_float32=reading.keep_float32)
+
+
+def _as_predicted_labels(values: Column, role: str, classes: Sequence[Label]) -> Labels | None:
+    """None if the values are scores: numbers beside text classes, or fractions that are not classes."""
+    numeric_truth = isinstance(classes[0], Real)
+    if isinstance(first := first_value(values), float | np.floating):
+        if not numeric_truth or (not float(first).is_integer() and first not in classes):
+            return None
+    labels = as_labels(values, role)
+    if isinstance(labels.classes[0], Real):
+        known = set(classes)
+        fractions = any(isinstance(label, float) and label not in known for label in labels.classes)
+        return labels if numeric_truth and not fractions else None
+    if numeric_truth:
+        problem = f"the text {quoted(first)}, while the truth has numbers such as {quoted(classes[0])},"
+        raise refuse_row(title_of(values, role), 0, problem, "Labels of mixed type cannot be compared.")
+    return labels
+
+
+def class_of_column(name: str, classes: Sequence[Label]) -> int | None:
+    """The class that a column is named after: all of the name, or its end, as in p_cat or P(cat)."""
+    ends = [name, *(name[cut.end() :].removesuffix(")") for cut in re.finditer(r"[_.:( ]", name))]
+    return next((place for end in ends if (place := find_class(end, classes)) is not None), None)
+
+
+def _by_class(table: Any, role: str, classes: list[Label]) -> dict[Label, Array]:
+    if isinstance(table, Mapping) or hasattr(table, "columns"):
+        columns = named_columns(table, role)
+        numbered = list(columns) == [str(place) for place in range(len(columns))]
+        places = [class_of_column(name, classes) for name in columns]
+        if set(places) >= set(range(len(classes))) and len(set(places) - {None}) == len(
+            places
+        ) - places.count(None):
+            for name, place in zip(columns, places, strict=True):
+                if place is None:
+                    classes.append(name)
+            labels = [
+                name if place is None else classes[place] for name, place in zip(columns, places, strict=True)
+            ]
+            return {
+                c: as_numbers(v, f"{role} for {quoted(c)}")
+                for c, v in zip(labels, columns.values(), strict=True)
+            }
+        if not numbered:
+            raise InputError(
+                f"The columns of {role}, {listed(columns)}, must be named after the classes {listed(classes)}, one each."
+            )
+        table = np.column_stack(list(columns.values()))
+    matrix = as_numbers(table, role, dimensions=(2,))
+    if len(classes) == 1 and matrix.shape[1] == 2 and (pair := conventional_pair(classes)):
+        classes[:] = pair
+    if matrix.shape[1] != len(classes):
+        raise InputError(
+            f"There are {counted(matrix.shape[1], 'column')} in {role}, but the classes are {listed(classes)}. "
+            "Say which class each column belongs to with classes=."
+        )
+    return _Columns(zip(classes, matrix.T, strict=True), matrix)
+
+
+class _Columns(dict[Label, Array]):
+    """Scores by class that remember the matrix they came from, which saves copying it."""
+
+    def __init__(self, pairs: Any, matrix: Array) -> None:
+        super().__init__(pairs)
+        self.matrix = matrix
+
+
+def _add_scores(model: Predictions, output: Array | dict[Label, Array], title: str, reading: Reading) -> None:
+    if isinstance(output, dict):
+        if isinstance(output, _Columns) and len(output) == len(model.classes):
+            output = output.matrix
+        else:
+            nothing = np.zeros(len(model))
+            output = frozen(np.column_stack([output.get(label, nothing) for label in model.classes]))
+    model.scores = output
+    if "probabilities" in reading.needs:
+        if (problem := why_not_probabilities(output)) is not None:
+            raise refuse_row(title, *problem, "This measure needs probabilities.")
+        model.probabilities = output
+    if "labels" in reading.needs:
+        model.labels = frozen(_decided(model, title, reading))
+
+
+def why_not_probabilities(scores: Array) -> tuple[int, str] | None:
+    """The first row that rules out probabilities, and its fault."""
+    if scores.min() < 0 or scores.max() > 1:
+        place = tuple(np.argwhere((scores < 0) | (scores > 1))[0])
+        return int(place[0]), f"{quoted(scores[place])}, which is outside 0 to 1,"
+    if scores.ndim == 2:
+        sums = scores @ np.ones(scores.shape[1])
+        if (off := np.abs(sums - 1) > _SUM_TOLERANCE).any():
+            return int(off.argmax()), f"class probabilities that sum to {sums[off.argmax()]:.4g}"
+    return None
+
+
+def _decided(model: Predictions, title: str, reading: Reading) -> Codes:
+    scores, threshold = model.output("scores"), reading.threshold
+    if scores.ndim == 2 and threshold is None:
+        return scores.argmax(axis=1).astype(np.int32)
+    if len(model.classes) > 2:
+        raise InputError(
+            f"A threshold on {title} cannot choose among the {len(model.classes):,} classes {listed(model.classes)}. "
+            "Give predicted labels, or a column of probabilities per class."
+        )
+    if model.positive is None:
+        raise which_is_positive(model.classes)
+    if threshold is None:
+        threshold = reading.assumed_threshold
+        if threshold is None or why_not_probabilities(scores):
+            raise InputError(
+                f"This measure needs predicted labels ({listed(model.classes)}), but {title} holds scores. "
+                "Say where to cut them with threshold= (--threshold on the command line)."
+            )
+        reading.notes.append(
+            f"Probabilities of at least {threshold:g} count as {quoted(model.classes[model.positive])}."
+        )
+    elif not isinstance(threshold, Real) or math.isnan(threshold):
+        raise InputError(f"The threshold must be a number; got {quoted(threshold)}.")
+    flagged = (scores[:, model.positive] if scores.ndim == 2 else scores) >= threshold
+    return (flagged if model.positive == 1 else ~flagged).astype(np.int32)

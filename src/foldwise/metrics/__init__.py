@@ -1,0 +1,72 @@
+"""Every measure, by name: `metrics.roc_auc(y, score)` gives a float, and the same name serves `metric=`."""
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from foldwise.core.errors import InputError, quoted, unknown
+from foldwise.metrics import classification, cost, probability, ranking, regression
+from foldwise.metrics.cost import Costs
+from foldwise.metrics.custom import custom
+from foldwise.metrics.metric import Metric
+
+MetricLike = str | Metric | Callable[..., float]
+
+MEASURES: dict[str, Metric] = {
+    metric.name: metric
+    for family in (classification, ranking, probability, cost, regression)
+    for metric in family.MEASURES
+}
+
+# Functions that give more than one number, and the modules that are loaded for them.
+_HOMES = {
+    "best_threshold": "thresholds",
+    "confusion_matrix": "matrices",
+    "average_matrices": "matrices",
+    "row_losses": "losses",
+    "roc_curve": "curves",
+    "pr_curve": "curves",
+    "cost_curve": "curves",
+    "decision_curve": "curves",
+    "calibration_curve": "calibration",
+}
+
+__all__ = ["MEASURES", "Costs", "Metric", "MetricLike", "custom", "find_metric"]
+
+
+def find_metric(metric: MetricLike) -> Metric:
+    """A measure from its name, with options as in "fbeta(beta=2)" or "fbeta:2", or from a user's function."""
+    if isinstance(metric, Metric):
+        return metric
+    if callable(metric):
+        return custom(metric)
+    name, *settings = re.split(r"[(:,]", str(metric).replace(" ", "").removesuffix(")"))
+    found = MEASURES.get(name.lower().replace("-", "_"))
+    if found is None:
+        raise unknown("measure", name, MEASURES)
+    options = {}
+    for setting in settings:
+        option, _, text = setting.rpartition("=")
+        try:
+            options[option or next(iter(found.parameters), text)] = (
+                int(text) if text.isdigit() else float(text)
+            )
+        except ValueError:
+            raise InputError(
+                f"Cannot read the options of {quoted(metric)}; write them as in fbeta:2."
+            ) from None
+    return found.with_options(**options) if options else found
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *MEASURES, *_HOMES])
+
+
+globals().update(MEASURES)

@@ -1,0 +1,216 @@
+"""Measures of predicted labels."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+
+import numpy as np
+
+from foldwise.core.arrays import Array
+from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.predictions import Predictions
+from foldwise.metrics.counts import CONFUSION, Counts
+from foldwise.metrics.metric import Metric, Option, absent_class
+from foldwise.metrics.tally import Formula, Share
+
+
+def _check_beta(beta: float) -> float:
+    if not isinstance(beta, Real) or not 0 < beta < math.inf:
+        raise InputError(f"beta must be a positive number; got {quoted(beta)}.")
+    return float(beta)
+
+
+_BETA = {"beta": Option(1.0, _check_beta)}
+
+
+def f_measure(tp: Array, fn: Array, fp: Array, beta: float = 1.0) -> Array:
+    return (1 + beta**2) * tp / ((1 + beta**2) * tp + beta**2 * fn + fp)
+
+
+def harmonic_mean(precision: Array, recall: Array) -> Array:
+    return np.where(precision + recall == 0, 0.0, 2 * precision * recall / (precision + recall))
+
+
+def _precisions(c: Counts) -> Array:
+    return c.hits / c.predicted
+
+
+def _recalls(c: Counts) -> Array:
+    return c.hits / c.actual
+
+
+def _f_measures(c: Counts, beta: float = 1.0) -> Array:
+    return f_measure(c.hits, c.misses, c.alarms, beta)
+
+
+def _macro(by_class: Formula) -> Formula:
+    """The mean over the classes that occur in the truth."""
+
+    def formula(c: Counts, **options: float) -> Array:
+        present = c.actual.real > 0
+        return np.where(present, by_class(c, **options), 0).sum(-1) / present.sum(-1)
+
+    return formula
+
+
+def _weighted(by_class: Formula) -> Formula:
+    return lambda c: np.where(c.actual.real > 0, by_class(c) * c.actual, 0).sum(-1) / c.total
+
+
+def _disagreement(first: Array, second: Array) -> Array:
+    """The chance that draws from two sets of class counts differ; exactly 0 if both hold one and the same class."""
+    first, second = first / first.sum(-1, keepdims=True), second / second.sum(-1, keepdims=True)
+    return (first * (1 - second)).sum(-1)
+
+
+def _beyond_chance(c: Counts) -> Array:
+    return _disagreement(c.actual, c.predicted) - c.misses.sum(-1) / c.total
+
+
+def _mcc(c: Counts) -> Array:
+    # Gorodkin's (2004) form for any number of classes, in shares so that nothing overflows.
+    return _beyond_chance(c) / np.sqrt(
+        _disagreement(c.actual, c.actual) * _disagreement(c.predicted, c.predicted)
+    )
+
+
+def _occurring(rows: Predictions) -> tuple[Array, Array]:
+    totals = CONFUSION.totals(rows, {}).reshape(3, -1)
+    return totals[0] + totals[1] > 0, totals[0] + totals[2] > 0
+
+
+def _classes_where(rows: Predictions, mask: Array) -> str:
+    return listed([rows.classes[code] for code in np.flatnonzero(mask)])
+
+
+def _about_positive(reason: str) -> Callable[[Predictions], str]:
+    return lambda rows: reason.format(quoted(rows.classes[rows.positive or 0]))
+
+
+def _never_predicted(rows: Predictions) -> str:
+    true, predicted = _occurring(rows)
+    return f"no row is predicted as {_classes_where(rows, true & ~predicted)}"
+
+
+def _one_class(rows: Predictions) -> str:
+    true, predicted = _occurring(rows)
+    if true.sum() == 1:
+        return f"the truth holds only the class {_classes_where(rows, true)}"
+    return f"only the class {_classes_where(rows, predicted)} is predicted"
+
+
+def _left_out(rows: Predictions) -> list[str]:
+    # Most classes show in the first rows, which spares a pass over all of them.
+    if np.bincount(rows.truth[:10_000], minlength=len(rows.classes)).all():
+        return []
+    true, _ = _occurring(rows)
+    names = _classes_where(rows, ~true)
+    return [] if true.all() else [f"The average is over the classes in the truth, which leaves out {names}."]
+
+
+def _binary(
+    name: str, summary: str, formula: Formula, why: Callable[[Predictions], str], **more: object
+) -> Metric:
+    return Metric(
+        name, summary, CONFUSION, formula, needs="labels", needs_positive=True, why_undefined=why, **more
+    )  # type: ignore[arg-type]
+
+
+def _averaged(name: str, summary: str, formula: Formula, **more: object) -> Metric:
+    return Metric(
+        name,
+        summary,
+        CONFUSION,
+        formula,
+        needs="labels",
+        why_undefined=_never_predicted,
+        remarks=_left_out,
+        **more,  # type: ignore[arg-type]
+    )
+
+
+def _agreement(name: str, summary: str, formula: Formula) -> Metric:
+    return Metric(
+        name, summary, CONFUSION, formula, needs="labels", bounds=(-1.0, 1.0), why_undefined=_one_class
+    )
+
+
+_RIGHT = Share(lambda c: c.hits.sum(-1), lambda c: c.total)
+_NOTHING_POSITIVE = _about_positive("no row is, or is predicted as, the positive class {}")
+
+MEASURES = (
+    Metric("accuracy", "share of rows predicted rightly", CONFUSION, _RIGHT, needs="labels"),
+    Metric(
+        "error",
+        "share of rows predicted wrongly",
+        CONFUSION,
+        Share(lambda c: c.misses.sum(-1), lambda c: c.total),
+        needs="labels",
+        better="lower",
+    ),
+    _binary(
+        "precision",
+        "share of flagged rows that are positive",
+        Share(lambda c: c.tp, lambda c: c.tp + c.fp, same_rows=False),
+        _about_positive("no row is predicted as the positive class {}"),
+    ),
+    _binary(
+        "recall",
+        "share of positive rows that are flagged (sensitivity)",
+        Share(lambda c: c.tp, lambda c: c.tp + c.fn),
+        absent_class,
+        within_classes=True,
+    ),
+    _binary(
+        "specificity",
+        "share of negative rows that are not flagged",
+        Share(lambda c: c.tn, lambda c: c.tn + c.fp),
+        absent_class,
+        within_classes=True,
+    ),
+    _binary(
+        "npv",
+        "share of unflagged rows that are negative",
+        Share(lambda c: c.tn, lambda c: c.tn + c.fn, same_rows=False),
+        _about_positive("every row is predicted as the positive class {}"),
+    ),
+    _binary(
+        "f1",
+        "harmonic mean of precision and recall",
+        lambda c: f_measure(c.tp, c.fn, c.fp),
+        _NOTHING_POSITIVE,
+    ),
+    _binary(
+        "fbeta",
+        "F-measure; beta above 1 favours recall",
+        lambda c, beta: f_measure(c.tp, c.fn, c.fp, beta),
+        _NOTHING_POSITIVE,
+        parameters=_BETA,
+    ),
+    _agreement("mcc", "Matthews correlation, for any number of classes", _mcc),
+    _agreement("kappa", "Cohen's kappa", lambda c: _beyond_chance(c) / _disagreement(c.actual, c.predicted)),
+    _averaged("balanced_accuracy", "mean of the classes' recalls", _macro(_recalls), within_classes=True),
+    _averaged("macro_precision", "mean of the classes' precisions", _macro(_precisions)),
+    _averaged("macro_recall", "mean of the classes' recalls", _macro(_recalls), within_classes=True),
+    _averaged("macro_f1", "mean of the classes' F1s", _macro(_f_measures)),
+    _averaged("macro_fbeta", "mean of the classes' F-measures", _macro(_f_measures), parameters=_BETA),
+    _averaged(
+        "f1_of_macro",
+        "harmonic mean of macro precision and macro recall (Zhou's macro-F1)",
+        lambda c: harmonic_mean(_macro(_precisions)(c), _macro(_recalls)(c)),
+    ),
+    _averaged(
+        "weighted_precision", "the classes' precisions, weighted by their sizes", _weighted(_precisions)
+    ),
+    _averaged("weighted_f1", "the classes' F1s, weighted by their sizes", _weighted(_f_measures)),
+    # With one label per row, every error is one false positive and one false negative.
+    *(
+        Metric(name, f"{summary}; equal to accuracy", CONFUSION, _RIGHT, needs="labels")
+        for name, summary in {
+            "weighted_recall": "the classes' recalls, weighted by their sizes",
+            "micro_precision": "precision of the counts summed over classes",
+            "micro_recall": "recall of the counts summed over classes",
+            "micro_f1": "F1 of the counts summed over classes",
+        }.items()
+    ),
+)

@@ -1,0 +1,144 @@
+"""The tally of measures that are a function of confusion counts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Codes, Floats
+from foldwise.core.jit import kernel
+from foldwise.core.predictions import Predictions
+from foldwise.core.threads import blocks
+from foldwise.metrics.tally import TILE_ROWS, Additive, Batch, Options
+
+# Up to this many classes, counting the cells of the whole matrix is the quickest way to its margins.
+_FEW_CLASSES = 128
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """True positives, false negatives and false positives of each class against the rest, in the last axis."""
+
+    hits: Array
+    misses: Array
+    alarms: Array
+    positive: int | None = None
+
+    @classmethod
+    def of_matrix(cls, matrix: Array, positive: int | None = None) -> "Counts":
+        """From confusion matrices in the last two axes, with the truth in rows."""
+        hits = np.diagonal(matrix, axis1=-2, axis2=-1)
+        errors = matrix * (1 - np.eye(matrix.shape[-1]))
+        return cls(hits, errors.sum(-1), errors.sum(-2), positive)
+
+    @property
+    def actual(self) -> Array:
+        return self.hits + self.misses
+
+    @property
+    def predicted(self) -> Array:
+        return self.hits + self.alarms
+
+    @property
+    def total(self) -> Array:
+        return self.actual.sum(-1)
+
+    @property
+    def tp(self) -> Array:
+        return self.hits[..., self.positive]
+
+    @property
+    def fn(self) -> Array:
+        return self.misses[..., self.positive]
+
+    @property
+    def fp(self) -> Array:
+        return self.alarms[..., self.positive]
+
+    @property
+    def tn(self) -> Array:
+        # Summed without the positive class, because subtracting it from the total leaves rounding noise.
+        others = np.arange(self.hits.shape[-1]) != self.positive
+        return self.hits[..., others].sum(-1) + (self.misses[..., others].sum(-1) - self.fp)
+
+
+@kernel(interpretable=True)
+def _count_cells(truth: Codes, labels: Codes, weights: Floats | None, classes: int) -> Floats:
+    # Four copies of the matrix, so that runs of one cell do not wait on each other.
+    cells = np.zeros((4, classes * classes))
+    for row in range(len(truth)):
+        cells[row & 3, np.uint32(truth[row] * classes + labels[row])] += (
+            1.0 if weights is None else weights[row]
+        )
+    return cells
+
+
+@kernel(interpretable=True)
+def _count_margins(truth: Codes, labels: Codes, weights: Floats | None, classes: int) -> Floats:
+    totals = np.zeros(3 * classes)
+    for row in range(len(truth)):
+        weight = 1.0 if weights is None else weights[row]
+        wrong = int(truth[row] != labels[row])
+        totals[wrong * classes + truth[row]] += weight
+        totals[2 * classes + labels[row]] += weight * wrong
+    return totals
+
+
+@kernel
+def _add_drawn(truth: Codes, labels: Codes, weights: Floats | None, counts: Array, totals: Floats) -> None:
+    classes = len(totals) // 3
+    for row in range(len(counts)):
+        weight = 1.0 if weights is None else weights[row]
+        wrong = truth[row] != labels[row]
+        for place in (truth[row] + classes * wrong, labels[row] + 2 * classes):
+            for lane in range(counts.shape[1]):
+                totals[place, lane] += weight * counts[row, lane]
+            if not wrong:
+                break
+
+
+def matrix_of(rows: Predictions) -> Floats:
+    """The confusion matrix, with the truth in rows."""
+    classes = len(rows.classes)
+    return (
+        _count_cells(rows.truth, rows.output("labels"), rows.weights, classes)
+        .sum(0)
+        .reshape(classes, classes)
+    )
+
+
+class Confusion(Additive):
+    """Its formulas take `Counts`."""
+
+    def _block_totals(self, rows: Predictions, _options: Options) -> Floats:
+        if len(rows.classes) > _FEW_CLASSES or len(rows) < 10_000:
+            return _count_margins(rows.truth, rows.output("labels"), rows.weights, len(rows.classes))
+        counts = Counts.of_matrix(matrix_of(rows))
+        return np.concatenate([counts.hits, counts.misses, counts.alarms])
+
+    def drawn_totals(self, rows: Predictions, units: Array, _options: Options) -> Callable[[Batch], Floats]:
+        labels, weights = rows.output("labels"), rows.weights
+
+        def totals_of(batch: Batch) -> Floats:
+            totals = np.zeros((3 * len(rows.classes), batch.width))
+            for part in blocks(len(rows), TILE_ROWS):
+                some_weights = None if weights is None else weights[part]
+                _add_drawn(rows.truth[part], labels[part], some_weights, batch.counts(units[part]), totals)
+            return totals.T
+
+        return totals_of
+
+    def per_row(self, rows: Predictions, coefficients: Floats, _options: Options) -> Floats:
+        hit, miss, alarm = coefficients.reshape(3, -1)
+        by_cell = miss[:, None] + alarm
+        np.fill_diagonal(by_cell, hit)
+        return by_cell.ravel().take(rows.truth * len(hit) + rows.output("labels"))
+
+    def _arguments(self, totals: Array, rows: Predictions) -> tuple[Any, ...]:
+        classes = len(rows.classes)
+        hits, misses, alarms = totals[..., :classes], totals[..., classes:-classes], totals[..., -classes:]
+        return (Counts(hits, misses, alarms, rows.positive),)
+
+
+CONFUSION = Confusion()

@@ -1,0 +1,143 @@
+"""A measure, written once: a tally, a formula over its totals, a direction and a range."""
+
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Literal
+
+from foldwise.core.arrays import Array, Column, Label
+from foldwise.core.errors import InputError, quoted, unknown
+from foldwise.core.estimate import Undefined, UndefinedWarning
+from foldwise.core.outputs import Reading, as_predictions
+from foldwise.core.predictions import Output, Predictions
+from foldwise.metrics.tally import Resampler, Tally
+
+
+@dataclass(frozen=True)
+class Option:
+    """A measure's parameter. `check` returns the value to use, or raises InputError."""
+
+    default: Any
+    check: Callable[[Any], Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Metric:
+    """Call it on users' columns for a float; `score` takes Predictions, which are already checked.
+
+    needs_positive: it is about one class, which must be known
+    within_classes: it does not depend on the classes' shares, so resamples keep those fixed
+    why_undefined:  the reason when the formula gives NaN
+    remarks:        what a reader of the value should be told about these rows
+    """
+
+    name: str
+    summary: str
+    tally: Tally
+    formula: Any
+    _: KW_ONLY
+    needs: Output
+    better: Literal["higher", "lower"] = "higher"
+    bounds: tuple[float, float] = (0.0, 1.0)
+    needs_positive: bool = False
+    within_classes: bool = False
+    why_undefined: Callable[[Predictions], str] = lambda _rows: "its formula has no value for these rows"
+    remarks: Callable[[Predictions], Sequence[str]] = lambda _rows: ()
+    parameters: Mapping[str, Option] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        defaults = {name: option.default for name, option in self.parameters.items()}
+        object.__setattr__(self, "options", defaults | dict(self.options))
+
+    def __repr__(self) -> str:
+        return f"<Metric {self.name}: {self.summary}>"
+
+    def with_options(self, **options: Any) -> "Metric":
+        """The same measure with other parameters, which show in its name: fbeta(beta=2)."""
+        for name in options:
+            if not self.parameters:
+                raise InputError(f"{self.name} takes no option; got {quoted(name)}.")
+            if name not in self.parameters:
+                raise unknown(f"option of {self.name} called", name, self.parameters)
+        chosen = dict(self.options) | {
+            name: self.parameters[name].check(value) for name, value in options.items()
+        }
+        shown = ", ".join(
+            f"{name}={value:g}" for name, value in chosen.items() if isinstance(value, int | float)
+        )
+        return replace(
+            self, name=self.name.partition("(")[0] + (f"({shown})" if shown else ""), options=chosen
+        )
+
+    def score(self, rows: Predictions) -> float:
+        """The value, or an `Undefined` that says why there is none."""
+        if not len(rows):
+            return Undefined("there are no rows")
+        return self.explained(self.tally.value(rows, self.formula, self.options), rows)
+
+    def explained(self, value: float, rows: Predictions) -> float:
+        """A formula's value, kept from leaving the range by rounding, or the reason why it is none."""
+        if math.isfinite(value):
+            return min(max(value, self.bounds[0]), self.bounds[1])
+        return Undefined(self.why_undefined(rows))
+
+    def resampler(self, rows: Predictions, units: Array) -> Resampler:
+        return self.tally.resampler(rows, units, self.formula, self.options)
+
+    def read(
+        self,
+        truth: Column,
+        prediction: Column,
+        *,
+        positive: object = None,
+        weights: Column | None = None,
+        classes: Sequence[Label] | None = None,
+        threshold: float | None = None,
+    ) -> Predictions:
+        """Users' columns, checked and read as this measure needs them."""
+        float32_is_exact = self.needs == "scores"
+        reading = Reading(
+            (self.needs,), self.needs_positive, positive, classes, threshold, None, float32_is_exact
+        )
+        return as_predictions(truth, {"the predictions": prediction}, reading, weights)[0]
+
+    def __call__(
+        self,
+        truth: Column,
+        prediction: Column,
+        *,
+        positive: object = None,
+        weights: Column | None = None,
+        classes: Sequence[Label] | None = None,
+        threshold: float | None = None,
+        **options: Any,
+    ) -> float:
+        """The value. Where there is none, the result is a NaN with a `reason`, and a warning is given.
+
+        `classes` orders the columns of a probability matrix; `threshold` flags scores at or above it.
+        """
+        metric = self.with_options(**options) if options else self
+        rows = metric.read(
+            truth, prediction, positive=positive, weights=weights, classes=classes, threshold=threshold
+        )
+        if rows.weights is not None and not rows.weights.all():
+            rows = rows.take(rows.weights > 0)
+        value = metric.score(rows)
+        if isinstance(value, Undefined):
+            warnings.warn(f"{metric.name} is undefined: {value.reason}.", UndefinedWarning, stacklevel=2)
+        else:
+            for remark in metric.remarks(rows):
+                warnings.warn(remark, stacklevel=2)
+        return value
+
+
+def absent_class(rows: Predictions) -> str:
+    """The reason why a measure that sets one class against the others has no value."""
+    if rows.positive is None:
+        return f"the truth holds only the class {quoted(rows.classes[rows.truth[0]])}"
+    positive = quoted(rows.classes[rows.positive])
+    if rows.is_positive.any():
+        return f"every row is of the positive class {positive}"
+    return f"no row is of the positive class {positive}"

@@ -1,0 +1,95 @@
+"""Measures of predicted probabilities."""
+
+import math
+
+import numpy as np
+
+from foldwise.core.arrays import Array
+from foldwise.core.errors import InputError, counted
+from foldwise.core.inputs import check_count
+from foldwise.core.predictions import Predictions
+from foldwise.core.threads import blocks
+from foldwise.metrics.metric import Metric, Option
+from foldwise.metrics.sums import Sums, mean
+from foldwise.metrics.tally import BLOCK_ROWS
+
+CLIP = 1e-15
+
+
+def _of_true_class(rows: Predictions, table: Array) -> Array:
+    return table.ravel().take(np.arange(0, table.size, table.shape[1]) + rows.truth)
+
+
+def _given_to_truth(rows: Predictions) -> Array:
+    probabilities = rows.output("probabilities")
+    if probabilities.ndim == 2:
+        return _of_true_class(rows, probabilities)
+    given = (rows.truth != rows.positive) - probabilities
+    return np.abs(given, out=given)
+
+
+def _log_losses(rows: Predictions) -> tuple[Array]:
+    given = _given_to_truth(rows)
+    np.log(np.maximum(given, CLIP, out=given), out=given)
+    return (np.negative(given, out=given),)
+
+
+def _clipped(rows: Predictions) -> list[str]:
+    probabilities = rows.output("probabilities")
+    if probabilities.ndim == 1 and probabilities.min() >= CLIP and probabilities.max() <= 1 - 2 * CLIP:
+        return []
+    count = sum(
+        np.count_nonzero(_given_to_truth(rows.take(part)) < CLIP) for part in blocks(len(rows), BLOCK_ROWS)
+    )
+    note = f"Log loss clipped the true class's probability at {CLIP:g} in {counted(int(count), 'row')}."
+    return [note] if count else []
+
+
+def _squared_distances(rows: Predictions) -> tuple[Array]:
+    probabilities = rows.output("probabilities")
+    if probabilities.ndim == 1:
+        gaps = probabilities - rows.is_positive
+        return (np.square(gaps, out=gaps),)
+    given = _given_to_truth(rows)
+    distances = np.einsum("ij,ij->i", probabilities, probabilities) - given**2 + (1 - given) ** 2
+    return (distances / 2 if probabilities.shape[1] == 2 else distances,)
+
+
+def _in_top(rows: Predictions, k: int) -> tuple[Array]:
+    scores = rows.output("scores")
+    if scores.ndim == 1:
+        raise InputError("top_k_accuracy needs a column of scores for each class; got a single column.")
+    own = _of_true_class(rows, scores)[:, None]
+    above, level = np.count_nonzero(scores > own, axis=1), np.count_nonzero(scores == own, axis=1)
+    return (np.clip((k - above) / level, 0, 1),)
+
+
+MEASURES = (
+    Metric(
+        "log_loss",
+        "mean of −ln(probability of the true class), clipped at 1e-15",
+        Sums(_log_losses),
+        mean,
+        needs="probabilities",
+        better="lower",
+        bounds=(0.0, math.inf),
+        remarks=_clipped,
+    ),
+    Metric(
+        "brier",
+        "mean of (p − y)²; summed over the classes if there are more than two",
+        Sums(_squared_distances),
+        mean,
+        needs="probabilities",
+        better="lower",
+        bounds=(0.0, 2.0),
+    ),
+    Metric(
+        "top_k_accuracy",
+        "share of rows whose class is among the k highest scores; ties count in proportion",
+        Sums(_in_top),
+        mean,
+        needs="scores",
+        parameters={"k": Option(2, lambda k: check_count(k, "k"))},
+    ),
+)

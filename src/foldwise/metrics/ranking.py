@@ -1,0 +1,178 @@
+"""Measures of the order of scores. Most are a sum over the steps of the ROC curve, from the highest score down."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.core.inputs import check_fraction
+from foldwise.core.jit import helper, kernel
+from foldwise.metrics.hull import COST_CURVE_AREA
+from foldwise.metrics.metric import Metric, Option, absent_class
+from foldwise.metrics.order import Steps
+from foldwise.metrics.ranks import Ranks, Sweep, one_vs_one, one_vs_rest, positive_or
+from foldwise.metrics.tally import Options
+
+# step(tp, fp, up, right, score, goal): what a step adds, given the weights above it and its own.
+Step = Callable[[float, float, float, float, float, float], float]
+
+
+class StepSum:
+    """A sum of `step` over the steps; `finish(sum, positives, negatives, **options)` gives the measure.
+
+    `goal(positives, negatives, **options)` is a number that the step needs and the class totals decide.
+    """
+
+    def __init__(
+        self, step: Step, finish: Callable[..., Any], goal: Callable[..., Any] | None = None
+    ) -> None:
+        self._finish, self._goal = finish, goal
+        self.needs_totals = goal is not None
+
+        def along(scores: Floats, ups: Floats, rights: Floats, goal: float, state: Floats) -> None:
+            tp, fp, total = state[0], state[1], 0.0
+            for place in range(len(scores)):
+                total += step(tp, fp, ups[place], rights[place], scores[place], goal)
+                tp, fp = tp + ups[place], fp + rights[place]
+            state[0], state[1], state[2] = tp, fp, state[2] + total
+
+        def across(scores: Floats, ups: Floats, rights: Floats, goal: Floats, state: Floats) -> None:
+            tp, fp, total = state[0], state[1], state[2]
+            for place in range(len(scores)):
+                score = scores[place]
+                for lane in range(len(total)):
+                    up, right = ups[place, lane], rights[place, lane]
+                    total[lane] += step(tp[lane], fp[lane], up, right, score, goal[lane])
+                    tp[lane] += up
+                    fp[lane] += right
+
+        for sweep in (along, across):
+            sweep.__qualname__ = sweep.__name__ + step.__name__  # Numba names its cache files by this.
+        self._along, self._across = kernel(interpretable=True)(along), kernel(across)
+
+    def finished(self, finish: Callable[..., Any]) -> "StepSum":
+        """Another measure from the same sum."""
+        twin = object.__new__(StepSum)
+        twin.__dict__ = self.__dict__ | {"_finish": finish}
+        return twin
+
+    def over(self, tiles: Iterable[Steps], positives: Any, negatives: Any, options: Options) -> Any:
+        goal = positives if self._goal is None else self._goal(positives, negatives, **options)
+        alone = isinstance(positives, float)
+        sweep, state = (self._along, np.zeros(3)) if alone else (self._across, np.zeros((3, len(positives))))
+        for tile in tiles:
+            sweep(*tile, goal, state)
+        with np.errstate(all="ignore"):
+            return self._finish(state[2], state[0], state[1], **options)
+
+
+@helper
+def _trapezoid(tp: float, _fp: float, up: float, right: float, _score: float, _goal: float) -> float:
+    return right * (tp + up / 2)
+
+
+@helper
+def _trapezoid_up_to(tp: float, fp: float, up: float, right: float, _score: float, goal: float) -> float:
+    inside = min(max(goal - fp, 0.0), right)
+    return inside * (tp + up * inside / (2 * right)) if inside > 0 else 0.0
+
+
+@helper
+def _precision_step(tp: float, fp: float, up: float, right: float, _score: float, _goal: float) -> float:
+    return up * (tp + up) / (tp + up + fp + right) if up > 0 else 0.0
+
+
+@helper
+def _precision_trapezoid(tp: float, fp: float, up: float, right: float, _score: float, _goal: float) -> float:
+    before = tp / (tp + fp) if tp + fp > 0 else 1.0
+    return up * (before + (tp + up) / (tp + up + fp + right)) / 2 if up > 0 else 0.0
+
+
+@helper
+def _positives_flagged(tp: float, fp: float, up: float, right: float, _score: float, goal: float) -> float:
+    return up * min(max((goal - tp - fp) / (up + right), 0.0), 1.0) if up > 0 else 0.0
+
+
+@helper
+def _middle_score(tp: float, _fp: float, up: float, _right: float, score: float, goal: float) -> float:
+    # Half for holding each side of the middle, so that a middle between two scores gives their mean.
+    below, above = goal * (1 - 1e-12), goal * (1 + 1e-12)
+    return score * (0.5 * (tp < below <= tp + up) + 0.5 * (tp < above <= tp + up))
+
+
+def _mcclish(area: Floats, positives: Floats, negatives: Floats, max_fpr: float) -> Floats:
+    chance = max_fpr**2 / 2
+    return (1 + (area / (positives * negatives) - chance) / (max_fpr - chance)) / 2
+
+
+def _per_positive(total: Floats, positives: Floats, _negatives: Floats) -> Floats:
+    return total / positives
+
+
+AUC = StepSum(_trapezoid, lambda area, positives, negatives: area / (positives * negatives))
+RANK_LOSS = AUC.finished(lambda area, positives, negatives: 1 - area / (positives * negatives))
+MEDIAN = StepSum(
+    _middle_score, lambda score, weight, _none: score * (weight / weight), lambda weight, _none: weight / 2
+)
+_PARTIAL = StepSum(_trapezoid_up_to, _mcclish, lambda _positives, negatives, max_fpr: max_fpr * negatives)
+_MAX_FPR = {"max_fpr": Option(0.2, lambda limit: 1.0 if limit == 1 else check_fraction(limit, "max_fpr"))}
+
+
+def _ranking(name: str, summary: str, formula: Sweep, **more: Any) -> Metric:
+    tally = Ranks(positive_or(one_vs_rest))
+    return Metric(name, summary, tally, formula, needs="scores", why_undefined=absent_class, **more)
+
+
+_roc_auc = replace(
+    _ranking("roc_auc", "area under the ROC curve; one-vs-one for several classes", AUC, within_classes=True),
+    tally=Ranks(positive_or(one_vs_one)),
+)
+
+MEASURES = (
+    _roc_auc,
+    replace(
+        _roc_auc, name="roc_auc_ovo", summary="mean AUC of all pairs of classes", tally=Ranks(one_vs_one)
+    ),
+    replace(
+        _roc_auc,
+        name="roc_auc_ovr",
+        summary="mean AUC of each class against the rest",
+        tally=Ranks(one_vs_rest),
+    ),
+    replace(_roc_auc, name="rank_loss", summary="1 − AUC", formula=RANK_LOSS, better="lower"),
+    _ranking(
+        "partial_auc",
+        "ROC area up to max_fpr, rescaled so that chance is 0.5 and the best is 1 (McClish)",
+        _PARTIAL,
+        parameters=_MAX_FPR,
+        within_classes=True,
+    ),
+    _ranking(
+        "partial_auc_raw",
+        "ROC area up to max_fpr",
+        _PARTIAL.finished(lambda area, positives, negatives, **_limit: area / (positives * negatives)),
+        parameters=_MAX_FPR,
+        within_classes=True,
+    ),
+    _ranking(
+        "average_precision", "step-wise area under the P-R curve", StepSum(_precision_step, _per_positive)
+    ),
+    _ranking(
+        "pr_auc_trapezoid", "trapezoid area under the P-R curve", StepSum(_precision_trapezoid, _per_positive)
+    ),
+    _ranking(
+        "break_even",
+        "precision when as many rows are flagged as are positive",
+        StepSum(_positives_flagged, _per_positive, lambda positives, _negatives: positives),
+    ),
+    _ranking(
+        "cost_curve_area",
+        "area under the cost curve: expected normalised cost",
+        COST_CURVE_AREA,
+        better="lower",
+        bounds=(0.0, 0.25),
+        within_classes=True,
+    ),
+)
