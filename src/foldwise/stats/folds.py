@@ -1,18 +1,27 @@
-"""The default test for learners on one data set, and the design on which it was validated."""
+"""The default test for learners on one data set, and the design on which it was validated.
+
+Nadeau and Bengio's correction fits a stable learner. An unstable one can double the variance: row i helps
+to predict row j just as j helps to predict i. The same instability makes the mean score change from one
+repeat to the next, so the spread between repeats measures how much to add. See docs/error-rates.md.
+"""
 
 import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import as_numbers, check_count
-from foldwise.stats.differences import paired
+from foldwise.stats.differences import Differences, paired
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import Question
 from foldwise.stats.ttests import check_test_share, t_of
 
 METHOD = "fold_t"
+# Pairwise terms alone ask for about 0.5 of the between-repeats mean square; simulation asks for a little more.
+_INSTABILITY_WEIGHT = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +31,8 @@ class FoldDesign:
 
 
 def default_design(rows: int) -> FoldDesign:
-    """The repeated k-fold design that `select` uses for this many rows."""
-    return FoldDesign(min(10, max(rows, 2)), 3 if rows <= 500 else 2 if rows <= 2_000 else 1)
+    """The repeated k-fold design that `select` uses for this many rows. The test needs three repeats."""
+    return FoldDesign(min(5, max(rows, 2)), 6 if rows <= 500 else 4 if rows <= 2_000 else 3)
 
 
 def fold_test(
@@ -32,20 +41,38 @@ def fold_test(
     *,
     test_share: float,
     folds: int,
+    units: int | None = None,
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
     """Is learner a's mean score over the splits different from b's?
 
-    The scores are in repeat-major order, `folds` to a repeat; `test_share` is n_test / n_train.
+    The scores are in repeat-major order, `folds` to a repeat, and each repeat splits the rows afresh.
+    `test_share` is n_test / n_train. `units` counts the groups, or the rows, and bounds the degrees of freedom.
     """
-    gaps = paired(a, b, least=2)
-    if len(gaps) % check_count(folds, "folds"):
+    question, gaps, share = (
+        Question(alternative, confidence),
+        paired(a, b, least=2),
+        check_test_share(test_share),
+    )
+    repeats, left_over = divmod(len(gaps), check_count(folds, "folds"))
+    if left_over:
         raise InputError(f"{len(gaps):,} scores do not make whole repeats of {folds:,} folds.")
-    overlap = check_test_share(test_share)
-    # Splitting again brings no new rows, so one pass over the data bounds the degrees of freedom.
-    df = folds - 1 if folds > 1 else min(len(gaps) - 1, max(round(1 / overlap), 1))
-    return t_of(METHOD, gaps, Question(alternative, confidence), overlap, df)
+    most_df = math.inf if units is None else check_count(units, "units", least=2) - 1
+    table = gaps.values.reshape(repeats, folds)
+    if folds > 1 and repeats > 1 and (most_df < folds or not np.ptp(np.sort(table), axis=0).any()):
+        # Every repeat made the same folds, so together they are worth one.
+        gaps, repeats = Differences(np.sort(table).mean(axis=0), np.full(folds, gaps.noise.max())), 1
+    is_k_fold = 0.5 < share * (folds - 1) < 2
+    if repeats < 3 or folds < 3 or not is_k_fold or gaps.constant:
+        # Nothing measures the instability, so the worst is assumed.
+        return t_of(METHOD, gaps, question, 2 * share, min(len(gaps) - 1, most_df))
+    table = table / gaps.deviation
+    within, between = table.var(axis=1, ddof=1).mean(), folds * table.mean(axis=1).var(ddof=1)
+    error = gaps.deviation * math.sqrt(within / folds + _INSTABILITY_WEIGHT * between)
+    # Satterthwaite's df for two equal parts. Estimating their shares as well made the far tail too light.
+    df = 4 * repeats * (folds - 1) * (repeats - 1) / (repeats * folds - 1)
+    return question.studentised(METHOD, gaps.mean, error, min(df, most_df))
 
 
 def fold_interval(
@@ -53,6 +80,7 @@ def fold_interval(
     *,
     test_share: float,
     folds: int,
+    units: int | None = None,
     bounds: tuple[float, float] = (-math.inf, math.inf),
     confidence: float = 0.95,
 ) -> Estimate:
@@ -61,7 +89,7 @@ def fold_interval(
     mean = float(values.mean())
     if len(values) < 2:
         return Estimate(mean, method=METHOD, note="one split gives no interval")
-    test = fold_test(values, test_share=test_share, folds=folds, confidence=confidence)
+    test = fold_test(values, test_share=test_share, folds=folds, units=units, confidence=confidence)
     if math.isnan(test.statistic):
         return Estimate(mean, method=METHOD, note="every split gave the same score, so there is no interval")
     return Estimate(mean, max(test.low, bounds[0]), min(test.high, bounds[1]), METHOD)
