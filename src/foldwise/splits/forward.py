@@ -69,8 +69,9 @@ class ForwardInTime(Scheme):
         cuts = cut_points(units, entry, np.arange(1, self.folds + 1) / (self.folds + 1))
         stops = cuts - self.gap
         if stops[0] < 1:
+            first = counted(int(cuts[0]), "time stamp")
             raise InputError(
-                f"A gap of {self.gap:,} leaves nothing to train on: the first period has {counted(int(cuts[0]), 'time stamp')}."
+                f"A gap of {self.gap:,} leaves nothing to train on: the first period has {first}."
             )
         spans = np.column_stack([stops - (self.window or stops), stops])
         return [Timeline(stamps, entry, np.append(cuts, units.rows), spans, self.folds)]

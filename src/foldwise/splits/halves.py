@@ -51,7 +51,8 @@ class HalfSplits(Scheme):
         return values[: self.repeats], values[self.repeats :].reshape(self.halvings, 2, -1).mean(axis=2)
 
     def _words(self, units: Units) -> str:
-        return f"{counted(self.repeats, 'hold-out')} of all {units.noun}s and of each half in {counted(self.halvings, 'halving')}"
+        halvings = counted(self.halvings, "halving")
+        return f"{counted(self.repeats, 'hold-out')} of all {units.noun}s, and of each half in {halvings}"
 
     def _layouts(self, units: Units, rng: Generator) -> list[Layout]:
         if units.count < 4:

@@ -1,0 +1,121 @@
+"""Criteria of fitted scikit-learn models. They are recognised by name, so scikit-learn is not imported."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Column, Floats
+from foldwise.core.errors import InputError, quoted
+from foldwise.core.estimate import Undefined
+from foldwise.core.inputs import as_numbers, check_aligned
+from foldwise.core.labels import as_classes
+from foldwise.core.limits import check_limit
+from foldwise.theory import linear
+from foldwise.theory.information import Criteria
+
+_MOST_CELLS = 500_000_000
+
+
+def _setting(model: Any, name: str) -> float:
+    """The value that a model chose for itself, or else the one that it was given."""
+    chosen = getattr(model, f"{name}_", None)
+    return float(np.ravel(getattr(model, name, None) if chosen is None else chosen)[0] or 0.0)
+
+
+def _elastic_net(model: Any, rows: int) -> tuple[float, bool]:
+    strength, share = _setting(model, "alpha"), _setting(model, "l1_ratio")
+    return rows * strength * (1 - share), strength * share > 0
+
+
+# For each kind of least squares: its L2 strength, and whether it sets coefficients to zero.
+_PENALTIES: dict[str, Callable[[Any, int], tuple[float, bool]]] = {
+    "LinearRegression": lambda _model, _rows: (0.0, False),
+    "BayesianRidge": lambda model, _rows: (model.lambda_ / model.alpha_, False),
+    "ElasticNet": _elastic_net,
+    "ElasticNetCV": _elastic_net,
+    **dict.fromkeys(("Ridge", "RidgeCV"), lambda model, _rows: (_setting(model, "alpha"), False)),
+    **dict.fromkeys(("LassoCV", "Lars"), lambda _model, _rows: (0.0, True)),
+}
+_KINDS = (*_PENALTIES, "LogisticRegression", "GaussianMixture")
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
+def likelihood_kind(model: Any) -> str:
+    """The known class that a model, or a pipeline's last step, belongs to. Any other model is refused."""
+    model = _last_step(model)
+    kind = next((base.__name__ for base in type(model).__mro__ if base.__name__ in _KINDS), None)
+    if kind is None:
+        raise InputError(
+            f"{type(model).__name__} has no likelihood with a countable number of parameters, so no criterion "
+            "applies. Criteria take linear, logistic and Gaussian mixture models; use cross-validation for others."
+        )
+    return kind
+
+
+def criteria(model: Any, X: Any, y: Column | None = None) -> Criteria:
+    """The criteria of a linear, logistic or Gaussian mixture model, or a pipeline, fitted to X and y."""
+    kind, last = likelihood_kind(model), _last_step(model)
+    if not hasattr(last, "means_" if kind == "GaussianMixture" else "coef_"):
+        raise InputError(f"This {type(last).__name__} is not fitted. Fit it to these rows first.")
+    check_aligned({"the features": X, "the target": y})
+    while hasattr(model, "steps"):
+        X, model = model[:-1].transform(X) if len(model.steps) > 1 else X, model.steps[-1][1]
+    if kind == "GaussianMixture":
+        return _mixture(model, X)
+    if y is None:
+        raise InputError(f"The likelihood of a {type(model).__name__} needs the target, y.")
+    if kind == "LogisticRegression":
+        return _logistic(model, X, y)
+    target = as_numbers(y, "the target")
+    l2, sparse = _PENALTIES[kind](model, len(target))
+    fit = _linear_fit(model, X, l2, sparse or getattr(model, "positive", False))
+    return linear.gaussian(fit, target, np.ravel(model.predict(X)), getattr(model, "rank_", None))
+
+
+def _linear_fit(model: Any, X: Any, l2: float, sparse: bool) -> linear.LinearFit:
+    if hasattr(X, "toarray"):
+        check_limit(math.prod(X.shape), _MOST_CELLS, "cells in the features", "Use cross-validation.")
+        X = X.toarray()
+    design: Floats = np.asarray(X, dtype=np.float64)
+    return linear.LinearFit(
+        design, np.atleast_2d(model.coef_).astype(np.float64), model.fit_intercept, l2, sparse
+    )
+
+
+def _logistic(model: Any, X: Any, y: Column) -> Criteria:
+    if model.class_weight is not None:
+        raise InputError(
+            "A logistic model with class weights does not maximise the likelihood of these rows."
+        )
+    labels, column_of = as_classes(y, "the target"), {c: i for i, c in enumerate(model.classes_.tolist())}
+    for label in labels.classes:
+        if label not in column_of:
+            raise InputError(f"The model was not fitted to the class {quoted(label)}.")
+    penalty = getattr(model, "penalty", "deprecated")
+    strength = 0.0 if penalty is None else 1 / _setting(model, "C")
+    share = {"l1": 1.0, "l2": 0.0}.get(penalty, _setting(model, "l1_ratio"))
+    codes = np.array([column_of[label] for label in labels.classes])[labels.codes]
+    fit = _linear_fit(model, X, strength * (1 - share), strength * share > 0)
+    return linear.logistic(fit, codes, model.predict_proba(X).astype(np.float64))
+
+
+def _mixture(model: Any, X: Any) -> Criteria:
+    components, width = model.means_.shape
+    matrix = width * (width + 1) // 2
+    spreads = {
+        "full": components * matrix,
+        "tied": matrix,
+        "diag": components * width,
+        "spherical": components,
+    }
+    parameters = components - 1 + components * width + spreads[model.covariance_type]
+    densities = model.score_samples(X)
+    evidence = Undefined("a mixture's evidence has no closed form; BIC approximates it")
+    return Criteria(
+        float(densities.sum(dtype=np.float64)), parameters, len(densities), evidence, "the features"
+    )
