@@ -1,0 +1,1 @@
+"""Running learners on splits: the one fit loop, tuning, executors and the run folder."""

@@ -1,0 +1,98 @@
+"""The rows of an experiment, and a memory of the pipeline steps already fitted on them."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Indices
+
+_MOST_BYTES = 1 << 29
+_MOST_ENTRIES = 96
+
+
+def take(table: Any, rows: Indices) -> Any:
+    """A copy of some rows of an array, a sparse matrix, a frame or a list."""
+    if type(table) is np.ndarray:
+        return table.take(rows, axis=0)
+    if table is None:
+        return None
+    if isinstance(table, list | tuple):
+        return [table[row] for row in rows.tolist()]
+    return table.take(rows) if hasattr(table, "iloc") or hasattr(table, "num_rows") else table[rows]
+
+
+def copy_of(table: Any) -> Any:
+    """For an estimator that may write into its input."""
+    if isinstance(table, np.ndarray):
+        return table.copy(order="K")
+    return table.clone() if hasattr(table, "clone") else table.copy() if hasattr(table, "copy") else table
+
+
+def _size(table: Any) -> int:
+    if hasattr(table, "nnz"):
+        return 12 * table.nnz
+    return 8 * int(np.prod(getattr(table, "shape", None) or len(table)))
+
+
+@dataclass(frozen=True)
+class Step:
+    """An unfitted transformer. `key` names it together with all the steps before it."""
+
+    transformer: Any
+    key: str
+
+
+class Data:
+    """X is anything that `take` accepts; y is likewise, or None. Neither is ever changed."""
+
+    def __init__(self, X: Any, y: Any = None) -> None:
+        self.X, self.y = X.tocsr() if hasattr(X, "tocsr") else X, y
+        self._whole: dict[str, Any] = {}
+        self._recent: OrderedDict[tuple[str, bytes], tuple[list[Any], int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, Any]]:
+        return Data, (self.X, self.y)
+
+    def inputs(self, steps: Sequence[Step], parts: Sequence[Indices], pairwise: bool = False) -> list[Any]:
+        """Each part's rows after `steps`, which are fitted on the first part. The caller may write to them."""
+        if not steps:
+            tables = [take(self.X, rows) for rows in parts]
+            return [table[:, parts[0]] for table in tables] if pairwise else tables
+        if len(steps) == 1 and getattr(steps[0].transformer, "row_by_row", False):
+            if steps[0].key not in self._whole:
+                self._whole[steps[0].key] = steps[0].transformer.transform(self.X)
+            return [take(self._whole[steps[0].key], rows) for rows in parts]
+        key = steps[-1].key, b"".join(hashlib.sha256(rows.tobytes()).digest() for rows in parts)
+        known = self._recent.get(key)
+        if known is None:
+            train, *others = self.inputs(steps[:-1], parts, pairwise)
+            fitted, y = deepcopy(steps[-1].transformer), take(self.y, parts[0])
+            # As in a Pipeline: a target encoder, for one, treats its own training rows differently.
+            joint = hasattr(fitted, "fit_transform")
+            train = fitted.fit_transform(train, y) if joint else fitted.fit(train, y).transform(train)
+            tables = [train, *map(fitted.transform, others)]
+            known = tables, sum(map(_size, tables))
+        self._remember(key, known)
+        return [copy_of(table) for table in known[0]]
+
+    def _remember(self, key: tuple[str, bytes], entry: tuple[list[Any], int]) -> None:
+        with self._lock:
+            recent = self._recent
+            recent[key] = entry
+            recent.move_to_end(key)
+            while len(recent) > _MOST_ENTRIES or (
+                len(recent) > 1 and sum(size for _, size in recent.values()) > _MOST_BYTES
+            ):
+                recent.popitem(last=False)
+
+    def forget(self) -> None:
+        """Free the transformed rows."""
+        self._recent.clear()
+        self._whole.clear()

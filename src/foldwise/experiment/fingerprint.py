@@ -1,0 +1,103 @@
+"""A short name for a value, which changes whenever the value, or a user's code in it, does."""
+
+import hashlib
+import pickle
+import sys
+import sysconfig
+import uuid
+from functools import cache
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.inputs import library_of
+
+
+@cache
+def _version(module: str) -> str | None:
+    """The version of a library; None for a user's own code, which can change without one."""
+    package = module.partition(".")[0]
+    if package in sys.stdlib_module_names:
+        return ""
+    home = sys.modules.get(package)
+    place = getattr(home, "__file__", None) or ""
+    installed = place.startswith((sysconfig.get_path("purelib"), sysconfig.get_path("platlib")))
+    return getattr(home, "__version__", None) if installed or package == "foldwise" else None
+
+
+def _names_in(code: CodeType) -> list[str]:
+    inner = [name for part in code.co_consts if isinstance(part, CodeType) for name in _names_in(part)]
+    return [*code.co_names, *inner]
+
+
+class _Hasher(pickle.Pickler):
+    """Pickle's walk over an object, written into a hash. Nothing is ever read back."""
+
+    def __init__(self) -> None:
+        self.digest = hashlib.sha256()
+        super().__init__(SimpleNamespace(write=self.digest.update), protocol=4)
+        self.fast = True  # No memo, so equal values hash alike whether or not they are one object.
+        self._entered: set[int] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        return sorted(map(repr, value)) if isinstance(value, set | frozenset) else None
+
+    def reducer_override(self, value: Any) -> Any:
+        parts = self._parts(value)
+        return NotImplemented if parts is None else (tuple, (parts,))
+
+    def _parts(self, value: Any) -> Any:
+        if isinstance(value, type | FunctionType):
+            return None if value is tuple else self._definition(value)
+        if isinstance(value, CodeType):
+            return value.co_code, value.co_consts, value.co_names
+        if isinstance(value, ModuleType):
+            return (value.__name__,)
+        if isinstance(value, property | staticmethod | classmethod):
+            return (value.fget if isinstance(value, property) else value.__func__,)
+        if isinstance(value, np.ndarray):
+            cells = value.tolist() if value.dtype.hasobject else hashlib.sha256(value.tobytes()).digest()
+            return str(value.dtype), value.shape, cells
+        if hasattr(value, "tocsr") and library_of(value) == "scipy":
+            matrix = value.tocsr()
+            return matrix.shape, matrix.data, matrix.indices, matrix.indptr
+        if library_of(value) in ("pandas", "polars", "pyarrow") and hasattr(value, "shape"):
+            return _table_parts(value)
+        return None
+
+    def _definition(self, value: Any) -> Any:
+        module = value.__module__ or ""
+        name, version = (module, value.__qualname__), _version(module)
+        if (version is not None and "<" not in value.__qualname__) or id(value) in self._entered:
+            return name, version
+        self._entered.add(id(value))
+        if isinstance(value, type):
+            plain = (
+                FunctionType | property | staticmethod | classmethod | int | float | str | tuple | list | dict
+            )
+            members = {k: v for k, v in vars(value).items() if isinstance(v, plain)}
+            return name, value.__bases__, {k: v for k, v in members.items() if k[:2] != "__" or callable(v)}
+        used = [value.__globals__[used] for used in _names_in(value.__code__) if used in value.__globals__]
+        captured = [cell.cell_contents for cell in value.__closure__ or ()]
+        outside = used if _version(value.__globals__.get("__name__", "")) is None else []
+        return name, value.__code__, value.__defaults__, value.__kwdefaults__, captured, outside
+
+
+def _table_parts(table: Any) -> Any:
+    if library_of(table) == "pyarrow":
+        return str(table.schema), table.to_pydict()
+    if len(table.shape) == 1:
+        return str(table.name), repr(table.dtype), np.asarray(table)
+    columns = table.get_columns() if library_of(table) == "polars" else [c for _, c in table.items()]
+    return columns, np.asarray(table.index) if hasattr(table, "index") else None
+
+
+def fingerprint(*values: Any) -> str:
+    """Twenty hexadecimal digits. What cannot be inspected gets a new name each time, so is never reused."""
+    hasher = _Hasher()
+    try:
+        hasher.dump(values)
+    except Exception:
+        return uuid.uuid4().hex[:20]
+    return hasher.digest.hexdigest()[:20]

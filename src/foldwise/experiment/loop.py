@@ -1,0 +1,206 @@
+"""The one fit loop: some settings of a learner, fitted on training rows and read on others.
+
+`cross_fit` is the way in for a study; `Candidates.fit` is its body, for one split.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from copy import copy, deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from foldwise.core.arrays import Indices
+from foldwise.core.errors import InputError
+from foldwise.core.progress import progress
+from foldwise.experiment.data import Data, Step, take
+from foldwise.experiment.executors import run_locally
+from foldwise.experiment.failure import Failure
+from foldwise.experiment.fingerprint import fingerprint
+from foldwise.experiment.outputs import Reader
+from foldwise.learners.learner import Learner, Setting, describe
+from foldwise.learners.paths import Path, path_of
+
+
+@dataclass(frozen=True)
+class _Family:
+    """Settings that share their early steps and differ at most in the path's parameter."""
+
+    steps: tuple[Step, ...]
+    path: Path | None
+    places: list[int]
+
+
+class Candidates:
+    """A learner's settings (its grid, unless others are given), arranged to share as much work as they can."""
+
+    def __init__(
+        self, learner: Learner, settings: Sequence[Setting] | None = None, seed: int = 0, name: str = ""
+    ) -> None:
+        self.settings = learner.settings(seed) if settings is None else list(settings)
+        self.estimators = [learner.build(setting, seed, name) for setting in self.settings]
+        self.pairwise = _is_pairwise(self.estimators[0])
+        self.models: list[Any] = []
+        self._proven: set[int] = set()
+        families: dict[Any, _Family] = {}
+        for place, estimator in enumerate(self.estimators):
+            steps, model = _split(estimator)
+            self.models.append(model)
+            path, key = path_of(model), place
+            if path and len(self.estimators) > 1:
+                others = copy(model)
+                setattr(others, path.parameter, None)
+                key = fingerprint(steps[-1].key if steps else "", others)  # type: ignore[assignment]
+            families.setdefault(key, _Family(steps, path, [])).places.append(place)
+        self.families = sorted(families.values(), key=lambda family: [step.key for step in family.steps])
+
+    def fit(
+        self,
+        data: Data,
+        train: Indices,
+        parts: Sequence[Indices],
+        read: Reader,
+        only: Collection[int] | None = None,
+    ) -> dict[int, list[Any] | Failure]:
+        """For each setting's place (or `only` some): what `read` gave on each part, or a Failure.
+
+        Of a Pipeline, `read` sees the last step, and the rows as the earlier steps left them.
+        """
+        found: dict[int, list[Any] | Failure] = {}
+        for family in self.families:
+            places = [place for place in family.places if only is None or place in only]
+            if family.path and len(places) > (0 if family.path.alone else 1):
+                # If the path fails, the plain fits below find out which settings are to blame.
+                with suppress(Exception), self._checks(places):
+                    for place, readings in self._along_path(family, places, data, train, parts, read):
+                        found[place] = readings
+                        self._proven.add(place)
+            for place in places:
+                if place not in found:
+                    found[place] = self._plainly(family, place, data, train, parts, read)
+        return found
+
+    def _checks(self, places: Iterable[int]) -> Any:
+        """Parameters that scikit-learn accepted once need no second check."""
+        proven = self._proven.issuperset(places)
+        return config_context(skip_parameter_validation=True) if proven else nullcontext()
+
+    def _along_path(
+        self,
+        family: _Family,
+        places: list[int],
+        data: Data,
+        train: Indices,
+        parts: Sequence[Indices],
+        read: Reader,
+    ) -> Iterator[tuple[int, list[Any]]]:
+        assert family.path is not None
+        X, *tables = data.inputs(family.steps, [train, *parts], self.pairwise)
+        targets = [take(data.y, rows) for rows in parts]
+        values = [getattr(self.models[place], family.path.parameter) for place in places]
+        for value, model in family.path.models(
+            deepcopy(self.models[places[0]]), values, X, take(data.y, train)
+        ):
+            readings = [read(model, table, y) for table, y in zip(tables, targets, strict=True)]
+            yield from ((place, readings) for place, own in zip(places, values, strict=True) if own == value)
+
+    def _plainly(
+        self, family: _Family, place: int, data: Data, train: Indices, parts: Sequence[Indices], read: Reader
+    ) -> list[Any] | Failure:
+        try:
+            with self._checks([place]):
+                X, *tables = data.inputs(family.steps, [train, *parts], self.pairwise)
+                model = deepcopy(self.models[place])
+                model.fit(*([X] if data.y is None else [X, take(data.y, train)]))
+                readings = [read(model, t, take(data.y, rows)) for t, rows in zip(tables, parts, strict=True)]
+        except Exception as error:
+            return Failure.of(error)
+        self._proven.add(place)
+        return readings
+
+    def refit(self, data: Data, place: int) -> Any:
+        """The whole estimator, fitted on all rows."""
+        rows = np.arange(len(data.y))
+        estimator = deepcopy(self.estimators[place])
+        estimator.fit(take(data.X, rows), take(data.y, rows))
+        return estimator
+
+
+def _split(estimator: Any) -> tuple[tuple[Step, ...], Any]:
+    """A plain Pipeline's early steps and its last. A subclass may resample or route, so it stays whole."""
+    if type(estimator) is not Pipeline or not hasattr(estimator.steps[-1][1], "fit"):
+        return (), estimator
+    steps: list[Step] = []
+    for _, transformer in estimator.steps[:-1]:
+        if transformer is not None and not isinstance(transformer, str):
+            steps.append(Step(transformer, fingerprint(steps[-1].key if steps else "", transformer)))
+    return tuple(steps), estimator.steps[-1][1]
+
+
+def _is_pairwise(estimator: Any) -> bool:
+    """Whether X is a matrix of kernels or distances, whose columns are rows too."""
+    try:
+        return bool(get_tags(estimator).input_tags.pairwise)
+    except AttributeError:
+        return False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the reader gave for the test rows, and for the training rows if they were asked for."""
+
+    test: Any
+    train: Any = None
+
+
+@dataclass(frozen=True)
+class _CrossFit:
+    candidates: Candidates
+    data: Data
+    splits: Sequence[tuple[Indices, Indices]]
+    read: Reader
+    train_too: bool
+
+    def __call__(self, split: int) -> dict[int, list[Any] | Failure]:
+        train, test = self.splits[split]
+        return self.candidates.fit(self.data, train, [test, train] if self.train_too else [test], self.read)
+
+
+def cross_fit(
+    learner: Learner,
+    data: Data,
+    splits: Iterable[tuple[Indices, Indices]],
+    read: Reader,
+    *,
+    settings: Sequence[Setting] | None = None,
+    train_too: bool = False,
+    seed: int = 0,
+    jobs: int = -1,
+    name: str = "The learner",
+) -> list[list[Reading]]:
+    """`result[setting][split]`, for `settings` (the learner's grid by default; `[{}]` is the plain estimator).
+
+    Splits are any (train, test) row numbers: rows may repeat, and the sides may overlap. `read(model, X, y)`
+    is usually a `ReadPredictions`. Parameter paths are used where they exist, and calls that share `data`
+    share fitted preprocessing. A failed fit raises InputError.
+    """
+    pairs = [(np.asarray(train), np.asarray(test)) for train, test in splits]
+    candidates = Candidates(learner, settings, seed)
+    work = _CrossFit(candidates, data, pairs, read, train_too)
+    table: list[list[Reading]] = [[Reading(None)] * len(pairs) for _ in candidates.settings]
+    with progress("Fitting", len(pairs)) as advance:
+
+        def keep(split: int, found: Any) -> None:
+            for place, readings in ({0: found} if isinstance(found, Failure) else found).items():
+                if isinstance(readings, Failure):
+                    setting = describe(candidates.settings[place])
+                    raise InputError(f"{name} failed{setting and f' with {setting}'}. {readings.error}")
+                table[place][split] = Reading(*readings)
+            advance(1)
+
+        run_locally(work, [[split] for split in range(len(pairs))], keep, jobs)
+    return table

@@ -1,0 +1,94 @@
+"""How predictions are read from a fitted classifier or regressor."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Codes, Label
+from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions
+
+# From a fitted model, some rows and their target (None without one) to whatever the caller keeps.
+Reader = Callable[[Any, Any, Any], Any]
+OUTPUTS = ("labels", "scores", "probabilities", "values")
+
+
+@dataclass(frozen=True)
+class ReadPredictions:
+    """The usual Reader; without `classes`, for regression. Of `wanted`, it reads what the model offers."""
+
+    classes: tuple[Label, ...] = ()
+    positive: int | None = None
+    wanted: Collection[str] = OUTPUTS
+
+    @cached_property
+    def labels(self) -> Array:
+        """The classes as an array: `labels[codes]` is the y that estimators are given."""
+        return np.array(self.classes)
+
+    def codes(self, labels: Any) -> Codes:
+        codes = self.labels.searchsorted(labels)
+        if (self.labels.take(codes, mode="clip") != labels).any():
+            raise ValueError("it predicts values that are not among the classes; is it a regressor?")
+        return frozen(codes.astype(np.int32))
+
+    def __call__(self, model: Any, X: Any, y: Any) -> Predictions:
+        if not self.classes:
+            return Predictions(frozen(y), values=_finite(model.predict(X), len(y)).reshape(len(y)))
+        return self.outputs(model, X, Predictions(self.codes(y), self.classes, self.positive))
+
+    def outputs(self, model: Any, X: Any, found: Predictions) -> Predictions:
+        """Fills in `found`, which has the right number of rows."""
+        wanted, rows = self.wanted, len(found)
+        if "labels" in wanted:
+            found.labels = self.codes(np.asarray(model.predict(X)).reshape(rows))
+        # As scikit-learn's scorers do: two classes are ranked by the margin, more by probability.
+        has_margin = "scores" in wanted and hasattr(model, "decision_function")
+        by_margin = has_margin and (len(self.classes) == 2 or not hasattr(model, "predict_proba"))
+        needs_shares = "probabilities" in wanted or ("scores" in wanted and not by_margin)
+        if needs_shares and hasattr(model, "predict_proba"):
+            found.scores = found.probabilities = self._by_class(
+                model, _finite(model.predict_proba(X), rows), 0.0
+            )
+        if by_margin:
+            margins = _finite(model.decision_function(X), rows)
+            if margins.size == rows:
+                margins = margins.reshape(rows, 1) * [-1.0, 1.0]
+            found.scores = self._by_class(model, margins, margins.min() - 1)
+        return found
+
+    def _by_class(self, model: Any, columns: Array, absent: float) -> Array:
+        """Columns in the order of `classes`, of which training may have lacked some; or the positive's."""
+        seen = np.asarray(getattr(model, "classes_", self.labels))
+        if seen.tolist() != list(self.classes) or columns.shape[1] != len(seen):
+            spread = np.full((len(columns), len(self.classes)), absent)
+            spread[:, self.codes(seen)] = columns[:, : len(seen)]
+            columns = spread
+        binary = len(self.classes) == 2 and self.positive is not None
+        return frozen(columns[:, self.positive] if binary else columns)
+
+
+def _finite(output: Any, rows: int) -> Array:
+    numbers = frozen(np.asarray(output, dtype=np.float64))
+    if len(numbers) != rows:
+        raise ValueError(f"it gave {len(numbers):,} predictions for {rows:,} rows")
+    if not np.isfinite(numbers).all():
+        raise ValueError("it predicted NaN or infinity")
+    return numbers
+
+
+def joined(parts: Sequence[Predictions]) -> Predictions:
+    """The parts end to end, with the outputs that all of them have."""
+    if len(parts) == 1:
+        return parts[0]
+    arrays: dict[str, Any] = dict.fromkeys(OUTPUTS)
+    for name in ("truth", *OUTPUTS):
+        columns = [getattr(part, name) for part in parts]
+        if all(column is not None for column in columns):
+            arrays[name] = frozen(np.concatenate(columns))
+    if all(part.scores is part.probabilities for part in parts):
+        arrays["scores"] = arrays["probabilities"]
+    return replace(parts[0], **arrays)

@@ -1,0 +1,1 @@
+"""Learners: estimators with their search spaces, the catalogue, preprocessing and parameter paths."""

@@ -1,0 +1,149 @@
+"""An estimator, and the settings of it that are worth trying."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+from foldwise.core.errors import InputError, quoted, unknown
+from foldwise.core.inputs import check_count
+from foldwise.core.limits import check_limit
+from foldwise.core.seeds import derived_seed
+
+Setting = Mapping[str, Any]
+Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+MOST_SETTINGS = 100_000
+_RISING = (
+    "C gamma degree max_depth max_leaf_nodes num_leaves max_iter n_estimators n_components learning_rate"
+)
+_FALLING = "alpha ccp_alpha n_neighbors min_samples_leaf min_samples_split var_smoothing l2_regularization"
+# +1 where a larger value makes a model more flexible, −1 where it makes it simpler.
+FLEXIBILITY = dict.fromkeys(_RISING.split(), 1) | dict.fromkeys(_FALLING.split(), -1)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A scikit-learn-style estimator, tuned over `grid` inside every training set.
+
+    `grid` is as for GridSearchCV: lists of values by parameter, or a list of such dicts. With `trials`,
+    that many settings are drawn at random, and a value may be a SciPy distribution.
+    The estimator itself is never fitted or changed.
+    """
+
+    estimator: Any
+    grid: Grid | None = None
+    trials: int | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.estimator, type):
+            raise InputError(f"Expected an estimator, not its class: write {self.estimator.__name__}().")
+        if not (hasattr(self.estimator, "fit") and hasattr(self.estimator, "get_params")):
+            raise InputError(
+                f"Expected an estimator with fit and get_params; got a {type(self.estimator).__name__}."
+            )
+        if self.trials is not None:
+            check_limit(check_count(self.trials, "trials"), MOST_SETTINGS, "trials")
+        for grid in self._grids():
+            self._check(grid)
+
+    def _grids(self) -> list[Mapping[str, Any]]:
+        if not self.grid:
+            return []
+        return list(self.grid) if isinstance(self.grid, list | tuple) else [self.grid]  # type: ignore[list-item]
+
+    def _check(self, grid: Mapping[str, Any]) -> None:
+        if not isinstance(grid, Mapping):
+            raise InputError(f"Expected a dict of lists for the grid; got a {type(grid).__name__}.")
+        known = self.estimator.get_params()
+        for name, values in grid.items():
+            # A grid may swap a step, and with it the step's parameters.
+            swapped = any(name.startswith(f"{other}__") for other in grid)
+            if name not in known and not swapped and not _takes_any_parameter(known, self.estimator, name):
+                raise unknown("parameter", name, known)
+            if hasattr(values, "rvs"):
+                if self.trials is None:
+                    raise InputError(f"{quoted(name)} is a distribution, so say how many trials to draw.")
+            elif isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
+                raise InputError(f"Expected a list of values for {quoted(name)}; got {quoted(values)}.")
+
+    def parameter(self, name: str) -> str:
+        """The full name of a parameter that may be given without its step: "C" for "model__C"."""
+        known = self.estimator.get_params()
+        matches = [full for full in known if full == name] or [f for f in known if f.endswith(f"__{name}")]
+        if not matches:
+            raise unknown("parameter", name, dict.fromkeys(map(short_name, known)))
+        # Of several, the last step's own comes first.
+        return min(reversed(matches), key=lambda full: full.count("__"))
+
+    def settings(self, seed: int = 0) -> list[Setting]:
+        """Every setting to try, in scikit-learn's order; one empty setting if there is no grid."""
+        grids = [dict(grid) for grid in self._grids()]
+        if not grids:
+            return [{}]
+        size = sum(math.prod(math.inf if hasattr(v, "rvs") else len(v) for v in g.values()) for g in grids)
+        if self.trials is not None and self.trials < size:
+            return list(ParameterSampler(grids, self.trials, random_state=derived_seed(seed, "search")))
+        check_limit(int(size), MOST_SETTINGS, "settings in the grid", "Draw some of them with trials=.")
+        return list(ParameterGrid(grids))
+
+    def build(self, setting: Setting | None = None, seed: int = 0, name: str = "") -> Any:
+        """An unfitted copy that runs on one core, with every unset `random_state` drawn from the seed."""
+        estimator = clone(self.estimator)
+        if setting:
+            estimator.set_params(**clone(dict(setting), safe=False))
+        parameters = estimator.get_params()
+        early_steps = tuple(f"{step}__" for step, _ in getattr(estimator, "steps", [])[:-1])
+        changes = {}
+        for full, value in parameters.items():
+            owner, _, own = full.rpartition("__")
+            if own == "random_state" and value is None:
+                # Early steps ignore the learner's name, so that learners can share their fits.
+                changes[full] = derived_seed(seed, "fit", full, "" if full.startswith(early_steps) else name)
+            elif own == "n_jobs":
+                # Outside scikit-learn, None tends to mean every core.
+                from_sklearn = type(parameters.get(owner, estimator)).__module__.startswith("sklearn.")
+                if value is not None or not from_sklearn:
+                    changes[full] = 1
+        if changes:
+            estimator.set_params(**changes)
+        return estimator
+
+
+def _takes_any_parameter(known: Mapping[str, Any], estimator: Any, name: str) -> bool:
+    """LightGBM and XGBoost accept parameters that get_params does not list."""
+    owner = known.get(name.rpartition("__")[0], estimator)
+    return type(owner).__module__.partition(".")[0] in ("lightgbm", "xgboost")
+
+
+def short_name(parameter: str) -> str:
+    return parameter.rpartition("__")[2]
+
+
+def describe(setting: Setting) -> str:
+    """'C=0.1, gamma=2'."""
+    short = [short_name(name) for name in setting]
+    names = short if len(set(short)) == len(short) else list(setting)
+    values = [f"{v:.4g}" if isinstance(v, float) else " ".join(str(v).split()) for v in setting.values()]
+    return ", ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
+
+
+def simplest_first(settings: Sequence[Setting]) -> list[int]:
+    """The settings' places, from the least flexible. Unknown parameters count as listed simplest first."""
+    totals = [0.0] * len(settings)
+    for name in dict.fromkeys(name for setting in settings for name in setting):
+        values = [setting.get(name) for setting in settings]
+        direction = FLEXIBILITY.get(short_name(name))
+        if direction and all(value is None or isinstance(value, Real) for value in values):
+            keys = [direction * (math.inf if value is None else value) for value in values]
+            distinct: list[Any] = sorted(set(keys))
+        else:
+            keys = [repr(value) for value in values]
+            distinct = list(dict.fromkeys(keys))
+        rank = {key: place / max(len(distinct) - 1, 1) for place, key in enumerate(distinct)}
+        totals = [total + rank[key] for total, key in zip(totals, keys, strict=True)]
+    return sorted(range(len(settings)), key=totals.__getitem__)

@@ -1,0 +1,169 @@
+"""Models for many values of one parameter, from about one fit.
+
+A path takes an unfitted estimator that it may use up, the values, X and y. It yields (value, model) for the
+values that it can serve; the fit loop fits the others plainly. Staged and neighbour models are stand-ins
+that only predict; the others are real estimators.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy, deepcopy
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Array
+from foldwise.learners.neighbours import NearestMean, NearestVote, Neighbourhood
+
+Models = Iterator[tuple[Any, Any]]
+_PREDICTING = ("predict", "predict_proba", "decision_function")
+
+
+@dataclass(frozen=True)
+class Path:
+    """`alone`: it pays even for a single value."""
+
+    parameter: str
+    models: Callable[[Any, Sequence[Any], Any, Any], Models]
+    alone: bool = False
+
+
+def _counts(values: Sequence[Any]) -> list[int]:
+    return sorted({int(value) for value in values if isinstance(value, Integral) and int(value) >= 1})
+
+
+def _positive(values: Sequence[Any]) -> list[float]:
+    return sorted({float(value) for value in values if isinstance(value, Real) and 0 < float(value) < np.inf})
+
+
+def _neighbours(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+    counts = [k for k in _counts(values) if k <= len(y)]
+    if counts and estimator.weights in ("uniform", "distance") and np.ndim(y) == 1 and hasattr(X, "shape"):
+        shared = Neighbourhood(estimator.set_params(n_neighbors=counts[-1]), X, np.asarray(y))
+        yield from ((k, (NearestVote if shared.classifies else NearestMean)(shared, k)) for k in counts)
+
+
+class _Stages:
+    """One pass over a boosted model's stages, keeping the wanted ones."""
+
+    def __init__(self, model: Any, lengths: list[int]) -> None:
+        self.model, self.lengths = model, lengths
+        self._passes: dict[tuple[str, int], tuple[Any, dict[int, Array]]] = {}
+
+    def output(self, method: str, length: int, X: Any) -> Array:
+        if not hasattr(self.model, f"staged_{method}"):
+            return getattr(self.model, method)(X, num_iteration=length)
+        if (method, id(X)) not in self._passes:
+            kept = {}
+            for stage, output in enumerate(getattr(self.model, f"staged_{method}")(X), start=1):
+                if stage in self.lengths:
+                    kept[stage] = np.array(output)
+            # A model that stopped early is its own last stage.
+            self._passes[method, id(X)] = X, dict.fromkeys(self.lengths, output) | kept
+        output = self._passes[method, id(X)][1][length]
+        return output[:, 0] if output.ndim == 2 and output.shape[1] == 1 else output
+
+
+class _Stage:
+    def __init__(self, stages: _Stages, length: int) -> None:
+        for method in _PREDICTING:
+            if hasattr(stages.model, method):
+                setattr(self, method, partial(stages.output, method, length))
+        if hasattr(stages.model, "classes_"):
+            self.classes_ = stages.model.classes_
+
+
+def _staged(parameter: str) -> Path:
+    def models(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+        # DART rescales earlier trees as it goes, so its stages are not shorter models.
+        if (lengths := _counts(values)) and getattr(estimator, "boosting_type", "gbdt") == "gbdt":
+            stages = _Stages(estimator.set_params(**{parameter: lengths[-1]}).fit(X, y), lengths)
+            yield from ((length, _Stage(stages, length)) for length in lengths)
+
+    return Path(parameter, models)
+
+
+def _first_members(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+    """Members' seeds are drawn in order, so a smaller ensemble is the start of a larger one."""
+    if (sizes := _counts(values)) and not estimator.oob_score:
+        estimator.set_params(n_estimators=sizes[-1]).fit(X, y)
+        for size in sizes:
+            smaller = copy(estimator)
+            smaller.n_estimators, smaller.estimators_ = size, estimator.estimators_[:size]
+            yield size, smaller
+
+
+def is_plain_ridge(estimator: Any, X: Any, y: Any) -> bool:
+    """Whether the fit is the exact solution on a dense matrix of 64-bit numbers."""
+    exact = estimator.solver in ("auto", "cholesky", "svd") and not estimator.positive
+    matrix = np.asarray(X) if exact and not hasattr(X, "tocsr") else np.empty(0)
+    usable = matrix.ndim == 2 and (matrix.dtype == np.float64 or matrix.dtype.kind in "iub")
+    return usable and np.ndim(y) == 1 and bool(np.isfinite(matrix).all())
+
+
+def centred_svd(estimator: Any, X: Any, y: Any) -> tuple[Array, Array, Array, Array, float]:
+    """U, s and Vᵀ of X about its centre, and the centres of X and y (zero without an intercept)."""
+    matrix = np.asarray(X, dtype=np.float64)
+    centre = matrix.mean(axis=0) * estimator.fit_intercept
+    u, s, vt = np.linalg.svd(matrix - centre, full_matrices=False)
+    return u, s, vt, centre, float(np.mean(y)) * estimator.fit_intercept
+
+
+def _ridge(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+    if (penalties := _positive(values)) and is_plain_ridge(estimator, X, y):
+        u, s, vt, centre, level = centred_svd(estimator, X, y)
+        projected = u.T @ (np.asarray(y) - level)
+        # A fit on two rows records the columns' names and checks the other parameters.
+        estimator.set_params(alpha=1.0).fit(X[:2], y[:2])
+        for alpha in penalties:
+            model = copy(estimator)
+            model.alpha, model.coef_ = alpha, (s / (s * s + alpha) * projected) @ vt
+            model.intercept_ = level - centre @ model.coef_
+            yield alpha, model
+
+
+def _warm(parameter: str, strongest_last: bool) -> Path:
+    """A convex problem, from the strongest penalty down, each fit starting at the last one's solution."""
+
+    def models(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+        if getattr(estimator, "solver", "") == "liblinear" or not getattr(estimator, "copy_X", True):
+            return
+        estimator.warm_start = True
+        for value in sorted(_positive(values), reverse=strongest_last):
+            setattr(estimator, parameter, value)
+            if np.max(estimator.fit(X, y).n_iter_) >= estimator.max_iter:
+                return  # Short of the optimum, the answer depends on the start.
+            yield value, deepcopy(estimator)
+
+    return Path(parameter, models)
+
+
+def _both(stem: str, path: Path) -> dict[str, Path]:
+    return {f"{stem}Classifier": path, f"{stem}Regressor": path}
+
+
+_PATHS = {
+    **_both("sklearn.KNeighbors", Path("n_neighbors", _neighbours, alone=True)),
+    **_both("sklearn.HistGradientBoosting", _staged("max_iter")),
+    **_both("sklearn.GradientBoosting", _staged("n_estimators")),
+    **_both("sklearn.AdaBoost", _staged("n_estimators")),
+    **_both("sklearn.RandomForest", Path("n_estimators", _first_members)),
+    **_both("sklearn.ExtraTrees", Path("n_estimators", _first_members)),
+    **_both("sklearn.Bagging", Path("n_estimators", _first_members)),
+    **_both("lightgbm.LGBM", _staged("n_estimators")),
+    "sklearn.Ridge": Path("alpha", _ridge),
+    "sklearn.Lasso": _warm("alpha", strongest_last=True),
+    "sklearn.ElasticNet": _warm("alpha", strongest_last=True),
+    "sklearn.LogisticRegression": _warm("C", strongest_last=False),
+}
+
+
+def class_name(estimator: Any) -> str:
+    """'sklearn.Ridge'. A subclass has another name, since it may fit in another way."""
+    return f"{type(estimator).__module__.partition('.')[0]}.{type(estimator).__name__}"
+
+
+def path_of(estimator: Any) -> Path | None:
+    return _PATHS.get(class_name(estimator))

@@ -1,0 +1,220 @@
+"""The catalogue's learners for tables. Each is a pipeline of "encode", "prepare" and "model"."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+from foldwise.core.limits import check_limit
+from foldwise.learners.catalogue import Entry, Problem
+from foldwise.learners.learner import Learner
+from foldwise.learners.preprocessing import Encode, Prepare
+
+Maker = Callable[[Problem], Learner]
+
+# Levels or words that one column may contribute: to a dense matrix, and to a sparse one.
+_DENSE_LEVELS = 200
+_SPARSE_LEVELS = 1_000_000
+_KERNEL_ROWS = 30_000
+_POLYNOMIAL_TERMS = 2_000
+
+
+def on_table(problem: Problem, model: Any, *, wide: bool = False, bins: int = 0, **grid: Any) -> Learner:
+    """`model` behind the preprocessing, with `grid` over its parameters. `wide`: it suits sparse input."""
+    longest = max(len(feature.levels) + feature.width for feature in problem.schema.features)
+    is_sparse = wide and (longest > _DENSE_LEVELS or problem.schema.features[0].kind == "sparse")
+    prepare = Prepare(_SPARSE_LEVELS if is_sparse else _DENSE_LEVELS, not is_sparse, bins)
+    steps = [("encode", Encode(problem.schema_json)), ("prepare", prepare), ("model", model)]
+    return Learner(Pipeline(steps), {f"model__{name}": values for name, values in grid.items()})
+
+
+def _powers(low: int, high: int, unit: float = 1.0) -> list[float]:
+    return [float(f"{unit * 10.0**power:.3g}") for power in range(low, high + 1)]
+
+
+def _width(problem: Problem) -> int:
+    features = problem.schema.features
+    return sum(
+        min(len(f.levels) + f.width, _DENSE_LEVELS) or (4 if f.kind == "date" else 1) for f in features
+    )
+
+
+def _on_unit_target(problem: Problem, model: Any, **grid: Any) -> Learner:
+    """For regressors whose settings assume a target of mean 0 and spread 1."""
+    scaled = TransformedTargetRegressor(model, transformer=StandardScaler(), check_inverse=False)
+    return on_table(problem, scaled, **{f"regressor__{name}": values for name, values in grid.items()})
+
+
+def _logistic(problem: Problem, bins: int = 0) -> Learner:
+    model = linear_model.LogisticRegression(max_iter=1000)
+    return on_table(problem, model, wide=True, bins=bins, C=_powers(-3, 2))
+
+
+def _knn(problem: Problem, model: Any) -> Learner:
+    counts = [k for k in (1, 3, 5, 9, 15, 25, 41, 65) if k <= max(problem.rows // 4, 1)]
+    return on_table(problem, model.set_params(n_neighbors=min(5, counts[-1])), wide=True, n_neighbors=counts)
+
+
+def _gaussian_nb(problem: Problem) -> Learner:
+    return on_table(problem, naive_bayes.GaussianNB(), var_smoothing=[1e-9, 1e-3, 1e-1])
+
+
+def _categorical_nb(problem: Problem) -> Learner:
+    # On one-hot columns, the multinomial model is the categorical one, and it takes words as well.
+    bins = min(max(round(problem.rows ** (1 / 3)), 2), 20)
+    return on_table(problem, naive_bayes.MultinomialNB(), wide=True, bins=bins, alpha=[0.1, 1.0, 10.0])
+
+
+def _naive_bayes(problem: Problem) -> Learner:
+    numeric = all(feature.kind in ("number", "date") for feature in problem.schema.features)
+    return _gaussian_nb(problem) if numeric else _categorical_nb(problem)
+
+
+def _tree(problem: Problem, model: Any) -> Learner:
+    leaves = [1, 10] if problem.rows >= 100 else [1]
+    return on_table(problem, model, max_depth=[2, 3, 5, 8, 12, None], min_samples_leaf=leaves)
+
+
+def _forest(problem: Problem, model: Any) -> Learner:
+    return on_table(problem, model, min_samples_leaf=[1, 3] if problem.rows < 5_000 else [2, 8])
+
+
+def _boosting(problem: Problem, model: Any) -> Learner:
+    # Built-in early stopping draws its rows at random, across groups and time, so the length is tuned.
+    small = problem.rows < 5_000
+    leaf = min(max(problem.rows // 20, 1), 20)
+    model.set_params(early_stopping=False, max_leaf_nodes=8 if small else 31, min_samples_leaf=leaf)
+    return on_table(problem, model, max_iter=[15, 30, 60, 100, 150] if small else [25, 50, 100, 200, 300])
+
+
+def _kernel_widths(problem: Problem) -> list[float]:
+    return _powers(-1, 1, 1 / len(problem.schema.features))
+
+
+def _kernel_ridge(problem: Problem) -> Learner:
+    check_limit(problem.rows, _KERNEL_ROWS, "rows for kernel_ridge", "Its memory grows with their square.")
+    return _on_unit_target(
+        problem, KernelRidge(kernel="rbf"), alpha=_powers(-3, 1), gamma=_kernel_widths(problem)
+    )
+
+
+def _polynomial(problem: Problem) -> Learner:
+    width = _width(problem)
+    check_limit(math.comb(width + 2, 2), 10 * _POLYNOMIAL_TERMS, "quadratic terms", "Drop some columns.")
+    degrees = [d for d in range(1, 7) if d <= 2 or math.comb(width + d, d) <= _POLYNOMIAL_TERMS]
+    pipeline = on_table(problem, linear_model.Ridge(alpha=1e-3)).estimator
+    pipeline.steps.insert(-1, ("expand", PolynomialFeatures(include_bias=False)))
+    return Learner(pipeline, {"expand__degree": degrees, "model__alpha": [1e-3, 1e-1, 10.0, 1e3]})
+
+
+def _network(problem: Problem, model: Any, place: Callable[..., Learner]) -> Learner:
+    model.set_params(max_iter=300, solver="lbfgs" if problem.rows < 2_000 else "adam")
+    return place(problem, model, hidden_layer_sizes=[(16,), (64,)], alpha=[1e-3, 1e-1, 10.0])
+
+
+def _entry(
+    name: str, summary: str, traits: str, classifier: Maker | None = None, regressor: Maker | None = None
+) -> Entry:
+    makers = {"classification": classifier, "regression": regressor}
+    kind = [] if "generative" in traits else ["discriminative"]
+    return Entry(
+        name, summary, {task: make for task, make in makers.items() if make}, (*kind, *traits.split())
+    )
+
+
+ENTRIES = (
+    _entry(
+        "perceptron", "Perceptron", "linear parametric online",
+        lambda p: on_table(p, linear_model.Perceptron(penalty="l2"), wide=True, alpha=_powers(-6, -2)),
+    ),
+    _entry("logistic", "Logistic regression", "probabilistic linear parametric", _logistic),
+    _entry(
+        "maxent", "Maximum entropy: logistic regression on indicator features", "probabilistic linear parametric",
+        lambda p: _logistic(p, bins=8),
+    ),
+    _entry(
+        "knn", "k nearest neighbours", "",
+        lambda p: _knn(p, neighbors.KNeighborsClassifier()),
+        lambda p: _knn(p, neighbors.KNeighborsRegressor()),
+    ),
+    _entry(
+        "naive_bayes", "Naive Bayes: Gaussian if all columns are numbers, else categorical",
+        "generative probabilistic parametric online", _naive_bayes,
+    ),
+    _entry("gaussian_nb", "Gaussian naive Bayes", "generative probabilistic parametric online", _gaussian_nb),
+    _entry(
+        "categorical_nb", "Naive Bayes on categories, words and binned numbers",
+        "generative probabilistic parametric online", _categorical_nb,
+    ),
+    _entry(
+        "tree", "Decision tree", "probabilistic",
+        lambda p: _tree(p, tree.DecisionTreeClassifier()),
+        lambda p: _tree(p, tree.DecisionTreeRegressor()),
+    ),
+    _entry(
+        "linear_svm", "Linear support vector machine", "linear parametric",
+        lambda p: on_table(p, svm.LinearSVC(max_iter=5000), wide=True, C=_powers(-3, 1)),
+        lambda p: _on_unit_target(p, svm.LinearSVR(loss="squared_epsilon_insensitive", dual=False), C=_powers(-3, 1)),
+    ),
+    _entry(
+        "svm", "Support vector machine with a Gaussian kernel", "",
+        lambda p: on_table(p, svm.SVC(), wide=True, C=_powers(-1, 2), gamma=_kernel_widths(p)),
+        lambda p: _on_unit_target(p, svm.SVR(), C=_powers(-1, 2), gamma=_kernel_widths(p)),
+    ),
+    _entry(
+        "adaboost", "AdaBoost", "",
+        lambda p: on_table(p, ensemble.AdaBoostClassifier(), n_estimators=[10, 25, 50, 100, 200]),
+        lambda p: on_table(p, ensemble.AdaBoostRegressor(), n_estimators=[10, 25, 50, 100]),
+    ),
+    _entry(
+        "bagging", "Bagged decision trees", "probabilistic",
+        lambda p: on_table(p, ensemble.BaggingClassifier(n_estimators=50), max_samples=[0.5, 1.0]),
+        lambda p: on_table(p, ensemble.BaggingRegressor(n_estimators=50), max_samples=[0.5, 1.0]),
+    ),
+    _entry(
+        "forest", "Random forest", "probabilistic",
+        lambda p: _forest(p, ensemble.RandomForestClassifier()),
+        lambda p: _forest(p, ensemble.RandomForestRegressor(max_features=0.33)),
+    ),
+    _entry(
+        "boosting", "Gradient-boosted trees on histograms", "probabilistic",
+        lambda p: _boosting(p, ensemble.HistGradientBoostingClassifier()),
+        lambda p: _boosting(p, ensemble.HistGradientBoostingRegressor()),
+    ),
+    _entry(
+        "neural_net", "Neural network with one hidden layer", "probabilistic parametric online",
+        lambda p: _network(p, neural_network.MLPClassifier(), on_table),
+        lambda p: _network(p, neural_network.MLPRegressor(), _on_unit_target),
+    ),
+    _entry(
+        "sgd", "Linear model by stochastic gradient descent", "probabilistic linear parametric online",
+        lambda p: on_table(p, linear_model.SGDClassifier(loss="log_loss"), wide=True, alpha=_powers(-5, -1)),
+        lambda p: on_table(p, linear_model.SGDRegressor(), wide=True, alpha=_powers(-5, -1)),
+    ),
+    _entry(
+        "linear", "Least squares", "linear parametric", None,
+        lambda p: on_table(p, linear_model.LinearRegression()),
+    ),
+    _entry("polynomial", "Polynomial regression", "parametric", None, _polynomial),
+    _entry(
+        "ridge", "Ridge regression", "linear parametric", None,
+        lambda p: on_table(p, linear_model.Ridge(), wide=True, alpha=_powers(-3, 4)),
+    ),
+    _entry(
+        "lasso", "Lasso", "linear parametric", None,
+        lambda p: on_table(
+            p, linear_model.Lasso(0.01 * p.target_scale, max_iter=5000), wide=True,
+            alpha=sorted(_powers(-4, 0, p.target_scale) + _powers(-4, -1, 3 * p.target_scale)),
+        ),
+    ),
+    _entry(
+        "bayesian_linear", "Bayesian linear regression, its prior set by the evidence",
+        "probabilistic linear parametric", None, lambda p: on_table(p, linear_model.BayesianRidge()),
+    ),
+    _entry("kernel_ridge", "Kernel ridge regression", "", None, _kernel_ridge),
+)  # fmt: skip
