@@ -1,0 +1,105 @@
+"""Learners without a target. Each has one parameter for its size: clusters, components or bandwidth."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, ClusterMixin, DensityMixin, clone
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA, KernelPCA, LatentDirichletAllocation, TruncatedSVD
+from sklearn.kernel_approximation import Nystroem
+from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import KNeighborsClassifier
+
+from foldwise.core.arrays import Array, Floats
+from foldwise.core.threads import blocks
+
+
+class KernelKMeans(ClusterMixin, BaseEstimator):
+    """k-means under the kernel exp(−gamma·distance²), where gamma is 1 / columns unless it is given.
+
+    It is exact up to `landmarks` rows; beyond that, Nyström's approximation from that many of them.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        gamma: float | None = None,
+        landmarks: int = 200,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_clusters, self.gamma, self.landmarks, self.random_state = (
+            n_clusters,
+            gamma,
+            landmarks,
+            random_state,
+        )
+
+    def fit(self, X: Any, y: None = None) -> Self:  # noqa: ARG002
+        landmarks = min(self.landmarks, X.shape[0])
+        self.map_ = Nystroem(gamma=self.gamma, n_components=landmarks, random_state=self.random_state)
+        self.means_ = KMeans(self.n_clusters, n_init=3, random_state=self.random_state)
+        self.labels_ = self.means_.fit_predict(self.map_.fit_transform(X))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self.means_.predict(self.map_.transform(X))
+
+
+class ByNearestRow(ClusterMixin, BaseEstimator):
+    """Gives `predict` to a clusterer that lacks it: a new row joins the cluster of the nearest fitted row."""
+
+    def __init__(self, clusterer: Any) -> None:
+        self.clusterer = clusterer
+
+    def fit(self, X: Any, y: None = None) -> Self:  # noqa: ARG002
+        self.labels_ = clone(self.clusterer).fit_predict(X)
+        self.nearest_ = KNeighborsClassifier(1).fit(X, self.labels_)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self.nearest_.predict(X)
+
+
+class GaussianKernelDensity(DensityMixin, BaseEstimator):
+    """The exact sum over all rows. A tree's bounds lose the far tails, which decide a held-out likelihood."""
+
+    def __init__(self, bandwidth: float = 1.0) -> None:
+        self.bandwidth = bandwidth
+
+    def fit(self, X: Floats, y: None = None) -> Self:  # noqa: ARG002
+        self.rows_ = np.asarray(X) / self.bandwidth
+        return self
+
+    def score_samples(self, X: Floats) -> Floats:
+        (rows, columns), logs = self.rows_.shape, np.empty(len(X))
+        for part in blocks(len(X), 1 + (1 << 16) // rows):
+            squares = cdist(X[part] / self.bandwidth, self.rows_, "sqeuclidean")
+            nearest = squares.min(1, keepdims=True)
+            # Below exp(−50) a term is lost in the sum, and far below that it is slow to compute.
+            terms = np.exp(np.maximum((nearest - squares) / 2, -50, out=squares), out=squares)
+            logs[part] = np.log(terms.sum(1)) - nearest[:, 0] / 2
+        return logs - math.log(rows) - columns * math.log(self.bandwidth * math.sqrt(2 * math.pi))
+
+
+def _mixture() -> Any:
+    # The floor under the variances keeps a component from collapsing on a few rows or on a repeated value.
+    return GaussianMixture(n_init=2, reg_covar=1e-4)
+
+
+Shelf = dict[str, Callable[[], Any]]
+
+CLUSTERERS: Shelf = {
+    "kmeans": lambda: KMeans(n_init=3),
+    "kernel_kmeans": KernelKMeans,
+    "gaussian_mixture": _mixture,
+}
+REDUCERS: Shelf = {
+    "pca": PCA,
+    "kernel_pca": lambda: KernelPCA(kernel="rbf", fit_inverse_transform=True, alpha=0.01),
+    "lsa": TruncatedSVD,
+}
+TOPIC_MODELS: Shelf = {"lda": lambda: LatentDirichletAllocation(max_iter=20, mean_change_tol=0.01)}
+DENSITIES: Shelf = {"kernel_density": GaussianKernelDensity, "gaussian_mixture": _mixture}
