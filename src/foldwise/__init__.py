@@ -1,5 +1,6 @@
 """Which model is better, by how much, and how sure can I be?"""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,9 @@ _HOMES = {
     "plan": "studies.plan",
     "diagnose": "studies.diagnose",
 }
+
+if "ipykernel" in sys.modules:
+    import_module("foldwise.report.notebook_progress").show_in_notebook()
 
 
 def __getattr__(name: str) -> Any:

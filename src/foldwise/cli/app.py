@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import foldwise
-from foldwise.cli import commands
+from foldwise.cli import commands, output
 from foldwise.core.errors import InputError
 
 _FIRST_IN_HELP = ("demo", "compare", "select", "predict", "rank", "diagnose", "plan", "report")
@@ -43,6 +43,7 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    output.typed_arguments.set(arguments)
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="foldwise")
     except (InputError, OSError) as error:

@@ -2,10 +2,12 @@
 
 import json
 import os
+import shlex
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,8 @@ from foldwise.report.destination import check_writable
 
 if TYPE_CHECKING:
     from foldwise.studies.result import Result
+
+typed_arguments: ContextVar[list[str]] = ContextVar("typed_arguments")
 
 _SECONDS_BETWEEN_LINES = 10
 _PLAINER = {"−": "-", "–": "-", "×": "x", "±": "+/-", "∞": "inf", "…": "...", "≥": ">=", "≤": "<=", "²": "^2"}
@@ -80,10 +84,21 @@ def show(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def command_line() -> str:
+    """The running command, as it can be typed again."""
+    return shlex.join(["foldwise", *typed_arguments.get(sys.argv[1:])])
+
+
+def write_report(result: "Result", path: Path, command: str | None = None) -> None:
+    from foldwise.report.page import page_of
+
+    page_of(result, path, command or command_line())
+    print(f"Report: {path}", file=sys.stderr)
+
+
 def emit(result: "Result", as_json: bool = False, report_path: Path | None = None) -> None:
     from foldwise.report.terminal import text_of
 
     show(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else text_of(result))
     if report_path is not None:
-        result.to_html(report_path)
-        print(f"Report: {report_path}", file=sys.stderr)
+        write_report(result, report_path)

@@ -1,5 +1,6 @@
 """Long work reports its progress here; whoever can display it listens."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -7,7 +8,18 @@ from contextvars import ContextVar
 Advance = Callable[[int], None]
 Display = Callable[[str, int], AbstractContextManager[Advance]]
 
-_display: ContextVar[Display | None] = ContextVar("progress_display", default=None)
+_display: ContextVar[Display | None] = ContextVar("progress_display")
+_default: Display | None = None
+
+
+def show_by_default(display: Display | None) -> None:
+    """For a notebook, where no `shown_by` block surrounds the user's call."""
+    global _default
+    _default = display
+
+
+def _current() -> Display | None:
+    return _display.get(_default if threading.current_thread() is threading.main_thread() else None)
 
 
 @contextmanager
@@ -20,13 +32,13 @@ def shown_by(display: Display | None) -> Iterator[None]:
 
 
 def has_display() -> bool:
-    return _display.get() is not None
+    return _current() is not None
 
 
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Advance]:
     """Yields a function to call with the number of steps just finished. Nested work shows no second bar."""
-    display = _display.get()
+    display = _current()
     if display is None:
         yield lambda _steps: None
         return

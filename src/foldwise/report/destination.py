@@ -29,3 +29,11 @@ def written(text: str, path: str | PathLike[str] | None) -> str:
         check_writable(path)
         Path(path).write_text(text, encoding="utf-8", newline="\n")
     return text
+
+
+def check_picture_path(path: str | PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in (".svg", ".pdf", ".png"):
+        raise InputError(
+            f"Cannot tell what kind of picture {str(path)!r} is. End its name in .svg, .pdf or .png."
+        )
+    check_writable(path)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from foldwise.core.estimate import Estimate, plain
-from foldwise.studies.views import Chart, PValue, Table, ThresholdPanel
+from foldwise.core.estimate import plain
+from foldwise.studies.views import Chart, Table, ThresholdPanel, flat_columns
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,16 +60,25 @@ class Result(ABC):
         """The main table as a Polars frame; each interval adds a `_low` and a `_high` column."""
         import polars as pl
 
-        table = self.tables()[0]
-        columns: dict[str, list[Any]] = {}
-        for place, name in enumerate(table.columns):
-            cells = [row[place] for row in table.rows]
-            if any(isinstance(cell, Estimate) for cell in cells):
-                for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high")):
-                    columns[name + suffix] = [getattr(cell, part, None) for cell in cells]
-            else:
-                columns[name] = [cell.p if isinstance(cell, PValue) else cell for cell in cells]
-        return pl.DataFrame(plain(columns), strict=False)
+        return pl.DataFrame(plain(dict(flat_columns(self.tables()[0]))), strict=False)
+
+    def to_latex(self, path: str | PathLike[str] | None = None, *, table: str | None = None) -> str:
+        """The main table, or the one whose title starts with `table`, for LaTeX's booktabs package."""
+        from foldwise.report.exports import exported
+
+        return exported(self, "latex", path, table)
+
+    def to_markdown(self, path: str | PathLike[str] | None = None, *, table: str | None = None) -> str:
+        """The same table in Markdown."""
+        from foldwise.report.exports import exported
+
+        return exported(self, "markdown", path, table)
+
+    def to_csv(self, path: str | PathLike[str] | None = None, *, table: str | None = None) -> str:
+        """The same table at full precision, with no name that a spreadsheet would run as a formula."""
+        from foldwise.report.exports import exported
+
+        return exported(self, "csv", path, table)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """A self-contained page, which is also written to `path` if one is given."""

@@ -33,6 +33,19 @@ class Table:
     muted: Sequence[int] = ()
 
 
+def flat_columns(table: Table) -> list[tuple[str, list[object]]]:
+    """Named columns of plain values; each interval adds a `_low` and a `_high` column."""
+    columns: list[tuple[str, list[object]]] = []
+    for place, name in enumerate(table.columns):
+        cells = [row[place] for row in table.rows]
+        if any(isinstance(cell, Estimate) for cell in cells):
+            columns.append((name, [cell.value if isinstance(cell, Estimate) else cell for cell in cells]))
+            columns += [(f"{name}_{end}", [getattr(cell, end, None) for cell in cells]) for end in ("low", "high")]
+        else:
+            columns.append((name, [cell.p if isinstance(cell, PValue) else cell for cell in cells]))
+    return columns
+
+
 @dataclass(frozen=True)
 class Chart:
     """`name` is what `plot(name)` asks for. The caption says how to read the chart."""

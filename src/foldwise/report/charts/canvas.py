@@ -1,0 +1,167 @@
+"""What all charts share: the figure, its style, and text that is measured and never interpreted."""
+
+import io
+import textwrap
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from foldwise.report.cells import printable
+from foldwise.report.palette import FAINT, GREY, INK
+from foldwise.report.terminal import width_of
+
+# In inches and points. At this width a chart is legible on a phone and fills one column of a paper.
+WIDTH = 4.6
+FONT_SIZE = 8.5
+LINE_HEIGHT = 1.25 * FONT_SIZE / 72
+_LONGEST_NAME = 240
+_CJK_FONTS = (
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "Hiragino Sans GB",
+    "Microsoft YaHei", "SimHei", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Arial Unicode MS",
+)  # fmt: skip
+
+
+@cache
+def _families() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1], "sans-serif"]
+
+
+def styled(**more: Any) -> AbstractContextManager[None]:
+    """Matplotlib's settings while a chart is built or saved; the user's own are back afterwards."""
+    style = {
+        "font.family": _families(),
+        "font.size": FONT_SIZE,
+        "text.parse_math": False,
+        "text.usetex": False,
+        "text.color": INK,
+        "figure.facecolor": "white",
+        "axes.facecolor": "white",
+        "axes.edgecolor": GREY,
+        "axes.labelcolor": INK,
+        "axes.labelsize": FONT_SIZE,
+        "axes.linewidth": 0.6,
+        "axes.axisbelow": True,
+        "axes.grid": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "grid.color": FAINT,
+        "grid.linewidth": 0.6,
+        "legend.fontsize": FONT_SIZE,
+        "savefig.dpi": 200,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "foldwise",
+        "pdf.fonttype": 42,
+    }
+    for axis in "xy":
+        style |= {
+            f"{axis}tick.color": GREY,
+            f"{axis}tick.labelcolor": INK,
+            f"{axis}tick.labelsize": FONT_SIZE,
+        }
+        style |= {f"{axis}tick.major.size": 2.5, f"{axis}tick.major.width": 0.6}
+    settings: Any = style | more
+    return matplotlib.rc_context(settings)
+
+
+class ChartFigure(Figure):
+    """A figure that keeps its style when it is saved, and shows itself in a notebook without pyplot."""
+
+    salt = "foldwise"
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with styled(**{"svg.hashsalt": self.salt}):
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=130)
+        return picture.getvalue()
+
+
+def new_figure(width: float, height: float) -> ChartFigure:
+    return ChartFigure(figsize=(width, height), layout="constrained")
+
+
+def fitted(text: str, cells: int = 44) -> str:
+    """A user's text on lines of at most so many character cells. The tables hold a very long name in full."""
+    text = printable(text)
+    if len(text) > _LONGEST_NAME:
+        text = f"{text[: _LONGEST_NAME // 2]}…{text[-_LONGEST_NAME // 2 :]}"
+    if width_of(text) <= cells:
+        return text
+    return textwrap.fill(text, max(cells * len(text) // width_of(text), 1))
+
+
+@cache
+def _advance(character: str) -> float:
+    """A character's width in ems."""
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    if not font.get_char_index(ord(character)):
+        return 1.0
+    font.set_size(100, 72)
+    return font.load_char(ord(character)).linearHoriAdvance / 65536 / 100
+
+
+def inches(texts: Iterable[str]) -> float:
+    """The width of the widest line of these texts."""
+    lines = [line for text in texts for line in text.split("\n")]
+    return max((sum(map(_advance, line)) for line in lines), default=0) * FONT_SIZE / 72
+
+
+def lines_in(text: str) -> int:
+    return text.count("\n") + 1
+
+
+def tick_text(value: float, _position: int | None = None) -> str:
+    text = f"{value:,.10g}" if value == 0 or 1e-4 <= abs(value) < 1e9 else f"{value:.6g}"
+    return "0" if text == "-0" else text.replace("-", "−")
+
+
+def number_ticks(axis: Axis, most: int = 6, *, whole: bool = False) -> None:
+    """Round ticks that are written out in full, without an offset or a power to look for."""
+
+    def text(value: float, _position: int | None) -> str:
+        low, high = axis.get_view_interval()
+        return tick_text(0 if abs(value) < 1e-9 * abs(high - low) else value)
+
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_formatter(FuncFormatter(text))
+
+
+def label_axes(axes: Axes, x_label: str, y_label: str = "") -> None:
+    axes.set_xlabel(fitted(x_label, 50))
+    axes.set_ylabel(fitted(y_label, 42))
+
+
+def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
+    """Below the axes, where it covers nothing; the figure grows to hold it."""
+    if not entries:
+        return
+    width, height = figure.get_size_inches()
+    labels = [fitted(label, 56) for _, label in entries]
+    columns = max(1, min(len(labels), int((width - 0.1) / (inches(labels) + 0.45))))
+    rows = -(-len(labels) // columns)
+    tallest = sum(sorted(map(lines_in, labels))[-rows:])
+    figure.set_size_inches(width, height + 0.12 + tallest * LINE_HEIGHT + rows * 0.025)
+    legend = figure.legend(
+        [handle for handle, _ in entries],
+        labels,
+        loc="outside lower center",
+        ncols=-(-len(labels) // rows),
+        frameon=False,
+        handlelength=1.8,
+        handletextpad=0.5,
+        columnspacing=1.3,
+        labelspacing=0.4,
+    )
+    legend.set_gid("legend")

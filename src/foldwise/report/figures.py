@@ -1,0 +1,66 @@
+"""Any chart of a result as a Matplotlib figure. Pyplot and its global state are never involved."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from foldwise.core.errors import InputError, unknown
+from foldwise.report.charts import canvas
+from foldwise.report.charts.intervals import draw_intervals
+from foldwise.report.charts.lines import draw_lines
+from foldwise.report.charts.matrix import draw_matrix
+from foldwise.report.charts.ranks import draw_ranks
+from foldwise.report.destination import check_picture_path
+from foldwise.report.palette import Palette
+from foldwise.studies.result import Result
+from foldwise.studies.views import Chart, IntervalChart, LineChart, MatrixChart, RankChart
+
+_DRAWERS: dict[type[Chart], Callable[[Any, Palette], canvas.ChartFigure]] = {
+    IntervalChart: draw_intervals,
+    LineChart: draw_lines,
+    MatrixChart: draw_matrix,
+    RankChart: draw_ranks,
+}
+
+
+def draw(chart: Chart, palette: Palette) -> canvas.ChartFigure:
+    with canvas.styled():
+        return _DRAWERS[type(chart)](chart, palette)
+
+
+def figure_of(result: Result, name: str | None = None) -> canvas.ChartFigure:
+    """The main chart, or the one named. It has no title, as a paper's caption gives that."""
+    charts = result.charts()
+    if not charts:
+        raise InputError("This result has no chart.")
+    for chart in charts:
+        if name in (None, chart.name):
+            return draw(chart, Palette.of(result.model_names(), charts))
+    raise unknown("chart", name, [chart.name for chart in charts])
+
+
+def save_chart(result: Result, path: str | PathLike[str], name: str | None = None) -> None:
+    """As SVG, PDF or PNG, by the path's ending."""
+    check_picture_path(path)
+    figure_of(result, name).savefig(Path(path))
+
+
+def svg_of(chart: Chart, palette: Palette, salt: str = "") -> tuple[str, float]:
+    """An <svg> element whose text is text, and its width in inches. `salt` keeps its ids apart from others'."""
+    figure, text = draw(chart, palette), io.StringIO()
+    figure.salt = salt
+    with warnings.catch_warnings():
+        # The browser draws the text, with fonts of its own.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(
+            text, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        )
+    svg = text.getvalue()
+    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+    svg = re.sub(r"<style.*?</style>", "", svg, count=1).replace("<svg", '<svg stroke-linejoin="round"', 1)
+    svg = re.sub(r' d="[^"<>]*"(?=[^<>]*>)', lambda path: re.sub(r"(\.\d\d)\d+| \n", r"\1", path[0]), svg)
+    return re.sub(r">\s*\n\s*<", "><", svg), figure.get_figwidth()

@@ -1,0 +1,44 @@
+"""The templates, and tables as they need them. Everything is escaped unless it is marked as ours."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from foldwise.report.cells import Column, columns_of, printable
+from foldwise.studies.views import Table
+
+_MOST_ROWS = 1_500
+
+
+@dataclass(frozen=True)
+class ShownTable:
+    table: Table
+    columns: list[Column]
+    rows: int
+
+    @property
+    def is_wide(self) -> bool:
+        """With many intervals in a row, each goes under its value."""
+        return sum(any(cell.interval for cell in column.cells) for column in self.columns) > 3
+
+    @classmethod
+    def of(cls, table: Table) -> "ShownTable":
+        return cls(table, columns_of(table), min(len(table.rows), _MOST_ROWS))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("foldwise.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["printable"] = printable
+    return environment
+
+
+def rendered(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(**values)

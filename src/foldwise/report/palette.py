@@ -1,0 +1,37 @@
+"""One colour for each model, the same in every chart, table and panel of a result."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from foldwise.studies.views import Chart, LineChart
+
+# Okabe and Ito's colours without the faint yellow, then four of Paul Tol's muted ones.
+COLOURS = (
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#117733",
+)  # fmt: skip
+INK = "#1f2933"
+NEUTRAL = "#44586c"
+GREY = "#77828d"
+FAINT = "#e4e8ec"
+
+
+@dataclass(frozen=True)
+class Palette:
+    colours: dict[str, str]
+
+    @classmethod
+    def of(cls, models: Sequence[str], charts: Iterable[Chart]) -> "Palette":
+        """With more models than colours, only those that must be told apart as curves get one."""
+        if len(models) > len(COLOURS):
+            drawn = {
+                s.model or s.label for chart in charts if isinstance(chart, LineChart) for s in chart.series
+            }
+            models = [name for name in models if name in drawn]
+        return cls({name: COLOURS[place % len(COLOURS)] for place, name in enumerate(models)})
+
+    def colour(self, model: str | None) -> str:
+        return NEUTRAL if model is None else self.colours.get(model, NEUTRAL)
+
+    def spare(self) -> list[str]:
+        """Colours for series that are not models, those that no model has first."""
+        return sorted(COLOURS, key=lambda colour: colour in self.colours.values())
