@@ -1,7 +1,10 @@
 """What one model said about some rows, beside the truth. Every measure reads this and nothing else."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
+
+import numpy as np
 
 from foldwise.core.arrays import Array, Codes, Floats, Label, Mask
 from foldwise.core.inputs import frozen
@@ -52,3 +55,10 @@ class Predictions:
         arrays = {name: getattr(self, name) for name in _PER_ROW}
         taken = {name: frozen(array[rows]) for name, array in arrays.items() if array is not None}
         return replace(self, **taken)  # type: ignore[arg-type]
+
+
+def joined(parts: Sequence[Predictions]) -> Predictions:
+    """The rows of several parts that have the same classes, one after another."""
+    names = [name for name in _PER_ROW if getattr(parts[0], name) is not None]
+    arrays = {name: frozen(np.concatenate([getattr(part, name) for part in parts])) for name in names}
+    return replace(parts[0], **arrays)  # type: ignore[arg-type]

@@ -151,6 +151,7 @@ MEASURES = (
         Sums(_incurred_and_worst),
         lambda _weight, incurred, worst: 1 - incurred / worst,
         needs="labels",
+        like_a_mean=True,
         why_undefined=lambda _rows: "no error on these rows costs anything",
         parameters=_COSTS,
     ),

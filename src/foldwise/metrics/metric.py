@@ -4,7 +4,8 @@ import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Literal
+from importlib import import_module
+from typing import Any, Literal, SupportsIndex
 
 from foldwise.core.arrays import Array, Column, Label
 from foldwise.core.errors import InputError, quoted, unknown
@@ -28,6 +29,7 @@ class Metric:
 
     needs_positive: it is about one class, which must be known
     within_classes: it does not depend on the classes' shares, so resamples keep those fixed
+    like_a_mean:    it orders models as a mean over rows does, so they can be paired by a t test
     why_undefined:  the reason when the formula gives NaN
     remarks:        what a reader of the value should be told about these rows
     """
@@ -42,6 +44,7 @@ class Metric:
     bounds: tuple[float, float] = (0.0, 1.0)
     needs_positive: bool = False
     within_classes: bool = False
+    like_a_mean: bool = False
     why_undefined: Callable[[Predictions], str] = lambda _rows: "its formula has no value for these rows"
     remarks: Callable[[Predictions], Sequence[str]] = lambda _rows: ()
     parameters: Mapping[str, Option] = field(default_factory=dict)
@@ -53,6 +56,14 @@ class Metric:
 
     def __repr__(self) -> str:
         return f"<Metric {self.name}: {self.summary}>"
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A built-in measure travels to other processes by name."""
+        name = self.name.partition("(")[0]
+        built_in = import_module("foldwise.metrics").MEASURES.get(name)
+        if built_in is None or built_in.formula is not self.formula:
+            return super().__reduce_ex__(protocol)
+        return _built_in, (name, {k: v for k, v in self.options.items() if v != built_in.options[k]})
 
     def with_options(self, **options: Any) -> "Metric":
         """The same measure with other parameters, which show in its name: fbeta(beta=2)."""
@@ -131,6 +142,11 @@ class Metric:
             for remark in metric.remarks(rows):
                 warnings.warn(remark, stacklevel=2)
         return value
+
+
+def _built_in(name: str, options: Mapping[str, Any]) -> Metric:
+    metric: Metric = import_module("foldwise.metrics").MEASURES[name]
+    return metric.with_options(**options) if options else metric
 
 
 def absent_class(rows: Predictions) -> str:

@@ -1,6 +1,6 @@
 """Sorting scores into steps: the weight of each class at each distinct score, from the highest down."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -81,24 +81,31 @@ def descending(scores: Array) -> tuple[Indices, Floats]:
 
 
 @kernel(interpretable=True)
-def _split(positive: Mask, scores: Array, positives: Array, negatives: Array) -> None:
+def _split(positive: Mask, scores: Array, room: Array, taken: int, left: int) -> tuple[int, int]:
     # Both sides are written and one advances, so there is no branch to mispredict.
-    taken = left = 0
     for row in range(len(scores)):
-        positives[np.uint64(taken)] = negatives[np.uint64(left)] = scores[row]
+        room[np.uint64(taken)] = room[np.uint64(left)] = scores[row]
         taken += int(positive[row])
         left += 1 - int(positive[row])
+    return taken, left
 
 
-def sorted_sides(positive: Mask, scores: Array) -> tuple[Array, Array]:
-    """The scores of the positives and of the negatives, each ascending after a first entry of −infinity."""
-    count = int(np.count_nonzero(positive))
+def sorted_sides(parts: Sequence[tuple[Mask, Array]]) -> tuple[Array, Array]:
+    """The scores of the positives and of the negatives, each ascending after a first entry of −infinity.
+
+    Each part says which of its rows are positive, and gives their scores.
+    """
+    rows = count = 0
+    for positive, _ in parts:
+        rows, count = rows + len(positive), count + int(np.count_nonzero(positive))
     # Each side has room for the entry before it, and for one write past its end.
-    room = np.empty(len(scores) + 4, scores.dtype)
+    room = np.empty(rows + 4, parts[0][1].dtype)
     room[0] = room[count + 2] = -np.inf
-    _split(positive, frozen(scores), room[1 : count + 2], room[count + 3 :])
+    taken, left = 1, count + 3
+    for positive, scores in parts:
+        taken, left = _split(positive, frozen(scores), room, taken, left)
     sides = room[: count + 1], room[count + 2 : -1]
-    thread_map(np.ndarray.sort, sides, len(scores))
+    thread_map(np.ndarray.sort, sides, rows)
     return sides
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from foldwise.core import limits
 from foldwise.core.arrays import Array, Floats, Indices, Mask
 from foldwise.core.jit import kernel
 from foldwise.core.predictions import Predictions
@@ -39,7 +40,7 @@ class Contest:
     def tiles(self) -> tuple[Iterator[Steps], float, float]:
         """The steps, and the total weights of positives and of negatives."""
         if self.weights is None:
-            positives, negatives = order.sorted_sides(self.positive, self.scores)
+            positives, negatives = order.sorted_sides([(self.positive, self.scores)])
             return order.merged_steps(positives, negatives), len(positives) - 1.0, len(negatives) - 1.0
         _, ordered, signed = self.ordered()
         sides = (float(np.einsum("i,i", side, self.weights)) for side in (self.positive, ~self.positive))
@@ -77,6 +78,7 @@ def one_vs_one(rows: Predictions) -> Iterator[Contest]:
     if scores.ndim == 1:
         yield binary_contest(rows)
         return
+    limits.check_limit(len(rows.classes), limits.PAIRED_CLASSES, "classes to pair", "Use roc_auc_ovr.")
     by_class = np.split(np.argsort(rows.truth, kind="stable"), np.cumsum(np.bincount(rows.truth))[:-1])
     for first, second in permutations([code for code, members in enumerate(by_class) if len(members)], 2):
         both = np.concatenate([by_class[first], by_class[second]])

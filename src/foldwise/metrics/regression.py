@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.core.arrays import Array
 from foldwise.core.predictions import Predictions
-from foldwise.metrics.median import MEDIAN_ERROR
+from foldwise.metrics.median import MEDIAN_ERROR, absolute_errors
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.ranking import MEDIAN
 from foldwise.metrics.sums import Sums, mean, share
@@ -21,12 +21,11 @@ def _squared(rows: Predictions) -> tuple[Array]:
 
 
 def _absolute(rows: Predictions) -> tuple[Array]:
-    errors = rows.output("values") - rows.truth
-    return (np.abs(errors, out=errors),)
+    return (absolute_errors(rows),)
 
 
 def _relative(rows: Predictions) -> tuple[Array]:
-    return (_absolute(rows)[0] / np.abs(rows.truth),)
+    return (absolute_errors(rows) / np.abs(rows.truth),)
 
 
 def _r2_terms(rows: Predictions) -> tuple[Array, ...]:
@@ -59,6 +58,7 @@ def _loss(name: str, summary: str, tally: Tally, formula: Formula | object = mea
         needs="values",
         better="lower",
         bounds=(0.0, math.inf),
+        like_a_mean=isinstance(tally, Sums),
         why_undefined=why,
     )
 
@@ -76,6 +76,7 @@ MEASURES = (
         _r2,
         needs="values",
         bounds=(-math.inf, 1.0),
+        like_a_mean=True,
         why_undefined=_why_no_r2,
     ),
 )

@@ -1,0 +1,63 @@
+"""Sums of squares over independent units, which merge across the parts of a data set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Floats
+
+# With fewer units than this, in effect, their unequal sizes and the noise in a variance both matter.
+SMALL_SAMPLE = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Moments:
+    """Of several columns with an entry per unit. `gaps[a, b]` is the sum of squares of a − b."""
+
+    nonzero: Array
+    sums: Floats
+    squares: Floats
+    least: Floats
+    most: Floats
+    gaps: Floats
+
+    @classmethod
+    def of(cls, columns: Floats) -> "Moments":
+        """From an array of columns by units."""
+        products = columns @ columns.T
+        squares = products.diagonal()
+        both = squares[:, None] + squares
+        gaps = both - 2 * products
+        # Columns that are nearly the same cancel in the products.
+        for a, b in zip(*np.nonzero(gaps < 1e-5 * both), strict=True):
+            if a < b:
+                gap = columns[a] - columns[b]
+                gaps[a, b] = gaps[b, a] = gap @ gap
+        nonzero = np.array([np.count_nonzero(column != 0) for column in columns])
+        return cls(
+            nonzero, columns.sum(1), squares, columns.min(1, initial=0), columns.max(1, initial=0), gaps
+        )
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(
+            self.nonzero + other.nonzero,
+            self.sums + other.sums,
+            self.squares + other.squares,
+            np.minimum(self.least, other.least),
+            np.maximum(self.most, other.most),
+            self.gaps + other.gaps,
+        )
+
+    def kish(self) -> Floats:
+        """For columns of weights: how many equal units would be as informative (Kish, 1965)."""
+        return np.round(self.sums**2 / np.where(self.squares > 0, self.squares, 1.0), 9)
+
+    def units(self) -> Floats:
+        """For columns of weights: the units that degrees of freedom are counted from."""
+        kish = self.kish()
+        return np.where(kish >= SMALL_SAMPLE, self.nonzero, kish)
+
+
+def by_group(columns: Floats, groups: Array, count: int) -> Floats:
+    """Columns by rows, summed to columns by groups."""
+    return np.array([np.bincount(groups, column, count) for column in columns])

@@ -1,0 +1,1 @@
+"""Fixed models on the same rows: scores with intervals, paired differences, thresholds."""

@@ -1,0 +1,75 @@
+"""What rules that ignore the features score on the same rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.core.estimate import Estimate
+from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions
+from foldwise.metrics.custom import Rows
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.tally import Additive
+from foldwise.studies.compare.census import Census
+from foldwise.studies.compare.passes import Design, Plan, together, whole_of
+from foldwise.studies.standings import Scores
+
+
+def baselines_of(metrics: Sequence[Metric], design: Design, census: Census) -> Plan[Scores]:
+    sample = design.sample.models[0]
+    if sample.classes:
+        return _of_classes(metrics, sample, census)
+    constants = {"always the mean": census.mean_truth}
+    if design.in_memory and any(metric.name in ("mae", "median_absolute_error") for metric in metrics):
+        median = np.quantile(sample.truth, 0.5, method="inverted_cdf", weights=sample.weights)
+        constants["always the median"] = float(median)
+    values = iter(
+        (yield from together([_of_constant(m, design, c) for c in constants.values() for m in metrics]))
+    )
+    return {name: {metric.name: Estimate(next(values)) for metric in metrics} for name in constants}
+
+
+def _of_constant(metric: Metric, design: Design, constant: float) -> Plan[float]:
+    def always(rows: Predictions) -> Predictions:
+        return replace(rows, values=np.full(len(rows), constant))
+
+    tally, sample = metric.tally, design.sample.models[0]
+    if not isinstance(tally, Additive):
+        return metric.score(always((yield from whole_of(design)).models[0]))
+    totals = yield lambda chunk: tally.totals(always(chunk.models[0]), metric.options)
+    return metric.explained(float(tally.apply(metric.formula, totals, sample, metric.options)), sample)
+
+
+def _of_classes(metrics: Sequence[Metric], sample: Predictions, census: Census) -> Scores:
+    """One row per class, weighted by its size, is all that a constant rule needs."""
+    classes, positive, sizes = sample.classes, sample.positive, census.class_weights
+    present = np.flatnonzero(sizes).astype(np.int32)
+    rows = Predictions(frozen(present), classes, positive, weights=frozen(sizes[present]))
+    if any(
+        isinstance(metric.tally, Rows) for metric in metrics
+    ):  # A function of a user may not take weights.
+        rows = Predictions(sample.truth, classes, positive, weights=sample.weights)
+
+    def scored(rows: Predictions, labels: bool) -> dict[str, Estimate]:
+        return {m.name: Estimate(m.score(rows)) for m in metrics if (m.needs == "labels") == labels}
+
+    def always(code: int) -> dict[str, Estimate]:
+        return scored(replace(rows, labels=frozen(np.full(len(rows), code, np.int32))), labels=True)
+
+    baselines = {}
+    if any(metric.needs != "labels" for metric in metrics):
+        shares = sizes / sizes.sum()
+        single = sample.scores is not None and sample.scores.ndim == 1
+        constant = frozen(np.full(len(rows), shares[positive]) if single else np.tile(shares, (len(rows), 1)))
+        baselines["the class shares"] = scored(
+            replace(rows, scores=constant, probabilities=constant), labels=False
+        )
+    if any(metric.needs == "labels" for metric in metrics):
+        if len(classes) == 2 and positive is not None:
+            return baselines | {"flag all": always(positive), "flag none": always(1 - positive)}
+        codes = {int(sizes.argmax())} | ({positive} if positive is not None else set())
+        for costs in filter(None, (metric.options.get("costs") for metric in metrics)):
+            codes.add(int((sizes @ costs.matrix(classes, positive)).argmin()))
+        baselines |= {f"always {classes[code]}": always(code) for code in sorted(codes)}
+    return baselines

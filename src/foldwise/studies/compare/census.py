@@ -1,0 +1,72 @@
+"""How many independent units there are, in all and in each class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.metrics.metric import Metric
+from foldwise.studies.compare.passes import Chunk, Design, Plan, moments_of, together
+
+
+@dataclass(frozen=True)
+class Census:
+    """`sides` are the effective units of the negative and the positive class, where the rows fall into two.
+
+    `usual_weight` is the weight of the row that a random unit of weight belongs to.
+    """
+
+    class_weights: Floats
+    mean_truth: float
+    usual_weight: float
+    units: float
+    sides: tuple[float, float] | None
+
+    def rarest(self, metric: Metric, classes: int) -> float:
+        """The effective units of the rarer class, if the measure sets two against each other; else all."""
+        two_sided = metric.needs_positive or classes == 2 or metric.needs == "scores"
+        return min(self.sides) if self.sides and two_sided else self.units
+
+    def scarce(self, metric: Metric, classes: int) -> float:
+        """The units that a variance rests on: from those of the rarer class to twice as many (Satterthwaite)."""
+        rarest = self.rarest(metric, classes)
+        if self.sides is None or rarest in (0, self.units):
+            return rarest
+        inverse = 1 / np.array(self.sides)
+        return min(float(inverse.sum() ** 2 / (inverse**3).sum()), self.units)
+
+
+def _weights(chunk: Chunk) -> tuple[Floats, Floats]:
+    """The weight of each class; and the sums of the weights, their squares and the weighted truth."""
+    rows = chunk.models[0]
+    weights = np.ones(1) if rows.weights is None else rows.weights
+    total, squares = (
+        (len(rows),) * 2 if rows.weights is None else (weights.sum(), np.einsum("i,i", weights, weights))
+    )
+    if rows.classes:
+        return np.bincount(rows.truth, rows.weights, len(rows.classes)) * 1.0, np.array([total, squares, 0.0])
+    truth = rows.truth.sum() if rows.weights is None else np.einsum("i,i...", weights, rows.truth).sum()
+    return np.zeros(0), np.array([total, squares, truth])
+
+
+def _summed_weights() -> Plan[tuple[Floats, Floats]]:
+    return (yield _weights)
+
+
+def census_of(design: Design) -> Plan[Census]:
+    sample = design.sample.models[0]
+    positive = 1 if sample.positive is None and len(sample.classes) == 2 else sample.positive
+
+    def sides(chunk: Chunk) -> list[Floats]:
+        is_positive = (
+            chunk.models[0].truth == positive if positive is not None else np.zeros(len(chunk), np.bool_)
+        )
+        return [np.ones(len(chunk)), ~is_positive, is_positive]  # type: ignore[list-item]
+
+    plans: list[Plan[object]] = [_summed_weights(), *([] if design.plain else [moments_of(design, sides)])]
+    (by_class, (total, squares, truth)), *moments = yield from together(plans)
+    positives = 0.0 if positive is None else float(by_class[positive])
+    units = moments[0].units().tolist() if moments else [design.rows, design.rows - positives, positives]
+    return Census(
+        by_class, truth / total, squares / total, units[0], None if positive is None else (units[1], units[2])
+    )

@@ -1,0 +1,188 @@
+"""One model's value with its interval, by the method that suits the measure and the design."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from foldwise.core.arrays import Floats
+from foldwise.core.errors import InputError, counted
+from foldwise.core.estimate import Estimate
+from foldwise.metrics.median import absolute_errors
+from foldwise.metrics.metric import Metric
+from foldwise.stats import intervals
+from foldwise.stats.moments import SMALL_SAMPLE
+from foldwise.studies.compare.evidence import Evidence, family_of
+from foldwise.studies.compare.settings import Settings
+
+_FAMILY_OF_METHOD = {"wilson": "share", "clopper_pearson": "share", "delong": "auc", "t": "mean"}
+# Below this many units of a class, only a proportion has an interval that keeps its level.
+FEWEST_OF_A_CLASS = 5
+# How much of one unseen unit each end allows for; chosen in benchmarks/coverage.py.
+_UNSEEN = {"mean": 1.0, "labels": 0.7, "scores": 0.5}
+
+
+def check_method(metric: Metric, method: str) -> None:
+    if _FAMILY_OF_METHOD.get(method, family_of(metric)) != family_of(metric):
+        suits = {
+            "share": "a proportion, such as accuracy",
+            "auc": "an AUC",
+            "mean": "a mean loss, such as mse",
+        }
+        raise InputError(
+            f"The method {method} is for {suits[_FAMILY_OF_METHOD[method]]}, not for {metric.name}."
+        )
+
+
+def why_too_few(evidence: Evidence, model: int) -> str | None:
+    """Why the variance cannot be estimated."""
+    unit = "row" if evidence.design.groups is None else "group"
+    if evidence.family == "share" and evidence.design.plain:
+        return None
+    if evidence.family in ("auc", "other") and evidence.rarest < 2 and evidence.design.units >= 2:
+        return f"a class has fewer than 2 independent {unit}s"
+    return f"there are fewer than 2 independent {unit}s" if evidence.units[model] <= 1.01 else None
+
+
+def estimate_of(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+    value, family = evidence.values[model], evidence.family
+    if math.isnan(value):
+        return Estimate(value)
+    if family != "share" and (reason := why_too_few(evidence, model)):
+        return Estimate(value, note=f"no interval: {reason}")
+    note = None
+    if evidence.replicates is not None and (settings.resampled or family in ("custom", "other")):
+        undefined = int(np.isnan(evidence.replicates[model]).sum())
+        note = (
+            f"undefined in {undefined:,} of {counted(settings.resamples, 'replicate')}" if undefined else None
+        )
+        if 2 * undefined > settings.resamples:
+            return Estimate(value, note=f"no interval: {note}")
+    estimate = _quantiles(evidence, model, settings) if settings.resampled or family == "custom" else None
+    if estimate is None or (estimate.low == estimate.high and family != "custom"):
+        note = (
+            note if estimate is None else "the bootstrap interval has no width, so the default one is given"
+        )
+        estimate = _DEFAULTS[family](evidence, model, settings)
+    if not estimate.low < estimate.high:
+        return Estimate(value, note=estimate.note or "no interval: the rows show no variation to measure")
+    return replace(estimate, value=value, note=note)
+
+
+def finite(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def _quantiles(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+    value, tail = evidence.values[model], settings.question.tail
+    replicates = np.clip(finite(evidence.replicates[model]), *evidence.metric.bounds)
+    if settings.method == "bca":
+        correction = intervals.Bca.of(value, replicates, finite(evidence.jackknife[model]))
+        return Estimate(value, *correction.ends(replicates, tail), "bca_bootstrap")
+    return Estimate(value, *intervals.percentile(replicates, tail), "percentile_bootstrap")
+
+
+def _variance(evidence: Evidence, model: int) -> float:
+    assert evidence.influence is not None
+    return float((evidence.influence.squares * evidence.correction)[model])
+
+
+def _widening(units: float, settings: Settings) -> float:
+    """The factor on a variance that turns normal quantiles into Student's."""
+    return (settings.question.quantile(units - 1) / settings.question.quantile()) ** 2
+
+
+def _of_share(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+    value, rows = evidence.values[model], float(evidence.wholes[model])
+    method = (
+        getattr(intervals, settings.method, None)
+        if settings.method in ("wilson", "clopper_pearson")
+        else None
+    )
+    method = method or intervals.proportion
+    if evidence.design.plain:
+        return method(round(value * rows), rows, settings.confidence)
+    # Korn and Graubard's (1998) effective sample size. With no spread to measure, each unit counts once.
+    variance, units = _variance(evidence, model), float(evidence.whole_units[model])
+    if 0 < value < 1 and variance > 1e-20:
+        widening = _widening(evidence.units[model], settings) if evidence.design.groups else 1.0
+        exact = variance if evidence.design.groups else variance / evidence.correction[model]
+        units = max(min(value * (1 - value) / exact, rows) / widening, min(units, 1.0))
+    estimate = method(value * units, units, settings.confidence)
+    return replace(estimate, method=f"{estimate.method}_effective_n")
+
+
+def _of_mean(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+    value, variance, bounds = evidence.values[model], _variance(evidence, model), evidence.metric.bounds
+    if settings.method == "t":
+        reach = settings.question.quantile(evidence.units[model] - 1) * math.sqrt(variance)
+        return Estimate(value, *intervals.symmetric(value, reach, bounds), "t")
+    if variance <= (1e-13 * value) ** 2 and evidence.metric.needs != "labels":
+        return Estimate(value)
+    return _with_unseen_unit(evidence, model, settings, variance, 0.0, _UNSEEN["mean"], "t_unseen_unit")
+
+
+def _of_auc(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+    value, error, question = evidence.values[model], math.sqrt(_variance(evidence, model)), settings.question
+    if settings.method == "delong" and error > 0:
+        return Estimate(value, *intervals.symmetric(value, question.quantile() * error, (0, 1)), "delong")
+    units = evidence.units[model]
+    small = units < SMALL_SAMPLE or evidence.design.groups
+    low, high = intervals.on_logit_scale(value, question.quantile(units - 1 if small else math.inf) * error)
+    # The rule of three: this share of a class could lie at the far end of the ranking and go unseen.
+    unseen = 1 - question.alpha ** (1 / units)
+    ends = min(low, value * (1 - unseen)), max(high, value + (1 - value) * unseen)
+    return Estimate(
+        value, *ends, "delong_logit" if evidence.design.groups is None else "clustered_delong_logit"
+    )
+
+
+def _of_median(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+    """Between two order statistics, which is exact for independent rows."""
+    rows, size = evidence.errors[model], float(evidence.wholes[model])
+    if evidence.design.groups:
+        size /= _widening(evidence.units[model], settings)
+    trials = max(round(size), 1)
+    outside = math.floor(special.bdtrik(settings.question.tail, trials, 0.5) + 1e-9)
+    if special.bdtr(outside, trials, 0.5) > settings.question.tail:
+        return Estimate(
+            evidence.values[model], note="no interval: there are too few independent rows for a median"
+        )
+    share = (outside + 0.5) / trials
+    low, high = np.quantile(
+        absolute_errors(rows), [share, 1 - share], method="inverted_cdf", weights=rows.weights
+    )
+    return Estimate(evidence.values[model], float(low), float(high), "order_statistics")
+
+
+def _of_other(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+    replicates, units = finite(evidence.replicates[model]), evidence.units[model]
+    variance, bias = float(replicates.var(ddof=1)), float(replicates.mean()) - evidence.values[model]
+    unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]
+    return _with_unseen_unit(evidence, model, settings, variance, bias, unseen, "bootstrap_unseen_unit")
+
+
+def _with_unseen_unit(
+    evidence: Evidence,
+    model: int,
+    settings: Settings,
+    variance: float,
+    bias: float,
+    unseen: float,
+    method: str,
+) -> Estimate:
+    value = evidence.values[model]
+    ends = intervals.with_unseen_unit(
+        value,
+        variance * _widening(evidence.units[model], settings),
+        unseen * float(evidence.drop[model]),
+        unseen * float(evidence.rise[model]),
+        bias,
+        evidence.metric.bounds,
+        settings.question.tail,
+    )
+    return Estimate(value, *ends, method)
+
+
+_DEFAULTS = {"share": _of_share, "mean": _of_mean, "auc": _of_auc, "median": _of_median, "other": _of_other}

@@ -1,0 +1,69 @@
+"""Intervals and paired tests of fixed models on the same rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from foldwise.core.arrays import Codes
+from foldwise.core.predictions import Predictions
+from foldwise.metrics.metric import Metric
+from foldwise.studies.compare.baselines import baselines_of
+from foldwise.studies.compare.census import census_of
+from foldwise.studies.compare.estimates import check_method, estimate_of
+from foldwise.studies.compare.evidence import evidence_of
+from foldwise.studies.compare.pairs import ON_UNIT_SCORES, choose_test, name_of_test, pair_of
+from foldwise.studies.compare.passes import Chunk, Design, Plan, run_on, together, whole_of
+from foldwise.studies.compare.settings import Settings
+from foldwise.studies.compare.unit_scores import tester
+from foldwise.studies.standings import Standings, all_pairs
+
+__all__ = ["Settings", "evaluate", "evaluation"]
+
+
+def evaluate(
+    models: Mapping[str, Predictions],
+    metrics: Sequence[Metric],
+    settings: Settings | None = None,
+    *,
+    groups: Codes | None = None,
+    baselines: bool = False,
+) -> Standings:
+    """The first measure decides. Each row is an independent unit, unless `groups` (codes from 0) are."""
+    whole = Chunk(list(models.values()), groups)
+    return run_on(
+        evaluation(list(models), metrics, Design.of(whole), settings or Settings(), baselines), whole
+    )
+
+
+def evaluation(
+    names: Sequence[str], metrics: Sequence[Metric], design: Design, settings: Settings, baselines: bool
+) -> Plan[Standings]:
+    deciding = metrics[0]
+    check_method(deciding, settings.method)
+    test = choose_test(deciding, design, settings)
+    census = yield from census_of(design)
+    paired = len(names) > 1
+    plans: list[Plan[object]] = [evidence_of(deciding, design, census, settings, paired)]
+    plans += [
+        evidence_of(metric, design, census, replace(settings, test="auto"), False) for metric in metrics[1:]
+    ]
+    plans += [baselines_of(metrics, design, census)] if baselines else []
+    outcomes = yield from together(plans)
+    evidence = outcomes[: len(metrics)]
+    if paired and test in ON_UNIT_SCORES:
+        between = tester(test, deciding, (yield from whole_of(design)), settings)
+    else:
+        between = partial(pair_of, evidence[0], test=test, settings=settings)
+    place = {name: model for model, name in enumerate(names)}
+    return Standings(
+        deciding.name,
+        deciding.better,
+        settings.confidence,
+        {
+            name: {each.metric.name: estimate_of(each, place[name], settings) for each in evidence}
+            for name in names
+        },
+        all_pairs(names, lambda a, b: between(place[a], place[b])),
+        name_of_test(test, design),
+        outcomes[-1] if baselines else {},
+    )

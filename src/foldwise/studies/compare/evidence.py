@@ -1,0 +1,219 @@
+"""What the rows say about one measure of every model: its values, and how much they would vary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions
+from foldwise.metrics.custom import Rows
+from foldwise.metrics.median import MEDIAN_ERROR, absolute_errors
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.ranking import AUC, RANK_LOSS
+from foldwise.metrics.ranks import Ranks, binary_contest
+from foldwise.metrics.sums import Sums, mean
+from foldwise.metrics.tally import Additive, Share
+from foldwise.stats.delong import Areas, areas_in_parts, areas_of
+from foldwise.stats.moments import Moments
+from foldwise.studies.compare.census import Census
+from foldwise.studies.compare.passes import Chunk, Design, Kept, Plan, moments_of, run_on, together, whole_of
+from foldwise.studies.compare.resampling import bootstrap, jackknife
+from foldwise.studies.compare.settings import Settings
+
+Family = Literal["share", "mean", "auc", "median", "custom", "other"]
+
+
+def family_of(metric: Metric) -> Family:
+    """Which theory of the sampling error applies."""
+    if isinstance(metric.formula, Share):
+        return "share"
+    if isinstance(metric.tally, Sums) and (metric.formula is mean or metric.like_a_mean):
+        return "mean"
+    if metric.formula is AUC or metric.formula is RANK_LOSS:
+        return "auc"
+    return (
+        "median" if metric.tally is MEDIAN_ERROR else "custom" if isinstance(metric.tally, Rows) else "other"
+    )
+
+
+@dataclass
+class Evidence:
+    """Arrays have an entry, or a row, per model.
+
+    units:       the effective independent units behind each variance; degrees of freedom are one fewer
+    rarest:      the effective units of the rarer class
+    influence:   moments of the units' influence on the values; `squares` times `correction` are variances
+    drop, rise:  how far one more unit, of the worst kind, would move the value each way
+    wholes:      for a proportion, the effective rows in its denominator, were they independent
+    whole_units: and the effective units there, however many
+    """
+
+    metric: Metric
+    design: Design
+    values: list[float]
+    units: Floats
+    rarest: float
+    drop: Floats
+    rise: Floats
+    influence: Moments | None = None
+    correction: Any = 1.0
+    wholes: Any = None
+    whole_units: Any = None
+    replicates: Any = None
+    jackknife: Any = None
+    errors: Sequence[Predictions] = ()
+
+    @property
+    def family(self) -> Family:
+        return family_of(self.metric)
+
+
+def evidence_of(
+    metric: Metric, design: Design, census: Census, settings: Settings, paired: bool
+) -> Plan[Evidence]:
+    """With `paired`, it is enough for tests between the models too."""
+    family = family_of(metric)
+    unpaired_rows = isinstance(metric.formula, Share) and not metric.formula.same_rows
+    needs_replicates = paired and (unpaired_rows or family == "median" or settings.test == "bootstrap")
+    plans: list[Plan[Any]] = [_analytic(metric, design, census, lazily=settings.resampled)]
+    if settings.resampled or needs_replicates or family in ("custom", "other"):
+        plans.append(bootstrap(metric, design, settings))
+    if settings.method == "bca":
+        plans.append(jackknife(metric, design))
+    evidence, replicates, left_out, *_ = *(yield from together(plans)), None, None
+    if settings.resampled and (settings.test != "auto" or _degenerate(replicates)):
+        # The default interval stands in for one of zero width, and named tests need their own evidence.
+        evidence = yield from _analytic(metric, design, census, lazily=False)
+    return replace(evidence, replicates=replicates, jackknife=left_out)
+
+
+def _degenerate(replicates: Floats) -> bool:
+    middle = np.sort(replicates, axis=1)[:, [replicates.shape[1] // 4, replicates.shape[1] // 2]]
+    return not (middle[:, 0] < middle[:, 1]).all()
+
+
+def _analytic(metric: Metric, design: Design, census: Census, lazily: bool) -> Plan[Evidence]:
+    family, tally = family_of(metric), metric.tally
+    if isinstance(tally, Additive):
+        return (yield from _of_totals(metric, tally, design, census, lazily))
+    if family == "auc" and isinstance(tally, Ranks) and not lazily:
+        return _of_areas(metric, design, census, (yield from _areas(tally, design)))
+    whole = yield from whole_of(design)
+    evidence = _bare(metric, design, census, [metric.score(model) for model in whole.models])
+    return _with_share_below(evidence, whole) if family == "median" else evidence
+
+
+def _bare(metric: Metric, design: Design, census: Census, values: list[float]) -> Evidence:
+    """The worst unit is taken to be one of the rarer class that scores an end of the range."""
+    classes = len(design.sample.models[0].classes)
+    rarest = census.rarest(metric, classes)
+    reach = np.nan_to_num(np.abs(np.subtract.outer(metric.bounds, values)), posinf=0) / (rarest + 1)
+    return Evidence(
+        metric, design, values, np.full(len(values), census.scarce(metric, classes)), rarest, *reach
+    )
+
+
+def _areas(tally: Ranks, design: Design) -> Plan[Areas]:
+    if design.in_memory or not design.plain or design.sample.models[0].output("scores").ndim == 2:
+        whole = yield from whole_of(design)
+        return areas_of(whole.models, tally, whole.groups)
+    parts = yield lambda chunk: Kept(
+        [(chunk.models[0].is_positive, [binary_contest(m).scores for m in chunk.models])]
+    )
+    return areas_in_parts(parts.items)
+
+
+def _of_areas(metric: Metric, design: Design, census: Census, areas: Areas) -> Evidence:
+    values = areas.values if metric.formula is AUC else 1 - areas.values
+    evidence = _bare(
+        metric, design, census, [metric.explained(v, design.sample.models[0]) for v in values.tolist()]
+    )
+    units = np.full(len(values), min(areas.scarce, census.units))
+    return replace(evidence, influence=areas.influence, units=units, rarest=areas.rarest)
+
+
+def _corrected(units: Floats) -> Floats:
+    """The factor that makes a sum of squared deviations an unbiased variance."""
+    return np.divide(units, units - 1, out=np.full(len(units), np.nan), where=units > 1)
+
+
+def _of_totals(
+    metric: Metric, tally: Additive, design: Design, census: Census, lazily: bool
+) -> Plan[Evidence]:
+    options, sample = metric.options, design.sample.models
+    totals = yield lambda chunk: np.array([tally.totals(model, options) for model in chunk.models])
+    values = [
+        metric.explained(float(tally.apply(metric.formula, each, model, options)), model)
+        for each, model in zip(totals, sample, strict=True)
+    ]
+    evidence = _bare(metric, design, census, values)
+    if lazily:
+        return evidence
+    slopes = np.nan_to_num([tally.gradient(metric.formula, each, sample[0], options) for each in totals])
+    if metric.needs == "labels":
+        cells = _every_cell(sample[0], census)
+        pulls = np.array([tally.per_row(cells, slope, options) for slope in slopes]) * census.usual_weight
+        evidence.drop, evidence.rise = -pulls.min(1, initial=0), pulls.max(1, initial=0)
+    if evidence.family == "other":
+        return evidence
+
+    def per_row(coefficients: Floats) -> Plan[Moments]:
+        return moments_of(
+            design,
+            lambda chunk: [
+                tally.per_row(m, c, options) for m, c in zip(chunk.models, coefficients, strict=True)
+            ],
+        )
+
+    evidence.units = np.full(len(values), census.units)
+    if isinstance(metric.formula, Share):
+        counted = np.array(
+            [tally.gradient(metric.formula.whole, each, sample[0], options) for each in totals]
+        )
+        evidence.wholes = np.round((counted * totals).sum(1) / census.usual_weight, 6)
+        evidence.influence, *exposure = yield from together(
+            [per_row(slopes), *([] if design.plain else [per_row(counted)])]
+        )
+        evidence.units = exposure[0].units() if exposure else evidence.wholes
+        evidence.whole_units = exposure[0].kish() if exposure else evidence.wholes
+        if design.groups is None:
+            evidence.wholes = evidence.whole_units
+    else:
+        influence = evidence.influence = yield from per_row(slopes)
+        known = (evidence.drop, evidence.rise) if metric.needs == "labels" else (0.0, 0.0)
+        evidence.drop, evidence.rise = (
+            np.maximum(known[0], -influence.least),
+            np.maximum(known[1], influence.most),
+        )
+    evidence.correction = _corrected(evidence.units)
+    return evidence
+
+
+def _every_cell(sample: Predictions, census: Census) -> Predictions:
+    """One row for each class in the truth and each label that it could be given."""
+    truth, labels = np.meshgrid(np.flatnonzero(census.class_weights), np.arange(len(sample.classes)))
+    codes = (frozen(grid.ravel().astype(np.int32)) for grid in (truth, labels))
+    return Predictions(next(codes), sample.classes, sample.positive, next(codes))
+
+
+def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
+    """A median varies as the share of errors below it does (Woodruff, 1952)."""
+    medians = evidence.values
+
+    def below(chunk: Chunk) -> list[Floats]:
+        return [
+            np.sign(median - absolute_errors(m)) / 2 for m, median in zip(chunk.models, medians, strict=True)
+        ]
+
+    design, weights = Design.of(whole), whole.models[0].weights
+    moments = run_on(moments_of(design, below), whole)
+    total = len(whole) if weights is None else weights.sum()
+    independent = len(whole) if weights is None else total**2 / (weights @ weights)
+    with np.errstate(all="ignore"):
+        wholes = np.fmin(total**2 / (4 * moments.squares * _corrected(evidence.units)), independent)
+    return replace(
+        evidence, wholes=np.full(len(medians), len(whole)) if design.plain else wholes, errors=whole.models
+    )

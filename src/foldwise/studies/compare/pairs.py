@@ -1,0 +1,166 @@
+"""The test between two fixed models that suits the measure and the design."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.core.errors import InputError, check_choice
+from foldwise.core.ties import difference
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.tally import Share
+from foldwise.stats import intervals
+from foldwise.stats.mcnemar import Agreement, mcnemar
+from foldwise.stats.moments import SMALL_SAMPLE
+from foldwise.stats.result import TestResult
+from foldwise.studies.compare.estimates import finite, why_too_few
+from foldwise.studies.compare.evidence import Evidence, family_of
+from foldwise.studies.compare.passes import Design
+from foldwise.studies.compare.settings import Settings
+
+# The tests that users can name, each with words that end a sentence.
+TESTS = {
+    "mcnemar": "McNemar's exact test",
+    "mcnemar_chi2": "McNemar's χ² test",
+    "delong": "DeLong's test",
+    "paired_t": "a paired t test",
+    "bootstrap": "a paired bootstrap",
+    "permutation": "a paired permutation test",
+    "sign": "the sign test",
+    "wilcoxon": "Wilcoxon's signed-rank test",
+}
+ON_UNIT_SCORES = ("permutation", "sign", "wilcoxon")
+_FOR_GROUPS = {
+    "delong": "Obuchowski's clustered DeLong test",
+    "paired_t": "a cluster-robust t test",
+    "bootstrap": "a paired bootstrap of groups",
+}
+
+
+def choose_test(metric: Metric, design: Design, settings: Settings) -> str:
+    """The test that was asked for, if it fits, or else the default."""
+    check_choice("test", settings.test, ("auto", *TESTS))
+    family = family_of(metric)
+    paired_share = isinstance(metric.formula, Share) and metric.formula.same_rows
+    fitting = ["mcnemar", "mcnemar_chi2"] if paired_share and design.plain else []
+    fitting += ["paired_t", *ON_UNIT_SCORES] if paired_share or family == "mean" else []
+    fitting += ["delong", "bootstrap"] if family == "auc" else ["bootstrap"]
+    if settings.test == "auto":
+        return "bootstrap" if settings.resampled else fitting[0]
+    if settings.test not in fitting:
+        rows = "" if design.plain else " on grouped or weighted rows"
+        raise InputError(
+            f"The test {settings.test} does not fit {metric.name}{rows}. These do: {', '.join(fitting)}."
+        )
+    return settings.test
+
+
+def name_of_test(test: str, design: Design) -> str:
+    return (_FOR_GROUPS.get(test) if design.groups else None) or TESTS[test]
+
+
+def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: Settings) -> TestResult:
+    effect = float(difference(evidence.values[a], evidence.values[b]))
+    if math.isnan(effect):
+        reason = f"{evidence.metric.name} is undefined for one of the two"
+    else:
+        reason = why_too_few(evidence, a) or why_too_few(evidence, b) or ""
+    if reason:
+        p = 1.0 if effect == 0 else math.nan
+        return TestResult(test, p, effect, confidence=settings.confidence, note=reason)
+    if test.startswith("mcnemar"):
+        return _mcnemar(evidence, a, b, "exact" if test == "mcnemar" else "chi2", settings)
+    result = (_by_bootstrap if test == "bootstrap" else _by_influence)(evidence, a, b, effect, settings)
+    if result.low == result.high == 0 and (evidence.metric.needs == "labels" or _perfect(evidence, a)):
+        # Agreeing on every row so far leaves room for disagreement on rows not yet seen.
+        reach = -math.log(settings.question.tail) * _pull(evidence, a, b)
+        result = replace(result, low=-reach, high=reach)
+    span = evidence.metric.bounds[1] - evidence.metric.bounds[0]
+    return replace(result, low=max(result.low, -span), high=min(result.high, span))
+
+
+def _perfect(evidence: Evidence, model: int) -> bool:
+    return evidence.values[model] in evidence.metric.bounds and (
+        evidence.metric.needs == "scores" or evidence.family == "share"
+    )
+
+
+def _pull(evidence: Evidence, a: int, b: int) -> float:
+    """How far one unit that only one model gets right would move the difference."""
+    if evidence.family == "share" and evidence.whole_units is not None:
+        return 2 / float(evidence.whole_units[a] + evidence.whole_units[b])
+    return float(max(evidence.drop[a], evidence.rise[a]) + max(evidence.drop[b], evidence.rise[b])) / 2
+
+
+def _mcnemar(evidence: Evidence, a: int, b: int, method: str, settings: Settings) -> TestResult:
+    assert evidence.influence is not None
+    rows = round(float(evidence.wholes[a]))
+    right_a, right_b = (round(evidence.values[model] * rows) for model in (a, b))
+    # A row's influence is (success − share) / rows, so the squared gaps count the rows where the models differ.
+    lead = right_a - right_b
+    discordant = round(float(evidence.influence.gaps[a, b]) * rows**2 + lead**2 / rows)
+    only_a, only_b = (discordant + lead) // 2, (discordant - lead) // 2
+    both = right_a - only_a
+    counts = Agreement(both_right=both, only_a=only_a, only_b=only_b, both_wrong=rows - both - discordant)
+    return mcnemar(counts, method=method, confidence=settings.confidence)
+
+
+def _by_influence(evidence: Evidence, a: int, b: int, effect: float, settings: Settings) -> TestResult:
+    assert evidence.influence is not None
+    influence, units, grouped = (
+        evidence.influence,
+        float(evidence.units[a]),
+        evidence.design.groups is not None,
+    )
+    if evidence.family == "auc":
+        method = "clustered_delong" if grouped else "delong"
+        normal = not grouped and (units >= SMALL_SAMPLE or "delong" in (settings.method, settings.test))
+        variance, df = influence.gaps[a, b], math.inf if normal else units - 1
+    else:
+        method = "cluster_robust_t" if grouped else "paired_t"
+        variance, df = influence.gaps[a, b] * evidence.correction[a], units - 1
+    size = max(abs(evidence.values[a]), abs(evidence.values[b]))
+    if variance * units <= (1e-12 * size) ** 2:
+        return settings.question.without_spread(method, effect)
+    return settings.question.studentised(method, effect, math.sqrt(variance), df)
+
+
+def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, settings: Settings) -> TestResult:
+    question = settings.question
+    gaps = finite(difference(evidence.replicates[a], evidence.replicates[b]))
+    undefined = settings.resamples - len(gaps)
+    note = f"undefined in {undefined:,} of {settings.resamples:,} replicates" if undefined else None
+    if 2 * undefined > settings.resamples:
+        return TestResult("paired_bootstrap", 1.0 if effect == 0 else math.nan, effect, note=note)
+    if np.ptp(gaps) <= 1e-12 * abs(effect):
+        return question.without_spread("paired_bootstrap", effect)
+    if settings.resampled:
+        return replace(_by_quantiles(evidence, a, b, effect, gaps, settings), note=note)
+    # The bootstrap gives the standard error only: counting replicates could never give a p small enough for Holm.
+    units = float(min(evidence.units[a], evidence.units[b]))
+    if units <= 1:
+        return TestResult("paired_bootstrap", math.nan, effect, note="a model flags fewer than 2 rows")
+    variance = float(gaps.var(ddof=1)) * units / (units - 1)
+    if evidence.metric.needs == "labels":
+        variance += _pull(evidence, a, b) ** 2
+    return replace(
+        question.studentised("paired_bootstrap", effect, math.sqrt(variance), units - 1), note=note
+    )
+
+
+def _by_quantiles(
+    evidence: Evidence, a: int, b: int, effect: float, gaps: Floats, settings: Settings
+) -> TestResult:
+    question, left_out = settings.question, evidence.jackknife
+    at_most, at_least = ((1 + np.count_nonzero(side)) / (1 + len(gaps)) for side in (gaps <= 0, gaps >= 0))
+    if left_out is None:
+        method, (low, high) = "paired_percentile_bootstrap", intervals.percentile(gaps, question.tail)
+    else:
+        correction = intervals.Bca.of(effect, gaps, finite(left_out[a] - left_out[b]))
+        method, (low, high) = "paired_bca_bootstrap", correction.ends(gaps, question.tail)
+        at_most, at_least = correction.tail_at(at_most), 1 - correction.tail_at(1 - at_least)
+    p = 1.0 if effect == 0 else max(question.p(at_most, at_least), 2 / (1 + len(gaps)))
+    return question.result(
+        method, p, effect=effect, low=low, high=high, statistic=effect / float(gaps.std(ddof=1))
+    )

@@ -1,0 +1,165 @@
+"""Work as passes over the rows, so that the same code serves arrays in memory and files larger than it.
+
+A `Plan` yields a function of a chunk of rows, and is sent its sum over all the chunks.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any, TypeVar
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Codes, Floats
+from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions, joined
+from foldwise.core.threads import blocks, thread_map
+from foldwise.stats.moments import Moments, by_group
+
+Outcome = TypeVar("Outcome")
+_BLOCK_CELLS = 1 << 17
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Every model's predictions for the same rows. `start` is the number of rows before them."""
+
+    models: Sequence[Predictions]
+    groups: Codes | None = None
+    start: int = 0
+
+    def __len__(self) -> int:
+        return len(self.models[0])
+
+    @property
+    def units(self) -> Array:
+        """The number of each row's independent unit."""
+        return (
+            np.arange(self.start, self.start + len(self))
+            if self.groups is None
+            else self.groups.astype(np.int64)
+        )
+
+    def take(self, rows: Array | slice) -> "Chunk":
+        return Chunk(
+            [model.take(rows) for model in self.models], None if self.groups is None else self.groups[rows]
+        )
+
+    def subset(self, rows: Array) -> "Chunk":
+        """Some rows as a data set of their own, with its groups numbered anew."""
+        taken = self.take(rows)
+        if taken.groups is None:
+            return taken
+        return replace(taken, groups=np.unique(taken.groups, return_inverse=True)[1].astype(np.int32))
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is known before any pass. `sample` holds all the rows, or enough to show every class."""
+
+    sample: Chunk
+    rows: int
+    groups: int | None
+
+    @classmethod
+    def of(cls, whole: Chunk) -> "Design":
+        return cls(whole, len(whole), None if whole.groups is None else int(whole.groups.max()) + 1)
+
+    @property
+    def units(self) -> int:
+        return self.groups or self.rows
+
+    @property
+    def plain(self) -> bool:
+        """Whether the rows are independent and of equal weight."""
+        return self.groups is None and self.sample.models[0].weights is None
+
+    @property
+    def in_memory(self) -> bool:
+        return len(self.sample) == self.rows
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Things that a pass collects rather than adds."""
+
+    items: list[Any] = field(default_factory=list)
+
+    def __add__(self, other: "Kept") -> "Kept":
+        return Kept(self.items + other.items)
+
+
+Request = Callable[[Chunk], Any]
+Plan = Generator[Request, Any, Outcome]
+
+
+def added(first: Any, second: Any) -> Any:
+    if isinstance(first, list | tuple):
+        return [added(a, b) for a, b in zip(first, second, strict=True)]
+    return first + second
+
+
+def run(plan: Plan[Outcome], summed: Callable[[Request], Any]) -> Outcome:
+    answer = None
+    try:
+        while True:
+            answer = summed(plan.send(answer))
+    except StopIteration as finished:
+        return finished.value
+
+
+def run_on(plan: Plan[Outcome], whole: Chunk) -> Outcome:
+    return run(plan, lambda request: request(whole))
+
+
+def together(plans: Sequence[Plan[Any]]) -> Plan[list[Any]]:
+    """Several plans that share their passes."""
+    outcomes: list[Any] = [None] * len(plans)
+    answers: dict[int, Any] = dict.fromkeys(range(len(plans)))
+    while True:
+        requests = {}
+        for place, answer in answers.items():
+            try:
+                requests[place] = plans[place].send(answer)
+            except StopIteration as finished:
+                outcomes[place] = finished.value
+        if not requests:
+            return outcomes
+        answers = dict(zip(requests, (yield _all_of(list(requests.values()))), strict=True))
+
+
+def _all_of(requests: Sequence[Request]) -> Request:
+    return lambda chunk: [request(chunk) for request in requests]
+
+
+def whole_of(design: Design) -> Plan[Chunk]:
+    """All the rows at once, for what cannot be added up."""
+    if design.in_memory:
+        return design.sample
+    chunks: list[Chunk] = (yield lambda chunk: Kept([chunk])).items
+    groups = None if design.groups is None else frozen(np.concatenate([chunk.groups for chunk in chunks]))  # type: ignore[misc]
+    return Chunk([joined(parts) for parts in zip(*(chunk.models for chunk in chunks), strict=True)], groups)
+
+
+def moments_of(design: Design, columns: Callable[[Chunk], Sequence[Floats]]) -> Plan[Moments]:
+    """The moments over units of some columns, each given per row at weight 1."""
+    groups = design.groups
+
+    def of_block(block: Chunk) -> Moments | Floats:
+        with np.errstate(all="ignore"):
+            values, weights = np.array(columns(block), np.float64), block.models[0].weights
+            if weights is not None:
+                values *= weights
+            return Moments.of(values) if block.groups is None else by_group(values, block.groups, groups or 0)
+
+    def of_chunk(chunk: Chunk) -> Moments | Floats:
+        size = max(_BLOCK_CELLS // len(chunk.models), 4096, groups or 0)
+        if len(chunk) <= size:
+            return of_block(chunk)
+        work = len(chunk) * len(chunk.models)
+        return reduce(
+            added, thread_map(lambda rows: of_block(chunk.take(rows)), blocks(len(chunk), size), work)
+        )
+
+    summed = yield of_chunk
+    return summed if groups is None else Moments.of(summed)

@@ -1,0 +1,35 @@
+"""The choices that govern intervals and tests of fixed models."""
+
+from dataclasses import dataclass
+
+from foldwise.core.errors import check_choice
+from foldwise.core.inputs import check_count, check_fraction, check_resamples
+from foldwise.stats.tails import Question
+
+METHODS = ("auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong", "t")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`method` picks the intervals, and `test` the paired test; "auto" follows the measure and the design."""
+
+    method: str = "auto"
+    test: str = "auto"
+    resamples: int = 2000
+    seed: int = 0
+    confidence: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+        check_resamples(self.resamples)
+        check_count(self.seed, "The seed", least=0)
+        check_fraction(self.confidence, "confidence")
+
+    @property
+    def question(self) -> Question:
+        return Question(confidence=self.confidence)
+
+    @property
+    def resampled(self) -> bool:
+        """Whether the intervals are to be quantiles of the bootstrap."""
+        return self.method in ("bootstrap", "bca")
