@@ -20,8 +20,10 @@ from foldwise.stats.tails import Question
 from foldwise.stats.ttests import check_test_share, t_of
 
 METHOD = "fold_t"
-# Pairwise terms alone ask for about 0.5 of the between-repeats mean square; simulation asks for a little more.
+# Pairwise terms alone ask for about half of the between-repeats mean square; simulation asks for more.
 _INSTABILITY_WEIGHT = 0.6
+# Further repeats steady the estimate, but they bring no new rows, so they earn no narrower interval.
+_USEFUL_REPEATS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,8 @@ class FoldDesign:
 
 def default_design(rows: int) -> FoldDesign:
     """The repeated k-fold design that `select` uses for this many rows. The test needs three repeats."""
-    return FoldDesign(min(5, max(rows, 2)), 6 if rows <= 500 else 4 if rows <= 2_000 else 3)
+    repeats = 10 if rows <= 250 else 6 if rows <= 500 else 4 if rows <= 2_000 else 3
+    return FoldDesign(min(5, max(rows, 2)), repeats)
 
 
 def fold_test(
@@ -69,7 +72,8 @@ def fold_test(
         return t_of(METHOD, gaps, question, 2 * share, min(len(gaps) - 1, most_df))
     table = table / gaps.deviation
     within, between = table.var(axis=1, ddof=1).mean(), folds * table.mean(axis=1).var(ddof=1)
-    error = gaps.deviation * math.sqrt(within / folds + _INSTABILITY_WEIGHT * between)
+    repeats = min(repeats, _USEFUL_REPEATS)
+    error = gaps.deviation * math.sqrt(within / folds + (_INSTABILITY_WEIGHT + 1 / repeats) * between)
     # Satterthwaite's df for two equal parts. Estimating their shares as well made the far tail too light.
     df = 4 * repeats * (folds - 1) * (repeats - 1) / (repeats * folds - 1)
     return question.studentised(METHOD, gaps.mean, error, min(df, most_df))
