@@ -9,6 +9,8 @@ from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import as_numbers, check_aligned
 from foldwise.core.ties import TOLERANCE, difference
 
+_TABLE_CELLS = 10_000
+
 
 @dataclass(frozen=True, slots=True)
 class Differences:
@@ -45,10 +47,20 @@ class Differences:
         return scale * float(centred @ centred / (len(self) - 1)) ** 0.5
 
 
+def as_scores(
+    values: Column, role: str, *, dimensions: tuple[int, ...] = (1,), missing_ok: bool = False
+) -> Floats:
+    """64-bit numbers. A table of 32-bit ones is read as it prints, or its equal differences would not tie."""
+    scores = as_numbers(values, role, dimensions=dimensions, missing_ok=missing_ok, keep_float32=True)
+    if scores.itemsize == 4 and scores.size <= _TABLE_CELLS:
+        return scores.astype(str).astype(np.float64)
+    return scores.astype(np.float64, copy=False)
+
+
 def paired(a: Column, b: Column | None, least: int = 1) -> Differences:
     """a − b from users' columns. Without b, a holds the differences."""
     check_aligned({"a": a, "b": b})
-    first = as_numbers(a, "a")
+    first = as_scores(a, "a")
     if len(first) < least:
         raise InputError(f"This test needs at least {least} scores; got {counted(len(first), 'score')}.")
-    return Differences.between(first, 0.0 if b is None else as_numbers(b, "b"))
+    return Differences.between(first, 0.0 if b is None else as_scores(b, "b"))

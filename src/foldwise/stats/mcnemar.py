@@ -82,29 +82,37 @@ def mcnemar(
     confidence: float = 0.95,
     **counts: int,
 ) -> TestResult:
-    """The effect is a's accuracy minus b's. `method` is "exact" or "chi2" (continuity-corrected).
+    """The effect is a's accuracy minus b's. `method` is exact, chi2 or chi2_uncorrected.
 
     Give labels `(y, a, b)`, an `Agreement`, a 2 by 2 table, or the counts
     `both_right=, only_a=, only_b=, both_wrong=`. The exact statistic is `only_a`.
     """
-    check_choice("method", method, ("exact", "chi2"))
+    check_choice("method", method, ("exact", "chi2", "chi2_uncorrected"))
     question, table = Question(alternative, confidence), _counts_from(y, a, b, counts)
     wins, losses = table.only_a, table.only_b
-    discordant = wins + losses
+    discordant, continuity = wins + losses, int(method == "chi2")
     if method == "exact" or not discordant:
         tails = binomial_tails(wins, discordant, 0.5)
     else:
-        tails = tuple(special.ndtr(np.array([losses - wins + 1, wins - losses + 1]) / math.sqrt(discordant)))
+        tails = tuple(
+            special.ndtr((np.array([losses - wins, wins - losses]) + continuity) / math.sqrt(discordant))
+        )
     low = _lower_end(wins, losses, table.rows, tails[0], question)
     high = -_lower_end(losses, wins, table.rows, tails[1], question)
     shared = {"effect": (wins - losses) / table.rows, **question.interval(low, high, (-1.0, 1.0))}
     note = None if discordant else "no difference: the models are right on the same rows"
     if method == "exact":
         return question.result("mcnemar", question.p(*tails), statistic=wins, note=note, **shared)
-    statistic = max(abs(wins - losses) - 1, 0) ** 2 / max(discordant, 1)
+    statistic = max(abs(wins - losses) - continuity, 0) ** 2 / max(discordant, 1)
     critical = question.quantile() ** 2
     return question.result(
-        "mcnemar_chi2", question.p(*tails), statistic=statistic, df=1, critical=critical, note=note, **shared
+        f"mcnemar_{method}",
+        question.p(*tails),
+        statistic=statistic,
+        df=1,
+        critical=critical,
+        note=note,
+        **shared,
     )
 
 

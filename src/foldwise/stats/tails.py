@@ -14,7 +14,7 @@ from foldwise.stats.result import Alternative, TestResult
 IDENTICAL = "no difference: the scores are identical"
 _ALTERNATIVES = get_args(Alternative)
 # A p-value that underflows is reported as this, since no finite sample gives exactly 0.
-_SMALLEST_P = 1e-300
+SMALLEST_P = 1e-300
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ class Question:
         }
 
     def result(self, method: str, p: float, **fields: Any) -> TestResult:
-        p = min(max(float(p), _SMALLEST_P), 1.0)
+        p = min(max(float(p), SMALLEST_P), 1.0)
         return TestResult(method, p, alternative=self.alternative, confidence=self.confidence, **fields)
 
     def studentised(self, method: str, effect: float, error: float, df: float = math.inf) -> TestResult:

@@ -7,7 +7,7 @@ from numbers import Real
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.inputs import as_numbers
-from foldwise.stats.differences import Differences, paired
+from foldwise.stats.differences import Differences, as_scores, paired
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import Question
 
@@ -40,10 +40,9 @@ def one_sample_t(
 
     The scores must be independent. For splits of one data set give `test_share`, as for `corrected_t`.
     """
-    goal = as_numbers([target], "the target")[0]
-    values = as_numbers(scores, "the scores")
+    goal, values = as_numbers([target], "the target"), as_scores(scores, "the scores")
     overlap = 0.0 if test_share is None else check_test_share(test_share)
-    gaps = paired(values, [goal] * len(values), least=2)
+    gaps = paired(values, goal.repeat(len(values)), least=2)
     result = t_of(
         "corrected_t" if overlap else "one_sample_t", gaps, Question(alternative, confidence), overlap
     )

@@ -1,0 +1,66 @@
+"""The binomial test of one hold-out's errors against a target error rate."""
+
+import math
+from bisect import bisect_left
+from dataclasses import replace
+
+from foldwise.core.errors import InputError, check_choice
+from foldwise.core.inputs import check_count, check_fraction
+from foldwise.stats.intervals import clopper_pearson, wilson
+from foldwise.stats.result import Alternative, TestResult
+from foldwise.stats.tails import Question, binomial_tails
+
+
+def binomial_test(
+    errors: int,
+    rows: int,
+    target: float,
+    *,
+    method: str = "exact",
+    alternative: Alternative = "greater",
+    confidence: float = 0.95,
+) -> TestResult:
+    """Is the error rate above `target`? The effect is the rate minus the target. `method` is exact or z.
+
+    The exact test's `critical` is the last count that does not reject: the most errors that "greater" allows.
+    """
+    check_choice("method", method, ("exact", "z"))
+    question, target = Question(alternative, confidence), check_fraction(target, "The target")
+    errors, rows = check_count(errors, "errors", least=0), check_count(rows, "rows")
+    if errors > rows:
+        raise InputError(f"There cannot be {errors:,} errors in {rows:,} rows.")
+    rate = (clopper_pearson if method == "exact" else wilson)(errors, rows, max(1 - 2 * question.tail, 1e-9))
+    ends = question.interval(rate.low - target, rate.high - target, (-target, 1 - target))
+    if method == "z":
+        test = question.studentised(
+            "binomial_z", rate.value - target, math.sqrt(target * (1 - target) / rows)
+        )
+        return replace(test, low=ends["low"], high=ends["high"])
+
+    def p_of(count: int) -> float:
+        if alternative == "two-sided":
+            return _no_likelier(count, rows, target)
+        return question.p(*binomial_tails(count, rows, target))
+
+    upwards = alternative == "greater" or (alternative == "two-sided" and rate.value >= target)
+    start = round(rows * target) if alternative == "two-sided" else 0 if upwards else rows
+    counts = range(start, rows + 1) if upwards else range(start, -1, -1)
+    critical = counts[max(bisect_left(counts, True, key=lambda count: p_of(count) < question.alpha) - 1, 0)]
+    return question.result(
+        "binomial", p_of(errors), effect=rate.value - target, **ends, statistic=errors, critical=critical
+    )
+
+
+def _no_likelier(count: int, rows: int, chance: float) -> float:
+    """The two-sided p as R defines it: the chance of all counts that are no likelier than this one."""
+    if count > rows * chance:
+        count, chance = rows - count, 1 - chance
+    log_odds = math.log(chance / (1 - chance))
+
+    def log_weight(k: int) -> float:
+        return k * log_odds - math.lgamma(k + 1) - math.lgamma(rows - k + 1)
+
+    level, other_side = log_weight(count) + 1e-7, range(max(math.ceil(rows * chance), count + 1), rows + 1)
+    place = bisect_left(other_side, True, key=lambda k: log_weight(k) <= level)
+    far = binomial_tails(other_side[place], rows, chance)[0] if place < len(other_side) else 0.0
+    return binomial_tails(count, rows, chance)[1] + far

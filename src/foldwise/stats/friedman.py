@@ -1,0 +1,117 @@
+"""Do several models differ at all? Friedman's test, Iman and Davenport's F, and Cochran's Q."""
+
+import math
+from dataclasses import replace
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Column, Floats
+from foldwise.core.errors import InputError, counted, quoted
+from foldwise.core.inputs import named_columns, refuse_row
+from foldwise.stats.mcnemar import hits_of
+from foldwise.stats.midranks import check_models, ranks_of, score_table
+from foldwise.stats.result import TestResult
+from foldwise.stats.tails import IDENTICAL, Question
+
+# For each number of models, the most data sets whose orders are counted in a few hundredths of a second.
+_COUNTABLE = {2: 200, 3: 30, 4: 10, 5: 5, 6: 3, 7: 2, 8: 2}
+
+
+def friedman(
+    table: Any, *, tie_correction: bool = True, exact: bool = False, confidence: float = 0.95
+) -> TestResult:
+    """Rows are data sets and columns are models. The effect is Kendall's W, from 0 (no agreement) to 1.
+
+    `tie_correction=False` is the textbook form. `exact` takes p from all orders within the rows, for small tables.
+    """
+    ranks = _ranks(table)
+    result = friedman_of(ranks, Question(confidence=confidence), tie_correction)
+    return counted_exactly(result, ranks) if exact else result
+
+
+def iman_davenport(table: Any, *, tie_correction: bool = True, confidence: float = 0.95) -> TestResult:
+    """The F form of Friedman's test, which is less conservative."""
+    return iman_davenport_of(_ranks(table), Question(confidence=confidence), tie_correction)
+
+
+def cochran_q(models: Any, *, y: Column | None = None, confidence: float = 0.95) -> TestResult:
+    """Are the models right equally often on the same rows?
+
+    Each column holds 1 where its model is right and 0 where not; or predicted labels, if `y` is the truth.
+    """
+    if y is None:
+        names, hits = score_table(models)
+        if (odd := (hits != 0) & (hits != 1)).any():
+            row, column = np.argwhere(odd)[0]
+            advice = "For predicted labels, also give y=; for scores, use Friedman's test."
+            raise refuse_row(f"model {quoted(names[column])}", int(row), "a value other than 0 or 1", advice)
+    else:
+        columns = {quoted(name): column for name, column in named_columns(models, "the models").items()}
+        check_models(len(columns))
+        hits = np.column_stack(hits_of(y, columns)).astype(np.float64)
+    # Q is the tie-corrected Friedman statistic, and ranks of 0 and 1 are linear in the values.
+    centred = hits - (hits @ np.ones(hits.shape[1]) / hits.shape[1])[:, None]
+    return _chi_square(
+        "cochran_q", centred, float(np.vdot(centred, centred)), Question(confidence=confidence)
+    )
+
+
+def _ranks(table: Any) -> Floats:
+    scores = score_table(table)[1]
+    if len(scores) < 2:
+        raise InputError("Friedman's test needs at least two data sets; got 1.")
+    return ranks_of(scores, "lower")
+
+
+def _chi_square(method: str, centred: Floats, spread: float, question: Question) -> TestResult:
+    (rows, models), sums = centred.shape, np.ones(len(centred)) @ centred
+    statistic = (models - 1) * float(sums @ sums) / spread if spread else 0.0
+    note = None if centred.any() else IDENTICAL
+    return question.chi_square(
+        method, statistic, models - 1, effect=statistic / (rows * (models - 1)), note=note
+    )
+
+
+def friedman_of(ranks: Floats, question: Question, tie_correction: bool = True) -> TestResult:
+    rows, models = ranks.shape
+    centred = ranks - (models + 1) / 2
+    if tie_correction:
+        return _chi_square("friedman", centred, float(np.vdot(centred, centred)), question)
+    return _chi_square("friedman_textbook", centred, rows * models * (models**2 - 1) / 12, question)
+
+
+def iman_davenport_of(ranks: Floats, question: Question, tie_correction: bool = True) -> TestResult:
+    (rows, models), base = ranks.shape, friedman_of(ranks, question, tie_correction)
+    method, df = base.method.replace("friedman", "iman_davenport"), (models - 1, (models - 1) * (rows - 1))
+    if base.effect < 1 - 1e-12:
+        statistic = (rows - 1) * base.effect / (1 - base.effect)
+        return question.f(method, statistic, df, effect=base.effect, note=base.note)
+    log_orders = math.lgamma(models + 1) - sum(math.lgamma(n + 1) for n in np.unique_counts(ranks[0]).counts)
+    note = "every data set gives the same order, so F is infinite and p is the exact chance of that"
+    p = question.result(method, math.exp((1 - rows) * log_orders)).p
+    return replace(question.f(method, math.inf, df, effect=1.0, note=note), p=p)
+
+
+def is_countable(rows: int, models: int) -> bool:
+    return rows <= _COUNTABLE.get(models, 0)
+
+
+def counted_exactly(result: TestResult, ranks: Floats) -> TestResult:
+    """Friedman's result, with p taken from every order of each row's ranks, ties kept."""
+    rows, models = ranks.shape
+    if not is_countable(rows, models):
+        raise InputError(
+            f"{counted(rows, 'data set')} and {models} models have too many orders to count; use iman_davenport."
+        )
+    doubled, orders = (2 * ranks).astype(np.int64), np.array(list(permutations(range(models))))
+    digits = (2 * rows * models + 1) ** np.arange(models)
+    # The statistic ignores which model has which rank sum, so the sums are kept sorted.
+    sums, chances = doubled[:1], np.ones(1)
+    for row in doubled[1:]:
+        grown = np.sort((sums[:, None] + row[orders]).reshape(-1, models), axis=1)
+        _, first, state = np.unique(grown @ digits, return_index=True, return_inverse=True)
+        sums, chances = grown[first], np.bincount(state, np.repeat(chances / len(orders), len(orders)))
+    p = chances[(sums**2).sum(axis=1) >= (doubled.sum(axis=0) ** 2).sum()].sum() / chances.sum()
+    return replace(result, method="friedman_exact", p=float(p), df=math.nan, critical=math.nan)

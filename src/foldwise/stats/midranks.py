@@ -1,0 +1,60 @@
+"""Ranks within each row of a table, and tables of several models' scores."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from foldwise.core import limits
+from foldwise.core.arrays import Floats
+from foldwise.core.errors import InputError, check_choice, quoted
+from foldwise.core.inputs import check_aligned, named_columns
+from foldwise.core.ties import TOLERANCE
+from foldwise.stats.differences import as_scores
+
+Better = Literal["higher", "lower"]
+
+
+def midranks(values: Floats, noise: Floats) -> Floats:
+    """1 for each row's smallest value. Values that lie within their noise of each other share the mean rank."""
+    rows, width = values.shape
+    order = (np.argsort(values, axis=1) + width * np.arange(rows)[:, None]).ravel()
+    ordered, slack = values.ravel()[order], noise.ravel()[order]
+    starts_run = np.ones(len(order) + 1, np.bool_)
+    starts_run[1:-1] = ordered[1:] - ordered[:-1] > np.maximum(slack[1:], slack[:-1])
+    starts_run[::width] = True
+    edges = starts_run.nonzero()[0]
+    lengths = edges[1:] - edges[:-1]
+    ranks = np.empty(len(order))
+    ranks[order] = np.repeat(edges[:-1] % width + (lengths + 1) / 2, lengths)
+    return ranks.reshape(rows, width)
+
+
+def ranks_of(scores: Floats, better: Better) -> Floats:
+    """Each model's rank on each data set; 1 is best."""
+    check_choice("direction", better, ("higher", "lower"))
+    return midranks(-scores if better == "higher" else scores, TOLERANCE * np.abs(scores))
+
+
+def check_models(count: int) -> None:
+    if count < 2:
+        raise InputError(f"A comparison needs at least two models; got {count}.")
+    limits.check_limit(count, limits.MODELS, "models")
+
+
+def score_table(table: Any) -> tuple[list[str], Floats]:
+    """Names and scores from a dict, a data frame or a matrix with one column for each model."""
+    if isinstance(table, np.ndarray | list | tuple):
+        scores = as_scores(table, "the scores", dimensions=(2,))
+        check_models(scores.shape[1])
+        return [str(place) for place in range(scores.shape[1])], scores
+    columns = named_columns(table, "the scores")
+    check_models(len(columns))
+    titled = {f"the scores of {quoted(name)}": column for name, column in columns.items()}
+    check_aligned(titled)
+    return list(columns), np.column_stack([as_scores(column, title) for title, column in titled.items()])
+
+
+def mean_ranks(table: Any, *, better: Better) -> dict[str, float]:
+    """Each model's mean rank over the rows, which are data sets; 1 is best."""
+    names, scores = score_table(table)
+    return dict(zip(names, ranks_of(scores, better).mean(axis=0).tolist(), strict=True))

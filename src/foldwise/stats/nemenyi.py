@@ -1,0 +1,118 @@
+"""Tests of differences in mean rank: Nemenyi's, Bonferroni-Dunn, and the plain z test beneath both."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from foldwise.core.arrays import Floats
+from foldwise.core.errors import check_choice
+from foldwise.core.inputs import check_count, check_fraction
+from foldwise.core.threads import blocks
+from foldwise.stats.midranks import Better, ranks_of, score_table
+from foldwise.stats.result import TestResult
+from foldwise.stats.tails import Question, boundary
+
+Tests = dict[tuple[str, str], TestResult]
+
+# The integrand is smooth and dies away at both ends, so the trapezoid rule is exact to rounding.
+_STEP = 0.125
+_GRID = np.arange(-8, 34, _STEP)
+
+
+def _range_tail(ranges: Floats, count: int) -> Floats:
+    """The chance that `count` standard normal values span more than each range."""
+    below = special.ndtr(_GRID)
+    is_largest = count * _STEP * np.exp(-(_GRID**2) / 2) / math.sqrt(2 * math.pi) * below ** (count - 1)
+    with np.errstate(divide="ignore"):
+        far = np.minimum(special.ndtr(_GRID - ranges[:, None]) / below, 1)
+        return -np.expm1((count - 1) * np.log1p(-far)) @ is_largest
+
+
+@lru_cache(maxsize=64)
+def critical_q(models: int, *, confidence: float = 0.95, control: bool = False) -> float:
+    """Nemenyi's q, the studentised range over √2; with `control`, that of Bonferroni-Dunn."""
+    count, alpha = check_count(models, "models", least=2), 1 - check_fraction(confidence, "confidence")
+    if control:
+        return -float(special.ndtri(alpha / (2 * (count - 1))))
+    return boundary(lambda q: _range_tail(np.array([q * math.sqrt(2)]), count)[0] > alpha, 0.0, 16.0)
+
+
+def _standard_error(models: int, datasets: int) -> float:
+    return math.sqrt(models * (models + 1) / (6 * check_count(datasets, "datasets")))
+
+
+def critical_difference(
+    models: int, datasets: int, *, confidence: float = 0.95, control: bool = False
+) -> float:
+    """Mean ranks further apart than this differ by Nemenyi's test; with `control`, by Bonferroni-Dunn."""
+    return critical_q(models, confidence=confidence, control=control) * _standard_error(models, datasets)
+
+
+def mean_rank_tests(
+    method: str, ranks: Floats, pairs: Sequence[tuple[int, int]], confidence: float
+) -> list[TestResult]:
+    """The effect is the first model's mean rank minus the second's, so below zero means better."""
+    (datasets, models), question = ranks.shape, Question(confidence=confidence)
+    first, second = np.array(pairs).T
+    sums, error = ranks.sum(axis=0), _standard_error(models, datasets)
+    gaps = (sums[first] - sums[second]) / datasets
+    distances, place = np.unique(np.abs(gaps) / error, return_inverse=True)
+    if method == "nemenyi":
+        tails = [
+            _range_tail(distances[part] * math.sqrt(2), models) for part in blocks(len(distances), 1_000)
+        ]
+        p, q = np.where(distances > 0, np.concatenate(tails), 1.0), critical_q(models, confidence=confidence)
+    else:
+        tests = models - 1 if method == "bonferroni_dunn" else 1
+        p, q = (
+            2 * tests * special.ndtr(-distances),
+            critical_q(tests + 1, confidence=confidence, control=True),
+        )
+    return [
+        question.result(
+            method,
+            chance,
+            effect=gap,
+            low=gap - q * error,
+            high=gap + q * error,
+            statistic=gap / error,
+            critical=q,
+            note=None if gap else "no difference: the mean ranks are equal",
+        )
+        for gap, chance in zip(gaps.tolist(), p[place].tolist(), strict=True)
+    ]
+
+
+def pairs_among(names: Sequence[str], control: str | None) -> list[tuple[int, int]]:
+    """The places of all pairs, or of each other model and the control."""
+    if control is None:
+        return list(combinations(range(len(names)), 2))
+    check_choice("model", control, names)
+    return [(place, names.index(control)) for place, name in enumerate(names) if name != control]
+
+
+def _by_name(method: str, table: Any, better: Better, control: str | None, confidence: float) -> Tests:
+    names, scores = score_table(table)
+    pairs = pairs_among(names, None if control is None else str(control))
+    tests = mean_rank_tests(method, ranks_of(scores, better), pairs, confidence)
+    return {(names[a], names[b]): test for (a, b), test in zip(pairs, tests, strict=True)}
+
+
+def nemenyi(table: Any, *, better: Better, confidence: float = 0.95) -> Tests:
+    """All pairs of columns. The p-values and intervals already allow for their number."""
+    return _by_name("nemenyi", table, better, None, confidence)
+
+
+def bonferroni_dunn(table: Any, control: str, *, better: Better, confidence: float = 0.95) -> Tests:
+    """Each other column against the control. The p-values and intervals already allow for their number."""
+    return _by_name("bonferroni_dunn", table, better, str(control), confidence)
+
+
+def rank_z(table: Any, control: str | None = None, *, better: Better, confidence: float = 0.95) -> Tests:
+    """Unadjusted z tests of all pairs, or against a control; pass the p-values to `holm`."""
+    return _by_name("rank_z", table, better, control, confidence)

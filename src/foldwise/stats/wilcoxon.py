@@ -1,0 +1,160 @@
+"""Wilcoxon's signed-rank test, exact with ties, and the Hodges-Lehmann estimate that goes with it."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from foldwise.core.arrays import Array, Column, Floats
+from foldwise.core.errors import check_choice
+from foldwise.core.jit import kernel
+from foldwise.core.limits import check_limit
+from foldwise.stats.differences import Differences, paired
+from foldwise.stats.midranks import midranks
+from foldwise.stats.result import Alternative, TestResult
+from foldwise.stats.tails import IDENTICAL, SMALLEST_P, Question
+from foldwise.stats.walsh import walsh_averages
+
+EXACT_BY_DEFAULT = 100
+_EXACT_LIMIT = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class SignedRanks(TestResult):
+    """The statistic is `w_plus`, the sum of the ranks where a is above b; `w_minus` sums the others."""
+
+    w_plus: float = math.nan
+    w_minus: float = math.nan
+
+
+def wilcoxon(
+    a: Column,
+    b: Column | None = None,
+    *,
+    method: str = "auto",
+    zeros: str = "drop",
+    continuity: bool = False,
+    interval: bool = True,
+    alternative: Alternative = "two-sided",
+    confidence: float = 0.95,
+) -> SignedRanks:
+    """Is a − b centred on zero? The pairs must be independent, as data sets are and folds are not.
+
+    method:      "exact", "normal", or "auto", which is exact up to 100 non-zero differences
+    zeros:       "drop"; "pratt" ranks them first; "split" shares their ranks out, as Demšar (2006) does
+    continuity:  a correction to the normal approximation, which R makes
+    interval:    False skips the effect (Hodges and Lehmann's, of all differences) and its interval
+    """
+    gaps = paired(a, b)
+    one_row = Differences(gaps.values[None], gaps.noise[None])
+    return signed_rank_tests(one_row, Question(alternative, confidence), method, zeros, continuity, interval)[
+        0
+    ]
+
+
+def signed_rank_tests(
+    gaps: Differences,
+    question: Question,
+    method: str = "auto",
+    zeros: str = "drop",
+    continuity: bool = False,
+    interval: bool = True,
+) -> list[SignedRanks]:
+    """One test for each row of a table of differences."""
+    check_choice("method", method, ("auto", "exact", "normal"))
+    check_choice("rule for zeros", zeros, ("drop", "pratt", "split"))
+    size, differs = gaps.values.shape[1], gaps.values != 0
+    counts = differs.sum(axis=1)
+    ranks = midranks(np.abs(gaps.values), gaps.noise * differs)
+    ranks = (ranks - (size - counts[:, None]) if zeros == "drop" else ranks) * differs
+    positive, total = (ranks * (gaps.values > 0)).sum(axis=1), ranks.sum(axis=1)
+    shared = (size * (size + 1) / 2 - total) / 2 * (zeros == "split")
+    squares = size * (size + 1) * (2 * size + 1) / 6 if zeros == "split" else (ranks * ranks).sum(axis=1)
+    deviation, slack = np.sqrt(np.maximum(squares, 1)) / 2, continuity / 2
+    at_least = special.ndtr((total / 2 - positive + slack) / deviation)
+    at_most = special.ndtr((positive - total / 2 + slack) / deviation)
+    reach = question.quantile() * deviation + slack + np.zeros_like(total)
+    exact = counts <= {"auto": EXACT_BY_DEFAULT, "exact": size, "normal": 0}[method]
+    for row in exact.nonzero()[0].tolist():
+        check_limit(counts[row], _EXACT_LIMIT, "differences for an exact test", 'Use method="normal".')
+        at_least[row], at_most[row], reach[row] = _exact(
+            ranks[row][differs[row]], positive[row], question.tail
+        )
+    critical = total / 2 + shared + (-reach if question.alternative == "less" else reach)
+    effects = _hodges_lehmann(gaps.values, question) if interval else np.full((len(ranks), 3), np.nan)
+    columns = (
+        exact,
+        counts,
+        at_least,
+        at_most,
+        positive + shared,
+        total - positive + shared,
+        critical,
+        *effects.T,
+    )
+    return [
+        SignedRanks(
+            "wilcoxon" if is_exact else "wilcoxon_normal",
+            max(question.p(upper, lower), SMALLEST_P),
+            effect,
+            **question.interval(low, high),
+            statistic=w_plus,
+            critical=limit,
+            alternative=question.alternative,
+            confidence=question.confidence,
+            note=None if count else IDENTICAL,
+            w_plus=w_plus,
+            w_minus=w_minus,
+        )
+        for is_exact, count, upper, lower, w_plus, w_minus, limit, low, effect, high in zip(
+            *(column.tolist() for column in columns), strict=True
+        )
+    ]
+
+
+@kernel(interpretable=True)
+def _chances_of_sums(steps: Array, length: int) -> Floats:
+    """The chance of each sum below `length`, when each step is taken with chance ½."""
+    ways, spare, reach = np.zeros(length), np.zeros(length), 1
+    ways[0] = 1.0
+    for step in steps:
+        if step < length:
+            reach = min(reach + step, length)
+            spare[:step] = ways[:step]
+            np.add(ways[step:reach], ways[: reach - step], spare[step:reach])
+            ways, spare = spare, ways
+    return ways * 0.5 ** len(steps)
+
+
+@lru_cache(maxsize=32)
+def _lower_half(steps: tuple[int, ...]) -> Floats:
+    """P(sum ≤ s) for each s up to half the total; symmetry gives the rest."""
+    return np.cumsum(_chances_of_sums(np.array(steps, np.int64), sum(steps) // 2 + 1))
+
+
+def _exact(ranks: Floats, positive: float, tail: float) -> tuple[float, float, float]:
+    """Both tails given these ranks, and the least distance from the centre that rejects."""
+    scale = 2 if (ranks % 1).any() else 1
+    steps = tuple(np.sort(ranks * scale).astype(np.int64).tolist())
+    cumulative, total, seen = _lower_half(steps), sum(steps), round(positive * scale)
+    nearer = min(seen, total - seen)
+    small, large = cumulative[nearer], 1 - cumulative[nearer - 1] if nearer else 1.0
+    rejecting = int(cumulative.searchsorted(tail))
+    reach = (total / 2 - rejecting + 1) / scale if rejecting else math.nan
+    return (large, small, reach) if seen == nearer else (small, large, reach)
+
+
+def _hodges_lehmann(values: Floats, question: Question) -> Floats:
+    """Low end, estimate and high end for each row. Too few values give an unbounded interval."""
+    size = values.shape[1]
+    count = size * (size + 1) // 2
+    if size <= EXACT_BY_DEFAULT:
+        outside = int(_lower_half(tuple(range(1, size + 1))).searchsorted(question.tail))
+    else:
+        outside = max(math.ceil(count / 2 - question.quantile() * math.sqrt(count * (2 * size + 1) / 12)), 0)
+    edge = min(max(outside - 1, 0), (count - 1) // 2)
+    low, left, right, high = walsh_averages(values, [edge, (count - 1) // 2, count // 2, count - 1 - edge]).T
+    unbounded = 0.0 if outside else math.inf
+    return np.column_stack([low - unbounded, left / 2 + right / 2, high + unbounded])
