@@ -19,7 +19,7 @@ _HOMES = {
     "Undefined": "core.estimate",
     "UndefinedWarning": "core.estimate",
     "Learner": "learners.learner",
-    "compare": "studies.compare",
+    "compare": "studies.compare.verb",
     "select": "studies.select",
     "rank": "studies.rank",
     "plan": "studies.plan",

@@ -11,6 +11,20 @@ class InputError(ValueError):
     """Input that foldwise refuses. The message names the cause; rows are counted from 1."""
 
 
+class RowError(InputError):
+    """Bad input in one row. Where the rows were a selection, `renumbered` names the row among all of them."""
+
+    def __init__(self, before: str, row: int, after: str) -> None:
+        super().__init__(before, row, after)
+        self.before, self.row, self.after = before, row, after
+
+    def __str__(self) -> str:
+        return f"{self.before} in row {self.row + 1:,}. {self.after}".rstrip()
+
+    def renumbered(self, row: int) -> "RowError":
+        return RowError(self.before, row, self.after)
+
+
 def quoted(value: object) -> str:
     """A user's name or cell for a message, short and free of control characters."""
     text = repr(str(value) if isinstance(value, str) else getattr(value, "item", lambda: value)())

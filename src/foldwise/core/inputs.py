@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Column, Floats
-from foldwise.core.errors import InputError, quoted
+from foldwise.core.errors import InputError, RowError, quoted
 
 
 def library_of(values: object) -> str:
@@ -24,7 +24,7 @@ def title_of(values: Column, role: str) -> str:
 
 def refuse_row(title: str, row: int, problem: str, advice: str = "") -> InputError:
     """The error for the first bad row, given its index."""
-    return InputError(f"{title[0].upper()}{title[1:]} has {problem} in row {row + 1:,}. {advice}".rstrip())
+    return RowError(f"{title[0].upper()}{title[1:]} has {problem}", row, advice)
 
 
 def is_missing(value: object) -> bool:
@@ -107,9 +107,11 @@ def as_weights(values: Column | None) -> Floats | None:
     title, weights = title_of(values, "the weights"), as_numbers(values, "the weights")
     if weights.min() < 0:
         raise refuse_row(title, int(np.argmax(weights < 0)), "a negative weight")
-    if not weights[0] and not weights.any():
+    largest = weights.max()
+    if not largest:
         raise InputError(f"Every weight in {title} is zero.")
-    return weights
+    # Only their ratios matter, and sums of their squares must stay within 64 bits.
+    return weights if 1e-50 < largest < 1e50 else frozen(weights / largest)
 
 
 def check_aligned(columns: Mapping[str, Column | None]) -> None:

@@ -1,5 +1,6 @@
 """Columns of labels (classes, groups, ids) as integer codes, and the rule for the positive class."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from foldwise.core.inputs import as_array, frozen, is_missing, library_of, refus
 
 # (negative, positive), in folded case.
 _KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("否", "是"))
+_SCORE_PREFIX = re.compile(r"^\.?(p|prob|proba|probability|pred|score)[_.: (]|\)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +168,9 @@ def positive_class(
         return positive  # type: ignore[return-value]
     if pair := conventional_pair(classes):
         return pair[1]
-    named = {find_class(name, classes) for name in score_names if name is not None} - {None}
+    named = {
+        find_class(_SCORE_PREFIX.sub("", name), classes) for name in score_names if isinstance(name, str)
+    } - {None}
     only = named.pop() if len(named) == 1 and len(classes) == 2 else None
     return None if only is None else classes[only]
 

@@ -51,6 +51,7 @@ class Reading:
     threshold: float | None = None
     assumed_threshold: float | None = None
     keep_float32: bool = False
+    score_names: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
 
 
@@ -106,8 +107,8 @@ def _classifications(truth: Column, outputs: Mapping[str, Column], reading: Read
     single_scores = any(isinstance(output, np.ndarray) for output in read)
     positive = None
     if reading.needs_positive or single_scores or reading.positive is not None or tables:
-        names = [getattr(values, "name", role) for role, values in outputs.items()] if single_scores else ()
-        label = positive_class(classes, reading.positive, names)
+        names = [*(getattr(values, "name", None) for values in outputs.values()), *reading.score_names]
+        label = positive_class(classes, reading.positive, names if single_scores else ())
         ranks_two = len(classes) <= 2 and "scores" in reading.needs
         if label is None and (reading.needs_positive or single_scores or ranks_two):
             raise _no_positive(classes, single_scores)
@@ -167,7 +168,9 @@ def _read_output(
         labels = _as_predicted_labels(values, role, classes)
         if labels is not None:
             known = set(classes)
-            classes += [label for label in labels.classes if label not in known]
+            if strays := [label for label in labels.classes if label not in known]:
+                classes += strays
+                reading.notes.append(f"The truth never holds {listed(strays)}, which {role} predicts.")
             limits.check_limit(
                 len(classes), limits.CLASSES, f"classes in the truth and {title_of(values, role)}"
             )

@@ -23,8 +23,10 @@ MEASURES: dict[str, Metric] = {
 _HOMES = {
     "best_threshold": "thresholds",
     "confusion_matrix": "matrices",
+    "ConfusionMatrix": "matrices",
     "average_matrices": "matrices",
     "row_losses": "losses",
+    "operating_points": "curves",
     "roc_curve": "curves",
     "pr_curve": "curves",
     "cost_curve": "curves",

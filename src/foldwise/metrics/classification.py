@@ -20,15 +20,16 @@ def _check_beta(beta: float) -> float:
     return float(beta)
 
 
-_BETA = {"beta": Option(1.0, _check_beta)}
+BETA = {"beta": Option(1.0, _check_beta)}
 
 
 def f_measure(tp: Array, fn: Array, fp: Array, beta: float = 1.0) -> Array:
     return (1 + beta**2) * tp / ((1 + beta**2) * tp + beta**2 * fn + fp)
 
 
-def harmonic_mean(precision: Array, recall: Array) -> Array:
-    return np.where(precision + recall == 0, 0.0, 2 * precision * recall / (precision + recall))
+def harmonic_mean(precision: Array, recall: Array, beta: float = 1.0) -> Array:
+    weighted = (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
+    return np.where(precision + recall == 0, 0.0, weighted)
 
 
 def _precisions(c: Counts) -> Array:
@@ -185,7 +186,7 @@ MEASURES = (
         "F-measure; beta above 1 favours recall",
         lambda c, beta: f_measure(c.tp, c.fn, c.fp, beta),
         _NOTHING_POSITIVE,
-        parameters=_BETA,
+        parameters=BETA,
     ),
     _agreement("mcc", "Matthews correlation, for any number of classes", _mcc),
     _agreement("kappa", "Cohen's kappa", lambda c: _beyond_chance(c) / _disagreement(c.actual, c.predicted)),
@@ -193,7 +194,7 @@ MEASURES = (
     _averaged("macro_precision", "mean of the classes' precisions", _macro(_precisions)),
     _averaged("macro_recall", "mean of the classes' recalls", _macro(_recalls), within_classes=True),
     _averaged("macro_f1", "mean of the classes' F1s", _macro(_f_measures)),
-    _averaged("macro_fbeta", "mean of the classes' F-measures", _macro(_f_measures), parameters=_BETA),
+    _averaged("macro_fbeta", "mean of the classes' F-measures", _macro(_f_measures), parameters=BETA),
     _averaged(
         "f1_of_macro",
         "harmonic mean of macro precision and macro recall (Zhou's macro-F1)",

@@ -143,6 +143,7 @@ MEASURES = (
         needs="labels",
         better="lower",
         bounds=(0.0, math.inf),
+        narrower_bounds=lambda rows, costs: (0.0, float(_matrix(rows, costs).max())),
         parameters=_COSTS,
     ),
     _CostMetric(

@@ -28,6 +28,7 @@ class Metric:
     """Call it on users' columns for a float; `score` takes Predictions, which are already checked.
 
     needs_positive: it is about one class, which must be known
+    narrower_bounds: the range, where the classes or the options narrow it: f(rows, **options)
     within_classes: it does not depend on the classes' shares, so resamples keep those fixed
     like_a_mean:    it orders models as a mean over rows does, so they can be paired by a t test
     why_undefined:  the reason when the formula gives NaN
@@ -43,6 +44,7 @@ class Metric:
     better: Literal["higher", "lower"] = "higher"
     bounds: tuple[float, float] = (0.0, 1.0)
     needs_positive: bool = False
+    narrower_bounds: Callable[..., tuple[float, float]] | None = None
     within_classes: bool = False
     like_a_mean: bool = False
     why_undefined: Callable[[Predictions], str] = lambda _rows: "its formula has no value for these rows"
@@ -93,6 +95,9 @@ class Metric:
         if math.isfinite(value):
             return min(max(value, self.bounds[0]), self.bounds[1])
         return Undefined(self.why_undefined(rows))
+
+    def range_on(self, rows: Predictions) -> tuple[float, float]:
+        return self.bounds if self.narrower_bounds is None else self.narrower_bounds(rows, **self.options)
 
     def resampler(self, rows: Predictions, units: Array) -> Resampler:
         return self.tally.resampler(rows, units, self.formula, self.options)

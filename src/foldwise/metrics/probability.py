@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from foldwise.core.arrays import Array
-from foldwise.core.errors import InputError, counted
+from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_count
 from foldwise.core.predictions import Predictions
-from foldwise.core.threads import blocks
+from foldwise.core.threads import blocks, thread_map
 from foldwise.metrics.metric import Metric, Option
 from foldwise.metrics.sums import Sums, mean
 from foldwise.metrics.tally import BLOCK_ROWS
@@ -38,11 +38,9 @@ def _clipped(rows: Predictions) -> list[str]:
     probabilities = rows.output("probabilities")
     if probabilities.ndim == 1 and probabilities.min() >= CLIP and probabilities.max() <= 1 - 2 * CLIP:
         return []
-    count = sum(
-        np.count_nonzero(_given_to_truth(rows.take(part)) < CLIP) for part in blocks(len(rows), BLOCK_ROWS)
-    )
-    note = f"Log loss clipped the true class's probability at {CLIP:g} in {counted(int(count), 'row')}."
-    return [note] if count else []
+    parts = blocks(len(rows), BLOCK_ROWS)
+    least = min(thread_map(lambda part: _given_to_truth(rows.take(part)).min(), parts, len(rows)))
+    return [f"Log loss clipped a true class's probability at {CLIP:g}."] if least < CLIP else []
 
 
 def _squared_distances(rows: Predictions) -> tuple[Array]:
@@ -83,6 +81,7 @@ MEASURES = (
         needs="probabilities",
         better="lower",
         bounds=(0.0, 2.0),
+        narrower_bounds=lambda rows: (0.0, 1.0 if rows.output("probabilities")[0].size <= 2 else 2.0),
     ),
     Metric(
         "top_k_accuracy",

@@ -30,12 +30,13 @@ class Goal:
     measures: tuple[str, ...]
 
 
-def goal_of(goal: str, rows: Predictions, costs: Costs | None = None) -> Goal:
+def goal_of(goal: str, regrets: tuple[float, float] | None = None) -> Goal:
+    """`regrets` are what a false negative and a false positive cost."""
     text = goal.replace(" ", "").lower()
     if text == "cost":
-        if costs is None:
+        if regrets is None:
             raise InputError("The threshold goal 'cost' needs costs, such as --cost fn=5,fp=1.")
-        miss, alarm = costs.regrets(rows.classes, rows.positive or 0)
+        miss, alarm = regrets
         return Goal("the least cost", lambda tp, fp, _p, _n: miss * tp - alarm * fp, ("cost_error",))
     if text == "youden":
         return Goal("Youden's index", lambda tp, fp, p, n: tp / p - fp / n, ("balanced_accuracy",))
@@ -61,6 +62,12 @@ def goal_of(goal: str, rows: Predictions, costs: Costs | None = None) -> Goal:
             ("precision", "recall"),
         )
     raise InputError(f"A threshold is a number or a goal ({_GOALS}); got {quoted(goal)}.")
+
+
+def goal_for(goal: str, rows: Predictions, costs: Costs | None) -> Goal:
+    if len(rows.classes) > 2:
+        raise InputError(f"A threshold chooses between two classes, and there are {len(rows.classes):,}.")
+    return goal_of(goal, None if costs is None else costs.regrets(rows.classes, rows.positive or 0))
 
 
 @dataclass(frozen=True)
@@ -132,4 +139,4 @@ def best_threshold(
 ) -> Threshold:
     """The best cut on these rows for "cost", "youden", "f1", "f2", "precision>=0.9" or "recall>=0.9"."""
     (rows,) = as_predictions(truth, {"the scores": scores}, Reading(("scores",), True, positive), weights)
-    return threshold_for(rows, goal_of(goal, rows, None if costs is None else Costs.of(costs)))
+    return threshold_for(rows, goal_for(goal, rows, None if costs is None else Costs.of(costs)))

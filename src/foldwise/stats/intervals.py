@@ -93,10 +93,10 @@ def with_unseen_unit(
     """Each end as if the sample had held one more unit that pulls its way, by `drop` or by `rise`.
 
     For a proportion this is nearly Clopper and Pearson's interval, and for a sum Fay and Feuer's (1997).
-    The end that `bias` points away from is moved by it.
+    Both ends allow for the estimate's `bias`, but never pass the estimate.
     """
-    low = matched_quantile(value - drop - max(bias, 0), variance + drop * drop, bounds, tail)
-    high = matched_quantile(value + rise - min(bias, 0), variance + rise * rise, bounds, 1 - tail)
+    low = matched_quantile(value - drop - bias, variance + drop * drop, bounds, tail)
+    high = matched_quantile(value + rise - bias, variance + rise * rise, bounds, 1 - tail)
     return min(low, value), max(high, value)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldwise.core.arrays import Floats
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
@@ -41,6 +42,13 @@ def _of_constant(metric: Metric, design: Design, constant: float) -> Plan[float]
     return metric.explained(float(tally.apply(metric.formula, totals, sample, metric.options)), sample)
 
 
+def class_shares(sample: Predictions, sizes: Floats, rows: int) -> Floats:
+    """The classes' shares as the probabilities of this many rows, shaped as the sample's scores."""
+    shares = sizes / sizes.sum()
+    single = sample.scores is not None and sample.scores.ndim == 1
+    return frozen(np.full(rows, shares[sample.positive]) if single else np.tile(shares, (rows, 1)))
+
+
 def _of_classes(metrics: Sequence[Metric], sample: Predictions, census: Census) -> Scores:
     """One row per class, weighted by its size, is all that a constant rule needs."""
     classes, positive, sizes = sample.classes, sample.positive, census.class_weights
@@ -59,9 +67,7 @@ def _of_classes(metrics: Sequence[Metric], sample: Predictions, census: Census) 
 
     baselines = {}
     if any(metric.needs != "labels" for metric in metrics):
-        shares = sizes / sizes.sum()
-        single = sample.scores is not None and sample.scores.ndim == 1
-        constant = frozen(np.full(len(rows), shares[positive]) if single else np.tile(shares, (len(rows), 1)))
+        constant = class_shares(sample, sizes, len(rows))
         baselines["the class shares"] = scored(
             replace(rows, scores=constant, probabilities=constant), labels=False
         )

@@ -9,6 +9,7 @@ from scipy import special
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
+from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.median import absolute_errors
 from foldwise.metrics.metric import Metric
 from foldwise.stats import intervals
@@ -17,10 +18,10 @@ from foldwise.studies.compare.evidence import Evidence, family_of
 from foldwise.studies.compare.settings import Settings
 
 _FAMILY_OF_METHOD = {"wilson": "share", "clopper_pearson": "share", "delong": "auc", "t": "mean"}
-# Below this many units of a class, only a proportion has an interval that keeps its level.
-FEWEST_OF_A_CLASS = 5
 # How much of one unseen unit each end allows for; chosen in benchmarks/coverage.py.
-_UNSEEN = {"mean": 1.0, "labels": 0.7, "scores": 0.5}
+_UNSEEN = {"mean": 0.85, "labels": 0.7, "scores": 0.5}
+# The lowest of many cost lines is optimistic by about n^(-2/3), of which the bootstrap sees only a part.
+_ENVELOPE_BIAS = 1.5
 
 
 def check_method(metric: Metric, method: str) -> None:
@@ -76,7 +77,7 @@ def finite(values: Floats) -> Floats:
 
 def _quantiles(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     value, tail = evidence.values[model], settings.question.tail
-    replicates = np.clip(finite(evidence.replicates[model]), *evidence.metric.bounds)
+    replicates = np.clip(finite(evidence.replicates[model]), *evidence.bounds)
     if settings.method == "bca":
         correction = intervals.Bca.of(value, replicates, finite(evidence.jackknife[model]))
         return Estimate(value, *correction.ends(replicates, tail), "bca_bootstrap")
@@ -114,7 +115,7 @@ def _of_share(evidence: Evidence, model: int, settings: Settings) -> Estimate:
 
 
 def _of_mean(evidence: Evidence, model: int, settings: Settings) -> Estimate:
-    value, variance, bounds = evidence.values[model], _variance(evidence, model), evidence.metric.bounds
+    value, variance, bounds = evidence.values[model], _variance(evidence, model), evidence.bounds
     if settings.method == "t":
         reach = settings.question.quantile(evidence.units[model] - 1) * math.sqrt(variance)
         return Estimate(value, *intervals.symmetric(value, reach, bounds), "t")
@@ -131,7 +132,11 @@ def _of_auc(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     small = units < SMALL_SAMPLE or evidence.design.groups
     low, high = intervals.on_logit_scale(value, question.quantile(units - 1 if small else math.inf) * error)
     # The rule of three: this share of a class could lie at the far end of the ranking and go unseen.
-    unseen = 1 - question.alpha ** (1 / units)
+    sample = evidence.design.sample.models[0]
+    one_class = (
+        1.0 if sample.output("scores").ndim == 1 or sample.positive is not None else 2 / len(sample.classes)
+    )
+    unseen = one_class * (1 - question.alpha ** (1 / (units if one_class == 1 else evidence.rarest)))
     ends = min(low, value * (1 - unseen)), max(high, value + (1 - value) * unseen)
     return Estimate(
         value, *ends, "delong_logit" if evidence.design.groups is None else "clustered_delong_logit"
@@ -159,6 +164,7 @@ def _of_median(evidence: Evidence, model: int, settings: Settings) -> Estimate:
 def _of_other(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     replicates, units = finite(evidence.replicates[model]), evidence.units[model]
     variance, bias = float(replicates.var(ddof=1)), float(replicates.mean()) - evidence.values[model]
+    bias *= _ENVELOPE_BIAS if evidence.metric.formula is COST_CURVE_AREA else 1.0
     unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]
     return _with_unseen_unit(evidence, model, settings, variance, bias, unseen, "bootstrap_unseen_unit")
 
@@ -179,7 +185,7 @@ def _with_unseen_unit(
         unseen * float(evidence.drop[model]),
         unseen * float(evidence.rise[model]),
         bias,
-        evidence.metric.bounds,
+        evidence.bounds,
         settings.question.tail,
     )
     return Estimate(value, *ends, method)

@@ -10,6 +10,7 @@ from foldwise.core.arrays import Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
 from foldwise.metrics.custom import Rows
+from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.median import MEDIAN_ERROR, absolute_errors
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.ranking import AUC, RANK_LOSS
@@ -18,6 +19,7 @@ from foldwise.metrics.sums import Sums, mean
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.delong import Areas, areas_in_parts, areas_of
 from foldwise.stats.moments import Moments
+from foldwise.studies.compare.baselines import class_shares
 from foldwise.studies.compare.census import Census
 from foldwise.studies.compare.passes import Chunk, Design, Kept, Plan, moments_of, run_on, together, whole_of
 from foldwise.studies.compare.resampling import bootstrap, jackknife
@@ -70,6 +72,10 @@ class Evidence:
     def family(self) -> Family:
         return family_of(self.metric)
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.metric.range_on(self.design.sample.models[0])
+
 
 def evidence_of(
     metric: Metric, design: Design, census: Census, settings: Settings, paired: bool
@@ -110,7 +116,9 @@ def _bare(metric: Metric, design: Design, census: Census, values: list[float]) -
     """The worst unit is taken to be one of the rarer class that scores an end of the range."""
     classes = len(design.sample.models[0].classes)
     rarest = census.rarest(metric, classes)
-    reach = np.nan_to_num(np.abs(np.subtract.outer(metric.bounds, values)), posinf=0) / (rarest + 1)
+    # One row can cost up to ½, though the best threshold keeps the area of all rows together below ¼.
+    ends = (0.0, 0.5) if metric.formula is COST_CURVE_AREA else metric.range_on(design.sample.models[0])
+    reach = np.nan_to_num(np.abs(np.subtract.outer(ends, values)), posinf=0) / (rarest + 1)
     return Evidence(
         metric, design, values, np.full(len(values), census.scarce(metric, classes)), rarest, *reach
     )
@@ -153,9 +161,9 @@ def _of_totals(
     if lazily:
         return evidence
     slopes = np.nan_to_num([tally.gradient(metric.formula, each, sample[0], options) for each in totals])
-    if metric.needs == "labels":
-        cells = _every_cell(sample[0], census)
-        pulls = np.array([tally.per_row(cells, slope, options) for slope in slopes]) * census.usual_weight
+    if sample[0].classes:
+        unseen = _unseen_rows(metric, sample[0], census)
+        pulls = np.array([tally.per_row(unseen, slope, options) for slope in slopes]) * census.usual_weight
         evidence.drop, evidence.rise = -pulls.min(1, initial=0), pulls.max(1, initial=0)
     if evidence.family == "other":
         return evidence
@@ -183,7 +191,7 @@ def _of_totals(
             evidence.wholes = evidence.whole_units
     else:
         influence = evidence.influence = yield from per_row(slopes)
-        known = (evidence.drop, evidence.rise) if metric.needs == "labels" else (0.0, 0.0)
+        known = (evidence.drop, evidence.rise) if sample[0].classes else (0.0, 0.0)
         evidence.drop, evidence.rise = (
             np.maximum(known[0], -influence.least),
             np.maximum(known[1], influence.most),
@@ -192,8 +200,14 @@ def _of_totals(
     return evidence
 
 
-def _every_cell(sample: Predictions, census: Census) -> Predictions:
-    """One row for each class in the truth and each label that it could be given."""
+def _unseen_rows(metric: Metric, sample: Predictions, census: Census) -> Predictions:
+    """Rows that the sample may lack: each true class with each label, or with only the class shares to go on."""
+    if metric.needs != "labels":
+        sizes = census.class_weights + census.usual_weight
+        guess = class_shares(sample, sizes, len(sizes))
+        return Predictions(
+            np.arange(len(sizes), dtype=np.int32), sample.classes, sample.positive, None, guess, guess
+        )
     truth, labels = np.meshgrid(np.flatnonzero(census.class_weights), np.arange(len(sample.classes)))
     codes = (frozen(grid.ravel().astype(np.int32)) for grid in (truth, labels))
     return Predictions(next(codes), sample.classes, sample.positive, next(codes))

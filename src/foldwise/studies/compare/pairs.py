@@ -8,6 +8,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.ties import difference
+from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Share
 from foldwise.stats import intervals
@@ -76,12 +77,12 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: Settings) -
         # Agreeing on every row so far leaves room for disagreement on rows not yet seen.
         reach = -math.log(settings.question.tail) * _pull(evidence, a, b)
         result = replace(result, low=-reach, high=reach)
-    span = evidence.metric.bounds[1] - evidence.metric.bounds[0]
+    span = evidence.bounds[1] - evidence.bounds[0]
     return replace(result, low=max(result.low, -span), high=min(result.high, span))
 
 
 def _perfect(evidence: Evidence, model: int) -> bool:
-    return evidence.values[model] in evidence.metric.bounds and (
+    return evidence.values[model] in evidence.bounds and (
         evidence.metric.needs == "scores" or evidence.family == "share"
     )
 
@@ -142,7 +143,7 @@ def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, settings: S
     if units <= 1:
         return TestResult("paired_bootstrap", math.nan, effect, note="a model flags fewer than 2 rows")
     variance = float(gaps.var(ddof=1)) * units / (units - 1)
-    if evidence.metric.needs == "labels":
+    if evidence.metric.needs == "labels" or evidence.metric.formula is COST_CURVE_AREA:
         variance += _pull(evidence, a, b) ** 2
     return replace(
         question.studentised("paired_bootstrap", effect, math.sqrt(variance), units - 1), note=note

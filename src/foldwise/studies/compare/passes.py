@@ -60,6 +60,7 @@ class Design:
     sample: Chunk
     rows: int
     groups: int | None
+    in_memory: bool = True
 
     @classmethod
     def of(cls, whole: Chunk) -> "Design":
@@ -73,10 +74,6 @@ class Design:
     def plain(self) -> bool:
         """Whether the rows are independent and of equal weight."""
         return self.groups is None and self.sample.models[0].weights is None
-
-    @property
-    def in_memory(self) -> bool:
-        return len(self.sample) == self.rows
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.core import limits
-from foldwise.core.arrays import Array, Floats
+from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions
+from foldwise.metrics.counts import CONFUSION
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
 from foldwise.stats.draws import CellDraws, Draws, Jackknife, UnitDraws, replicated
@@ -45,6 +47,27 @@ def bootstrap(metric: Metric, design: Design, settings: Settings) -> Plan[Floats
 
 def jackknife(metric: Metric, design: Design) -> Plan[Floats]:
     return (yield from _resampled(metric, design, Jackknife(design.units)))
+
+
+def drawn_sizes(
+    cells: Codes, count: int, weights: Floats | None, groups: Codes | None, settings: Settings
+) -> Floats:
+    """The weight in each of `count` cells in each replicate, given each row's cell."""
+    draws: Draws
+    if weights is None and groups is None:
+        draws = CellDraws(
+            settings.resamples, settings.seed, np.bincount(cells, minlength=count), np.zeros(count)
+        )
+        cells = np.arange(count, dtype=np.int32)
+    # Rows whose label is their cell make each cell's weight its count of hits.
+    whole = Chunk(
+        [Predictions(frozen(cells), tuple(range(count)), labels=frozen(cells), weights=weights)], groups
+    )
+    if weights is not None or groups is not None:
+        draws = UnitDraws.of(Design.of(whole).units, settings.resamples, settings.seed)
+    return replicated([CONFUSION.drawn_totals(whole.models[0], whole.units, {})], draws, len(whole))[
+        0, :, :count
+    ]
 
 
 def _joint_cells(chunk: Chunk) -> Array:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise import stats
 from foldwise.core.arrays import Floats
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive, Share
+from foldwise.stats.permutation import permutation_test
 from foldwise.stats.result import TestResult
+from foldwise.stats.sign import sign_test
+from foldwise.stats.wilcoxon import wilcoxon
 from foldwise.studies.compare.passes import Chunk
 from foldwise.studies.compare.settings import Settings
 
@@ -38,10 +40,8 @@ def tester(test: str, metric: Metric, whole: Chunk, settings: Settings) -> Calla
 
     def between(a: int, b: int) -> TestResult:
         if test == "permutation":
-            return stats.permutation_test(scores[a], scores[b], seed=settings.seed, confidence=confidence)
-        result = (stats.sign_test if test == "sign" else stats.wilcoxon)(
-            scores[a], scores[b], confidence=confidence
-        )
+            return permutation_test(scores[a], scores[b], seed=settings.seed, confidence=confidence)
+        result = (sign_test if test == "sign" else wilcoxon)(scores[a], scores[b], confidence=confidence)
         # Their own effects are medians; the verdict speaks of the measure.
         return replace(result, effect=float(np.mean(scores[a] - scores[b])), low=np.nan, high=np.nan)
 

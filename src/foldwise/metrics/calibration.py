@@ -1,0 +1,112 @@
+"""Do probabilities mean what they say? The calibration curve, and its slope and intercept."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Column, Floats
+from foldwise.core.estimate import Undefined
+from foldwise.core.inputs import check_count
+from foldwise.core.predictions import Predictions
+from foldwise.core.threads import blocks, thread_map
+from foldwise.metrics.curves import Curve, binary_rows, points_of
+from foldwise.metrics.probability import CLIP
+from foldwise.metrics.ranks import binary_contest
+from foldwise.metrics.tally import BLOCK_ROWS
+
+
+@dataclass(frozen=True)
+class Calibration(Curve):
+    """x is the mean probability in each bin and y the share of positives there.
+
+    A slope below 1 means over-confidence; an intercept below 0, probabilities that are too high.
+    """
+
+    slope: float = math.nan
+    intercept: float = math.nan
+
+
+def bins_of(rows: Predictions, bins: int) -> Array:
+    """Each row's bin, from 0. The bins hold about equal weight, and never split tied probabilities."""
+    points = points_of(rows)
+    flagged = points.tp + points.fp
+    edges = points.thresholds[np.searchsorted(flagged, flagged[-1] * np.arange(1, bins) / bins * (1 - 1e-12))]
+    return np.searchsorted(
+        np.unique(edges[edges > points.thresholds[-1]]), binary_contest(rows).scores, "right"
+    )
+
+
+def binned(rows: Predictions, bins: Array) -> tuple[Floats, Floats]:
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    totals = np.bincount(bins, weights)
+    said, seen = (
+        np.bincount(bins, weights * each) / totals for each in (binary_contest(rows).scores, rows.is_positive)
+    )
+    return said, seen
+
+
+class Recalibration:
+    """Cox's (1958) logistic regression of the truth on the log odds. Without `slope`, that is held at 1."""
+
+    def __init__(self, rows: Predictions, slope: bool) -> None:
+        clipped = np.clip(binary_contest(rows).scores, CLIP, 1 - CLIP)
+        self._odds, self._truth = np.log(clipped / (1 - clipped)), rows.is_positive
+        self._weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        self._free = 2 if slope else 1
+        self._coefficients = np.array([0.0, 1.0])
+        self.value = self._fit()
+
+    def _residuals(self, part: slice, coefficients: Floats) -> tuple[Floats, Floats]:
+        fitted = 0.5 + 0.5 * np.tanh((coefficients[0] + coefficients[1] * self._odds[part]) / 2)
+        return self._weights[part] * (self._truth[part] - fitted), self._weights[part] * fitted * (1 - fitted)
+
+    def _derivatives(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        def of(part: slice) -> list[float]:
+            (residuals, curvature), odds = self._residuals(part, coefficients), self._odds[part]
+            bent = curvature * odds
+            return [
+                residuals.sum(),
+                (residuals * odds).sum(),
+                curvature.sum(),
+                bent.sum(),
+                (bent * odds).sum(),
+            ]
+
+        sums = np.sum(thread_map(of, blocks(len(self._odds), BLOCK_ROWS), len(self._odds)), axis=0)
+        return sums[: self._free], sums[[[2, 3], [3, 4]]][: self._free, : self._free]
+
+    def _fit(self) -> float:
+        if self._free == 2:
+            positives, negatives = self._odds[self._truth], self._odds[~self._truth]
+            if positives.min() >= negatives.max() or positives.max() <= negatives.min():
+                return Undefined("the probabilities are constant, or separate the classes completely")
+            self._coefficients[1] = 0.0  # From a flat start, Newton's steps do not overshoot.
+        for _ in range(200):
+            gradient, information = self._derivatives(self._coefficients)
+            step = np.linalg.lstsq(information, gradient)[0]
+            self._coefficients[: self._free] += step / max(1.0, abs(step[0]) / 3)
+            if np.abs(step).max() < 1e-9:
+                return float(self._coefficients[self._free - 1])
+        return Undefined("the logistic fit did not converge")
+
+    def influence(self) -> Floats:
+        """Each row's pull on the value; the squares sum to its sandwich variance."""
+        weights = np.linalg.pinv(self._derivatives(self._coefficients)[1])[-1]
+        residuals, _ = self._residuals(slice(None), self._coefficients)
+        return residuals * (weights[0] + (weights[1] * self._odds if self._free == 2 else 0.0))
+
+
+def calibration_curve(
+    truth: Column,
+    probabilities: Column,
+    *,
+    bins: int = 10,
+    positive: object = None,
+    weights: Column | None = None,
+) -> Calibration:
+    """The intercept is calibration in the large: it is fitted with the slope held at 1."""
+    rows = binary_rows(truth, probabilities, "probabilities", positive, weights)
+    slope, intercept = (Recalibration(rows, free).value for free in (True, False))
+    said, seen = binned(rows, bins_of(rows, min(check_count(bins, "bins"), len(rows))))
+    return Calibration(said, seen, slope=slope, intercept=intercept)

@@ -1,0 +1,156 @@
+"""ROC, precision-recall, cost and decision curves, all read from the operating points of a score."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Column, Floats
+from foldwise.core.errors import InputError
+from foldwise.core.estimate import plain
+from foldwise.core.inputs import as_numbers
+from foldwise.core.outputs import Reading, as_predictions
+from foldwise.core.predictions import Output, Predictions
+from foldwise.metrics.hull import hull_edges
+from foldwise.metrics.metric import absent_class
+from foldwise.metrics.order import Steps
+from foldwise.metrics.ranks import binary_contest
+
+DECISION_THRESHOLDS = np.arange(1, 100) / 100
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`thresholds` are the scores at or above which each point flags; `low` and `high` bound y point by point."""
+
+    x: Floats
+    y: Floats
+    thresholds: Floats | None = None
+    low: Floats | None = None
+    high: Floats | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({name: values for name, values in vars(self).items() if values is not None})
+
+
+@dataclass(frozen=True)
+class Points:
+    """The weights of true and false positives at each threshold, from flag-none (infinity) to flag-all."""
+
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+
+    @classmethod
+    def of(cls, steps: Steps) -> "Points":
+        tp, fp = np.zeros((2, len(steps.scores) + 1))
+        np.cumsum(steps.positives, out=tp[1:])
+        np.cumsum(steps.negatives, out=fp[1:])
+        return cls(np.append(np.inf, steps.scores), tp, fp)
+
+    def take(self, places: Any) -> "Points":
+        return Points(self.thresholds[places], self.tp[places], self.fp[places])
+
+    def roc(self) -> Curve:
+        return Curve(self.fp / self.fp[-1], self.tp / self.tp[-1], self.thresholds)
+
+    def precision_recall(self) -> Curve:
+        """Recall is x. Flagging nothing has no precision, so that point is left out."""
+        tp, fp = self.tp[1:], self.fp[1:]
+        return Curve(tp / tp[-1], tp / (tp + fp), self.thresholds[1:])
+
+    def hull(self) -> "Points":
+        """The corners of the ROC convex hull: the points that are best for some costs."""
+        ups, rights = hull_edges([Steps(self.thresholds[1:], np.diff(self.tp), np.diff(self.fp))])
+        flagged = np.append(0, np.cumsum(ups[0] + rights[0]))
+        places = np.rint(np.interp(flagged, self.tp + self.fp, np.arange(len(self.tp))))
+        return self.take(np.unique(places.astype(np.intp)))
+
+    def costs(self, x: Floats) -> Floats:
+        """The least normalised cost among the points at each probability cost x."""
+        miss, alarm = 1 - self.tp / self.tp[-1], self.fp / self.fp[-1]
+        return (np.outer(x, miss) + np.outer(1 - x, alarm)).min(axis=1)
+
+    def cost_corners(self) -> Floats:
+        """For a hull: the x at which the best point changes, from 0 to 1."""
+        ups, rights = np.diff(self.tp) / self.tp[-1], np.diff(self.fp) / self.fp[-1]
+        return np.unique(np.concatenate([[0.0, 1.0], rights / (ups + rights)]))
+
+    def cost(self) -> Curve:
+        hull = self.hull()
+        return Curve(x := hull.cost_corners(), hull.costs(x))
+
+    def places_of(self, thresholds: Floats) -> Any:
+        """The point that flags the scores at or above each threshold."""
+        return len(self.thresholds) - 1 - np.searchsorted(self.thresholds[::-1], thresholds)
+
+    def decision(self, thresholds: Floats = DECISION_THRESHOLDS) -> Curve:
+        """Net benefit (Vickers and Elkin, 2006) of acting at each probability threshold."""
+        at = self.take(self.places_of(thresholds))
+        return Curve(
+            thresholds, (at.tp - at.fp * thresholds / (1 - thresholds)) / (self.tp[-1] + self.fp[-1])
+        )
+
+
+def binary_rows(
+    truth: Column, scores: Column, needs: Output, positive: object, weights: Column | None
+) -> Predictions:
+    """Users' columns for a curve, which needs rows of both sides."""
+    (rows,) = as_predictions(truth, {"the scores": scores}, Reading((needs,), True, positive), weights)
+    if rows.weights is not None:
+        rows = rows.take(rows.weights > 0)
+    if not has_both_sides(rows):
+        raise InputError(f"The curve is undefined: {absent_class(rows)}.")
+    return rows
+
+
+def has_both_sides(rows: Predictions) -> bool:
+    return 0 < np.count_nonzero(rows.is_positive) < len(rows)
+
+
+def points_of(rows: Predictions) -> Points:
+    return Points.of(binary_contest(rows).steps())
+
+
+def operating_points(
+    truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
+) -> Points:
+    """True and false positives at every distinct score."""
+    return points_of(binary_rows(truth, scores, "scores", positive, weights))
+
+
+def roc_curve(
+    truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
+) -> Curve:
+    """x is the false positive rate and y the true positive rate."""
+    return operating_points(truth, scores, positive=positive, weights=weights).roc()
+
+
+def pr_curve(
+    truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
+) -> Curve:
+    """x is recall and y precision."""
+    return operating_points(truth, scores, positive=positive, weights=weights).precision_recall()
+
+
+def cost_curve(
+    truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
+) -> Curve:
+    """x is p·c_fn / (p·c_fn + (1 − p)·c_fp) and y the least normalised cost; it is straight between points."""
+    return operating_points(truth, scores, positive=positive, weights=weights).cost()
+
+
+def decision_curve(
+    truth: Column,
+    probabilities: Column,
+    *,
+    thresholds: Column = DECISION_THRESHOLDS,
+    positive: object = None,
+    weights: Column | None = None,
+) -> Curve:
+    """x is the probability at which one acts and y the net benefit."""
+    at = as_numbers(thresholds, "the thresholds")
+    if at.min() < 0 or at.max() >= 1:
+        raise InputError("The thresholds of a decision curve must be at least 0 and below 1.")
+    curve = points_of(binary_rows(truth, probabilities, "probabilities", positive, weights)).decision(at)
+    return replace(curve, thresholds=at)

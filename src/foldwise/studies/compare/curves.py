@@ -1,0 +1,133 @@
+"""One model's curves with pointwise bands, thinned for drawing, and its calibration with intervals."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Codes, Floats
+from foldwise.core.errors import InputError, check_choice
+from foldwise.core.estimate import Estimate
+from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions
+from foldwise.metrics import MEASURES
+from foldwise.metrics.calibration import Recalibration, binned, bins_of
+from foldwise.metrics.curves import DECISION_THRESHOLDS, Curve, Points, points_of
+from foldwise.metrics.order import Steps
+from foldwise.metrics.ranks import binary_contest
+from foldwise.studies.compare.evaluate import evaluate
+from foldwise.studies.compare.passes import Chunk
+from foldwise.studies.compare.resampling import drawn_sizes
+from foldwise.studies.compare.settings import Settings
+
+KINDS = ("roc", "precision_recall", "cost", "calibration", "decision")
+_DRAWN_POINTS = 400
+_BAND_REPLICATES = 500
+_COSTS = np.linspace(0, 1, 101)
+
+
+class ModelCurves:
+    """Of a binary problem in which both classes occur."""
+
+    def __init__(self, rows: Predictions, groups: Codes | None, settings: Settings) -> None:
+        self._rows, self._groups, self._settings = rows, groups, settings
+        self.has_probabilities = rows.has("probabilities")
+
+    @cached_property
+    def points(self) -> Points:
+        return points_of(self._rows)
+
+    @cached_property
+    def hull(self) -> Points:
+        return self.points.hull()
+
+    @cached_property
+    def thinned(self) -> Points:
+        """Points evenly along the ROC curve, with the hull's corners and the decision curve's thresholds."""
+        points = self.points
+        if len(points.tp) <= _DRAWN_POINTS:
+            return points
+        along = points.tp / points.tp[-1] + points.fp / points.fp[-1]
+        kept = [np.searchsorted(along, np.linspace(0, along[-1], _DRAWN_POINTS)), [0, len(along) - 1]]
+        kept.append(points.places_of(self.hull.thresholds))
+        kept += [points.places_of(DECISION_THRESHOLDS)] if self.has_probabilities else []
+        return points.take(np.unique(np.concatenate(kept)))
+
+    @cached_property
+    def _replicates(self) -> list[Points]:
+        """The counts at the thinned thresholds in each replicate that holds both classes."""
+        thinned, contest = self.thinned, binary_contest(self._rows)
+        steps = len(thinned.tp) - 1
+        cells = (
+            steps - np.searchsorted(thinned.thresholds[:0:-1], contest.scores, "right")
+        ) * 2 + contest.positive
+        settings = replace(self._settings, resamples=min(self._settings.resamples, _BAND_REPLICATES))
+        drawn = drawn_sizes(cells.astype(np.int32), 2 * steps, contest.weights, self._groups, settings)
+        replicates = (Points.of(Steps(thinned.thresholds[1:], sizes[1::2], sizes[::2])) for sizes in drawn)
+        return [points for points in replicates if points.tp[-1] and points.fp[-1]]
+
+    def curve(self, kind: str, band: bool = True) -> Curve:
+        check_choice("curve", kind, KINDS)
+        if kind in ("calibration", "decision") and not self.has_probabilities:
+            raise InputError(f"The {kind} curve needs probabilities, and this model gave other scores.")
+        if kind == "calibration":
+            return self._calibration_curve(band)
+        points = self.hull if kind == "cost" else self.thinned
+        curve = (
+            Curve(x := np.union1d(_COSTS, points.cost_corners()), points.costs(x))
+            if kind == "cost"
+            else getattr(points, kind)()
+        )
+        if not band or not self._replicates:
+            return curve
+        with np.errstate(all="ignore"):
+            heights = [_height(kind, replicate, curve.x) for replicate in self._replicates]
+        tail = self._settings.question.tail
+        low, high = np.quantile(heights, [tail, 1 - tail], axis=0)
+        return replace(curve, low=np.minimum(low, curve.y), high=np.maximum(high, curve.y))
+
+    def _calibration_curve(self, band: bool) -> Curve:
+        """Each bin's share of positives is the accuracy of flagging all its rows, with that interval."""
+        rows = self._rows
+        bins = bins_of(rows, min(10, max(len(rows) // 20, 2)))
+        said, seen = binned(rows, bins)
+        if not band:
+            return Curve(said, seen)
+        truth = frozen(rows.is_positive.astype(np.int32))
+        flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
+        settings, shares = Settings(confidence=self._settings.confidence), []
+        for number in range(len(said)):
+            part = Chunk([flagged], self._groups).subset(bins == number)
+            standings = evaluate({"": part.models[0]}, [MEASURES["accuracy"]], settings, groups=part.groups)
+            shares.append(standings.models[""]["accuracy"])
+        return Curve(
+            said, seen, low=np.array([s.low for s in shares]), high=np.array([s.high for s in shares])
+        )
+
+    @cached_property
+    def calibration(self) -> dict[str, Estimate]:
+        return {"slope": self._coefficient(slope=True), "intercept": self._coefficient(slope=False)}
+
+    def _coefficient(self, slope: bool) -> Estimate:
+        fit = Recalibration(self._rows, slope)
+        if math.isnan(fit.value):
+            return Estimate(fit.value)
+        pulls = fit.influence() if self._groups is None else np.bincount(self._groups, fit.influence())
+        if len(pulls) < 3:
+            return Estimate(fit.value, note="no interval: there are fewer than 3 independent units")
+        error = math.sqrt(pulls @ pulls * len(pulls) / (len(pulls) - 1 - slope))
+        reach = self._settings.question.quantile(len(pulls) - 1 - slope) * error
+        return Estimate(fit.value, fit.value - reach, fit.value + reach, "sandwich_t")
+
+
+def _height(kind: str, points: Points, x: Floats) -> Array:
+    if kind == "cost":
+        return points.costs(x)
+    if kind == "decision":
+        return points.decision(x).y
+    if kind == "roc":
+        return np.interp(x, points.fp / points.fp[-1], points.tp / points.tp[-1])
+    # The precision of the first point that reaches each recall.
+    places = np.searchsorted(points.tp / points.tp[-1], np.maximum(x, 1e-12) * (1 - 1e-12))
+    return points.tp[places] / (points.tp[places] + points.fp[places])

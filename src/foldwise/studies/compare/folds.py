@@ -1,0 +1,85 @@
+"""Out-of-fold predictions, scored fold by fold and tested as folds."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.core import limits
+from foldwise.core.arrays import Array, Codes, Floats
+from foldwise.core.errors import InputError, check_choice, quoted
+from foldwise.core.labels import Labels
+from foldwise.metrics.metric import Metric
+from foldwise.stats import folds as fold_t
+from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
+from foldwise.studies.compare.passes import Chunk
+from foldwise.studies.compare.settings import Settings
+from foldwise.studies.standings import Standings, all_pairs
+
+
+@dataclass(frozen=True)
+class FoldScores:
+    """`values[model][measure]` has an entry per fold."""
+
+    names: Sequence[str]
+    values: Mapping[str, Mapping[str, Floats]]
+
+
+def rows_by_code(codes: Codes) -> list[Array]:
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def check_folds(whole: Chunk, folds: Labels) -> None:
+    if len(folds.classes) < 2:
+        raise InputError(f"There is only one fold, {quoted(folds.classes[0])}; leave the folds out.")
+    if whole.groups is not None:
+        fold_of_group = np.empty(int(whole.groups.max()) + 1, np.int32)
+        fold_of_group[whole.groups[::-1]] = folds.codes[::-1]
+        if (crossing := fold_of_group[whole.groups] != folds.codes).any():
+            raise InputError(
+                f"The group of row {crossing.argmax() + 1:,} lies in more than one fold, so the models were tested on "
+                "groups that they were trained on. Split by group and predict again."
+            )
+
+
+def fold_scores(
+    names: Sequence[str], metrics: Sequence[Metric], whole: Chunk, folds: Labels
+) -> FoldScores | None:
+    """None if the folds are too many or too small to score."""
+    if len(folds.classes) > limits.SUBGROUPS or 2 * len(folds.classes) > len(whole):
+        return None
+    parts = [whole.take(rows) for rows in rows_by_code(folds.codes)]
+    values = {
+        name: {
+            metric.name: np.array([metric.score(part.models[place]) for part in parts]) for metric in metrics
+        }
+        for place, name in enumerate(names)
+    }
+    return FoldScores([str(name) for name in folds.classes], values)
+
+
+def over_folds(
+    pooled: Standings, metrics: Sequence[Metric], scores: FoldScores, settings: Settings
+) -> Standings:
+    """Means over the folds, for each measure that every fold has for every model; the others stay pooled."""
+    count = len(scores.names)
+    design = {"test_share": 1 / (count - 1), "folds": count, "confidence": settings.confidence}
+    models = {name: dict(row) for name, row in pooled.models.items()}
+    for metric in metrics:
+        if is_complete(scores, metric.name):
+            for name, row in scores.values.items():
+                models[name][metric.name] = fold_t.fold_interval(
+                    row[metric.name], bounds=metric.bounds, **design
+                )  # type: ignore[arg-type]
+    if not is_complete(scores, pooled.metric):
+        return replace(pooled, models=models)
+    test = fold_t.METHOD if settings.test == "auto" else settings.test
+    check_choice("test for folds", test, FOLD_TESTS)
+    deciding = {name: row[pooled.metric] for name, row in scores.values.items()}
+    pairs = all_pairs(list(models), lambda a, b: named_fold_test(test, deciding[a], deciding[b], **design))  # type: ignore[arg-type]
+    return replace(pooled, models=models, pairs=pairs, test_name=FOLD_TESTS[test])
+
+
+def is_complete(scores: FoldScores, metric: str) -> bool:
+    return not any(math.isnan(row[metric].sum()) for row in scores.values.values())

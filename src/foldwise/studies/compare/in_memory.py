@@ -1,0 +1,142 @@
+"""A comparison of rows that are all in memory, which allows thresholds, folds and subgroups."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.core import limits
+from foldwise.core.arrays import Column
+from foldwise.core.errors import InputError, counted
+from foldwise.core.inputs import check_aligned
+from foldwise.core.labels import Labels, as_labels
+from foldwise.metrics import MEASURES
+from foldwise.metrics.metric import Metric
+from foldwise.stats.binomial import binomial_test
+from foldwise.stats.fold_tests import FOLD_TESTS
+from foldwise.stats.friedman import cochran_q
+from foldwise.stats.result import TestResult
+from foldwise.stats.ttests import one_sample_t
+from foldwise.studies.compare.brief import Brief, Columns, interpret
+from foldwise.studies.compare.decisions import decide
+from foldwise.studies.compare.evaluate import evaluation
+from foldwise.studies.compare.folds import check_folds, fold_scores, is_complete, over_folds, rows_by_code
+from foldwise.studies.compare.passes import Chunk, Design, run_on
+from foldwise.studies.compare.result import Comparison
+from foldwise.studies.compare.unit_scores import unit_scores
+
+
+def compare_columns(
+    columns: Columns, brief: Brief, by: Column | None = None, folds: Column | None = None
+) -> Comparison:
+    names, meaning = list(columns.outputs), interpret(columns, brief)
+    whole, notes = meaning.chunk(columns), meaning.reading.notes
+    truth = columns.outputs[names[0]] if columns.truth is None else columns.truth
+    check_aligned({"the truth": truth, "the subgroups": by, "the folds": folds})
+    by_labels, fold_labels = (
+        None if v is None else as_labels(v, role) for v, role in ((by, "the subgroups"), (folds, "the folds"))
+    )
+    if by_labels:
+        limits.check_limit(len(by_labels.classes), limits.SUBGROUPS, "subgroups", "Is it a column of ids?")
+    if fold_labels:
+        check_folds(whole, fold_labels)
+    elif brief.settings.test in FOLD_TESTS:
+        raise InputError(
+            f"The test {brief.settings.test} is for out-of-fold predictions; say which fold each row is in."
+        )
+    if (weights := whole.models[0].weights) is not None and not weights.all():
+        whole, by_labels, fold_labels = (
+            whole.subset(weights > 0),
+            _taken(by_labels, weights > 0),
+            _taken(fold_labels, weights > 0),
+        )
+        notes.append(f"Left out: {counted(len(weights) - len(whole), 'row')} of weight 0.")
+    thresholds = {}
+    if meaning.goal:
+        decisions = decide(
+            whole, meaning.goal, brief.costs, fold_labels and fold_labels.codes, brief.settings.seed
+        )  # type: ignore[arg-type]
+        whole, thresholds = decisions.labelled, dict(zip(names, decisions.thresholds, strict=False))
+        notes += decisions.notes
+    result = _compared(names, meaning.metrics, whole, fold_labels, brief)
+    result.thresholds = thresholds
+    result.notes[:0] = [
+        *notes,
+        *(note for m in meaning.metrics for rows in whole.models for note in m.remarks(rows)),
+    ]
+    if by_labels:
+        parts = (
+            _compared(names, meaning.metrics, whole.subset(rows), _taken(fold_labels, rows), brief)
+            for rows in rows_by_code(by_labels.codes)
+        )
+        result.subgroups = {
+            str(n): (p.design.rows, p.standings) for n, p in zip(by_labels.classes, parts, strict=True)
+        }
+    if len(names) > 2 and result.pairs[0].test.method.startswith("mcnemar") and len(whole) <= 1_000_000:
+        successes = unit_scores(meaning.metrics[0], whole)
+        result.omnibus = cochran_q((successes > successes.min()).T, confidence=brief.settings.confidence)
+    if brief.target_error is not None:
+        result.target_tests = _against_target(
+            names, whole, fold_labels, brief.target_error, brief.settings.confidence
+        )
+    return result
+
+
+def _taken(labels: Labels | None, rows: Column) -> Labels | None:
+    if labels is None:
+        return None
+    present, codes = np.unique(labels.codes[rows], return_inverse=True)
+    return Labels(codes.astype(np.int32), tuple(labels.classes[code] for code in present))
+
+
+def _compared(
+    names: Sequence[str], metrics: Sequence[Metric], whole: Chunk, folds: Labels | None, brief: Brief
+) -> Comparison:
+    design, settings = Design.of(whole), brief.settings
+    pooled = run_on(
+        evaluation(names, metrics, design, replace(settings, test="auto") if folds else settings, True), whole
+    )
+    result = Comparison(
+        replace(pooled, baselines={}) if brief.better else pooled, brief, design, lambda: whole
+    )
+    if folds is None:
+        return result
+    scores = result.folds = fold_scores(names, metrics, whole, folds) if len(folds.classes) > 1 else None
+    if scores is not None:
+        result.pooled, result.standings = (
+            result.standings,
+            over_folds(result.standings, metrics, scores, settings),
+        )
+        result.notes.append(
+            f"Values are means over the {len(scores.names)} folds, with intervals that allow for shared training rows."
+        )
+    for metric in metrics:
+        if scores is None or not is_complete(scores, metric.name):
+            result.notes.append(
+                f"Some folds are too small to have {metric.name}, so it is pooled over all rows; "
+                "its interval and test leave out the variance of training."
+            )
+    return result
+
+
+def _against_target(
+    names: Sequence[str], whole: Chunk, folds: Labels | None, target: float, confidence: float
+) -> dict[str, TestResult]:
+    if not whole.models[0].has("labels"):
+        raise InputError("A target error is a share of wrong labels, so it needs a classification problem.")
+    error, asked = MEASURES["error"], {"alternative": "greater", "confidence": confidence}
+    if folds and (scores := fold_scores(names, [error], whole, folds)):
+        share = 1 / (len(scores.names) - 1)
+        return {
+            n: one_sample_t(row["error"], target, test_share=share, **asked)
+            for n, row in scores.values.items()
+        }
+    if not Design.of(whole).plain:
+        raise InputError(
+            "The binomial test of a target error needs independent rows of equal weight; read the interval instead."
+        )
+    counts = (round(error.score(model) * len(whole)) for model in whole.models)
+    return {
+        name: binomial_test(count, len(whole), target, **asked)
+        for name, count in zip(names, counts, strict=True)
+    }

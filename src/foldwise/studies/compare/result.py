@@ -1,0 +1,240 @@
+"""The result of `compare`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.errors import InputError, check_choice, counted, listed
+from foldwise.core.outputs import why_not_probabilities
+from foldwise.core.predictions import Predictions
+from foldwise.metrics.curves import Curve
+from foldwise.metrics.matrices import ConfusionMatrix
+from foldwise.metrics.thresholds import Threshold
+from foldwise.stats.result import TestResult
+from foldwise.studies import wording
+from foldwise.studies.compare import tables
+from foldwise.studies.compare.brief import Brief
+from foldwise.studies.compare.charts import PredictionCharts
+from foldwise.studies.compare.dominance import CostRange, cost_ranges, enclosures, sentence_on
+from foldwise.studies.compare.folds import FoldScores
+from foldwise.studies.compare.margin import Gate
+from foldwise.studies.compare.passes import Chunk, Design
+from foldwise.studies.result import Result
+from foldwise.studies.standings import Standings
+from foldwise.studies.views import Chart, Table, ThresholdPanel
+
+_FIXED_MODELS = "The intervals take the models as given: they leave out the variance of training them."
+# Curves and calibration cost more than the verdict, so past this many predictions only a page or a chart has them.
+_ANALYSED_PREDICTIONS = 2_000_000
+_MOST_LISTED_CLASSES = 100
+
+
+@dataclass(repr=False)
+class Comparison(Result):
+    """`load` gives all the rows, where they fit in memory."""
+
+    standings: Standings
+    brief: Brief
+    design: Design
+    load: Callable[[], Chunk] | None
+    notes: list[str] = field(default_factory=list)
+    thresholds: Mapping[str, Threshold] = field(default_factory=dict)
+    subgroups: Mapping[str, tuple[int, Standings]] = field(default_factory=dict)
+    folds: FoldScores | None = None
+    pooled: Standings | None = None
+    omnibus: TestResult | None = None
+    target_tests: Mapping[str, TestResult] = field(default_factory=dict)
+
+    models = property(lambda self: self.standings.models, doc="Each model's `Estimate` of each measure.")
+    pairs = property(lambda self: self.standings.pairs)
+    best = property(lambda self: self.standings.best)
+    tied = property(lambda self: self.standings.tied)
+
+    @cached_property
+    def gate(self) -> Gate | None:
+        baseline = self.brief.baseline
+        return None if baseline is None else Gate.of(self.standings, baseline, self.brief.margin or 0.0)
+
+    @cached_property
+    def _whole(self) -> Chunk | None:
+        return self.load() if self.load else None
+
+    @cached_property
+    def _predictions(self) -> dict[str, Predictions]:
+        """Best first; none for scores per item, or for more rows than fit in memory."""
+        if self.brief.better is not None or self._whole is None:
+            return {}
+        by_name = dict(zip(self.standings.models, self._whole.models, strict=True))
+        return {name: _with_probabilities(by_name[name]) for name in self.standings.order}
+
+    @cached_property
+    def _charts(self) -> PredictionCharts | None:
+        if not self._predictions or self._whole is None:
+            return None
+        return PredictionCharts(self._predictions, self._whole.groups, self.brief.settings)
+
+    @property
+    def _small(self) -> bool:
+        return self.design.rows * len(self.standings.models) <= _ANALYSED_PREDICTIONS
+
+    def _rows_of(self, model: str | None) -> tuple[str, Predictions]:
+        name = self.standings.order[0] if model is None else model
+        check_choice("model", name, self.standings.models)
+        if name not in self._predictions:
+            raise InputError("This result does not hold the predictions of single rows.")
+        return name, self._predictions[name]
+
+    def curve(self, kind: str, model: str | None = None) -> Curve:
+        """With its band; of the best model by default. Kinds: roc, precision_recall, cost, calibration, decision."""
+        name, _ = self._rows_of(model)
+        if self._charts is None or name not in self._charts.curves:
+            raise InputError("A curve needs scores for a positive class, and rows on both sides of it.")
+        return self._charts.curves[name].curve(kind)
+
+    def confusion_matrix(self, model: str | None = None) -> ConfusionMatrix:
+        _, rows = self._rows_of(model)
+        if not rows.has("labels"):
+            raise InputError("A confusion matrix needs labels: ask for a measure such as accuracy.")
+        return ConfusionMatrix.of(rows)
+
+    @cached_property
+    def dominance(self) -> tuple[list[tuple[str, str]], list[CostRange]] | None:
+        """The (outer, inner) pairs of ROC curves, and who costs least over which range."""
+        curves = self._charts.curves if self._charts else {}
+        if len(curves) < 2:
+            return None
+        enclosed = enclosures({name: each.points for name, each in curves.items()})
+        return enclosed, cost_ranges({name: each.hull for name, each in curves.items()})
+
+    @cached_property
+    def calibration(self) -> dict[str, dict[str, Any]]:
+        """The slope and intercept of each model that gave probabilities of a positive class."""
+        curves = self._charts.curves if self._charts else {}
+        return {name: each.calibration for name, each in curves.items() if each.has_probabilities}
+
+    def title(self) -> str:
+        return f"{counted(len(self.standings.models), 'model')} on {counted(self.design.rows, 'row')}"
+
+    def model_names(self) -> Sequence[str]:
+        return list(self.standings.models)
+
+    def verdict(self) -> Sequence[str]:
+        return [*self.standings.sentences(), *([self.gate.sentence()] if self.gate else [])]
+
+    def remarks(self) -> Sequence[str]:
+        notes = [*self.notes, *tables.notes_on(self.standings)]
+        for name, (_, standings) in self.subgroups.items():
+            notes += [f"In {name}: {note}" for note in tables.notes_on(standings)]
+        if self._small and self.dominance:
+            notes.append(sentence_on(*self.dominance))
+        return list(dict.fromkeys([*notes, *([_FIXED_MODELS] if self.pooled is None else [])]))
+
+    def tables(self) -> Sequence[Table]:
+        shown = self.standings.tables()
+        shown += [tables.of_gate(self.gate)] if self.gate else []
+        shown += [tables.of_thresholds(self.thresholds)] if self.thresholds else []
+        shown += [tables.of_targets(self.target_tests, self.brief.target_error)] if self.target_tests else []
+        shown += tables.of_subgroups(self.subgroups) if self.subgroups else []
+        shown += [tables.of_folds(self.folds, self.standings.metric)] if self.folds else []
+        if self._small:
+            shown += [tables.of_calibration(self.calibration)] if self.calibration else []
+            shown += [tables.of_cost_ranges(self.dominance[1])] if self.dominance else []
+        return shown
+
+    def charts(self) -> Sequence[Chart]:
+        standings = self.standings
+        points = self.folds and {
+            name: row[standings.metric].tolist() for name, row in self.folds.values.items()
+        }
+        charts: list[Chart] = [standings.score_chart(points or None)]
+        charts += (
+            [standings.difference_chart(self.brief.margin, self.brief.baseline)] if standings.pairs else []
+        )
+        charts += [tables.subgroup_chart(self.subgroups, standings)] if self.subgroups else []
+        return charts + (self._charts.charts() if self._charts else [])
+
+    def panel(self) -> ThresholdPanel | None:
+        sample, costs = self.design.sample.models[0], self.brief.costs
+        if self._charts is None or sample.positive is None:
+            return None
+        priced = costs is not None and len(sample.classes) == 2
+        return self._charts.panel(
+            *(costs.regrets(sample.classes, sample.positive) if costs and priced else ())
+        )
+
+    def facts(self) -> Mapping[str, str]:
+        sample, settings, design = self.design.sample.models[0], self.brief.settings, self.design
+        rows = counted(design.rows, "row") + ("" if sample.weights is None else " with sampling weights")
+        rows += f" in {counted(design.groups, 'group')}" if design.groups else ", taken as independent"
+        methods = [estimate.method for row in self.standings.models.values() for estimate in row.values()]
+        named = listed(
+            [wording.method_name(method) for method in dict.fromkeys(methods) if method], quote=False
+        )
+        facts = {
+            "Design": rows + (f"; scored in {counted(len(self.folds.names), 'fold')}" if self.folds else "")
+        }
+        facts |= (
+            {"Positive class": str(sample.classes[sample.positive])} if sample.positive is not None else {}
+        )
+        facts |= {"Intervals": f"{wording.percent(settings.confidence)}: {named}"} if named else {}
+        if self.standings.pairs:
+            facts["Test"] = (
+                f"{self.standings.test_name}, with Holm's adjustment over {counted(len(self.pairs), 'pair')}"
+            )
+        if self.omnibus:
+            facts["All models at once"] = (
+                f"Cochran's Q = {self.omnibus.statistic:.4g}, {wording.p_phrase(self.omnibus.p)}"
+            )
+        return facts | {
+            "Seed": str(settings.seed),
+            "Resamples": f"{settings.resamples:,}, where a method needs them",
+        }
+
+    def contents(self) -> dict[str, Any]:
+        sample, small = self.design.sample.models[0], self._small
+        matrices = small and sample.has("labels") and len(sample.classes) <= _MOST_LISTED_CLASSES
+        optional = {
+            "groups": self.design.groups,
+            "gate": self.gate,
+            "thresholds": {name: _exported(chosen) for name, chosen in self.thresholds.items()},
+            "by": {name: {"rows": rows, **each.to_dict()} for name, (rows, each) in self.subgroups.items()},
+            "folds": self.folds and {"names": self.folds.names, "values": self.folds.values},
+            "pooled": self.pooled and {key: self.pooled.to_dict()[key] for key in ("models", "pairs")},
+            "omnibus": self.omnibus,
+            "target_error": self.target_tests
+            and {"target": self.brief.target_error, "tests": self.target_tests},
+            "confusion": matrices
+            and {name: ConfusionMatrix.of(rows) for name, rows in self._predictions.items()},
+            "calibration": small and self.calibration,
+            "curves": small
+            and self.dominance
+            and {
+                "encloses": self.dominance[0],
+                "least_cost": [asdict(span) for span in self.dominance[1]],
+            },
+        }
+        fixed = {**self.standings.to_dict(), "rows": self.design.rows, "seed": self.brief.settings.seed}
+        fixed |= {} if sample.positive is None else {"positive": sample.classes[sample.positive]}
+        return fixed | {key: value for key, value in optional.items() if value}
+
+
+def _exported(chosen: Threshold) -> dict[str, Any]:
+    rule = (
+        "flag none"
+        if chosen.threshold == np.inf
+        else "flag all"
+        if chosen.threshold == -np.inf
+        else "score >= threshold"
+    )
+    return {"threshold": chosen.threshold, "lowest_flagged": chosen.lowest_flagged, "rule": rule}
+
+
+def _with_probabilities(rows: Predictions) -> Predictions:
+    """Scores from 0 to 1 are shown as probabilities too, unless they are only labels."""
+    scores = rows.scores
+    if scores is None or rows.has("probabilities") or why_not_probabilities(scores):
+        return rows
+    return replace(rows, probabilities=scores) if ((scores > 0) & (scores < 1)).any() else rows

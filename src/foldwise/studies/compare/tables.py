@@ -1,0 +1,123 @@
+"""The tables and notes that `compare` adds to the standings."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from foldwise.core.errors import listed
+from foldwise.core.estimate import Estimate
+from foldwise.metrics.thresholds import Threshold
+from foldwise.stats.result import TestResult
+from foldwise.studies.compare.dominance import CostRange
+from foldwise.studies.compare.folds import FoldScores
+from foldwise.studies.compare.margin import Gate
+from foldwise.studies.standings import Standings
+from foldwise.studies.views import Cell, IntervalChart, IntervalRow, PValue, Table
+
+Subgroups = Mapping[str, tuple[int, Standings]]
+_MOST_CHART_ROWS = 60
+
+
+def notes_on(standings: Standings) -> list[str]:
+    """The notes on single estimates, each once, with the models that it is about."""
+    about = defaultdict(list)
+    for name, row in standings.models.items():
+        for metric, estimate in row.items():
+            if estimate.note:
+                about[metric, estimate.note].append(name)
+    return [
+        f"{metric} of {listed(names, 3, quote=False)}: {note}." for (metric, note), names in about.items()
+    ]
+
+
+def of_gate(gate: Gate) -> Table:
+    return Table(
+        f"Against {gate.baseline}",
+        ["model", "gain", "outcome", "no worse"],
+        [
+            [each.name, each.gain, each.outcome, "shown" if each.no_worse else "not shown"]
+            for each in gate.challenges
+        ],
+        caption=f"A model is shown to be no worse when its gain's whole interval is at or above {-gate.margin + 0.0:g}.",
+    )
+
+
+def of_thresholds(thresholds: Mapping[str, Threshold]) -> Table:
+    rows: list[list[Cell]] = [[name, f"{chosen.threshold:.6g}"] for name, chosen in thresholds.items()]
+    caption = "Chosen on all rows, for use from now on: flag the scores at or above it."
+    return Table("Thresholds", ["model", "threshold"], rows, caption=caption)
+
+
+def of_targets(tests: Mapping[str, TestResult], target: float | None) -> Table:
+    return Table(
+        f"Is the error above {target:g}?",
+        ["model", "statistic", "critical value", "p"],
+        [
+            [name, _count(test.statistic), _count(test.critical), PValue(test.p)]
+            for name, test in tests.items()
+        ],
+        caption="One-sided. On one test set the statistic is the count of errors; on folds it is a corrected t.",
+    )
+
+
+def _count(value: float) -> Cell:
+    return int(value) if float(value).is_integer() else value
+
+
+def of_subgroups(subgroups: Subgroups) -> list[Table]:
+    scores: list[list[Cell]] = []
+    pairs: list[list[Cell]] = []
+    for name, (rows, standings) in subgroups.items():
+        score_table, pair_table = standings.score_table(), standings.pair_table()
+        scores += [[name, rows, *row] for row in score_table.rows[: len(standings.models)]]
+        pairs += [[name, *row] for row in pair_table.rows]
+    tables = [Table("Scores by subgroup", ["subgroup", "rows", *score_table.columns], scores)]
+    caption = (
+        "Adjusted within each subgroup, not across them: among many subgroups, one may differ by chance."
+    )
+    by_pair = replace(
+        pair_table, title=f"{pair_table.title} by subgroup", columns=["subgroup", *pair_table.columns]
+    )
+    return tables + ([replace(by_pair, rows=pairs, caption=caption, brief=len(pairs) <= 20)] if pairs else [])
+
+
+def subgroup_chart(subgroups: Subgroups, overall: Standings) -> IntervalChart:
+    models = overall.order[: max(_MOST_CHART_ROWS // len(subgroups), 1)]
+    largest = set(sorted(subgroups, key=lambda name: -subgroups[name][0])[:_MOST_CHART_ROWS])
+    rows = [
+        IntervalRow(model, standings.models[model][overall.metric], model, f"{name} ({size:,} rows)")
+        for name, (size, standings) in subgroups.items()
+        if name in largest
+        for model in models
+    ]
+    cut = len(rows) < len(subgroups) * len(overall.models)
+    caption = "The best models and the largest subgroups are drawn; the table has all." if cut else ""
+    return IntervalChart(
+        "subgroups", f"{overall.metric} by subgroup", rows, caption=caption, x_label=overall.metric
+    )
+
+
+def of_folds(scores: FoldScores, metric: str) -> Table:
+    by_model = [row[metric].tolist() for row in scores.values.values()]
+    rows = [list(row) for row in zip(scores.names, *by_model, strict=True)]
+    return Table(f"{metric} by fold", ["fold", *scores.values], rows, brief=False)
+
+
+def of_calibration(calibration: Mapping[str, Mapping[str, Estimate]]) -> Table:
+    return Table(
+        "Calibration",
+        ["model", "slope", "intercept"],
+        [[name, row["slope"], row["intercept"]] for name, row in calibration.items()],
+        caption="Ideally 1 and 0. A lower slope means over-confidence; a lower intercept, probabilities that are too high.",
+        brief=False,
+    )
+
+
+def of_cost_ranges(ranges: Sequence[CostRange]) -> Table:
+    return Table(
+        "Who costs least",
+        ["cost of a miss / cost of a false alarm", "model"],
+        [[span.phrase(), listed(span.models, quote=False) or "flag all or none"] for span in ranges],
+        caption="Each model at its best threshold on these rows. This describes the sample, and is not a test.",
+        brief=False,
+    )
