@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -37,33 +38,49 @@ def open_json(text: bytes, title: str) -> Source:
     try:
         with read_as("JSON", title):
             read: Callable[..., pl.DataFrame] = pl.read_json if is_array else pl.read_ndjson
-            frame = read(io.BytesIO(text), infer_schema_length=None)
+            columns = read(io.BytesIO(text), infer_schema_length=None).to_dict()
     except InputError:
-        for line, record in [(1, text)] if is_array else _lines(text):
-            _check_json(record, line, title, list if is_array else dict)
-        raise
+        # Polars takes neither Python's NaN nor a key whose type varies, and names no line.
+        with read_as("JSON", title):
+            records = (
+                _loaded(text, 1, title) if is_array else [_loaded(*line, title) for line in _lines(text)]
+            )
+            columns = _as_text(records)
 
     def place(row: int) -> str:
-        return f"row {row + 1:,} " + (
-            f"of {title}" if is_array else f"(line {_lines(text)[row][0]:,} of {title})"
-        )
+        line = "" if is_array else f"line {_lines(text)[row][1]:,} of {title}"
+        return f"row {row + 1:,} ({line})" if line else f"row {row + 1:,} of {title}"
 
-    return Source(title, frame.columns, lambda _names: Cells(frame.to_dict(), place))
-
-
-def _lines(text: bytes) -> list[tuple[int, bytes]]:
-    return [(number, line) for number, line in enumerate(text.split(b"\n"), 1) if line.strip()]
+    return Source(title, list(columns), lambda _names: Cells(columns, place))
 
 
-def _check_json(text: bytes, line: int, title: str, kind: type) -> None:
-    def refuse(constant: str) -> None:
-        raise ValueError(f"write null for {constant}")
+def _lines(text: bytes) -> list[tuple[bytes, int]]:
+    return [(line, number) for number, line in enumerate(text.split(b"\n"), 1) if line.strip()]
 
+
+def _loaded(text: bytes, line: int, title: str) -> Any:
     try:
-        if not isinstance(json.loads(text, parse_constant=refuse), kind):
-            raise ValueError("each line must be one {object}")
+        value = json.loads(text)
+        if not all(
+            isinstance(record, dict)
+            for record in (value if line == 1 and isinstance(value, list) else [value])
+        ):
+            raise ValueError("each row must be one {object}")
     except (ValueError, RecursionError) as error:
         line += getattr(error, "lineno", 1) - 1
         raise InputError(
             f"Line {line:,} of {title} is not valid JSON: {getattr(error, 'msg', error)}."
         ) from None
+    return value
+
+
+def _as_text(records: Sequence[dict[str, Any]]) -> dict[str, pl.Series]:
+    def text(value: object) -> str | None:
+        if value is None or value != value:
+            return None
+        return value if isinstance(value, str) else json.dumps(value)
+
+    names = dict.fromkeys(name for record in records for name in record)
+    return {
+        name: pl.Series([text(record.get(name)) for record in records], dtype=pl.String) for name in names
+    }

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -17,10 +18,17 @@ from foldwise.files import header
 from foldwise.files.numbers import decimal_mark_in
 from foldwise.files.source import Cells, Source
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 HEAD_BYTES = 1 << 22
 # In order of preference: decimal commas can make a file look comma-separated too.
 _SEPARATORS = "\t;,|"
 _BATCH = 100_000
+# Polars takes text that starts like this for compressed data.
+_LIKE_ZLIB = (b"x^", b"x\x01", b"x\xda")
+
+_Rows = tuple[pl.DataFrame, pl.Series | range]
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Layout:
     decimal_mark: str | None
 
 
-def _reader_of(text: bytes, separator: str) -> "csv._reader":
+def _reader_of(text: bytes, separator: str) -> "Reader":
     """A strict reader, so that a stray quote cannot swallow rows, which allows spaces round quoted cells."""
     if b'" ' in text:
         closing = rf'((?<!")"(?:"")*+|(?<![^{separator}\n])"") ++(?=[{separator}\n]|\Z)'
@@ -102,12 +110,16 @@ def layout_of(text: bytes, wanted: Sequence[str], title: str) -> Layout:
     return Layout(title, separator, len(rows[top]), places, last_lines[top], mark)
 
 
-def quotes_are_plain(body: bytes, separator: str) -> bool:
+def _lines(text: bytes) -> pl.Series:
+    if text.startswith(_LIKE_ZLIB):
+        return _lines(b"\n" + text)[1:]
+    return pl.read_lines(text).to_series()
+
+
+def quotes_are_plain(text: bytes, separator: str, skip: int = 0) -> bool:
     """Whether every quoted cell is exactly that, and ends on the line where it starts."""
-    if b'"' not in body:
-        return True
     cell = f'(?:"(?:[^"]|"")*"|[^"{separator}]*)'
-    return pl.read_lines(body).to_series().str.contains(f"^{cell}(?:[{separator}]{cell})*$").all()
+    return b'"' not in text or _lines(text)[skip:].str.contains(f"^{cell}(?:[{separator}]{cell})*$").all()
 
 
 def lines_of_whole_rows(text: bytes, separator: str) -> int:
@@ -119,41 +131,53 @@ def lines_of_whole_rows(text: bytes, separator: str) -> int:
     return lines
 
 
-def _regular_rows(body: bytes, layout: Layout) -> int | None:
-    """The number of rows if each is one line with the header's number of cells. Polars would pad a short row."""
+def _parse_regular(text: bytes, skip: int, layout: Layout, names: Sequence[str]) -> pl.DataFrame | None:
+    """The rows, if each is one line with the header's number of cells.
+
+    Polars pads a short row and overlooks the end of a long one, so the separators are counted here.
+    """
     separator = layout.separator.encode()
-    marks = body.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))
+    marks = text.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))
+    marks = marks[_start_of_line(marks, skip) :] + b"\n" * (not text.endswith(b"\n"))
     if b'"' in marks:
-        if not quotes_are_plain(body, layout.separator):
-            return None
         marks = re.sub(rb'"[^"]*"', b"", marks.replace(b'""', b""))
-    marks = marks.rstrip(b"\n") + b"\n"
     rows = len(marks) // layout.width
-    return rows if marks == (separator * (layout.width - 1) + b"\n") * rows else None
-
-
-def _parse_regular(body: bytes, layout: Layout, names: Sequence[str]) -> pl.DataFrame | None:
-    rows = _regular_rows(body, layout) if layout.width > 1 else None
-    if rows is None:
+    if not rows or text.startswith(_LIKE_ZLIB) or marks != (separator * (layout.width - 1) + b"\n") * rows:
         return None
-    # The first line names the columns, so that Polars cannot take the rows for compressed data.
     schema = {str(place): pl.String for place in range(layout.width)}
-    text = b"".join([layout.separator.join(schema).encode(), b"\n", body])
-    scan = pl.scan_csv(text, separator=layout.separator, schema=schema)
-    frame = scan.select(str(layout.places[name]) for name in names).collect()
+    scan = pl.scan_csv(text, separator=layout.separator, has_header=False, skip_lines=skip, schema=schema)
+    return scan.select(str(layout.places[name]) for name in names).collect()
+
+
+def _has_blank_row(frame: pl.DataFrame) -> bool:
     blank = pl.all().str.strip_chars().fill_null("") == ""
-    may_be_empty = frame.tail(-rows).select(~blank.all()).row(0)
-    frame = frame.head(rows)
-    if any(may_be_empty) or (
-        frame[:, :1].select(blank.any()).item() and frame.select(pl.all_horizontal(blank).any()).item()
-    ):
-        return None
-    return frame
+    return frame[:, :1].select(blank.any()).item() and frame.select(pl.all_horizontal(blank).any()).item()
 
 
-def _parse_any(
-    body: bytes, layout: Layout, names: Sequence[str], first_line: int
-) -> tuple[pl.DataFrame, pl.Series]:
+def _parse(text: bytes, skip: int, layout: Layout, names: Sequence[str], first_line: int) -> _Rows:
+    if layout.width > 1 and quotes_are_plain(text, layout.separator, skip):
+        frame = _parse_regular(text, skip, layout, names)
+        if frame is not None and not _has_blank_row(frame):
+            return frame, range(first_line, first_line + len(frame))
+        lines = _lines(text)[skip:]
+        blank = r'(?:\s*|"\s*")'
+        filled = ~lines.str.contains(f"^{blank}(?:[{layout.separator}]{blank})*$")
+        if frame is not None:
+            return frame.filter(filled), filled.arg_true().cast(pl.Int64) + first_line
+        frame = _parse_regular(lines.filter(filled).str.join("\n").item().encode(), 0, layout, names)
+        if frame is not None:
+            return frame, filled.arg_true().cast(pl.Int64) + first_line
+    return _parse_any(text[_start_of_line(text, skip) :], layout, names, first_line)
+
+
+def _start_of_line(text: bytes, skip: int) -> int:
+    start = 0
+    for _ in range(skip):
+        start = text.find(b"\n", start) + 1 or len(text)
+    return start
+
+
+def _parse_any(body: bytes, layout: Layout, names: Sequence[str], first_line: int) -> _Rows:
     places = [layout.places[name] for name in names]
     records = _records(body, layout.separator, layout.title, first_line)
     frames, lines = (
@@ -173,26 +197,25 @@ def _parse_any(
     return pl.concat(frames), lines
 
 
-def source_of(body: bytes, layout: Layout, first_line: int, first_row: int | None = 1) -> Source:
-    """Whole rows, which start on `first_line`. Without `first_row`, messages give the line alone."""
+def source_of(text: bytes, layout: Layout, first_line: int | None = None) -> Source:
+    """A whole file, or whole rows of it that start on `first_line`."""
+    skip = layout.header_lines if first_line is None else 0
 
     def load(names: Sequence[str]) -> Cells:
-        frame, lines = _parse_regular(body, layout, names), None
-        if frame is None:
-            frame, lines = _parse_any(body, layout, names, first_line)
+        frame, lines = _parse(text, skip, layout, names, first_line or skip + 1)
 
         def place(row: int) -> str:
-            line = f"line {first_line + row if lines is None else lines[row]:,} of {layout.title}"
-            return line if first_row is None else f"row {first_row + row:,} ({line})"
+            line = f"line {lines[row]:,} of {layout.title}"
+            return line if first_line else f"row {row + 1:,} ({line})"
 
         return Cells(dict(zip(names, frame.get_columns(), strict=True)), place)
 
-    return Source(layout.title, list(layout.places), load, layout.decimal_mark)
+    last_row = (
+        text[-1000:].rstrip(b" \n" + layout.separator.encode()).rpartition(b"\n")[2].decode(errors="ignore")
+    )
+    last_label = last_row.partition(layout.separator)[0].strip(' "')
+    return Source(layout.title, list(layout.places), load, layout.decimal_mark, last_label)
 
 
 def open_delimited(text: bytes, wanted: Sequence[str], title: str) -> Source:
-    layout = layout_of(text, wanted, title)
-    start = 0
-    for _ in range(layout.header_lines):
-        start = text.find(b"\n", start) + 1 or len(text)
-    return source_of(text[start:], layout, layout.header_lines + 1)
+    return source_of(text, layout_of(text, wanted, title))

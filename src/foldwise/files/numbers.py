@@ -77,7 +77,7 @@ def _decimal_mark(text: pl.Series, point: pl.Series, comma: pl.Series, file_mark
     if only_point.any() and only_comma.any():
         odd = min(only_comma, only_point, key=lambda cells: cells.sum())
         raise BadCell(
-            odd, "whose decimal mark differs from other cells',", "Use one decimal mark throughout."
+            odd, "whose decimal mark is not that of the other cells,", "Use one decimal mark throughout."
         )
     if only_point.any() or only_comma.any():
         return "." if only_point.any() else ","

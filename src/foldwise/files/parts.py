@@ -64,7 +64,7 @@ class TextBytes:
         with opened(self.path) as file:
             file.seek(self.start)
             body = as_utf8(file.read(self.size), self.encoding, self.layout.title, self.first_line)
-        return Table(delimited.source_of(body, self.layout, self.first_line, first_row=None), self.columns)
+        return Table(delimited.source_of(body, self.layout, self.first_line), self.columns)
 
 
 def list_parts(

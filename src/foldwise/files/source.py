@@ -26,12 +26,16 @@ class Cells:
 
 @dataclass(frozen=True)
 class Source:
-    """An opened table whose columns are parsed on demand. `decimal_mark` is None if the file does not show it."""
+    """An opened table whose columns are parsed on demand.
+
+    `decimal_mark` is None if the file does not show it. `last_label` is the first cell of the last row.
+    """
 
     title: str
     names: Sequence[str]
     load: Callable[[Sequence[str]], Cells]
     decimal_mark: str | None = None
+    last_label: str = ""
 
 
 def title_of(location: Location) -> str:
@@ -73,7 +77,7 @@ def as_utf8(data: bytes, encoding: str, title: str, first_line: int = 1) -> byte
             text = data.decode(encoding)
             data = data if is_utf8 else text.encode()
         except UnicodeError as error:
-            line = first_line + data.count(b"\n", 0, getattr(error, "start", 0))
+            line = first_line + len((data[: getattr(error, "start", 0)] + b".").splitlines()) - 1
             raise InputError(f"Line {line:,} of {title} is not {encoding} text. {advice}") from None
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -1,7 +1,9 @@
 """The one reader of users' tables. Text is read as text; each column is typed when it is asked for."""
 
+import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import polars as pl
 
@@ -9,13 +11,18 @@ from foldwise.core import limits
 from foldwise.core.errors import InputError, quoted
 from foldwise.files.dates import parse_dates
 from foldwise.files.formats import open_source
-from foldwise.files.header import find_columns, find_name
+from foldwise.files.header import find_columns, find_name, folded
 from foldwise.files.numbers import BadCell, is_ascii, parse_numbers, plain_numbers, without_missing
 from foldwise.files.source import Location, Source
 
 # A feature in which this share of the cells are numbers or dates has typing errors, not categories.
 _NEARLY_ALL = 0.9
 _FEW_CATEGORIES = 10
+# As numbers, these would lose their leading zeros or their last digits.
+_CODE = "^0[0-9]+$|^(?:9|[0-9]{2})[0-9]{18,}$"
+_WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([\p{L}°][\p{L}/²³]{0,7})$"
+_MANY_CATEGORIES = 25
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计")
 
 
 class Table:
@@ -31,9 +38,13 @@ class Table:
         self._columns = cells.columns
         self.place = cells.place
         """Where a row, counted from 0, stands: "row 3 (line 5 of 'a.csv')"."""
+        self._rows = len(next(iter(self._columns.values())))
+        self.totals_row = source.last_label if self._ends_in_totals() else None
+        """The label of a last row that was left out because it only sums the others."""
+        self._rows -= self.totals_row is not None
 
     def __len__(self) -> int:
-        return len(next(iter(self._columns.values())))
+        return self._rows
 
     def find(self, name: str) -> str:
         """The column's name as the file spells it."""
@@ -99,6 +110,11 @@ class Table:
                 if values.count() >= _NEARLY_ALL * cells.count() and values.n_unique() > _FEW_CATEGORIES:
                     advice = "Mend or empty that cell, or leave the column out."
                     raise BadCell(odd, f"which is not a {kind} like the other cells,", advice)
+            units = cells.drop_nulls().head(1000).str.extract(_WITH_UNIT)
+            if units.n_unique() == 1 and not units.has_nulls() and cells.n_unique() > _MANY_CATEGORIES:
+                raise BadCell(
+                    cells.is_not_null(), "which has a unit,", "Move the unit into the column's name."
+                )
         return cells
 
     def features(self, drop: Iterable[str] = ()) -> pl.DataFrame:
@@ -106,11 +122,24 @@ class Table:
         dropped = set(map(self.find, drop))
         return pl.DataFrame([self.feature(name) for name in self.names if name not in dropped])
 
+    def _ends_in_totals(self) -> bool:
+        if folded(self._source.last_label).rstrip(":") not in _TOTALS or self._rows < 3:
+            return False
+        for name in self.names[1:]:
+            with suppress(InputError):
+                numbers = self.numbers(name, missing_ok=True)
+                total, above = numbers[-1], numbers[:-1]
+                if total and (above != 0).sum() > 1 and math.isclose(total, above.sum(), rel_tol=1e-3):
+                    return True
+        return False
+
     def _stored(self, name: str) -> pl.Series:
         name = self.find(name)
         if name not in self._columns:
             self._columns |= self._source.load([n for n in self.names if n not in self._columns]).columns
-        column = self._columns[name].alias(name)
+        # Polars would take these names for patterns; `find` overlooks the added space.
+        is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+        column = self._columns[name].alias(name + " " * is_pattern).head(self._rows)
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
             raise InputError(
                 f"Column {quoted(name)} of {self.title} holds lists, objects or bytes, not single values."
@@ -136,7 +165,7 @@ class Table:
     def _numbers_if_any(self, cells: pl.Series) -> pl.Series | None:
         """Null where a cell is no number; None for a column of words or codes."""
         numeric = cells.drop_nulls().head(1000).str.contains(r"^\W*\d[\d\W]*(?:[eE][-+]?\d+)?$")
-        if 2 * numeric.sum() < len(numeric) or cells.str.contains("^0[0-9]+$").any():
+        if numeric.sum() < _NEARLY_ALL * len(numeric) or cells.str.contains(_CODE).any():
             return None
         whole = cells.cast(pl.Int64, strict=False)
         if whole.null_count() == cells.null_count():
@@ -177,4 +206,8 @@ def read_table(source: Location, *, columns: Iterable[str | None] = (), encoding
     table = Table(open_source(source, wanted, encoding), wanted)
     if not len(table):
         raise InputError(f"There are no rows below the header of {table.title}.")
+    if table.totals_row:
+        logging.getLogger("foldwise").warning(
+            "The last row of %s, %s, sums the others and is left out.", table.title, quoted(table.totals_row)
+        )
     return table

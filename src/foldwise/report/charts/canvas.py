@@ -13,6 +13,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from foldwise.report.cells import printable
@@ -60,7 +61,6 @@ def styled(**more: Any) -> AbstractContextManager[None]:
         "savefig.dpi": 200,
         "svg.fonttype": "none",
         "svg.hashsalt": "foldwise",
-        "pdf.fonttype": 42,
     }
     for axis in "xy":
         style |= {
@@ -79,7 +79,10 @@ class ChartFigure(Figure):
     salt = "foldwise"
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with styled(**{"svg.hashsalt": self.salt}):
+        # Journals ask for TrueType, but Chinese fonts are often OpenType, which Matplotlib embeds well only as Type 3.
+        texts = "".join(text.get_text() for text in self.findobj(Text))
+        fonts = 3 if any(width_of(character) > 1 for character in set(texts)) else 42
+        with styled(**{"svg.hashsalt": self.salt, "pdf.fonttype": fonts}):
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:

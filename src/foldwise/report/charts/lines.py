@@ -59,7 +59,7 @@ def _draw_band(axes: Axes, series: Series, colour: str, alpha: float) -> None:
         axes.vlines(series.x, *ends, color=colour, alpha=0.5, linewidth=0.9)
     else:
         step: Any = "post" if series.style == "steps" else None
-        axes.fill_between(series.x, *ends, step=step, color=colour, alpha=alpha, linewidth=0)
+        axes.fill_between(series.x, ends[0], ends[1], step=step, color=colour, alpha=alpha, linewidth=0)
 
 
 def _draw_series(axes: Axes, series: Series, colour: str, dashes: str, dots: int) -> Artist:

@@ -43,7 +43,7 @@ def draw_matrix(chart: MatrixChart, palette: Palette) -> canvas.ChartFigure:
         pooled = np.maximum.reduceat(np.maximum.reduceat(shares, starts, axis=0), starts, axis=1)
         extent = (edges[0], edges[-1], edges[-1], edges[0])
         image = axes.imshow(pooled, cmap=shades, vmin=0, vmax=1, extent=extent, interpolation="nearest")
-        figure.colorbar(image, shrink=0.5, label="share of the true class").outline.set_edgecolor(FAINT)  # type: ignore[operator]
+        figure.colorbar(image, shrink=0.5, label="share of the true class").outline.set_edgecolor(FAINT)
     for (row, column), count in np.ndenumerate(counts if written else np.empty((0, 0))):
         share = shares[row, column]
         colour = "white" if np.dot(to_rgb(shades(share)), [0.3, 0.59, 0.11]) < 0.53 else INK

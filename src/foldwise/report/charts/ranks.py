@@ -44,7 +44,8 @@ def bars_cover_only_members(ranks: Sequence[float], groups: Sequence[Sequence[in
 
 def _sheet(left: float, right: float, top: float, bottom: float) -> tuple[canvas.ChartFigure, Axes]:
     """Bare axes that count inches, downwards."""
-    figure = canvas.ChartFigure(figsize=(right - left, bottom - top), layout="none")
+    figure = canvas.ChartFigure(figsize=(right - left, bottom - top))
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
     axes.set_axis_off()
     return figure, axes
@@ -133,7 +134,7 @@ def _ladder(
 
 
 def _draw_groups(axes: Axes, groups: list[list[int]], ys: list[float], start: float) -> None:
-    """A dot for each member. The bar between two dots narrows to a dotted curve where it passes other models."""
+    """A dot for each member. A bar joins neighbours; a hairline steps round the models in between."""
     for column, group in enumerate(groups):
         x = start + _COLUMN * column
         axes.plot(
@@ -150,9 +151,7 @@ def _draw_groups(axes: Axes, groups: list[list[int]], ys: list[float], start: fl
         for a, b in pairwise(group):
             if b > a + 1:
                 detour = [ys[a], ys[a] + 0.07, ys[b] - 0.07, ys[b]]
-                axes.plot(
-                    [x, x + 0.045, x + 0.045, x], detour, color=GREY, linewidth=0.7, linestyle=":", zorder=1
-                )
+                axes.plot([x, x + 0.045, x + 0.045, x], detour, color=GREY, linewidth=0.7, zorder=1)
 
 
 def _draw_pairs(axes: Axes, groups: list[list[int]], ys: list[float], start: float) -> None:

@@ -1,0 +1,178 @@
+import itertools
+import math
+import warnings
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
+
+from foldwise import InputError
+from foldwise.core.estimate import Estimate
+from foldwise.report.figures import draw, save_chart, svg_of
+from foldwise.report.palette import Palette
+from foldwise.studies.views import (
+    IntervalChart,
+    IntervalRow,
+    LineChart,
+    Marker,
+    MatrixChart,
+    RankChart,
+    Series,
+)
+
+X = np.linspace(0, 1, 5)
+PLAIN = Palette({})
+
+
+def every_kind(names):
+    ranks = dict(zip(names, np.linspace(1.3, len(names) - 0.3, len(names)), strict=True))
+    return [
+        IntervalChart(
+            "scores", "t", [IntervalRow(n, Estimate(0.5, 0.4, 0.6), n) for n in names], {names[0]: 0.1}
+        ),
+        LineChart("curves", "t", [Series(n, X, X, X - 0.1, X + 0.1) for n in names], x_label=names[0]),
+        MatrixChart("confusion", "t", names, np.eye(len(names)) * 1000 + 3, names[0]),
+        RankChart("ranks", "t", ranks, [names[i : i + 3] for i in range(0, len(names), 2)], 1.2),
+    ]
+
+
+def drawn(figure, gid):
+    return [line for line in figure.axes[0].lines if line.get_gid() == gid]
+
+
+@pytest.mark.parametrize(
+    "chart", every_kind(["$x$", "_hidden", "<script>", r"$\frac$", "好瓜"]), ids=lambda c: c.name
+)
+def test_names_stay_text(chart):
+    texts = {
+        element.text for element in ElementTree.fromstring(svg_of(chart, PLAIN)[0]).findall(".//{*}text")
+    }
+    assert {"$x$", "_hidden", "<script>", r"$\frac$", "好瓜"} <= texts
+
+
+@pytest.mark.parametrize("kind", range(4))
+@pytest.mark.parametrize("models", [3, 12, 49])
+def test_long_names_neither_overlap_nor_leave_the_figure(models, kind):
+    names = [f"{n}-Organisation--Model-{'W' * (n * 7 % 30)}-instruct" for n in range(models)]
+    figure = draw(every_kind(names)[kind], PLAIN)
+    FigureCanvasAgg(figure).draw()
+    texts = [
+        text for text in figure.findobj(Text) if text.get_visible() and "Organisation" in text.get_text()
+    ]
+    boxes = [text.get_window_extent().padded(-1) for text in texts]
+    assert len(boxes) >= min(models, 40)
+    assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_a_model_keeps_its_colour(made):
+    result = made(shown_charts=every_kind(["b", "a"]), names=["a", "b"])
+    dots = [to_hex(colour) for colour in result.plot().axes[0].collections[0].get_facecolors()]
+    assert (
+        dots
+        == [to_hex(line.get_color()) for line in result.plot("curves").axes[0].lines]
+        == ["#d55e00", "#0072b2"]
+    )
+
+
+def test_a_group_that_skips_a_model_is_not_drawn_as_a_bar():
+    figure = draw(RankChart("r", "t", {"A": 1.5, "B": 2.0, "C": 2.5}, [["A", "C"]]), PLAIN)
+    heights = {text.get_text(): text.get_position()[1] for text in figure.axes[0].texts}
+    assert list(drawn(figure, "members")[0].get_ydata()) == [heights["A"], heights["C"]]
+    assert not any(len(bar.get_ydata()) for bar in drawn(figure, "group"))
+
+
+def test_a_group_of_nearly_equal_ranks_is_visible():
+    figure = draw(RankChart("r", "t", {"A": 1.2, "B": 2.49, "C": 2.51, "D": 3.8}, [["B", "C"]]), PLAIN)
+    (bar,) = drawn(figure, "group")
+    assert np.ptp(bar.get_xdata()) * 72 > 6
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_no_bar_touches_a_model_outside_its_group(seed):
+    rng = np.random.default_rng(seed)
+    names = [f"m{number}" for number in range(rng.choice([4, 6, 40]))]
+    ranks = dict(zip(names, np.sort(rng.uniform(1, len(names), len(names)).round(1)), strict=True))
+    group = [name for name in names[1:] if rng.random() < 0.8] or names
+    figure = draw(RankChart("r", "t", ranks, [group]), PLAIN)
+    axes, touched = figure.axes[0], set()
+    heights = {text.get_text(): text.get_position()[1] for text in axes.texts}
+    for bar in drawn(figure, "group"):
+        if drawn(figure, "members"):
+            spans = np.reshape(bar.get_ydata(), (-1, 3))
+            touched |= {n for n in names for low, high, _ in spans if low <= heights[n] <= high}
+        else:
+            stems = [line.get_xdata()[0] for line in axes.lines if len(line.get_xdata()) == 3]
+            low, high = bar.get_xdata()
+            touched |= {name for name, x in zip(names, stems, strict=True) if low <= x <= high}
+    assert touched <= set(group)
+
+
+def test_more_groups_than_models_become_a_table_of_pairs():
+    groups = [[a, b] for a in "ABC" for b in "DEF"]
+    figure = draw(RankChart("r", "t", dict(zip("ABCDEF", range(1, 7), strict=True)), groups), PLAIN)
+    assert len(drawn(figure, "pairs")[0].get_xdata()) == 18
+
+
+@pytest.mark.parametrize(
+    "chart",
+    [
+        IntervalChart("a", "t", [IntervalRow("x", Estimate(math.nan)), IntervalRow("y", Estimate(math.inf))]),
+        IntervalChart(
+            "a",
+            "t",
+            [IntervalRow("x", Estimate(0.0, -math.inf, math.inf), section="s")],
+            {"r": math.nan},
+            (-1, 1),
+        ),
+        IntervalChart("a", "t", []),
+        LineChart("a", "t", []),
+        LineChart(
+            "a", "t", [Series("x", X * 0, X * math.nan)], [Marker("m", math.nan, 1)], log_x=True, log_y=True
+        ),
+        LineChart("a", "t", [Series("x", X[:1] + 1, X[:1])], log_x=True, y_limits=(0, 0)),
+        LineChart(
+            "a", "t", [Series("x", X * 4, X, X, X, style="points")], x_ticks=["a long setting" * 3] * 5
+        ),
+        MatrixChart("a", "t", ["x"], np.zeros((1, 1))),
+        MatrixChart("a", "t", list(map(str, range(600))), np.eye(600)),
+        RankChart("a", "t", {"x": 1.5, "y": 1.5}, [["x", "y"]], 9.0),
+    ],
+)
+def test_odd_charts_draw_without_a_warning(chart):
+    with warnings.catch_warnings(action="error"):
+        svg, _ = svg_of(chart, PLAIN)
+    assert len(svg) < 150_000 and ElementTree.fromstring(svg).get("viewBox")
+
+
+@pytest.mark.parametrize(("ending", "start"), [("svg", b"<?xml"), ("pdf", b"%PDF"), ("png", b"\x89PNG")])
+def test_saving_leaves_matplotlibs_settings_alone(made, tmp_path, ending, start):
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
+        before = dict(matplotlib.rcParams)
+        save_chart(made(shown_charts=every_kind(["a", "$b"])), tmp_path / f"a.{ending}", "ranks")
+        assert dict(matplotlib.rcParams) == before
+    assert (tmp_path / f"a.{ending}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("ending", ["png", "pdf"])
+def test_chinese_has_glyphs_where_a_font_is_installed(made, tmp_path, ending):
+    if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
+        pytest.skip("no Chinese font is installed")
+    with warnings.catch_warnings(action="error"):
+        save_chart(made(shown_charts=every_kind(["好瓜", "坏瓜"])), tmp_path / f"a.{ending}")
+    assert (tmp_path / f"a.{ending}").stat().st_size < 200_000
+
+
+def test_mistakes(made, tmp_path):
+    result = made(shown_charts=every_kind(["a", "b"]))
+    with pytest.raises(InputError, match="Did you mean 'curves'"):
+        result.plot("curve")
+    with pytest.raises(InputError, match=r"\.svg, \.pdf or \.png"):
+        save_chart(result, tmp_path / "a.doc")
+    with pytest.raises(InputError, match="no chart"):
+        made().plot()

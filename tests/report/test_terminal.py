@@ -1,0 +1,68 @@
+import math
+
+import pytest
+
+from foldwise.core.estimate import Estimate
+from foldwise.report.cells import columns_of
+from foldwise.report.terminal import table_lines, text_of, width_of
+from foldwise.studies.views import PValue, Table
+
+
+def test_a_small_result(made):
+    rows = [["a", Estimate(0.82, 0.74, 0.9), PValue(0.02), 1200], ["long", Estimate(0.5), PValue(1e-9), None]]
+    tables = [
+        Table("Scores", ["model", "auc", "p", "n"], rows, "A caption."),
+        Table("Hidden", ["x"], [[1]], brief=False),
+    ]
+    assert repr(made(tables, words="a wins.")).splitlines() == [
+        "Scores",
+        "model  auc                             p      n",
+        "-----  -----------------------  --------  -----",
+        "a      0.8200 [0.7400, 0.9000]    0.0200  1,200",
+        "long   0.5000                   < 0.0001",
+        "A caption.",
+        "",
+        "Note: a wins.",
+        "",
+        "a wins.",
+    ]
+
+
+def test_many_measures_and_long_names_are_never_cut(made):
+    names = [f"organisation--model-{number:02}-instruct-v1.5-hf" for number in range(49)]
+    rows = [[name, *(Estimate(0.1 * m + n / 1000, 0, 1) for m in range(8))] for n, name in enumerate(names)]
+    text = text_of(made([Table("Scores", ["model", *"abcdefgh"], rows)]), 80)
+    assert max(map(len, text.splitlines())) <= 80
+    for name, *cells in rows:
+        own = " ".join(line for line in text.splitlines() if line.startswith(name))
+        assert all(f"{cell.value:.4f} [0.0000, 1.0000]" in own for cell in cells)
+
+
+def test_a_name_wider_than_the_window_is_whole(made):
+    assert (
+        text_of(made([Table("t", ["m", "v"], [["x" * 150, 1]])], words="x" * 150), 80).count("x" * 150) == 3
+    )
+
+
+def test_chinese_names_align():
+    lines = table_lines(Table("t", ["模型", "v"], [["随机森林", 1], ["svm", 2]]), 80)
+    assert {width_of(line) for line in lines[1:]} == {11}
+
+
+def test_markup_and_escape_codes_stay_text(made):
+    name = "[red]a\x1b[2J\u202e\nb"
+    text = text_of(made([Table(name, [name], [[name]], name)], words=name))
+    assert text.count(r"[red]a\x1b[2J\u202e b") == 6
+
+
+@pytest.mark.parametrize(
+    ("cells", "texts"),
+    [
+        ([9.5, 10.25, math.nan], ["9.500", "10.250", "undefined"]),
+        ([1e-7, 2500.0], ["1e-07", "2,500"]),
+        ([0.002, 150.0, 160.0], ["0.0020", "150.0000", "160.0000"]),
+        ([Estimate(1500, 1200, 1900)], ["1,500 [1,200 to 1,900]"]),
+    ],
+)
+def test_a_column_shares_its_decimals_without_losing_a_small_value(cells, texts):
+    assert list(map(str, columns_of(Table("t", ["v"], [[cell] for cell in cells]))[0].cells)) == texts
