@@ -23,6 +23,14 @@ _HOMES = {
     "select": "studies.select",
     "rank": "studies.rank",
     "plan": "studies.plan",
+    "cluster": "studies.unsupervised.cluster",
+    "reduce": "studies.unsupervised.reduce",
+    "topics": "studies.unsupervised.topics",
+    "density": "studies.unsupervised.density",
+    "semisupervised": "studies.few_labels",
+    "active": "studies.few_labels",
+    "online": "studies.online",
+    "rollout": "studies.rollout",
     "diagnose": "studies.diagnose",
 }
 

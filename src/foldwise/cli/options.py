@@ -23,6 +23,17 @@ Group = Annotated[
 Cost = Annotated[
     str | None, Option("--cost", metavar="fn=5,fp=1", help="Costs of a missed positive and of a false alarm.")
 ]
+Scheme = Annotated[
+    str | None,
+    Option(
+        "--scheme",
+        metavar="NAME",
+        help="For CoNLL files: conlleval (default), or strict IOB2, IOBES or BILOU.",
+    ),
+]
+Names = Annotated[
+    str | None, Option("--names", metavar="A,B", help="For CoNLL files: names for the last columns.")
+]
 Resamples = Annotated[int, Option("--resamples", metavar="N", help="Bootstrap replicates.")]
 Jobs = Annotated[int, Option("--jobs", metavar="N", help="Cores to use; -1 for all.")]
 Scheduler = Annotated[

@@ -1,5 +1,6 @@
 """Policies rolled out in a Gymnasium environment."""
 
+import math
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
@@ -39,7 +40,9 @@ def open_environment(source: Any, horizon: int | None) -> tuple[Any, int]:
     return gymnasium.wrappers.TimeLimit(env, horizon), horizon
 
 
-def episode_returns(env: Any, policy: Policy, seeds: Sequence[int], discount: float) -> tuple[Floats, int]:
+def episode_returns(
+    env: Any, policy: Policy, seeds: Sequence[int], discount: float, name: str
+) -> tuple[Floats, int]:
     """The discounted return of one episode per seed, and how many of them the time limit cut short."""
     returns, cut_short = np.empty(len(seeds)), 0
     for episode, seed in enumerate(seeds):
@@ -52,11 +55,14 @@ def episode_returns(env: Any, policy: Policy, seeds: Sequence[int], discount: fl
             except (AssertionError, LookupError, TypeError, ValueError) as error:
                 if env.action_space.contains(action):
                     raise
+                shown = quoted(action.tolist() if isinstance(action, np.ndarray) else action)
                 raise InputError(
-                    f"it chose the action {quoted(action)}, which is not in {env.action_space}"
+                    f"{quoted(name)} chose the action {shown}, which is not in {env.action_space}."
                 ) from error
             total += weight * float(reward)
             weight *= discount
+        if not math.isfinite(total):
+            raise InputError(f"Episode {episode + 1:,} of {quoted(name)} has a return of {total}.")
         returns[episode] = total
         cut_short += not terminated
     return returns, cut_short

@@ -55,30 +55,39 @@ class Conll:
             Sentences(labels.codes, tuple(map(str, labels.classes)), self.bounds, title, self.lines)
         )
 
-    def tag_columns(self, truth: int | None = None) -> tuple[int, list[int]]:
-        """The truth and the models, where nothing names them.
-
-        They are the last columns, as far back as those share tags with a later one: so in "word, part of speech,
-        chunk, entity, predicted entity" only the last two are taken. The first of them is the truth.
-        """
-        if len(self.cells) < 2:
+    def of_sentences(self, column: str) -> pl.Series:
+        """A column that is constant within each sentence, such as a document's id, with one entry for each."""
+        cells = self.cells[self.find(column)]
+        values = cells.gather(self.bounds[:-1])
+        if (differs := cells != values.gather(np.repeat(np.arange(len(values)), np.diff(self.bounds)))).any():
+            line = self.lines[differs.arg_true()[0]]
             raise InputError(
-                f"There is only one column in {self.title}. Separate columns with spaces or tabs."
+                f"Column {quoted(column)} changes within a sentence, on line {line:,} of {self.title}."
             )
-        first, later = len(self.cells) - 2, _kinds(self.cells[-2]) | _kinds(self.cells[-1])
-        while first > 1:
-            kinds = _kinds(self.cells[first - 1])
-            # A model may have predicted no span at all, and then its column says nothing either way.
-            if kinds and later and 2 * len(kinds & later) < min(len(kinds), len(later)):
+        return values
+
+    def tag_columns(self) -> list[int]:
+        """The last column, and those just before it that hold the same kind of tag.
+
+        So of "word, part of speech, chunk, entity, predicted entity", it is the last two.
+        """
+        columns, later = [len(self.cells) - 1], _kinds(self.cells[-1])
+        for column in reversed(range(len(self.cells) - 1)):
+            kinds = _kinds(self.cells[column])
+            fewer = min(len(kinds), len(later))
+            # A model may have predicted no span at all, and then it goes with any column of span tags.
+            alike = (
+                2 * len(kinds & later) >= fewer if fewer else all(k.startswith(" ") for k in kinds | later)
+            )
+            if not alike or (column == 0 and len(kinds) > 2 * len(later) + 2):
                 break
-            first, later = first - 1, later | kinds
-        truth = first if truth is None else truth
-        return truth, [column for column in range(first, len(self.cells)) if column != truth]
+            columns, later = [column, *columns], later | kinds
+        return columns
 
 
 def _kinds(column: pl.Series) -> set[str]:
-    """The types of a column's spans, or its tags where they mark no spans."""
-    return {tag[2:] if marks_spans(tag) else tag for tag in column.unique() if tag != "O"}
+    """The types of a column's spans, each after a space; and its other values as they are."""
+    return {f" {tag[2:]}" if marks_spans(tag) else tag for tag in column.unique() if tag != "O"}
 
 
 def _fields(lines: pl.Series, numbers: Array, title: str) -> pl.Series:
@@ -103,7 +112,7 @@ def _fields(lines: pl.Series, numbers: Array, title: str) -> pl.Series:
 def _has_header(cells: Sequence[pl.Series]) -> bool:
     """Whether the first line names the columns: the last of them holds span tags, but on that line none does."""
     first, below = [column[0] for column in cells], cells[-1][1:].unique()
-    return len(below) > 0 and all(map(marks_spans, below)) and not any(map(marks_spans, first[1:] or ["O"]))
+    return len(below) > 0 and all(map(marks_spans, below)) and not any(map(marks_spans, first[1:]))
 
 
 def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "utf-8") -> Conll:
@@ -118,6 +127,10 @@ def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "
     limits.check_limit(
         len(fields[0]), limits.MODELS + 10, f"columns in {title}", "Put one token on each line."
     )
+    if len(fields[0]) < 2:
+        raise InputError(
+            f"There is only one column in {title}. Separate a token's columns with spaces or tabs."
+        )
     cells = [fields.list.get(column).str.strip_chars(" ") for column in range(len(fields[0]))]
     known = [f"column {column + 1}" for column in range(len(cells))]
     if _has_header(cells):

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from foldwise.core.errors import InputError, quoted, unknown
-from foldwise.metrics import classification, cost, probability, ranking, regression
+from foldwise.metrics import classification, cost, probability, ranking, regression, tagging
 from foldwise.metrics.cost import Costs
 from foldwise.metrics.custom import custom
 from foldwise.metrics.metric import Metric
@@ -18,6 +18,8 @@ MEASURES: dict[str, Metric] = {
     for family in (classification, ranking, probability, cost, regression)
     for metric in family.MEASURES
 }
+# These read tagged sentences, not rows.
+_OF_TAGS: dict[str, Metric] = {metric.name: metric for metric in tagging.MEASURES}
 
 # Functions that give more than one number, and the modules that are loaded for them.
 _HOMES = {
@@ -32,6 +34,9 @@ _HOMES = {
     "cost_curve": "curves",
     "decision_curve": "curves",
     "calibration_curve": "calibration",
+    "adjusted_rand": "clustering",
+    "nmi": "clustering",
+    "silhouette": "silhouettes",
 }
 
 __all__ = ["MEASURES", "Costs", "Metric", "MetricLike", "custom", "find_metric"]
@@ -44,12 +49,15 @@ def find_metric(metric: MetricLike) -> Metric:
     if callable(metric):
         return custom(metric)
     name, *settings = re.split(r"[(:,]", str(metric).replace(" ", "").removesuffix(")"))
-    found = MEASURES.get(name.lower().replace("-", "_"))
+    found = (MEASURES | _OF_TAGS).get(name.lower().replace("-", "_"))
     if found is None:
-        raise unknown("measure", name, MEASURES)
-    options = {}
+        raise unknown("measure", name, MEASURES | _OF_TAGS)
+    options: dict[str, Any] = {}
     for setting in settings:
         option, _, text = setting.rpartition("=")
+        if found.name in _OF_TAGS:
+            options[option or "scheme"] = text
+            continue
         try:
             options[option or next(iter(found.parameters), text)] = (
                 int(text) if text.isdigit() else float(text)
@@ -68,7 +76,7 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *MEASURES, *_HOMES])
+    return sorted([*__all__, *MEASURES, *_OF_TAGS, *_HOMES])
 
 
-globals().update(MEASURES)
+globals().update(MEASURES | _OF_TAGS)

@@ -103,6 +103,10 @@ class TaggingMetric(Metric):
             self, name=self.name.partition("(")[0] + (f"({shown})" if shown else ""), options=chosen
         )
 
+    def under(self, scheme: str) -> "TaggingMetric":
+        """The same measure by another scheme, under the same name."""
+        return replace(self, options={**self.options, "scheme": scheme})
+
     def terms(self, tagging: Tagging) -> tuple[Array, Array]:
         if self.ratio is None:
             return tagging.right_tokens()

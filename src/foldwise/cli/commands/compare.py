@@ -16,7 +16,7 @@ def command(
         list[str],
         Argument(
             metavar="FILE...",
-            help="A table of predictions, a folder of parts, or one file per model with --id.",
+            help="A table of predictions, a folder of parts, a .conll file, or one file per model with --id.",
         ),
     ],
     truth: Annotated[str | None, _column("--truth", "The true labels or numbers.")] = None,
@@ -77,6 +77,8 @@ def command(
     resamples: options.Resamples = 2000,
     stream: Annotated[bool, Option("--stream", help="Read in parts, as is done anyway past 100 MB.")] = False,
     scheduler: options.Scheduler = None,
+    scheme: options.Scheme = None,
+    names: options.Names = None,
     as_json: options.Json = False,
     report: options.Report = None,
     seed: options.Seed = 0,
@@ -86,6 +88,7 @@ def command(
     """Score models' predictions on the same rows, with intervals and paired tests."""
     from foldwise.cli.comparison import Named, compare_files
     from foldwise.cli.output import emit, session
+    from foldwise.cli.tagging import Tags, compare_conll
     from foldwise.core.errors import InputError
     from foldwise.metrics import Costs
     from foldwise.studies.compare.brief import Brief
@@ -101,7 +104,12 @@ def command(
         truth, options.names_in(models), item, model_column, value, weight, group, by, fold, encoding
     )
     with session(report):
-        result = compare_files(files, named, brief, stream, scheduler)
+        tags = Tags(scheme, options.names_in(names))
+        result = (
+            compare_conll(files, named, brief, tags)
+            if tags.apply_to(files[0], metric)
+            else compare_files(files, named, brief, stream, scheduler)
+        )
         emit(result, as_json, report)
     if gate and result.gate and not result.gate.passed:
         raise Exit(1)

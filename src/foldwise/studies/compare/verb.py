@@ -11,6 +11,8 @@ from foldwise.studies.compare.brief import Brief, Columns
 from foldwise.studies.compare.in_memory import compare_columns
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.compare.settings import Settings
+from foldwise.studies.tagging.compare import compare_taggers
+from foldwise.studies.tagging.scoring import is_tagging
 
 
 def compare(
@@ -30,6 +32,7 @@ def compare(
     margin: float | None = None,
     target_error: float | None = None,
     better: str | None = None,
+    scheme: str | None = None,
     method: str = "auto",
     test: str = "auto",
     resamples: int = 2000,
@@ -52,6 +55,7 @@ def compare(
     costs:        such as "fn=5,fp=1", {(true, predicted): cost}, or a matrix
     baseline:     judge the other models against this one; differences within `margin` do not matter
     target_error: test each model's error rate against this
+    scheme:       for tagged sentences: "conlleval" (the default), or strict "IOB2", "IOBES" or "BILOU"
     method:       of the intervals: "auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong" or "t"
     test:         of the pairs, if not the one that suits the measure and the design
     scheduler:    the address of a Dask scheduler, for the columns of a Dask data frame
@@ -62,6 +66,9 @@ def compare(
     brief = Brief(
         settings, metrics, positive, classes, threshold, priced, baseline, margin, target_error, better
     )  # type: ignore[arg-type]
+    if library_of(y) != "dask" and (scheme is not None or is_tagging(y, metrics)):
+        columns = Columns(y, named_columns(models, "the models"), weights, groups)
+        return compare_taggers(columns, brief, by, folds, scheme)
     if library_of(y) != "dask":
         if scheduler is not None:
             raise InputError(

@@ -1,0 +1,106 @@
+"""Standings from scores on shared splits, for the studies whose scores are not predictions of a target."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.core.errors import InputError
+from foldwise.core.estimate import Estimate, Undefined
+from foldwise.core.inputs import check_fraction
+from foldwise.core.labels import Labels
+from foldwise.splits import KFold, Splits, as_splits
+from foldwise.stats.folds import METHOD, fold_interval, fold_test
+from foldwise.stats.result import TestResult
+from foldwise.studies.standings import Standings, all_pairs
+
+# The test on folds needs three repeats to measure a learner's instability.
+DEFAULT_SPLITS = KFold(5, repeats=3)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`lacking` says why it may have no value."""
+
+    name: str
+    better: Literal["higher", "lower"] = "higher"
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    lacking: str = "it has no value on some split"
+
+
+@dataclass(frozen=True)
+class OnFolds:
+    """Scores have one entry per split; a single entry is a value of the whole data, and has no interval."""
+
+    splits: Splits
+    units: int
+    confidence: float
+
+    @classmethod
+    def of(
+        cls, scheme: Any, rows: int, y: Any, groups: Labels | None, confidence: float, seed: int
+    ) -> "OnFolds":
+        check_fraction(confidence, "confidence")
+        splits = as_splits(DEFAULT_SPLITS if scheme is None else scheme, rows, y, groups, seed=seed)
+        if splits.kind == "bootstrap":
+            raise InputError("This study needs training rows that occur once each. Use folds or a hold-out.")
+        return cls(splits, rows if groups is None else len(groups.classes), confidence)
+
+    @property
+    def _design(self) -> dict[str, Any]:
+        splits = self.splits
+        return {
+            "test_share": splits.test_share,
+            "folds": splits.folds,
+            "units": self.units,
+            "confidence": self.confidence,
+        }
+
+    def estimate(self, scores: Floats, measure: Measure) -> Estimate:
+        if not np.isfinite(scores).all():
+            return Estimate(Undefined(measure.lacking))
+        if len(scores) < len(self.splits):
+            return Estimate(float(scores[0]))
+        return fold_interval(scores, bounds=measure.bounds, **self._design)
+
+    def test(self, a: Floats, b: Floats) -> TestResult:
+        if not np.isfinite([a, b]).all():
+            return TestResult(METHOD, math.nan, note="the measure is undefined for one of the two")
+        if len(a) < 2:
+            return TestResult(METHOD, math.nan, float(a[0] - b[0]), note="each learner has only one value")
+        return fold_test(a, b, **self._design)
+
+    def standings(
+        self,
+        scores: Mapping[str, Mapping[str, Floats]],
+        measures: Sequence[Measure],
+        baselines: Mapping[str, Floats] | None = None,
+    ) -> Standings:
+        """The first measure decides. A model may lack the others."""
+        deciding = measures[0]
+        return Standings(
+            deciding.name,
+            deciding.better,
+            self.confidence,
+            {
+                name: {m.name: self.estimate(own[m.name], m) for m in measures if m.name in own}
+                for name, own in scores.items()
+            },
+            all_pairs(
+                list(scores), lambda a, b: self.test(scores[a][deciding.name], scores[b][deciding.name])
+            ),
+            "a corrected t test on the folds",
+            {
+                name: {deciding.name: self.estimate(values, deciding)}
+                for name, values in (baselines or {}).items()
+            },
+        )
+
+    def facts(self, seed: int) -> dict[str, str]:
+        return {"Rows": f"{self.splits.rows:,}", "Splits": self.splits.description, "Seed": str(seed)}
+
+    def fields(self, seed: int) -> dict[str, Any]:
+        return {"rows": self.splits.rows, "splits": self.splits.to_dict(), "seed": seed}

@@ -1,0 +1,230 @@
+"""Policies and reinforcement learners, by their returns on shared episodes."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.core.errors import InputError, check_choice, counted, quoted
+from foldwise.core.estimate import Estimate
+from foldwise.core.inputs import check_count
+from foldwise.core.predictions import Predictions
+from foldwise.core.progress import progress
+from foldwise.core.seeds import derived_seed, generator
+from foldwise.experiment.episodes import Policy, episode_returns, open_environment
+from foldwise.experiment.executors import run_locally
+from foldwise.experiment.failure import Failure
+from foldwise.learners.agents import AGENTS, computed_return
+from foldwise.metrics.custom import custom
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.regression import mean_score
+from foldwise.stats.trimmed import interquartile_mean, yuen_paired
+from foldwise.studies.compare.evaluate import Settings, evaluate
+from foldwise.studies.findings import Findings, by_name
+from foldwise.studies.standings import Standings, all_pairs
+from foldwise.studies.views import Table
+
+MEASURES = ("mean_return", "iqm_return")
+_RANDOM_EPISODES = 100
+
+
+@dataclass(frozen=True)
+class _Run:
+    policy: Policy
+    returns: Floats
+    cut_short: int
+    computed: float | None
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Each run has its own episodes, shared by all agents, so the spread of runs includes that of episodes."""
+
+    source: Any
+    horizon: int
+    discount: float
+    episodes: int
+    seed: int
+    agents: Mapping[str, Any]
+
+    def seeds(self, run: int) -> list[int]:
+        return generator(self.seed, "episodes", run).integers(2**31 - 1, size=self.episodes).tolist()
+
+    def policy_of(self, agent: Any, run: int) -> Policy:
+        if not _learns(agent):
+            return agent
+        with open_environment(self.source, self.horizon)[0] as env:
+            policy = agent.train(env, derived_seed(self.seed, "run", run))
+        if not callable(policy):
+            raise InputError(
+                f"train(env, seed) must return a policy, which is a function; got {quoted(policy)}."
+            )
+        return policy
+
+    def __call__(self, job: tuple[str, int]) -> _Run:
+        name, run = job
+        policy = self.policy_of(self.agents[name], run)
+        with open_environment(self.source, self.horizon)[0] as env:
+            returns, cut_short = episode_returns(env, policy, self.seeds(run), self.discount, name)
+            return _Run(policy, returns, cut_short, computed_return(env, policy, self.discount, self.horizon))
+
+    def at_random(self) -> Floats:
+        with open_environment(self.source, self.horizon)[0] as env:
+            env.action_space.seed(derived_seed(self.seed, "actions"))
+            seeds = self.seeds(0)[:_RANDOM_EPISODES]
+            return episode_returns(env, lambda _: env.action_space.sample(), seeds, self.discount, "random")[
+                0
+            ]
+
+
+def _learns(agent: Any) -> bool:
+    # A neural network is a callable with a `train` method of another meaning.
+    return hasattr(agent, "train") and not callable(agent)
+
+
+def _agent(name: str, spec: Any) -> Any:
+    if isinstance(spec, str):
+        check_choice("reinforcement learner", spec, AGENTS)
+        return AGENTS[spec]()
+    if isinstance(spec, type) or not (callable(spec) or _learns(spec)):
+        raise InputError(
+            f"{quoted(name)} is neither a policy (a function from an observation to an action) "
+            "nor a learner (an object whose train(env, seed) returns one)."
+        )
+    return spec
+
+
+def _metrics(deciding: str, scores: Floats) -> list[Metric]:
+    zero_or_one = bool(np.isin(scores, (0, 1)).all())
+    low, high = (0.0, 1.0) if zero_or_one else (-math.inf, math.inf)
+    metrics = [
+        mean_score(MEASURES[0], "higher", low, high, zero_or_one=zero_or_one),
+        custom(
+            lambda _, values: interquartile_mean(values), better="higher", needs="values", name=MEASURES[1]
+        ),
+    ]
+    return sorted(metrics, key=lambda metric: metric.name != deciding)
+
+
+def _with_yuen(standings: Standings, scores: Mapping[str, Floats], settings: Settings) -> Standings:
+    """Training runs are few, and a bootstrap of so few gives intervals that are too short."""
+    models = {name: dict(row) for name, row in standings.models.items()}
+    for name, values in scores.items():
+        test = yuen_paired(values, np.zeros(len(values)), settings.question)
+        spread = Estimate(test.effect, test.low, test.high, test.method)
+        flat = Estimate(test.effect, note="no interval: the middle half of the runs scored the same")
+        models[name][MEASURES[1]] = spread if test.low < test.high else flat
+    if standings.metric != MEASURES[1]:
+        return replace(standings, models=models)
+    pairs = all_pairs(list(scores), lambda a, b: yuen_paired(scores[a], scores[b], settings.question))
+    return replace(standings, models=models, pairs=pairs, test_name="Yuen's paired test")
+
+
+def _all_runs(trial: _Trial, runs: int, jobs: int) -> dict[str, list[_Run]]:
+    done: dict[tuple[str, int], _Run] = {}
+    everything = [(name, run) for name in trial.agents for run in range(runs)]
+    with progress("Running", len(everything)) as advance:
+
+        def keep(job: tuple[str, int], outcome: _Run | Failure) -> None:
+            if isinstance(outcome, Failure):
+                raise InputError(f"{quoted(job[0])} failed. {outcome.error}")
+            done[job] = outcome
+            advance(1)
+
+        # A fixed policy may draw random numbers of its own, so its runs stay in this process and in order.
+        learners = {name: agent for name, agent in trial.agents.items() if _learns(agent)}
+        for job in (job for job in everything if job[0] not in learners):
+            keep(job, trial(job))
+        run_locally(
+            replace(trial, agents=learners), [[job] for job in everything if job[0] in learners], keep, jobs
+        )
+    return {name: [done[name, run] for run in range(runs)] for name in trial.agents}
+
+
+def rollout(
+    env: Any,
+    agents: Any = tuple(AGENTS),
+    *,
+    metric: str = "mean_return",
+    episodes: int | None = None,
+    runs: int = 10,
+    discount: float = 1.0,
+    horizon: int | None = None,
+    resamples: int = 2000,
+    confidence: float = 0.95,
+    jobs: int = -1,
+    seed: int = 0,
+) -> Findings:
+    """Compare policies and learners in a Gymnasium environment, given as itself, its name, or its maker.
+
+    Among fixed policies the episode is the unit (1,000 by default). If any agent's training depends on a seed,
+    the unit is the training run: there are `runs` of them, each scored by the mean of its episodes (100).
+    """
+    settings = Settings(resamples=resamples, seed=seed, confidence=confidence)
+    check_choice("measure of returns", metric, MEASURES)
+    if not isinstance(discount, Real) or not 0 < discount <= 1:
+        raise InputError(f"The discount must be above 0 and at most 1; got {quoted(discount)}.")
+    named = {name: _agent(name, spec) for name, spec in by_name(agents, "agents").items()}
+    by_run = any(_learns(agent) and getattr(agent, "uses_seed", True) for agent in named.values())
+    runs = check_count(runs, "runs", least=2) if by_run else 1
+    episodes = check_count(
+        (100 if by_run else 1000) if episodes is None else episodes, "episodes", 1 if by_run else 2
+    )
+    opened, steps = open_environment(env, None if horizon is None else check_count(horizon, "horizon"))
+    title = getattr(opened.spec, "id", type(opened.unwrapped).__name__)
+    opened.close()
+
+    trial = _Trial(env, steps, float(discount), episodes, seed, named)
+    found = _all_runs(trial, runs, jobs)
+    scores = {
+        name: np.array([run.returns.mean() for run in its]) if by_run else its[0].returns
+        for name, its in found.items()
+    }
+    units = {name: Predictions(np.zeros(len(values)), values=values) for name, values in scores.items()}
+    standings = evaluate(units, _metrics(metric, np.array(list(scores.values()))), settings)
+    standings = _with_yuen(standings, scores, settings) if by_run else standings
+    standings = replace(
+        standings, baselines={"random actions": {MEASURES[0]: Estimate(trial.at_random().mean())}}
+    )
+
+    computed = {
+        name: float(np.mean([run.computed or 0.0 for run in its]))
+        for name, its in found.items()
+        if all(run.computed is not None for run in its)
+    }
+    cut_short = {name: sum(run.cut_short for run in its) / (runs * episodes) for name, its in found.items()}
+    unit = "training run" if by_run else "episode"
+    size = f"{counted(runs, 'training run')} of " * by_run + counted(episodes, "episode")
+    notes = [
+        f"The unit is the {unit}: {size}, each of at most {counted(steps, 'step')}, at discount {discount:g}."
+    ]
+    if horizon is not None and steps < horizon:
+        notes.append(
+            f"The environment's own time limit of {steps:,} steps comes before the horizon of {horizon:,}."
+        )
+    table = Table(
+        "Episodes",
+        ["model", "share cut short", *["computed return"] * bool(computed)],
+        [[name, cut_short[name], *[computed.get(name)] * bool(computed)] for name in standings.order],
+        caption="Cut short by the time limit."
+        + " The computed return is exact, from the table of transitions." * bool(computed),
+    )
+    return Findings(
+        f"Returns in {title}",
+        standings,
+        {
+            "Environment": title,
+            "Design": f"{size}, the same for every agent",
+            "Unit": unit,
+            "Seed": str(seed),
+        },
+        {"rows": runs if by_run else episodes, "unit": unit, "episodes": episodes, "horizon": steps}
+        | {"discount": discount, "computed_return": computed, "cut_short": cut_short, "returns": scores},
+        notes,
+        own_tables=[table],
+        fitted={name: [run.policy for run in its] for name, its in found.items() if _learns(named[name])},
+    )

@@ -1,0 +1,1 @@
+"""`compare` and `select` for tagged sentences, where the sentence is the unit."""

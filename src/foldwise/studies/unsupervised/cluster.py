@@ -1,0 +1,178 @@
+"""How many clusters, and which clusterer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Column, Floats
+from foldwise.core.errors import InputError, check_choice, listed, quoted
+from foldwise.core.labels import Labels, as_labels
+from foldwise.core.seeds import generator
+from foldwise.learners.unsupervised import CLUSTERERS, ByNearestRow
+from foldwise.metrics.clustering import adjusted_rand, nmi
+from foldwise.metrics.silhouettes import mean_silhouette
+from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
+from foldwise.studies.unsupervised.points import points_of
+from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        Measure("silhouette", bounds=(-1, 1), lacking="one cluster has no silhouette; it takes two or more"),
+        Measure(
+            "stability",
+            bounds=(-1, 1),
+            lacking="it takes two clusters or more, and no more than a fold has rows",
+        ),
+        LOG_LIKELIHOOD,
+        Measure("bic", "lower"),
+        Measure("adjusted_rand", bounds=(-1, 1)),
+        Measure("nmi", bounds=(0, 1)),
+    )
+}
+_OF_TRUTH = {"adjusted_rand": adjusted_rand, "nmi": nmi}
+_SILHOUETTE_ROWS = 2_000
+# Kaufman and Rousseeuw (1990) read a silhouette below this as no substantial structure.
+_NO_STRUCTURE = 0.25
+
+
+def _assigned(model: Any, X: Any, _y: None) -> Array:
+    return np.asarray(model.predict(X))
+
+
+def _held_out(seed: int, model: Any, X: Any, _y: None) -> tuple[Array, float, float]:
+    clusters = _assigned(model, X, None)
+    some = generator(seed, "silhouette").permutation(len(clusters))[:_SILHOUETTE_ROWS]
+    # A fold whose rows all fall in one cluster shows no separation.
+    width = np.nan_to_num(mean_silhouette(X[some], as_labels(clusters[some], "the clusters")))
+    return clusters, float(width), float(model.score_samples(X).mean()) if has_density(model) else np.nan
+
+
+def _whole(model: Any, X: Any, _y: None) -> tuple[Array, float]:
+    return _assigned(model, X, None), model.bic(X) if hasattr(model, "bic") else np.nan
+
+
+def _stability(
+    bench: Bench, name: str, estimator: Any, sizes: Sequence[int], assigned: list[list[Array]]
+) -> Floats:
+    """Lange, Roth, Braun and Buhmann (2004): do held-out rows, clustered alone, fall as the model said?"""
+    splits = bench.folds.splits
+    table = np.full((len(sizes), len(splits)), np.nan)
+    places = [place for place, size in enumerate(sizes) if 1 < size < splits.sizes[1].min()]
+    if places:
+        alone = bench.fit(
+            name, estimator, [sizes[p] for p in places], _assigned, [(test, test) for _, test in splits]
+        )
+        table[places] = [
+            list(map(adjusted_rand, assigned[p], own)) for p, own in zip(places, alone, strict=True)
+        ]
+    return table
+
+
+def _try(
+    bench: Bench, name: str, estimator: Any, sizes: Sequence[int], truth: Labels | None
+) -> tuple[Tried, list[Array]]:
+    """The scores, and the clusters of all the rows at each size."""
+    readings = bench.fit(name, estimator, sizes, partial(_held_out, bench.seed))
+    assigned = [[reading[0] for reading in row] for row in readings]
+    widths, likelihoods = np.array([[reading[1:] for reading in row] for row in readings]).transpose(2, 0, 1)
+    widths[np.array(sizes) == 1] = np.nan
+    scores = {"silhouette": widths, "stability": _stability(bench, name, estimator, sizes, assigned)}
+    whole = [row[0] for row in bench.fit(name, estimator, sizes, _whole, bench.whole)]
+    if has_density(estimator):
+        scores["log_likelihood"] = likelihoods - bench.log_stretch()
+    if hasattr(estimator, "bic"):
+        scores["bic"] = np.array([[bic] for _, bic in whole]) + 2 * len(
+            bench.points.kept
+        ) * bench.log_stretch(bench.whole)
+    if truth is not None:
+        classes = [truth.codes[test] for _, test in bench.folds.splits]
+        scores |= {
+            key: np.array([list(map(agree, classes, row)) for row in assigned])
+            for key, agree in _OF_TRUTH.items()
+        }
+    return Tried("cluster", sizes, scores), [clusters for clusters, _ in whole]
+
+
+def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -> Measure:
+    hard = [name for name, estimator in estimators.items() if not has_density(estimator)]
+    metric = metric or ("silhouette" if hard else "log_likelihood")
+    check_choice("measure of clusters", metric, MEASURES)
+    lacking = {
+        "log_likelihood": hard,
+        "bic": [name for name, each in estimators.items() if not hasattr(each, "bic")],
+    }
+    if lacking.get(metric):
+        raise InputError(
+            f"{metric} needs a mixture model, such as gaussian_mixture; leave out {listed(lacking[metric])}."
+        )
+    if metric in _OF_TRUTH and not has_truth:
+        raise InputError(f"{metric} compares clusters with known classes. Name them with truth= (--truth).")
+    return MEASURES[metric]
+
+
+def _doubts(tried: dict[str, Tried]) -> list[str]:
+    """A silhouette cannot vote for one cluster, so other signs of that are passed on."""
+    doubts = [
+        f"BIC prefers one cluster for {name}: the rows may have no cluster structure."
+        for name, own in tried.items()
+        if "bic" in own.scores and len(own.sizes) > 1 and own.sizes[own.scores["bic"].argmin()] == 1
+    ]
+    widest = np.fmax.reduce(np.concatenate([own.scores["silhouette"].mean(1) for own in tried.values()]))
+    if widest < _NO_STRUCTURE:
+        doubts.append(f"No silhouette reaches {_NO_STRUCTURE}, so the clusters are at best weakly separated.")
+    return doubts
+
+
+def cluster(
+    X: Any,
+    learners: Any = None,
+    *,
+    clusters: Any = None,
+    metric: str | None = None,
+    truth: Column | None = None,
+    scale: bool = True,
+    splits: Any = None,
+    groups: Column | None = None,
+    confidence: float = 0.95,
+    jobs: int = -1,
+    seed: int = 0,
+) -> Sizing:
+    """Choose each learner's number of clusters (from 1 to 8 by default) on held-out rows, and compare them.
+
+    The silhouette decides, or the held-out likelihood if all learners are mixtures. `result.chosen[name]` is
+    the number, and `result.fitted[name]` each row's cluster; a row that was left out has −1.
+    """
+    points = points_of(X)
+    default = ("kmeans",) if points.sparse else ("kmeans", "gaussian_mixture")
+    default = ("gaussian_mixture",) if metric in ("bic", "log_likelihood") else default
+    estimators = estimators_of(default if learners is None else learners, CLUSTERERS)
+    deciding, classes = _deciding(metric, estimators, truth is not None), points.labels(truth, "the truth")
+    if classes is not None and len(classes.classes) == 1:
+        raise InputError("The truth has only one class, so there is nothing for clusters to agree with.")
+    folds = OnFolds.of(splits, len(points.kept), None, points.labels(groups, "the groups"), confidence, seed)
+    sizes = sizes_of(clusters, range(1, 9), "clusters", int(folds.splits.sizes[0].min()))
+    if sizes == [1] and deciding.name in ("silhouette", "stability"):
+        raise InputError(
+            f"One cluster has no {deciding.name}. Ask for two or more, or for metric {quoted('bic')}."
+        )
+    if clusters is None:
+        sizes = sizes[: max(int(folds.splits.sizes[1].min()) - 1, 2)]
+    bench, tried, assigned = Bench(points, folds, scale, jobs, seed), {}, {}
+    for name, estimator in estimators.items():
+        predicting = estimator if hasattr(estimator, "predict") else ByNearestRow(estimator)
+        tried[name], assigned[name] = _try(bench, name, predicting, sizes, classes)
+    result = sizing(
+        "Clusters", bench, tried, [deciding, *(m for m in MEASURES.values() if m is not deciding)]
+    )
+    fitted = {name: np.full(points.given, -1) for name in tried}
+    for name, size in result.chosen.items():
+        fitted[name][points.kept] = assigned[name][sizes.index(size)]
+    notes = list(result.notes)
+    if folds.splits.sizes[1].max() > _SILHOUETTE_ROWS:
+        notes.append(f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random.")
+    return replace(result, notes=notes, opening=[*result.opening, *_doubts(tried)], fitted=fitted)

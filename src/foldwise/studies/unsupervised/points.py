@@ -1,0 +1,143 @@
+"""The numeric columns of a raw table, or the word counts of documents, as a matrix."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Column, Indices
+from foldwise.core.errors import InputError, counted, listed, quoted
+from foldwise.core.inputs import as_array, as_numbers, check_aligned, is_missing, refuse_row, title_of
+from foldwise.core.labels import Labels, as_labels
+from foldwise.learners import columns as read
+from foldwise.learners.schema import infer_schema
+from foldwise.metrics.silhouettes import as_points
+
+FEWEST_ROWS = 10
+_MOST_WORDS = 20_000
+# Chinese and Japanese, written without spaces, go by character.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+
+
+@dataclass(frozen=True)
+class Points:
+    """`matrix` has the rows `kept`, of the `given` ones. `names` are its columns or words."""
+
+    matrix: Any
+    names: list[str]
+    kept: Indices
+    given: int
+    notes: list[str]
+
+    @property
+    def sparse(self) -> bool:
+        return hasattr(self.matrix, "toarray")
+
+    def labels(self, column: Column | None, role: str) -> Labels | None:
+        """A column of the same table, for the kept rows."""
+        if column is None:
+            return None
+        check_aligned({"X": range(self.given), role: column})
+        return as_labels(as_labels(column, role).codes[self.kept], role)
+
+
+def _enough(points: Points, noun: str) -> Points:
+    if len(points.kept) < FEWEST_ROWS:
+        problem = f"Holding rows out takes at least {FEWEST_ROWS} {noun}s; got {len(points.kept)}."
+        raise InputError(" ".join([problem, *points.notes]))
+    return points
+
+
+def points_of(X: Any) -> Points:
+    """Columns that are not numbers, and rows with a gap, are left out; filling gaps in would invent structure."""
+    if hasattr(X, "tocsr"):
+        rows, width = X.shape
+        return _enough(
+            Points(as_points(X), [f"x{i + 1}" for i in range(width)], np.arange(rows), rows, []), "row"
+        )
+    if read.has_names(X):
+        schema, columns = infer_schema(X), read.columns_of(X)
+        names = [feature.name for feature in schema.features if feature.kind == "number"]
+        others = [feature.name for feature in schema.features if feature.kind != "number"]
+        notes = schema.notes() + [f"Left out as not numbers: {listed(others)}."] * bool(others)
+        if not names:
+            raise InputError(" ".join(["There is no column of numbers.", *notes]))
+        matrix = np.column_stack([read.as_floats(read.as_series(name, columns[name])) for name in names])
+    else:
+        matrix = as_numbers(X, "X", dimensions=(1, 2), missing_ok=True)
+        matrix = matrix.reshape(len(matrix), -1)
+        names, notes = [f"x{place + 1}" for place in range(matrix.shape[1])], []
+    gaps = np.isnan(matrix)
+    kept = np.flatnonzero(~gaps.any(1))
+    if len(kept) < len(matrix):
+        worst = quoted(names[gaps.sum(0).argmax()])
+        lost = f"{counted(len(matrix) - len(kept), 'row')} of {len(matrix):,} with a missing value, most often in {worst}"
+        if 2 * len(kept) < len(matrix):
+            raise InputError(f"There are {lost}. Drop that column, or fill it in.")
+        notes.append(f"Left out {lost}.")
+    varies = np.ptp(matrix[kept], axis=0) > 0
+    if not varies.any():
+        raise InputError("All rows are the same, so they form one cluster and have no structure to find.")
+    if not varies.all():
+        notes.append(f"Left out as constant: {listed(np.array(names)[~varies].tolist())}.")
+    names = np.array(names, dtype=object)[varies].tolist()
+    return _enough(Points(matrix[np.ix_(kept, varies)], names, kept, len(matrix), notes), "row")
+
+
+def holds_text(X: Any) -> bool:
+    """Whether X is one column, of text."""
+    if read.has_names(X) or len(getattr(X, "shape", (0,))) != 1 or not hasattr(X, "__len__"):
+        return False
+    first = next(
+        (cell for cell in (X.to_pylist() if hasattr(X, "to_pylist") else X) if not is_missing(cell)), None
+    )
+    return isinstance(first, str)
+
+
+def _word_counts(documents: Column) -> tuple[Any, list[str]]:
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    title = title_of(documents, "the documents")
+    cells = as_array(np.array(documents, dtype=object), title).tolist()
+    for row, cell in enumerate(cells):
+        if not (isinstance(cell, str) or is_missing(cell)):
+            raise refuse_row(title, row, f"{quoted(cell)}, which is not text,")
+    counter = CountVectorizer(
+        token_pattern=rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}",
+        stop_words="english",
+        min_df=2,
+        max_features=_MOST_WORDS,
+    )
+    try:
+        counts = counter.fit_transform([cell if isinstance(cell, str) else "" for cell in cells])
+    except ValueError as error:
+        raise InputError(f"No word, apart from English stop words, occurs in two rows of {title}.") from error
+    return counts, counter.get_feature_names_out().tolist()
+
+
+def documents_of(X: Any) -> Points:
+    """Sparse counts, documents by words, from texts or from a table of counts."""
+    from scipy.sparse import csr_array
+
+    if holds_text(X):
+        counts, words = _word_counts(X)
+        notes = [
+            f"The vocabulary is {counted(len(words), 'word')} found in two documents or more, less English stop words."
+        ]
+    else:
+        counts, notes = as_points(X), []
+        words = (
+            list(read.columns_of(X)) if read.has_names(X) else [f"x{i + 1}" for i in range(counts.shape[1])]
+        )
+    counts = csr_array(counts, dtype=np.float64)
+    counts.sum_duplicates()
+    if (odd := (counts.data < 0) | (counts.data % 1 != 0)).any():
+        row, advice = (
+            int(counts.indptr.searchsorted(odd.argmax(), "right")) - 1,
+            "Pass texts or word counts, not tf-idf.",
+        )
+        raise refuse_row("X", row, f"{counts.data[odd.argmax()]:g}, which is not a count,", advice)
+    kept = np.flatnonzero(counts.sum(1))
+    if empty := counts.shape[0] - len(kept):
+        notes.append(f"Left out {counted(empty, 'document')} with no word of the vocabulary.")
+    return _enough(Points(counts[kept], words, kept, counts.shape[0], notes), "document")

@@ -1,0 +1,276 @@
+"""Trying each learner at several sizes, choosing one, and scoring that choice honestly."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.core.arrays import Floats, Indices
+from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
+from foldwise.core.limits import check_limit
+from foldwise.core.ties import difference
+from foldwise.experiment.data import Data
+from foldwise.experiment.loop import cross_fit
+from foldwise.experiment.outputs import Reader
+from foldwise.learners.learner import Learner, short_name
+from foldwise.learners.unsupervised import Shelf
+from foldwise.studies import wording
+from foldwise.studies.findings import Findings, by_name, series_of
+from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.unsupervised.points import Points
+from foldwise.studies.views import Cell, LineChart, Marker, Table
+
+_SIZE_PARAMETERS = ("n_clusters", "bandwidth", "n_components")
+_MOST_SIZES = 1_000
+_SIZES_IN_A_TABLE = 12
+
+
+def estimators_of(learners: Any, shelf: Shelf) -> dict[str, Any]:
+    found = {}
+    for name, spec in by_name(learners).items():
+        if isinstance(spec, str):
+            check_choice("learner", spec, shelf)
+        found[name] = Learner(shelf[spec]() if isinstance(spec, str) else spec).estimator
+    return found
+
+
+def sizes_of(asked: Any, default: Iterable[float], role: str, most: float = math.inf) -> list[Any]:
+    """Positive numbers in rising order. If there is a `most`, they are whole, and the default stops there."""
+    if asked is None:
+        return [size for size in default if size <= most]
+    sizes = asked if hasattr(asked, "__len__") and not isinstance(asked, str) else [asked]
+    check_limit(len(sizes), _MOST_SIZES, f"values of {role}")
+    kind, words = (
+        (Real, "numbers above 0") if math.isinf(most) else (Integral, f"whole numbers from 1 to {most:,}")
+    )
+    odd = [size for size in sizes if not (isinstance(size, kind) and 0 < size <= min(most, 1e300))]  # type: ignore[operator]
+    if odd or not len(sizes):
+        raise InputError(f"For these rows, {role} must be {words}; got {quoted(odd[0]) if odd else 'none'}.")
+    return sorted({float(size) if kind is Real else int(size) for size in sizes})
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The rows, their splits, and the settings that every fit shares."""
+
+    points: Points
+    folds: OnFolds
+    scale: bool
+    jobs: int
+    seed: int
+
+    @property
+    def scaled(self) -> bool:
+        return self.scale and not self.points.sparse
+
+    @property
+    def whole(self) -> list[tuple[Indices, Indices]]:
+        return [(np.arange(self.folds.splits.rows),) * 2]
+
+    def fit(
+        self,
+        name: str,
+        estimator: Any,
+        sizes: Sequence[Any],
+        read: Reader,
+        pairs: Any = None,
+        centre: bool | None = None,
+    ) -> list[list[Any]]:
+        """`result[size][split]`. Each training set decides its own scaling, and `read` sees scaled rows."""
+        centre = self.scaled if centre is None else centre
+        scaler = (
+            StandardScaler(with_mean=centre, with_std=self.scaled) if centre or self.scaled else "passthrough"
+        )
+        learner, parameter = (
+            Learner(Pipeline([("scale", scaler), ("model", estimator)])),
+            size_parameter(name, estimator),
+        )
+        settings = [{f"model__{parameter}": size} for size in sizes]
+        pairs = self.folds.splits if pairs is None else pairs
+        options: dict[str, Any] = {
+            "settings": settings,
+            "seed": self.seed,
+            "jobs": self.jobs,
+            "name": quoted(name),
+        }
+        table = cross_fit(learner, Data(self.points.matrix), pairs, read, **options)
+        return [[reading.test for reading in row] for row in table]
+
+    def log_stretch(self, pairs: Any = None) -> Floats:
+        """What scaling adds to a log density on each split, to be taken off again."""
+        trains = [train for train, _ in (self.folds.splits if pairs is None else pairs)]
+        if not self.scaled:
+            return np.zeros(len(trains))
+        return np.array(
+            [np.log(StandardScaler().fit(self.points.matrix[rows]).scale_).sum() for rows in trains]
+        )
+
+
+def size_parameter(name: str, estimator: Any) -> str:
+    """The parameter that sets the size; in a pipeline, the last step's that has one."""
+    known = list(estimator.get_params())
+    for wanted in _SIZE_PARAMETERS:
+        if matches := [full for full in known if short_name(full) == wanted]:
+            return matches[-1]
+    raise InputError(f"{quoted(name)} has no size to choose: it lacks {listed(_SIZE_PARAMETERS)}.")
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One learner at each of its `sizes`, simplest first. `scores[measure]` is sizes by splits."""
+
+    noun: str
+    sizes: Sequence[Any]
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+
+    def words(self, place: int) -> str:
+        size = self.sizes[place]
+        return counted(size, self.noun) if isinstance(size, int) else f"{self.noun} {size:.3g}"
+
+    def choice(self, measure: Measure, test_share: float, splits: Any = slice(None)) -> int:
+        """The simplest size within one standard error of the best, judged by their paired differences."""
+        gains = self.scores[measure.name][:, splits] * (1 if measure.better == "higher" else -1)
+        means = np.nan_to_num(gains.mean(1), nan=-np.inf)
+        if gains.shape[1] < 2 or self.noun == "bandwidth" or np.isinf(means.max()):
+            return int(means.argmax())
+        gaps = difference(gains[means.argmax()], gains)
+        errors = gaps.std(1, ddof=1) * math.sqrt(1 / gains.shape[1] + test_share)
+        return int(np.argmax(gaps.mean(1) <= errors))
+
+    def chosen_elsewhere(self, measure: Measure, folds: OnFolds) -> dict[str, Floats]:
+        """Each split's scores at the size chosen without its test rows: by the other folds of its repeat."""
+        splits, everything = folds.splits, np.arange(len(folds.splits))
+        overall = self.choice(measure, splits.test_share)
+        places = np.full(len(splits), overall)
+        if self.scores[measure.name].shape[1] > 1:
+            peers = everything // splits.folds if splits.folds > 1 else np.zeros_like(everything)
+            for split in everything:
+                places[split] = self.choice(
+                    measure, splits.test_share, (peers == peers[split]) & (everything != split)
+                )
+        return {
+            name: table[places, everything] if table.shape[1] == len(splits) else table[overall]
+            for name, table in self.scores.items()
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sizing(Findings):
+    """Findings in which each learner has a chosen size."""
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return self.fields["chosen"]
+
+
+def sizing(
+    heading: str,
+    bench: Bench,
+    tried: Mapping[str, Tried],
+    measures: Sequence[Measure],
+    baselines: Mapping[str, Floats] | None = None,
+) -> Sizing:
+    folds, deciding = bench.folds, measures[0]
+    places = {name: own.choice(deciding, folds.splits.test_share) for name, own in tried.items()}
+    honest = {name: own.chosen_elsewhere(deciding, folds) for name, own in tried.items()}
+    standings = folds.standings(honest, measures, baselines)
+    if standings.best is None:
+        raise InputError(
+            f"There is nothing to choose by, since {deciding.name} is undefined: {deciding.lacking}."
+        )
+    curves = {
+        name: {
+            m.name: [folds.estimate(row, m) for row in own.scores[m.name]]
+            for m in measures
+            if m.name in own.scores
+        }
+        for name, own in tried.items()
+    }
+    notes = [*bench.points.notes, *folds.splits.notes]
+    for name, own in tried.items():
+        if len(own.sizes) > 1 and places[name] == len(own.sizes) - 1:
+            notes.append(
+                f"{name} chose {own.words(-1)}, the end of the range tried; the best may lie beyond."
+            )
+    choices = [f"{tried[name].words(places[name])} for {name}" for name in standings.order]
+    by_size = {
+        name: [
+            {"size": size} | {m: row[at] for m, row in curves[name].items()}
+            for at, size in enumerate(own.sizes)
+        ]
+        for name, own in tried.items()
+    }
+    return Sizing(
+        heading,
+        standings,
+        folds.facts(bench.seed)
+        | {
+            "Columns": listed(bench.points.names, quote=False)
+            + "; each scaled to unit variance" * bench.scaled
+        }
+        | {
+            "Scores": "each split is scored at the size that the other folds chose, so the choice is paid for"
+        },
+        folds.fields(bench.seed)
+        | {"chosen": {name: own.sizes[places[name]] for name, own in tried.items()}, "sizes": by_size},
+        notes,
+        [f"Held-out {deciding.name} chooses {listed(choices, quote=False)}.".replace("Held-out bic", "BIC")],
+        [_table(name, tried[name], curves[name], places[name]) for name in standings.order],
+        [
+            chart
+            for measure in measures
+            for noun in dict.fromkeys(own.noun for own in tried.values())
+            if (chart := _chart(measure, noun, tried, curves, places, folds.confidence)).series
+        ],
+    )
+
+
+def _table(name: str, own: Tried, curves: Mapping[str, Sequence[Any]], chosen: int) -> Table:
+    start = max(min(chosen - _SIZES_IN_A_TABLE // 2, len(own.sizes) - _SIZES_IN_A_TABLE), 0)
+    shown = range(len(own.sizes))[start : start + _SIZES_IN_A_TABLE]
+    deciding, *others = curves.values()
+    rows: list[list[Cell]] = [
+        [own.sizes[at], deciding[at], *(row[at].value for row in others)] for at in shown
+    ]
+    rule = "the best" if own.noun == "bandwidth" else "the simplest within one standard error of the best"
+    return Table(
+        f"{name} at each size",
+        [own.noun if own.noun == "bandwidth" else f"{own.noun}s", *curves],
+        rows,
+        caption=f"Chosen: {own.words(chosen)}, {rule}.",
+        emphasised=[chosen - start],
+    )
+
+
+def _chart(
+    measure: Measure,
+    noun: str,
+    tried: Mapping[str, Tried],
+    curves: Any,
+    places: Mapping[str, int],
+    confidence: float,
+) -> LineChart:
+    lines = {
+        name: curves[name][measure.name]
+        for name, own in tried.items()
+        if own.noun == noun and measure.name in own.scores
+    }
+    values = np.array([estimate.value for line in lines.values() for estimate in line])
+    spans_decades = len(values) > 0 and 0 < 30 * values.min() < values.max() and measure.better == "lower"
+    several = len({own.noun for own in tried.values()}) > 1
+    return LineChart(
+        f"{measure.name}_by_{noun}" if several else measure.name,
+        f"{measure.name} against {'the' if noun == 'bandwidth' else 'the number of'} {noun}{'s' * (noun != 'bandwidth')}",
+        [series_of(name, tried[name].sizes, line) for name, line in lines.items()],
+        [Marker("chosen", tried[n].sizes[places[n]], line[places[n]].value, n) for n, line in lines.items()],
+        log_x=noun == "bandwidth",
+        log_y=bool(spans_decades),
+        caption=f"Bands, where there are any, are {wording.percent(confidence)} intervals.",
+        x_label=noun if noun == "bandwidth" else f"{noun}s",
+        y_label=f"{measure.name} ({measure.better} is better)",
+    )

@@ -1,0 +1,78 @@
+"""How many topics."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Column, Floats
+from foldwise.core.seeds import generator
+from foldwise.learners.unsupervised import TOPIC_MODELS
+from foldwise.metrics.perplexity import halves, perplexity
+from foldwise.splits import KFold
+from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.unsupervised.points import documents_of
+from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
+from foldwise.studies.views import Table
+
+PERPLEXITY = Measure(
+    "perplexity", "lower", (1, math.inf), "a held-out word has no probability, or there is none"
+)
+_WORDS_SHOWN = 8
+
+
+def _completed(seed: int, model: Any, X: Any, _y: None) -> float:
+    # The halves depend only on the seed and the documents, so every size is asked for the same words.
+    shown, hidden = halves(X, generator(seed, "halves"))
+    return perplexity(hidden, model.transform(shown), model.components_)
+
+
+def _topics(model: Any, _X: Any, _y: None) -> Floats:
+    return model.components_ / model.components_.sum(1, keepdims=True)
+
+
+def topics(
+    documents: Any,
+    learners: Any = "lda",
+    *,
+    topics: Any = None,
+    splits: Any = None,
+    groups: Column | None = None,
+    confidence: float = 0.95,
+    jobs: int = -1,
+    seed: int = 0,
+) -> Sizing:
+    """Choose the number of topics by the perplexity of half of each held-out document, given its other half.
+
+    `documents` are texts, or a table of word counts. `result.fitted[name]` has each topic's leading words.
+    """
+    points, estimators = documents_of(documents), estimators_of(learners, TOPIC_MODELS)
+    # Topic models are slow to fit, so by default the folds are not repeated.
+    scheme = KFold(5) if splits is None else splits
+    folds = OnFolds.of(scheme, len(points.kept), None, points.labels(groups, "the groups"), confidence, seed)
+    sizes = sizes_of(topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", int(folds.splits.sizes[0].min()))
+    bench, read = Bench(points, folds, False, jobs, seed), partial(_completed, seed)
+    tried = {
+        name: Tried("topic", sizes, {PERPLEXITY.name: np.array(bench.fit(name, estimator, sizes, read))})
+        for name, estimator in estimators.items()
+    }
+    result, words = sizing("Topics", bench, tried, [PERPLEXITY]), {}
+    for name, size in result.chosen.items():
+        shares = bench.fit(name, estimators[name], [size], _topics, bench.whole)[0][0]
+        words[name] = [[points.names[word] for word in np.argsort(-topic)[:_WORDS_SHOWN]] for topic in shares]
+    tables = [
+        Table(
+            f"Topics of {name}",
+            ["topic", "leading words"],
+            [[at, " ".join(w)] for at, w in enumerate(own, 1)],
+        )
+        for name, own in words.items()
+    ]
+    return replace(
+        result,
+        own_tables=[*result.own_tables, *tables],
+        fields={**result.fields, "words": words},
+        fitted=words,
+    )
