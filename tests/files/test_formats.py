@@ -88,7 +88,7 @@ def test_parquet_types(tmp_path):
     pl.DataFrame(columns).write_parquet(tmp_path / "a.parquet")
     table = read_table(tmp_path / "a.parquet")
     assert table.features(drop=["l"]).row(0) == (1.5, "a", None)
-    with pytest.raises(InputError, match="'l' .* lists"):
+    with pytest.raises(InputError, match=r"'l' .* lists"):
         table.labels("l")
 
 

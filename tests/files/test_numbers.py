@@ -84,7 +84,7 @@ def test_one_slip_does_not_turn_a_measurement_into_categories(column, slip):
 
 
 def test_a_unit_in_every_cell_does_not_turn_a_measurement_into_categories(column):
-    with pytest.raises(InputError, match="'0.5 kg', which has a unit"):
+    with pytest.raises(InputError, match=r"'0.5 kg', which has a unit"):
         column([f"{n}.5 kg" for n in range(30)]).features()
     assert column(["36 months", "60 months"] * 15).feature("x").n_unique() == 2
 

@@ -62,18 +62,18 @@ def test_a_row_of_the_wrong_width_is_refused_with_its_line(read, row, above):
 
 
 def test_a_short_and_a_long_row_do_not_cancel(read):
-    with pytest.raises(InputError, match="Line 3 .* 1 cell,"):
+    with pytest.raises(InputError, match=r"Line 3 .* 1 cell,"):
         read("a,b\n1,2\n3\n4,5,6\n7,8\n")
 
 
 def test_a_header_shorter_than_every_row_is_not_taken_for_a_title(read):
-    with pytest.raises(InputError, match="Line 2 .* 4 cells"):
+    with pytest.raises(InputError, match=r"Line 2 .* 4 cells"):
         read("a,b,c\n1,2,3,4\n5,6,7,8\n")
 
 
 @pytest.mark.parametrize("text", ['a,b\n1,"x\n2,y\n3,z\n', 'a,b\n1,"x\n2,"y\n3,z\n'])
 def test_an_unclosed_quote_cannot_swallow_rows(read, text):
-    with pytest.raises(InputError, match="Line 2 .* quote"):
+    with pytest.raises(InputError, match=r"Line 2 .* quote"):
         read(text)
 
 
@@ -111,7 +111,7 @@ def test_columns_are_found_in_any_case_and_mistakes_get_a_suggestion(read):
 def test_unnamed_and_repeated_columns(read):
     assert read(",a,b\nx,1,2\ny,3,4\n").names == ["column 1", "a", "b"]
     assert read(",a\nx,1\ny,3\n").names == ["column 1", "a"]
-    with pytest.raises(InputError, match="Columns 1 and 3 .* both named 'a'"):
+    with pytest.raises(InputError, match=r"Columns 1 and 3 .* both named 'a'"):
         read("a,b,a\n1,2,3\n")
 
 

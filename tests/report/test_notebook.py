@@ -16,7 +16,10 @@ def test_the_view_has_the_verdict_the_table_and_the_main_chart(made):
     chart = IntervalChart("scores", "t", [IntervalRow("<b>", Estimate(0.5))])
     html = made([Table("Scores", ["m", "v"], [["<b>", 0.25]])], [chart], words="<i>wins")._repr_html_()
     assert (
-        html.index("&lt;i&gt;wins") < html.index("<td>&lt;b&gt;") < html.index("0.2500") < html.index("<img")
+        html.index("&lt;i&gt;wins")
+        < html.index(">&lt;b&gt;</td>")
+        < html.index("0.2500")
+        < html.index("<img")
     )
     assert b">&lt;b&gt;</text>" in b64decode(re.search('base64,([^"]+)', html)[1])
 

@@ -32,6 +32,12 @@ class Column:
     heading: str
     cells: list[Shown]
     numeric: bool
+    decides: bool
+    """Whether an emphasised row is bold here. It need not be the best in the columns after the first measure."""
+
+    @property
+    def interval_width(self) -> int:
+        return max((len(cell.interval) for cell in self.cells), default=0)
 
 
 def _as_estimate(cell: Cell) -> Estimate | None:
@@ -44,9 +50,7 @@ def _shared_decimals(cells: list[Cell]) -> int | None:
         e for e in map(_as_estimate, cells) if e and math.isfinite(e.value) and (e.value or e.high > 0)
     ]
     needs = [wording.decimals_for(estimate) for estimate in estimates]
-    if not needs or max(needs) - min(needs) > 3:
-        return None
-    return max(needs) if any(e.high > e.low for e in estimates) else sorted(needs)[len(needs) // 2]
+    return max(needs) if needs and max(needs) - min(needs) <= 3 else None
 
 
 def shown(cell: Cell, decimals: int | None = None) -> Shown:
@@ -65,10 +69,13 @@ def shown(cell: Cell, decimals: int | None = None) -> Shown:
 
 
 def columns_of(table: Table) -> list[Column]:
-    columns = []
+    columns: list[Column] = []
     for place, heading in enumerate(table.columns):
         cells = [row[place] for row in table.rows]
         decimals = _shared_decimals(cells)
         numeric = any(not isinstance(cell, str | None) for cell in cells)
-        columns.append(Column(printable(heading), [shown(cell, decimals) for cell in cells], numeric))
+        decides = not any(column.numeric for column in columns)
+        columns.append(
+            Column(printable(heading), [shown(cell, decimals) for cell in cells], numeric, decides)
+        )
     return columns

@@ -59,7 +59,8 @@ def latex_of(table: Table) -> str:
 
     rows = [
         " & ".join(
-            cell(c.cells[row], raw, row in table.emphasised) for c, raw in zip(columns, cells, strict=True)
+            cell(c.cells[row], raw, c.decides and row in table.emphasised)
+            for c, raw in zip(columns, cells, strict=True)
         )
         for row, cells in enumerate(table.rows)
     ]
@@ -94,9 +95,8 @@ def markdown_of(table: Table) -> str:
         for column, raw in zip(columns, raw_cells, strict=True):
             shown = column.cells[row]
             value = _markdown(shown.value) if isinstance(raw, str) else shown.value
-            rows[-1].append(
-                str(Shown(f"**{value}**" if value and row in table.emphasised else value, shown.interval))
-            )
+            bold = value and column.decides and row in table.emphasised
+            rows[-1].append(str(Shown(f"**{value}**" if bold else value, shown.interval)))
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join([*lines, *(["", _markdown(table.caption)] if table.caption else [])]) + "\n"
 

@@ -20,7 +20,7 @@ class ShownTable:
     @property
     def is_wide(self) -> bool:
         """With many intervals in a row, each goes under its value."""
-        return sum(any(cell.interval for cell in column.cells) for column in self.columns) > 3
+        return sum(column.interval_width > 0 for column in self.columns) > 3
 
     @classmethod
     def of(cls, table: Table) -> "ShownTable":

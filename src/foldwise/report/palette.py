@@ -10,8 +10,9 @@ COLOURS = (
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#117733",
 )  # fmt: skip
 INK = "#1f2933"
-NEUTRAL = "#44586c"
+NEUTRAL = "#2f4f6f"
 GREY = "#77828d"
+PALE = "#aab4be"
 FAINT = "#e4e8ec"
 
 

@@ -3,6 +3,7 @@
 import shutil
 import textwrap
 import unicodedata
+from itertools import takewhile
 
 from foldwise.report.cells import Column, columns_of, printable
 from foldwise.studies.result import Result
@@ -28,7 +29,7 @@ def _aligned(texts: list[str], right: bool) -> list[str]:
 def _lines_of(column: Column) -> list[str]:
     """The heading, a rule and the cells, all of one width."""
     cells = _aligned([cell.value for cell in column.cells], column.numeric)
-    has_intervals = any(cell.interval for cell in column.cells)
+    has_intervals = column.interval_width > 0
     if has_intervals:
         intervals = _aligned([cell.interval for cell in column.cells], right=False)
         cells = [f"{value} {interval}" for value, interval in zip(cells, intervals, strict=True)]
@@ -50,7 +51,8 @@ def table_lines(table: Table, width: int) -> list[str]:
     columns = columns_of(table)
     drawn = [_lines_of(column) for column in columns]
     # The leading columns of names are repeated in each block.
-    names = next((place for place, column in enumerate(columns[:2]) if column.numeric), 2) or 1
+    leading = takewhile(lambda column: not column.interval_width, columns[:3])
+    names = max((place + 1 for place, column in enumerate(leading) if not column.numeric), default=1)
     blocks = [drawn[: names + 1]]
     for column in drawn[names + 1 :]:
         if width_of(_GAP.join(lines[0] for lines in [*blocks[-1], column])) > width:

@@ -205,9 +205,10 @@ class Standings:
 
     def score_chart(self, points: Mapping[str, Sequence[float]] | None = None) -> IntervalChart:
         """`points` are each model's values on single folds."""
+        faded = set(self.order) - set(self.tied) if len(self.models) > _FEW_PAIRS else set()
         rows = [
-            IntervalRow(name, self.models[name][self.metric], name, points=(points or {}).get(name, ()))
-            for name in self.order
+            IntervalRow(n, self.models[n][self.metric], n, points=(points or {}).get(n, ()), muted=n in faded)
+            for n in self.order
         ]
         trivial = {name: row[self.metric] for name, row in self.baselines.items() if self.metric in row}
         return IntervalChart(
@@ -217,20 +218,26 @@ class Standings:
             {name: estimate.value for name, estimate in trivial.items() if estimate.defined},
             caption=f"Bars are {wording.percent(self.confidence)} intervals"
             + (" and small dots are single folds." if points else ".")
-            + (" Overlap does not mean a tie: the paired differences decide." if self.pairs else ""),
+            + (" Overlap does not mean a tie: the paired differences decide." if self.pairs else "")
+            + (" Pale models were shown to be worse than the best." if faded else ""),
             x_label=f"{self.metric} ({self.better} is better)",
         )
 
     def difference_chart(self, margin: float | None = None, against: str | None = None) -> IntervalChart:
         shown = self._shown_pairs() if against is None else [(n, against) for n in self.order if n != against]
+        # In a long list, the leader's name stands once, under the axis.
+        leader = self.order[0] if against is None and len(self.pairs) > _FEW_PAIRS else None
         return IntervalChart(
             "differences",
             "Paired differences",
-            [IntervalRow(f"{a} − {b}", self.pair(a, b).seen_from(a), a if against else b) for a, b in shown],
+            [
+                IntervalRow(b if leader else f"{a} − {b}", self.pair(a, b).seen_from(a), a if against else b)
+                for a, b in shown
+            ],
             {"no difference": 0.0},
             (-margin, margin) if margin else None,
             caption=f"Bars are {wording.percent(self.confidence)} intervals, not adjusted for the number of pairs.",
-            x_label=f"difference in {self.metric}",
+            x_label=f"{self.metric}: {leader} minus this model" if leader else f"difference in {self.metric}",
         )
 
     def charts(self) -> list[IntervalChart]:

@@ -40,7 +40,9 @@ def flat_columns(table: Table) -> list[tuple[str, list[object]]]:
         cells = [row[place] for row in table.rows]
         if any(isinstance(cell, Estimate) for cell in cells):
             columns.append((name, [cell.value if isinstance(cell, Estimate) else cell for cell in cells]))
-            columns += [(f"{name}_{end}", [getattr(cell, end, None) for cell in cells]) for end in ("low", "high")]
+            columns += [
+                (f"{name}_{end}", [getattr(cell, end, None) for cell in cells]) for end in ("low", "high")
+            ]
         else:
             columns.append((name, [cell.p if isinstance(cell, PValue) else cell for cell in cells]))
     return columns
@@ -67,6 +69,7 @@ class IntervalRow:
     model: str | None = None
     section: str = ""
     points: Sequence[float] = ()
+    muted: bool = False
 
 
 @dataclass(frozen=True)

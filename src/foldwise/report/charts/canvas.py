@@ -141,8 +141,9 @@ def number_ticks(axis: Axis, most: int = 6, *, whole: bool = False) -> None:
     axis.set_major_formatter(FuncFormatter(text))
 
 
-def label_axes(axes: Axes, x_label: str, y_label: str = "") -> None:
-    axes.set_xlabel(fitted(x_label, 50))
+def label_axes(axes: Axes, x_label: str, y_label: str = "", width: float = WIDTH) -> None:
+    """`width` is the room for the x label, in inches."""
+    axes.set_xlabel(fitted(x_label, int(width * 13)))
     axes.set_ylabel(fitted(y_label, 42))
 
 
@@ -152,6 +153,7 @@ def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
         return
     width, height = figure.get_size_inches()
     labels = [fitted(label, 56) for _, label in entries]
+    width = max(width, inches(labels) + 0.6)
     columns = max(1, min(len(labels), int((width - 0.1) / (inches(labels) + 0.45))))
     rows = -(-len(labels) // columns)
     tallest = sum(sorted(map(lines_in, labels))[-rows:])

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from foldwise.report.charts import canvas
-from foldwise.report.palette import GREY, Palette
+from foldwise.report.palette import GREY, PALE, Palette
 from foldwise.studies.views import IntervalChart, IntervalRow
 
 _NARROWEST_PLOT = 2.3
@@ -44,9 +44,10 @@ def draw_intervals(chart: IntervalChart, palette: Palette) -> canvas.ChartFigure
     axes.grid(axis="x")
     if len(rows) > 20:
         axes.tick_params(axis="x", labeltop=True)
+        axes.grid(axis="y", linewidth=0.4)
     longest = len(canvas.tick_text(float(f"{max(map(abs, axes.get_xlim())):.2g}")))
     canvas.number_ticks(axes.xaxis, 3 if longest > 6 else 5)
-    canvas.label_axes(axes, chart.x_label, chart.y_label)
+    canvas.label_axes(axes, chart.x_label, chart.y_label, figure.get_figwidth() - margin)
     canvas.add_legend(figure, entries)
     return figure
 
@@ -65,7 +66,7 @@ def _draw_references(axes: Axes, chart: IntervalChart) -> list[tuple[Artist, str
 def _draw_rows(
     axes: Axes, rows: list[IntervalRow], heights: list[float], palette: Palette, pitch: float
 ) -> None:
-    colours = [palette.colour(row.model or row.label) for row in rows]
+    colours = [PALE if row.muted else palette.colour(row.model or row.label) for row in rows]
     for row, y, colour in zip(rows, heights, colours, strict=True):
         if len(row.points):
             points = np.sort(row.points)[:: math.ceil(len(row.points) / _MOST_POINTS)]

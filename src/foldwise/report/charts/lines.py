@@ -40,7 +40,7 @@ def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
         turn = seen[colour, series.style] + (series.reference or series.style == "dashed")
         seen[colour, series.style] += 1
         if series.low is not None and series.high is not None and bands <= _MOST_BANDS:
-            _draw_band(axes, series, colour, 0.18 if bands <= 2 else 0.11)
+            _draw_band(axes, series, colour, 0.17 if bands <= 2 else 0.09)
         handle = _draw_series(axes, series, colour, _DASHES[turn % len(_DASHES)], dots)
         if series.label:
             entries.setdefault(series.label, handle)

@@ -28,9 +28,7 @@ def draw_matrix(chart: MatrixChart, palette: Palette) -> canvas.ChartFigure:
     side = max(min(0.85 * classes, 2.8), cell * len(named), 0.25 * classes * written)
     turned = widest + 0.06 > side / len(named)
     below = widest if turned else canvas.LINE_HEIGHT * max(map(canvas.lines_in, labels))
-    figure = canvas.new_figure(
-        max(canvas.WIDTH, side + widest + (0.5 if written else 1.3)), side + below + 0.45
-    )
+    figure = canvas.new_figure(side + widest + (0.5 if written else 1.3), side + below + 0.45)
     axes = figure.add_subplot()
 
     shades = LinearSegmentedColormap.from_list("share", ["#f7f9fb", palette.colour(chart.model)])
