@@ -60,6 +60,13 @@ def one_thread() -> Iterator[None]:
         yield
 
 
+def parcel_of(work: Work) -> bytes:
+    """The work for another of our processes, with classes and functions that a user defined on the spot."""
+    from joblib.externals.loky.backend.reduction import dumps
+
+    return bytes(dumps(work))
+
+
 class _Board:
     """Hands out jobs. A lane stays with one group, whose jobs share preprocessing, until none is unclaimed."""
 
@@ -168,12 +175,10 @@ class _Lane(threading.Thread):
 
 def run_locally(work: Work, groups: Sequence[Sequence[Any]], keep: Keep, jobs: int = -1) -> None:
     """Runs every job of every group, in any order. A job whose process dies twice gives a Failure."""
-    from joblib.externals.loky.backend.reduction import dumps
-
     board = _Board(groups)
     waiting = board.left
     finished: SimpleQueue[list[tuple[Any, Any]]] = SimpleQueue()
-    parcel = cache(lambda: bytes(dumps(work)))
+    parcel = cache(lambda: parcel_of(work))
     lanes = [_Lane(number, board, parcel, finished) for number in range(1, min(cores_for(jobs), waiting))]
     try:
         for lane in lanes:

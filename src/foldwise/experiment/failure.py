@@ -1,6 +1,11 @@
-"""A fit that went wrong is a result too, so that the other fits can go on."""
+"""A fit that goes wrong, or warns, is a result too, so that the other fits can go on."""
 
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -11,4 +16,36 @@ class Failure:
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        return cls(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+        text = "".join(filter(str.isprintable, " ".join(str(error).split())[:300]))
+        return cls(f"{type(error).__name__}: {text}")
+
+
+_lock = threading.Lock()
+_heard: dict[int, dict[str, str]] = {}
+_hooked = ExitStack()
+
+
+def _hear(message: Any, category: type, *_where: Any) -> None:
+    first_line = str(message).strip().partition("\n")[0][:160]
+    _heard.get(threading.get_ident(), {}).setdefault(category.__name__, first_line)
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[dict[str, str]]:
+    """This thread's first warning of each category. Python's hook is one for all threads, so they share it."""
+    thread = threading.get_ident()
+    with _lock:
+        if not _heard:
+            _hooked.enter_context(warnings.catch_warnings(action="always"))
+            warnings.showwarning = _hear  # type: ignore[assignment]
+        outer, _heard[thread] = _heard.get(thread), {}
+    try:
+        yield _heard[thread]
+    finally:
+        with _lock:
+            if outer is not None:
+                _heard[thread] = outer
+            else:
+                del _heard[thread]
+            if not _heard:
+                _hooked.close()

@@ -1,5 +1,6 @@
 """A short name for a value, which changes whenever the value, or a user's code in it, does."""
 
+import dis
 import hashlib
 import pickle
 import sys
@@ -12,6 +13,9 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.inputs import library_of
+
+_MEMBERS = (FunctionType, property, staticmethod, classmethod, int, float, str, tuple, list, dict)
+_GROWING = ("append", "extend", "add", "update", "setdefault")
 
 
 @cache
@@ -73,15 +77,37 @@ class _Hasher(pickle.Pickler):
             return name, version
         self._entered.add(id(value))
         if isinstance(value, type):
-            plain = (
-                FunctionType | property | staticmethod | classmethod | int | float | str | tuple | list | dict
-            )
-            members = {k: v for k, v in vars(value).items() if isinstance(v, plain)}
-            return name, value.__bases__, {k: v for k, v in members.items() if k[:2] != "__" or callable(v)}
-        used = [value.__globals__[used] for used in _names_in(value.__code__) if used in value.__globals__]
-        captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        outside = used if _version(value.__globals__.get("__name__", "")) is None else []
-        return name, value.__code__, value.__defaults__, value.__kwdefaults__, captured, outside
+            members = {
+                k: v
+                for k, v in vars(value).items()
+                if isinstance(v, _MEMBERS) and (k[:2] != "__" or callable(v))
+            }
+            methods = [member.__code__ for member in members.values() if isinstance(member, FunctionType)]
+            return name, value.__bases__, _read_only(members, methods)
+        code = value.__code__
+        around = {
+            free: cell.cell_contents
+            for free, cell in zip(code.co_freevars, value.__closure__ or (), strict=True)
+        }
+        if _version(value.__globals__.get("__name__", "")) is None:
+            around |= {used: value.__globals__[used] for used in _names_in(code) if used in value.__globals__}
+        return name, code, value.__defaults__, value.__kwdefaults__, _read_only(around, [code])
+
+
+def _read_only(values: dict[str, Any], codes: list[CodeType]) -> dict[str, Any]:
+    """Without what the code itself writes to: a counter or a log is an effect of fitting, not a setting."""
+    written = set()
+    for code in codes:
+        steps = list(dis.get_instructions(code))
+        for at, step in enumerate(steps):
+            if isinstance(step.argval, str) and step.argval in values:
+                after = [later for later in steps[at + 1 : at + 5] if later.opname != "LOAD_ATTR"]
+                stores_item = len(after) > 1 and after[1].opname in ("STORE_SUBSCR", "COPY")
+                is_container = isinstance(values[step.argval], list | dict | set)
+                grows = is_container and (stores_item or str(steps[at + 1].argval) in _GROWING)
+                if grows or step.opname in ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"):
+                    written.add(step.argval)
+    return {name: value for name, value in values.items() if name not in written}
 
 
 def _table_parts(table: Any) -> Any:

@@ -16,13 +16,15 @@ from sklearn.utils import get_tags
 
 from foldwise.core.arrays import Indices
 from foldwise.core.errors import InputError
+from foldwise.core.predictions import Predictions, joined
 from foldwise.core.progress import progress
 from foldwise.experiment.data import Data, Step, take
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fingerprint import fingerprint
-from foldwise.experiment.outputs import Reader
+from foldwise.experiment.outputs import Reader, ReadPredictions
 from foldwise.learners.learner import Learner, Setting, describe
+from foldwise.learners.leave_one_out import has_closed_form, left_out_models
 from foldwise.learners.paths import Path, path_of
 
 
@@ -121,6 +123,34 @@ class Candidates:
             return Failure.of(error)
         self._proven.add(place)
         return readings
+
+    def can_leave_out(self, data: Data) -> bool:
+        """Whether `left_out` applies. An early step would have to be fitted again for each row."""
+        bare = not any(family.steps for family in self.families)
+        return bare and all(has_closed_form(model, data.X, data.y) for model in self.models)
+
+    def left_out(self, data: Data, rows: Indices, read: ReadPredictions) -> dict[int, Predictions | Failure]:
+        """Each setting's prediction for each of `rows` when trained on the others, from about one fit."""
+        X, y = take(data.X, rows), take(data.y, rows)
+        found: dict[int, Predictions | Failure] = {}
+        for family in self.families:
+            try:
+                models = left_out_models([self.models[place] for place in family.places], X, y)
+            except Exception as error:
+                found |= dict.fromkeys(family.places, Failure.of(error))
+                continue
+            for place, (model, in_doubt) in zip(family.places, models, strict=True):
+                doubted = np.flatnonzero(in_doubt)
+                refits = [
+                    self._plainly(family, place, data, np.delete(rows, at), [rows[[at]]], read)
+                    for at in doubted
+                ]
+                failure = next((refit for refit in refits if isinstance(refit, Failure)), None)
+                order = np.arange(len(rows))
+                order[doubted] = len(rows) + np.arange(len(doubted))
+                parts = [read(model, X, y), *(refit[0] for refit in refits if isinstance(refit, list))]
+                found[place] = failure or (joined(parts).take(order) if refits else parts[0])
+        return found
 
     def refit(self, data: Data, place: int) -> Any:
         """The whole estimator, fitted on all rows."""

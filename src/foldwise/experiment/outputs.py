@@ -1,7 +1,7 @@
 """How predictions are read from a fitted classifier or regressor."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -78,17 +78,3 @@ def _finite(output: Any, rows: int) -> Array:
     if not np.isfinite(numbers).all():
         raise ValueError("it predicted NaN or infinity")
     return numbers
-
-
-def joined(parts: Sequence[Predictions]) -> Predictions:
-    """The parts end to end, with the outputs that all of them have."""
-    if len(parts) == 1:
-        return parts[0]
-    arrays: dict[str, Any] = dict.fromkeys(OUTPUTS)
-    for name in ("truth", *OUTPUTS):
-        columns = [getattr(part, name) for part in parts]
-        if all(column is not None for column in columns):
-            arrays[name] = frozen(np.concatenate(columns))
-    if all(part.scores is part.probabilities for part in parts):
-        arrays["scores"] = arrays["probabilities"]
-    return replace(parts[0], **arrays)

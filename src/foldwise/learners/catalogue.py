@@ -79,20 +79,92 @@ def entries() -> dict[str, Entry]:
     return {e.name: e for shelf in _SHELVES for e in import_module(shelf).ENTRIES} | _registered
 
 
-def learner_of(spec: Any, problem: Problem) -> Learner:
-    """A Learner from a Learner, a plain estimator (used as given), or a name such as "svm" or "ovo:svm"."""
-    if not isinstance(spec, str):
-        return spec if isinstance(spec, Learner) else Learner(spec)
-    wrapper, _, name = spec.rpartition(":")
-    known = entries()
-    if name not in known:
-        raise unknown("learner", name, known)
-    if problem.task not in known[name].makers:
-        fitting = [other for other, entry in known.items() if problem.task in entry.makers]
-        raise InputError(
-            f"{quoted(name)} is not a learner for {problem.task}. Choose from {listed(fitting, 40)}."
+def imported(
+    path: str,
+    parameters: Mapping[str, Any] | None = None,
+    grid: Mapping[str, Any] | None = None,
+    trials: int | None = None,
+    prepare: bool = True,
+) -> Entry:
+    """An outside estimator by import path, such as "lightgbm.LGBMClassifier", behind the preprocessing."""
+    from foldwise.learners.tabular import on_table
+
+    module, _, name = path.rpartition(".")
+    try:
+        found = getattr(import_module(module), name)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot import the learner {quoted(path)}: {error}") from error
+    if not (isinstance(found, type) and hasattr(found, "fit") and hasattr(found, "get_params")):
+        raise InputError(f"{quoted(path)} is not an estimator class with fit and get_params.")
+    try:
+        plain = Learner(found(**(parameters or {})), grid, trials)
+    except TypeError as error:
+        raise InputError(f"Cannot make {quoted(path)}: {error}") from error
+
+    def make(problem: Problem) -> Learner:
+        prepared = on_table(problem, plain.estimator).estimator
+        return (
+            Learner(prepared, {f"model__{n}": v for n, v in (grid or {}).items()}, trials)
+            if prepare
+            else plain
         )
-    learner = known[name].makers[problem.task](problem)
+
+    return Entry(path, name, dict.fromkeys(tasks_of(plain), make))
+
+
+def retuned(
+    name: str, parameters: Mapping[str, Any], grid: Mapping[str, Any] | None, trials: int | None
+) -> Entry:
+    """A catalogue learner with some parameters fixed, or with another grid. Names need no step: "C" will do."""
+
+    def make(problem: Problem) -> Learner:
+        learner = learner_of(name, problem)
+        fixed = {learner.parameter(key): value for key, value in parameters.items()}
+        searched: Any = (
+            learner.grid if grid is None else {learner.parameter(key): v for key, v in grid.items()}
+        )
+        left = {key: values for key, values in searched.items() if key not in fixed}
+        return Learner(learner.estimator.set_params(**fixed), left, trials)
+
+    return Entry(name, name, dict.fromkeys(tasks_of(name), make))
+
+
+def _entry_of(spec: str | Entry) -> Entry:
+    if isinstance(spec, Entry):
+        return spec
+    name, known = spec.rpartition(":")[2], entries()
+    if name not in known and "." not in name:
+        raise unknown("learner", name, known)
+    return known[name] if name in known else imported(name)
+
+
+def tasks_of(spec: Any) -> Collection[str]:
+    """The tasks that a learner can do, as far as it says."""
+    if isinstance(spec, str | Entry):
+        return list(_entry_of(spec).makers)
+    from sklearn.utils import get_tags
+
+    estimator = (spec if isinstance(spec, Learner) else Learner(spec)).estimator
+    try:
+        kind = get_tags(estimator).estimator_type
+    except AttributeError:
+        kind = None
+    return {"classifier": ["classification"], "regressor": ["regression"]}.get(kind, list(DEFAULTS))
+
+
+def learner_of(spec: Any, problem: Problem) -> Learner:
+    """A Learner from a Learner, a plain estimator (used as given), an Entry, an import path, or a name such
+    as "svm" or "ovo:svm"."""
+    if not isinstance(spec, str | Entry):
+        return spec if isinstance(spec, Learner) else Learner(spec)
+    entry = _entry_of(spec)
+    if problem.task not in entry.makers:
+        fitting = [name for name, other in entries().items() if problem.task in other.makers]
+        raise InputError(
+            f"{quoted(entry.name)} is not a learner for {problem.task}. Choose from {listed(fitting, 40)}."
+        )
+    learner = entry.makers[problem.task](problem)
+    wrapper = spec.rpartition(":")[0] if isinstance(spec, str) else ""
     return _wrapped(learner, wrapper, problem) if wrapper else learner
 
 

@@ -1,0 +1,43 @@
+"""foldwise learners"""
+
+from foldwise.cli import options
+
+_TRAITS = ("probabilistic", "linear", "parametric", "online")
+
+
+def command(as_json: options.Json = False) -> None:
+    """List the learners that select knows by name."""
+    import json
+
+    from foldwise.cli.output import show
+    from foldwise.learners.catalogue import DEFAULTS, entries
+
+    listing = {
+        name: {
+            "summary": entry.summary,
+            "tasks": list(entry.makers),
+            "default_for": [task for task in entry.makers if name in DEFAULTS.get(task, ())],
+            "kind": "generative" if "generative" in entry.traits else "discriminative",
+            **{trait: trait in entry.traits for trait in _TRAITS},
+        }
+        for name, entry in entries().items()
+    }
+    if as_json:
+        show(json.dumps({"format": 1, "learners": listing}, indent=2))
+        return
+    width = max(map(len, listing)) + 2
+    lines = []
+    for name, entry in entries().items():
+        tasks = ", ".join(task + "*" * (name in DEFAULTS.get(task, ())) for task in entry.makers)
+        lines += [f"{name:{width}}{entry.summary}", f"{'':{width}}  {tasks}: {', '.join(entry.traits)}"]
+    ending = "* Used by default. ovo:NAME and ovr:NAME wrap a classifier one-vs-one and one-vs-rest."
+    show(
+        "\n".join(
+            [
+                *lines,
+                "",
+                ending,
+                "An import path, such as lightgbm.LGBMClassifier, names any other estimator.",
+            ]
+        )
+    )

@@ -1,0 +1,152 @@
+"""The winner, fitted on all rows: how it predicts, and how it is stored without pickle."""
+
+import warnings
+import zipfile
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import sklearn
+
+from foldwise.core.arrays import Array, Floats, Label
+from foldwise.core.errors import InputError, listed
+from foldwise.core.estimate import plain
+from foldwise.core.inputs import library_of
+from foldwise.core.predictions import Predictions
+from foldwise.experiment.failure import Failure
+from foldwise.experiment.outputs import ReadPredictions
+from foldwise.experiment.scoring import class_probabilities, decided
+from foldwise.learners import columns as read
+from foldwise.learners.preprocessing import Encode
+from foldwise.learners.schema import schema_from_json
+from foldwise.splits.splits import count_rows
+
+# What the catalogue's models hold beyond the types that skops trusts. Loading one runs no code of the file's.
+TRUSTED = frozenset(
+    {
+        "foldwise.learners.preprocessing.Encode",
+        "foldwise.learners.preprocessing.Prepare",
+        "numpy.dtype",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    """`estimator` is the fitted scikit-learn object; `predict` adds the tuned threshold or costs to it.
+
+    `columns` gives each needed column's kind (number, date or text), and `container` what the estimator takes:
+    any table, or a pandas frame, a Polars frame or an array.
+    """
+
+    estimator: Any
+    learner: str
+    setting: dict[str, Any]
+    classes: tuple[Label, ...]
+    positive: int | None
+    threshold: float | None
+    costs: Floats | None
+    columns: dict[str, str]
+    container: str
+
+    def _arranged(self, X: Any) -> Any:
+        if self.container == "table" or not self.columns or not read.has_names(X):
+            return X
+        given = read.columns_of(X)
+        if absent := [name for name in self.columns if name not in given]:
+            raise InputError(f"The model needs {listed(absent)}, but the columns are {listed(given, 20)}.")
+        if library_of(X) == self.container:
+            return X[[{str(name): name for name in X.columns}[name] for name in self.columns]]
+        frame = pl.DataFrame([read.as_series(name, given[name]) for name in self.columns])
+        if self.container != "pandas":
+            return frame.to_arrow() if self.container == "pyarrow" else frame
+        import pandas
+
+        return pandas.DataFrame({column.name: column.to_numpy() for column in frame})
+
+    def _predictions(self, X: Any) -> Predictions:
+        X = self._arranged(X)
+        rows = len(next(iter(X.values()))) if isinstance(X, dict) else count_rows(X)
+        blank = Predictions(np.zeros(rows, np.int32), self.classes, self.positive)
+        found = ReadPredictions(self.classes, self.positive).outputs(self.estimator, X, blank)
+        return decided(found, self.threshold, self.costs)
+
+    def predict(self, X: Any) -> Array:
+        if not self.classes:
+            return np.ravel(self.estimator.predict(self._arranged(X)))
+        return np.array(self.classes)[self._predictions(X).output("labels")]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes`."""
+        if not self.classes or not hasattr(self.estimator, "predict_proba"):
+            raise InputError(f"The learner {self.learner!r} gives no probabilities.")
+        return class_probabilities(self._predictions(X))
+
+    def predict_frame(self, X: Any) -> pl.DataFrame:
+        """`prediction`, then `p_<class>` for each class if there are probabilities, or else a binary `score`."""
+        if not self.classes:
+            return pl.DataFrame({"prediction": self.predict(X)})
+        rows = self._predictions(X)
+        columns = {"prediction": np.array(self.classes)[rows.output("labels")]}
+        if rows.probabilities is not None:
+            columns |= {f"p_{c}": p for c, p in zip(self.classes, class_probabilities(rows).T, strict=True)}
+        elif rows.scores is not None and rows.scores.ndim == 1:
+            columns["score"] = rows.scores
+        return pl.DataFrame(columns)
+
+    def describe(self) -> dict[str, Any]:
+        """The manifest's entry: everything but the estimator."""
+        described = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        return plain(described | {"scikit-learn": sklearn.__version__})
+
+    def dumps(self) -> bytes:
+        import skops.io
+
+        return skops.io.dumps(self.estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str]:
+    """A Model's `columns` and `container`."""
+    first = getattr(estimator, "steps", [(None, None)])[0][1]
+    if isinstance(first, Encode):
+        features = schema_from_json(first.schema).features if read.has_names(X) else []
+        return {f.name: f.kind if f.kind in ("number", "date") else "text" for f in features}, "table"
+    if not read.has_names(X):
+        return {}, "array"
+    kinds = {}
+    for name, column in read.columns_of(X).items():
+        dtype = read.as_series(name, column).dtype
+        kinds[name] = (
+            "number"
+            if dtype.is_numeric() or dtype == pl.Boolean
+            else "date"
+            if dtype.is_temporal()
+            else "text"
+        )
+    return kinds, library_of(X)
+
+
+def load_model(path: Path, entry: dict[str, Any], trust: Collection[str] = ()) -> Model:
+    import skops.io
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            inside = skops.io.get_untrusted_types(file=path)
+            strangers = sorted(set(inside) - TRUSTED - set(trust))
+            estimator = None if strangers else skops.io.load(path, trusted=inside)
+    except Exception as error:
+        raise InputError(
+            f"Cannot load the model, which was saved with scikit-learn {entry['scikit-learn']} (this is "
+            f"{sklearn.__version__}). {Failure.of(error).error.rstrip('.')}. Run the same select again to refit it."
+        ) from error
+    if strangers:
+        raise InputError(
+            f"The model holds types that foldwise does not know: {listed(strangers, 20)}. Loading them can run their "
+            "code. If you made this run or trust its source, name each with trust= (--trust on the command line)."
+        )
+    stored = {field.name: entry[field.name] for field in fields(Model)[1:]}
+    costs = None if entry["costs"] is None else np.array(entry["costs"])
+    return Model(estimator, **stored | {"classes": tuple(entry["classes"]), "costs": costs})

@@ -1,0 +1,165 @@
+"""The run folder. Every file appears whole or not at all; docs/run-folder.md gives the format."""
+
+import io
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import foldwise
+from foldwise.core.arrays import Label
+from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions
+from foldwise.experiment.fits import Fits, merged
+from foldwise.experiment.outputs import OUTPUTS
+
+FORMAT = 1
+_KIND = "foldwise run"
+_MANIFEST = "run.json"
+_PARTIAL = ".foldwise-partial-"
+_LITTER = (".DS_Store", "Thumbs.db")
+_STORED_NAME = re.compile(r"[a-z]+-[0-9a-f]{20}\.[a-z]+|[0-9a-f]{20}")
+
+
+class RunFolder:
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+        self.title = quoted(str(path))
+
+    def claim(self) -> None:
+        """Make this a run folder, unless it holds anything else."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.title} is a file; the run needs a folder.")
+        if (self.path / _MANIFEST).exists():
+            self._manifest()
+        else:
+            self.path.mkdir(parents=True, exist_ok=True)
+            others = sorted(
+                p.name for p in self.path.iterdir() if not p.name.startswith((_PARTIAL, *_LITTER))
+            )
+            if others:
+                raise InputError(
+                    f"The folder {self.title} holds other files ({listed(others, 3)}). Choose a new or empty one."
+                )
+            self.write_manifest({"finished": False})
+        (self.path / "fits").mkdir(exist_ok=True)
+
+    def write(self, name: str, content: bytes) -> None:
+        partial = self.path / f"{_PARTIAL}{uuid.uuid4().hex}"
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(self.path / name)
+        except OSError as error:
+            raise OSError(
+                f"Cannot write to {self.title}: {error.strerror}. The finished fits are kept, so the same command resumes."
+            ) from error
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def write_manifest(self, contents: dict[str, Any]) -> None:
+        heading = {"kind": _KIND, "format": FORMAT, "foldwise": foldwise.__version__}
+        text = json.dumps(heading | contents, indent=1, ensure_ascii=False, allow_nan=False)
+        self.write(_MANIFEST, text.encode())
+
+    def _manifest(self) -> dict[str, Any]:
+        try:
+            manifest = json.loads((self.path / _MANIFEST).read_text(encoding="utf-8"))
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(f"{self.title} is not a run folder. Make one with select --out.") from None
+        except ValueError:
+            manifest = None
+        if (
+            not isinstance(manifest, dict)
+            or manifest.get("kind") != _KIND
+            or type(manifest.get("format")) is not int
+        ):
+            raise InputError(f"The {_MANIFEST} in {self.title} is damaged, or is another program's.")
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"The run in {self.title} has format {manifest['format']}; this foldwise reads up to {FORMAT}. Upgrade it."
+            )
+        return manifest
+
+    @contextmanager
+    def finished(self) -> Iterator[dict[str, Any]]:
+        """The manifest of a finished run. Trouble in reading the run becomes one clear error."""
+        manifest = self._manifest()
+        if not manifest.get("finished"):
+            raise InputError(
+                f"The run in {self.title} is not finished. Run the same select again to resume it."
+            )
+        try:
+            yield manifest
+        except InputError:
+            raise
+        except (OSError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                f"The run in {self.title} is damaged ({type(error).__name__}: {error}). Run the same select again."
+            ) from error
+
+    def file(self, name: str) -> Path:
+        """A file that the manifest names, which cannot lie outside the folder."""
+        if not _STORED_NAME.fullmatch(name):
+            raise ValueError(f"{quoted(name)} is not a stored file's name")
+        return self.path / name
+
+    def write_table(self, name: str, columns: dict[str, Any], details: Any = None) -> None:
+        buffer = io.BytesIO()
+        pl.DataFrame(columns).write_parquet(
+            buffer, metadata={"foldwise": json.dumps({"format": FORMAT, "choices": details})}
+        )
+        self.write(name, buffer.getvalue())
+
+    def write_fits(self, key: str, fits: Fits, whole: bool = False) -> None:
+        """A part is named after its first split. The whole replaces the parts."""
+        arrays = {name: getattr(fits.predictions, name) for name in ("truth", *OUTPUTS)}
+        columns = {"split": fits.split, "row": fits.row} | {n: a for n, a in arrays.items() if a is not None}
+        self.write_table(f"fits/{key}.{'' if whole else f'{fits.split[0]}.'}parquet", columns, fits.choices)
+        for part in self.path.glob(f"fits/{key}.*.parquet") if whole else ():
+            part.unlink(missing_ok=True)
+
+    def read_fits(self, key: str, classes: tuple[Label, ...], positive: int | None) -> Fits:
+        return _read_fits(self.path / "fits" / f"{self.file(key).name}.parquet", classes, positive)
+
+    def salvage(self, key: str, classes: tuple[Label, ...], positive: int | None) -> Fits | None:
+        """Whatever is stored under this key. A file that cannot be read is fitted again."""
+        parts: list[Fits] = []
+        done: set[int] = set()
+        for path in sorted(self.path.glob(f"fits/{key}.*parquet"), key=lambda path: len(path.name)):
+            try:
+                part = _read_fits(path, classes, positive)
+            except (OSError, LookupError, ValueError, pl.exceptions.PolarsError):
+                continue
+            if done.isdisjoint(part.splits):
+                parts.append(part)
+                done.update(part.splits)
+        return merged(parts) if parts else None
+
+    def tidy(self, in_use: list[str]) -> None:
+        """Remove a replaced run's model and groups, and what a killed run left half written."""
+        for path in self.path.iterdir():
+            replaced = path.name.startswith(("model-", "groups-")) and _STORED_NAME.fullmatch(path.name)
+            if (replaced and path.name not in in_use) or path.name.startswith(_PARTIAL):
+                path.unlink(missing_ok=True)
+
+
+def _read_fits(path: Path, classes: tuple[Label, ...], positive: int | None) -> Fits:
+    content = path.read_bytes()
+    table = pl.read_parquet(io.BytesIO(content))
+    choices = json.loads(pl.read_parquet_metadata(io.BytesIO(content))["foldwise"])["choices"]
+    arrays: dict[str, Any] = {name: frozen(table[name].to_numpy()) for name in table.columns}
+    split, row = arrays.pop("split").astype(np.intp), arrays.pop("row").astype(np.intp)
+    predictions = Predictions(classes=classes, positive=positive, **arrays)
+    return Fits(split, row, predictions, {int(split): choice for split, choice in choices.items()})

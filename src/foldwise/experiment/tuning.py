@@ -1,0 +1,189 @@
+"""Choosing a setting, and a threshold, from the training rows alone."""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Floats, Indices
+from foldwise.core.predictions import Predictions, joined
+from foldwise.experiment import racing
+from foldwise.experiment.data import Data
+from foldwise.experiment.failure import Failure
+from foldwise.experiment.loop import Candidates
+from foldwise.experiment.outputs import ReadPredictions
+from foldwise.experiment.scoring import blocks_of, decided, needed_output, pooled_scores, too_small
+from foldwise.learners.learner import describe, simplest_first
+from foldwise.metrics import MEASURES, Costs, Metric
+from foldwise.metrics.thresholds import goal_for, threshold_for
+from foldwise.splits import Splits
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """`costs` is the matrix cost[true, predicted]."""
+
+    metric: Metric
+    race: bool = True
+    one_se: bool = False
+    costs: Floats | None = None
+
+    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
+        # A built-in measure travels by name, which leaves its compiled kernels at home.
+        name = self.metric.name.partition("(")[0]
+        built_in = name in MEASURES and MEASURES[name].tally is self.metric.tally
+        metric = (name, dict(self.metric.options)) if built_in else self.metric
+        return _tuning, (metric, self.race, self.one_se, self.costs)
+
+
+def _tuning(metric: Any, *others: Any) -> Tuning:
+    if isinstance(metric, tuple):
+        metric = MEASURES[metric[0]].with_options(**metric[1]) if metric[1] else MEASURES[metric[0]]
+    return Tuning(metric, *others)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`inner` is each setting's score on the inner folds that all ran; `remarks` are by kind of trouble."""
+
+    setting: int = 0
+    threshold: float | None = None
+    inner: Sequence[float] = ()
+    remarks: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class InnerSplits:
+    """Splits of the distinct training `rows`; `copies` says how often a bootstrap sample holds each."""
+
+    splits: Splits
+    rows: Indices
+    copies: Indices | None = None
+
+    def __getitem__(self, index: int) -> tuple[Indices, Indices]:
+        train, test = self.splits[index]
+        return self.rows[train if self.copies is None else np.repeat(train, self.copies[train])], self.rows[
+            test
+        ]
+
+
+class Search:
+    """One search over a learner's settings."""
+
+    def __init__(self, candidates: Candidates, data: Data, read: ReadPredictions, tuning: Tuning) -> None:
+        self.candidates, self.data, self.tuning = candidates, data, tuning
+        self.needs = needed_output(tuning.metric, bool(read.classes))
+        self.cuts = tuning.costs is not None and len(read.classes) == 2
+        for_costs = () if tuning.costs is None else ("scores",) if self.cuts else ("probabilities",)
+        self.read = replace(read, wanted=(self.needs, *for_costs))
+        self.sign = 1 if tuning.metric.better == "higher" else -1
+        self.seen: dict[int, list[Predictions]] = {place: [] for place in range(len(candidates.settings))}
+        self.scores: dict[int, list[float]] = {place: [] for place in self.seen}
+        self.failures: dict[int, Failure] = {}
+
+    def untuned(self) -> Choice:
+        order = simplest_first(self.candidates.settings)
+        remark = "there were too few rows or groups to tune on, so a middling setting was used"
+        return Choice(order[len(order) // 2], remarks={"untuned": remark})
+
+    def run(self, inner: InnerSplits) -> Choice | Failure:
+        sizes = inner.splits.sizes[1]
+        small = too_small(self.tuning.metric, sizes)
+        ranks = np.argsort(simplest_first(self.candidates.settings)) if self.tuning.one_se else None
+        opening = racing.opening_folds(sizes.tolist(), inner.splits.folds)
+        alive = list(self.seen)
+        closed_form = inner.splits.kind == "loo" and sizes.max() == 1 and inner.copies is None
+        if closed_form and self.candidates.can_leave_out(self.data):
+            alive = self._keep(self.candidates.left_out(self.data, inner.rows, self.read))
+        else:
+            for fold in range(len(sizes)):
+                train, test = inner[fold]
+                found = self.candidates.fit(self.data, train, [test], self.read, set(alive))
+                alive = self._keep(
+                    {p: one if isinstance(one, Failure) else one[0] for p, one in found.items()}
+                )
+                if self.tuning.race and not small and len(alive) > 1 and opening <= fold + 1 < len(sizes):
+                    table = self._table(alive)
+                    if np.isfinite(table).all():
+                        stays = racing.survivors(table, len(sizes), None if ranks is None else ranks[alive])
+                        alive = [place for place, stay in zip(alive, stays, strict=True) if stay]
+                # A threshold needs the winner's predictions on every fold.
+                if len(alive) < (1 if self.cuts else 2) and (not alive or not self.failures):
+                    break
+        return self._choice(alive, sizes, small, ranks) if alive else self._last_resort(inner)
+
+    def _keep(self, found: dict[int, Predictions | Failure]) -> list[int]:
+        for place, rows in found.items():
+            if isinstance(rows, Failure):
+                self.failures[place] = rows
+            elif not rows.has(self.needs):  # type: ignore[arg-type]
+                self.failures[place] = Failure(
+                    f"It gives no {self.needs}, which {self.tuning.metric.name} needs."
+                )
+            else:
+                self.seen[place].append(rows)
+        return sorted(place for place in found if place not in self.failures)
+
+    def _last_resort(self, inner: InnerSplits) -> Choice | Failure:
+        """Every setting still in the race failed. On tiny data the inner split may be to blame."""
+        dropped = [place for place in self.seen if place not in self.failures]
+        if dropped:
+            return Choice(max(dropped, key=lambda place: len(self.seen[place])), remarks=self._failed())
+        if self.read.classes and any(
+            len(np.unique(self.data.y[inner[fold][0]])) < 2 for fold in range(min(len(inner.splits), 10))
+        ):
+            return self.untuned()
+        return self.failures[min(self.failures)]
+
+    def _failed(self) -> dict[str, str]:
+        if not self.failures:
+            return {}
+        place = min(self.failures)
+        setting = describe(self.candidates.settings[place])
+        return {"failed": f"a setting failed and was passed over ({setting}: {self.failures[place].error})"}
+
+    def _threshold(self, place: int) -> float | None:
+        rows = joined(self.seen[place])
+        if not self.cuts or rows.scores is None:
+            return None
+        cut = threshold_for(rows, goal_for("cost", rows, Costs({}, self.tuning.costs))).threshold
+        return None if math.isnan(cut) else min(max(cut, -sys.float_info.max), sys.float_info.max)
+
+    def _decided(self, place: int) -> list[Predictions]:
+        if self.tuning.costs is None or self.needs != "labels":
+            return self.seen[place]
+        threshold = self._threshold(place)
+        self.scores[place] = []  # The threshold moves with each new fold.
+        return [decided(rows, threshold, self.tuning.costs) for rows in self.seen[place]]
+
+    def _table(self, places: Sequence[int]) -> Floats:
+        for place in places:
+            parts = self._decided(place)
+            self.scores[place] += map(self.tuning.metric.score, parts[len(self.scores[place]) :])
+        return self.sign * np.array([self.scores[place] for place in places])
+
+    def _choice(self, alive: list[int], sizes: Indices, small: bool, ranks: Any) -> Choice:
+        inner = [math.nan] * len(self.seen)
+        table = None if small else self._table(alive)
+        if table is not None and np.isfinite(table).all():
+            ran = [place for place in self.seen if place not in self.failures]
+            common = min(len(self.scores[place]) for place in ran)
+            for place in ran:
+                inner[place] = sum(self.scores[place][:common]) / common
+        else:
+            pooled = [joined(self._decided(place)) for place in alive]
+            table = np.array([[self.tuning.metric.score(rows)] for rows in pooled])
+            for place, value in zip(alive, table[:, 0].tolist(), strict=True):
+                inner[place] = value
+            if np.isnan(table).all():
+                return self.untuned()
+            if ranks is not None and len(sizes) > 1:
+                block = blocks_of(sizes)[: len(pooled[0])]
+                spread = np.array([pooled_scores(self.tuning.metric, rows, block)[1] for rows in pooled])
+                table = spread if np.isfinite(spread).all() else table
+            table = self.sign * table
+        best = alive[racing.winner(table, None if ranks is None else ranks[alive])]
+        return Choice(best, self._threshold(best), inner, self._failed())

@@ -1,0 +1,71 @@
+"""The winner on all rows: fitting it, putting it in the run folder, and getting it back."""
+
+import logging
+import zipfile
+from collections.abc import Collection
+from os import PathLike
+from typing import Any
+
+from foldwise.core.errors import InputError, quoted
+from foldwise.experiment.executors import one_thread
+from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.experiment.nested import Experiment
+from foldwise.experiment.saved_model import Model, load_model, needed_columns
+from foldwise.experiment.store import RunFolder
+from foldwise.learners.learner import describe
+from foldwise.studies.select.run import plain_setting
+
+_log = logging.getLogger("foldwise")
+
+
+def fit_final(experiment: Experiment, name: str) -> Model:
+    """Tunes as each outer split did, but on all rows."""
+    candidates, read = experiment.learners[name], experiment.read
+    with one_thread(), recorded_warnings():
+        try:
+            choice = experiment.choose(name, len(experiment.splits))
+            estimator = (
+                None if isinstance(choice, Failure) else candidates.refit(experiment.data, choice.setting)
+            )
+        except Exception as error:
+            choice = Failure.of(error)
+    experiment.data.forget()
+    if isinstance(choice, Failure):
+        raise InputError(f"{name} could not be fitted on all rows. {choice.error}")
+    setting, costs = plain_setting(candidates.settings[choice.setting]), experiment.tuning.costs
+    columns = needed_columns(estimator, experiment.data.X)
+    return Model(estimator, name, setting, read.classes, read.positive, choice.threshold, costs, *columns)
+
+
+def stored_entry(folder: RunFolder, file: str) -> dict[str, Any] | None:
+    """The last run's entry, if it is for this very model and its file is sound."""
+    try:
+        with folder.finished() as manifest:
+            entry = manifest["model"]
+            return entry if entry["file"] == file and zipfile.is_zipfile(folder.file(file)) else None
+    except InputError:
+        return None
+
+
+def store_model(model: Model, folder: RunFolder, file: str) -> dict[str, Any]:
+    """The manifest's entry for the model."""
+    try:
+        content = model.dumps()
+    except Exception as error:
+        raise InputError(f"skops cannot save {model.learner}. {Failure.of(error).error}") from error
+    folder.write(file, content)
+    chosen = describe(model.setting | ({} if model.threshold is None else {"threshold": model.threshold}))
+    _log.warning(
+        "Saved %s%s, fitted on all rows, in %s.", model.learner, chosen and f" ({chosen})", folder.title
+    )
+    return {"file": file, **model.describe()}
+
+
+def saved_model(run: str | PathLike[str], trust: Collection[str] = ()) -> Model:
+    """The model in a run folder. `trust` names types from outside scikit-learn that it may hold."""
+    folder = RunFolder(run)
+    with folder.finished() as manifest:
+        entry = manifest["model"]
+        if "error" in entry:
+            raise InputError(f"The run in {quoted(str(run))} has no model. {entry['error']}")
+        return load_model(folder.file(entry["file"]), entry, [trust] if isinstance(trust, str) else trust)

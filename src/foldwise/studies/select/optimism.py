@@ -1,0 +1,105 @@
+"""Corrections to a score: for having been picked as the best, and the bootstrap's .632 estimates."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.core.arrays import Array
+from foldwise.core.estimate import Estimate
+from foldwise.core.inputs import frozen
+from foldwise.core.predictions import Predictions
+from foldwise.core.seeds import generator
+from foldwise.metrics import Metric
+from foldwise.metrics.tally import Batch
+from foldwise.stats.draws import UnitDraws, replicated
+from foldwise.stats.optimism import BootstrapError, bootstrap_error, no_information_rate
+from foldwise.studies.select.judging import Judge
+from foldwise.studies.standings import Standings
+
+METHOD = "bootstrap_bias_correction"
+_RESAMPLES = 512
+_SHUFFLES = 50
+
+
+@dataclass(frozen=True)
+class _LeftOut:
+    """The units that each replicate of a batch did not draw."""
+
+    batch: Batch
+
+    @property
+    def width(self) -> int:
+        return self.batch.width
+
+    def counts(self, units: Array) -> Array:
+        return (self.batch.counts(units) == 0).astype(np.float32)
+
+
+def corrected_score(judge: Judge, standings: Standings) -> Estimate | None:
+    """The winner's score, less what it owes to having been picked (Tsamardinos, Greasidou and Borboudakis, 2018).
+
+    The pick is repeated on bootstrap samples of the stored predictions. On the rows left out, the gap between
+    the overall winner and each sample's pick measures the luck; it is zero if the winner always wins.
+    """
+    best, metric = standings.best, judge.metrics[0]
+    if best is None:
+        return None
+    estimate = standings.models[best][metric.name]
+    names = [name for name in standings.order if not math.isnan(standings.value(name))]
+    if len(names) == 1:
+        return estimate
+    groups = judge.groups_of(judge.first)
+    units = np.arange(len(judge.first.row)) if groups is None else groups.astype(np.int64)
+    rows = [judge.fits[name].predictions for name in names]
+    resamplers = [metric.resampler(one, units) for one in rows]
+    left_out = [lambda batch, resampler=resampler: resampler(_LeftOut(batch)) for resampler in resamplers]
+    draws = UnitDraws.of(int(units.max()) + 1, _RESAMPLES, judge.run.seed)
+    # Replicates pool the folds; the shift puts them on the scale of the means by which the winner was picked.
+    shift = np.array(
+        [[standings.value(name) - metric.score(one)] for name, one in zip(names, rows, strict=True)]
+    )
+    sign = 1 if metric.better == "higher" else -1
+    drawn, unseen = (
+        sign * (half + shift) for half in np.split(replicated(resamplers + left_out, draws, len(units)), 2)
+    )
+    picks = np.nan_to_num(drawn, nan=-np.inf).argmax(axis=0)
+    gaps = unseen[0] - unseen[picks, np.arange(len(picks))]
+    if not np.isfinite(gaps).any():
+        return Estimate(math.nan, method=METHOD, note="there are too few rows to repeat the pick")
+    luck = sign * max(float(gaps[np.isfinite(gaps)].mean()), 0.0)
+    moved = np.clip(np.array([estimate.value, estimate.low, estimate.high]) - luck, *metric.bounds)
+    return Estimate(moved[0].item(), moved[1].item(), moved[2].item(), METHOD)
+
+
+def bootstrap_estimates(judge: Judge) -> dict[str, BootstrapError]:
+    """Under the deciding measure. The fit after the last split is the one to all rows."""
+    metric, found = judge.metrics[0], {}
+    for name, fits in judge.whole.items() if judge.design["kind"] == "bootstrap" else ():
+        rows = fits.between(judge.count, judge.count + 1).predictions
+        parts = (
+            metric.score(rows),
+            judge.scores[metric.name].values[name],
+            _no_information(metric, rows, judge.run.seed),
+        )
+        if np.isfinite(parts).all():
+            found[name] = bootstrap_error(*parts, better=metric.better)
+    return found
+
+
+def _no_information(metric: Metric, rows: Predictions, seed: int) -> float:
+    """The score when the truth and the predictions are paired at random."""
+    if metric.name in ("accuracy", "error"):
+        error = no_information_rate(rows.truth, rows.labels)
+        return error if metric.name == "error" else 1 - error
+    if metric.name == "mse":
+        return no_information_rate(rows.truth, rows.values, "squared")
+    random = generator(seed, "no information")
+    return float(
+        np.mean(
+            [
+                metric.score(replace(rows, truth=frozen(random.permutation(rows.truth))))
+                for _ in range(_SHUFFLES)
+            ]
+        )
+    )

@@ -1,0 +1,93 @@
+"""The record of a finished run: all that is needed to score it again, and no score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from foldwise.core.arrays import Codes, Floats, Label
+from foldwise.core.estimate import plain
+from foldwise.experiment.failure import Failure
+from foldwise.experiment.fingerprint import fingerprint
+from foldwise.experiment.fits import Fits
+from foldwise.experiment.store import RunFolder
+from foldwise.learners.learner import Setting
+
+
+@dataclass(frozen=True)
+class Run:
+    """`design` is `Splits.to_dict()`; `search` says in words how settings were chosen; `settings` are plain data."""
+
+    classes: tuple[Label, ...]
+    positive: int | None
+    costs: Floats | None
+    design: dict[str, Any]
+    search: str
+    metrics: list[str]
+    test: str
+    rope: float
+    confidence: float
+    seed: int
+    notes: list[str]
+    settings: dict[str, list[Setting]]
+    outcomes: dict[str, Fits | Failure]
+    groups: Codes | None
+
+    @property
+    def units(self) -> int:
+        """How many independent things there are: groups, or else rows."""
+        return self.design["rows"] if self.groups is None else int(self.groups.max()) + 1
+
+
+_PLAIN = [field.name for field in fields(Run)][:-3]
+
+
+def plain_setting(setting: Setting) -> dict[str, Any]:
+    """JSON has no infinity, and an estimator's repr is all that a table needs of it."""
+    return {
+        name: str(value) if value is not None and plain_value(value) is None else plain_value(value)
+        for name, value in setting.items()
+    }
+
+
+def plain_value(value: Any) -> Any:
+    return " ".join(repr(value).split()) if hasattr(value, "get_params") else plain(value)
+
+
+def save(run: Run, folder: RunFolder, keys: Mapping[str, str], model: dict[str, Any]) -> None:
+    """The fits and the model are already in the folder. The manifest comes last, and makes them the run."""
+    groups = None
+    if run.groups is not None:
+        groups = f"groups-{fingerprint(run.groups)}.parquet"
+        folder.write_table(groups, {"group": run.groups})
+    learners = {
+        name: {"settings": run.settings[name]}
+        | ({"error": outcome.error} if isinstance(outcome, Failure) else {"fits": keys[name]})
+        for name, outcome in run.outcomes.items()
+    }
+    recorded = plain({name: getattr(run, name) for name in _PLAIN})
+    folder.write_manifest(
+        {"finished": True, **recorded, "learners": learners, "groups": groups, "model": model}
+    )
+    folder.tidy([groups or "", model.get("file", "")])
+
+
+def restore(folder: RunFolder) -> Run:
+    with folder.finished() as manifest:
+        recorded = {name: manifest[name] for name in _PLAIN}
+        classes = recorded["classes"] = tuple(recorded["classes"])
+        recorded["costs"] = None if recorded["costs"] is None else np.array(recorded["costs"])
+        learners, groups = manifest["learners"], manifest["groups"]
+        return Run(
+            **recorded,
+            settings={name: entry["settings"] for name, entry in learners.items()},
+            outcomes={
+                name: Failure(entry["error"])
+                if "error" in entry
+                else folder.read_fits(entry["fits"], classes, manifest["positive"])
+                for name, entry in learners.items()
+            },
+            groups=groups and pl.read_parquet(folder.file(groups).read_bytes())["group"].to_numpy(),
+        )

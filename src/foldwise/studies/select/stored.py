@@ -1,0 +1,53 @@
+"""Using a finished run folder. Nothing here fits a model."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from foldwise.core.arrays import Array
+from foldwise.core.errors import InputError
+from foldwise.core.inputs import check_fraction
+from foldwise.experiment.saved_model import Model
+from foldwise.experiment.store import RunFolder
+from foldwise.metrics import MEASURES
+from foldwise.studies.select.final import saved_model
+from foldwise.studies.select.result import Selection
+from foldwise.studies.select.run import restore
+from foldwise.studies.select.target import measures_for, metrics_in
+
+
+def load(
+    run: str | PathLike[str],
+    metric: Any = None,
+    *,
+    confidence: float | None = None,
+    trust: Collection[str] = (),
+) -> Selection:
+    """The result in a run folder, scored by its own measures or by `metric` (one, or a list)."""
+    record = restore(RunFolder(run))
+    if confidence is not None:
+        record = replace(record, confidence=check_fraction(confidence, "confidence"))
+    # A user's function is not stored, so it has to be passed again.
+    built_in = [name for name in record.metrics if name.partition("(")[0] in MEASURES]
+    if not metric and record.metrics[0] not in built_in:
+        raise InputError(
+            f"The run was scored by the function {record.metrics[0]}. Pass it, or another measure, as the metric."
+        )
+    metrics = measures_for(metrics_in(metric or built_in), record.classes, record.positive, record.costs)
+
+    def final(best: str) -> Model:
+        model = saved_model(run, trust)
+        if model.learner != best:
+            raise InputError(
+                f"The saved model is {model.learner}, the winner by {record.metrics[0]}. "
+                f"To fit {best}, run select again with the metric {metrics[0].name}."
+            )
+        return model
+
+    return Selection(record, metrics, final)
+
+
+def predict(run: str | PathLike[str] | Selection, X: Any, *, trust: Collection[str] = ()) -> Array:
+    """The winner's prediction for each row of X, from a run folder or a result of `select`."""
+    return (run.model if isinstance(run, Selection) else saved_model(run, trust)).predict(X)

@@ -1,0 +1,140 @@
+"""What is to be predicted, and by which measures."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Array, Column, Floats, Label
+from foldwise.core.errors import InputError, check_choice, listed, quoted
+from foldwise.core.inputs import as_numbers, title_of
+from foldwise.core.labels import Labels, as_classes, as_labels, positive_class
+from foldwise.core.outputs import first_value
+from foldwise.metrics import Costs, Metric, find_metric
+from foldwise.metrics.cost import with_costs
+from foldwise.metrics.custom import Rows
+
+TASKS = ("classification", "regression")
+_MOST_NUMBERED_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Target:
+    """`y` is what estimators are given: the labels themselves, or numbers."""
+
+    y: Array
+    classes: tuple[Label, ...]
+    positive: int | None
+    notes: list[str]
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.classes else "regression"
+
+
+def metrics_in(metric: Any) -> list[Metric]:
+    specs = [] if metric is None else metric if isinstance(metric, list | tuple) else [metric]
+    return list({found.name: found for found in map(find_metric, specs)}.values())
+
+
+def _task_of(metric: Metric) -> str | None:
+    if isinstance(metric.tally, Rows) and metric.tally.needs is None:
+        return None
+    return "regression" if metric.needs == "values" else "classification"
+
+
+def as_target(
+    y: Column, task: str | None, positive: object, metrics: Sequence[Metric], hints: Sequence[Collection[str]]
+) -> Target:
+    """The task is the one asked for, or that a measure or each hint allows, or that the values suggest."""
+    title, notes = title_of(y, "the target"), []
+    asked = [task, *map(_task_of, metrics), "classification" if positive is not None else None]
+    task = next(filter(None, asked), None)
+    if task is None and isinstance(first_value(y), str | bool | np.bool_):
+        task = "classification"
+    task = task or next((next(iter(tasks)) for tasks in hints if len(tasks) == 1), None)
+    if task is None:
+        distinct = as_labels(y, "the target").classes
+        few = len(distinct) <= max(2, min(_MOST_NUMBERED_CLASSES, len(y) // 4))
+        whole = few and not any(isinstance(value, float) for value in distinct)
+        task = "classification" if whole else "regression"
+        if whole and len(distinct) > 2:
+            notes.append(
+                f"The {len(distinct)} whole numbers in {title} are taken as classes. "
+                'If they are amounts, pass task="regression" (--task regression).'
+            )
+    check_choice("task", task, TASKS)
+    if task == "regression":
+        values = np.array(as_numbers(y, "the target"))
+        if np.ptp(values) == 0:
+            raise _constant(title, values[0])
+        return Target(values, (), None, notes)
+    labels = _classes(y, title)
+    return Target(
+        np.array(labels.classes)[labels.codes], labels.classes, _positive(labels, positive, notes), notes
+    )
+
+
+def _constant(title: str, value: object) -> InputError:
+    return InputError(f"Every row of {title} is {quoted(value)}, so there is nothing to learn.")
+
+
+def _classes(y: Column, title: str) -> Labels:
+    labels = as_classes(y, "the target")
+    count, rows = len(labels.classes), len(labels.codes)
+    if count < 2:
+        raise _constant(title, labels.classes[0])
+    if any(isinstance(label, float) for label in labels.classes) or count > max(rows / 2, 2):
+        raise InputError(
+            f"The {count:,} distinct values in the {rows:,} rows of {title}, such as {listed(labels.classes[:3])}, "
+            "do not look like classes. For amounts, choose a regression measure and regressors."
+        )
+    return labels
+
+
+def _positive(labels: Labels, asked: object, notes: list[str]) -> int | None:
+    label = positive_class(labels.classes, asked)
+    if label is not None:
+        return labels.classes.index(label)
+    if len(labels.classes) > 2:
+        return None
+    first, second = labels.counts()
+    rarer = int(second <= first)
+    why = "the rarer one" if first != second else "the later of two equally common ones"
+    notes.append(
+        f"The positive class is {quoted(labels.classes[rarer])}, {why}; change it with positive= (--positive)."
+    )
+    return rarer
+
+
+def measures_for(
+    asked: Sequence[Metric],
+    classes: Sequence[Label],
+    positive: int | None,
+    costs: Floats | None,
+    ranks: bool = True,
+) -> list[Metric]:
+    """The measures asked for, checked against the task, or else the defaults. `ranks`: all learners give scores."""
+    if not classes:
+        defaults = ["rmse", "mae", "r2"]
+    elif len(classes) == 2 and ranks:
+        defaults = ["roc_auc", "accuracy"]
+    else:
+        defaults = ["accuracy", "macro_f1"]
+    metrics = list(asked) or metrics_in(defaults)
+    if costs is not None and not any("costs" in metric.parameters for metric in metrics):
+        metrics.insert(len(asked), find_metric("cost_error"))
+    for metric in metrics:
+        if (task := _task_of(metric)) and (task == "classification") != bool(classes):
+            raise InputError(
+                f"{metric.name} is a measure for {task}, but the target holds {'classes' if classes else 'amounts'}."
+            )
+        if metric.needs_positive and positive is None:
+            raise InputError(
+                f"{metric.name} is about one class, but there are {len(classes):,}: {listed(classes)}. "
+                "Use a measure such as macro_f1, or name the class with positive= (--positive)."
+            )
+        if "costs" in metric.parameters and costs is None and metric.options["costs"] is None:
+            raise InputError(f"{metric.name} needs costs, such as cost='fn=5,fp=1' (--cost fn=5,fp=1).")
+    return metrics if costs is None else [with_costs(metric, Costs({}, costs)) for metric in metrics]
