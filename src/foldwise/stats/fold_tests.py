@@ -49,6 +49,7 @@ def named_fold_test(
     test_share: float,
     folds: int,
     units: int | None = None,
+    rarest: int | None = None,
     confidence: float = 0.95,
     rope: float = 0.0,
     halves: tuple[Column, Column] | None = None,
@@ -73,4 +74,6 @@ def named_fold_test(
                     "The conservative Z needs scores from disjoint halves of the data; select makes them."
                 )
             return conservative_z(a, b, halves_a=halves[0], halves_b=halves[1], confidence=confidence)
-    return default.fold_test(a, b, test_share=test_share, folds=folds, units=units, confidence=confidence)
+    return default.fold_test(
+        a, b, test_share=test_share, folds=folds, units=units, rarest=rarest, confidence=confidence
+    )

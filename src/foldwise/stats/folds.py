@@ -45,13 +45,15 @@ def fold_test(
     test_share: float,
     folds: int,
     units: int | None = None,
+    rarest: int | None = None,
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
     """Is learner a's mean score over the splits different from b's?
 
     The scores are in repeat-major order, `folds` to a repeat, and each repeat splits the rows afresh.
-    `test_share` is n_test / n_train. `units` counts the groups, or the rows, and bounds the degrees of freedom.
+    `test_share` is n_test / n_train. `units` counts the groups, or the rows, and `rarest` the rows of the
+    rarest class; both bound the degrees of freedom.
     """
     question, gaps, share = (
         Question(alternative, confidence),
@@ -66,6 +68,9 @@ def fold_test(
     if folds > 1 and repeats > 1 and (most_df < folds or not np.ptp(np.sort(table), axis=0).any()):
         # Every repeat made the same folds, so together they are worth one.
         gaps, repeats = Differences(np.sort(table).mean(axis=0), np.full(folds, gaps.noise.max())), 1
+    if rarest is not None:
+        # The floor keeps a stray class of a row or two from silencing the test.
+        most_df = min(most_df, max(check_count(rarest, "rarest"), 10) - 1)
     is_k_fold = 0.5 < share * (folds - 1) < 2
     if repeats < 3 or folds < 3 or not is_k_fold or gaps.constant:
         # Nothing measures the instability, so the worst is assumed.
@@ -85,6 +90,7 @@ def fold_interval(
     test_share: float,
     folds: int,
     units: int | None = None,
+    rarest: int | None = None,
     bounds: tuple[float, float] = (-math.inf, math.inf),
     confidence: float = 0.95,
 ) -> Estimate:
@@ -93,7 +99,9 @@ def fold_interval(
     mean = float(values.mean())
     if len(values) < 2:
         return Estimate(mean, method=METHOD, note="one split gives no interval")
-    test = fold_test(values, test_share=test_share, folds=folds, units=units, confidence=confidence)
+    test = fold_test(
+        values, test_share=test_share, folds=folds, units=units, rarest=rarest, confidence=confidence
+    )
     if math.isnan(test.statistic):
         return Estimate(mean, method=METHOD, note="every split gave the same score, so there is no interval")
     return Estimate(mean, max(test.low, bounds[0]), min(test.high, bounds[1]), METHOD)
