@@ -41,13 +41,17 @@ def check_models(count: int) -> None:
     limits.check_limit(count, limits.MODELS, "models")
 
 
+def matrix_columns(matrix: Any) -> dict[str, Floats]:
+    """A matrix has no names, so its models are "0", "1" and so on."""
+    scores = as_scores(matrix, "the scores", dimensions=(2,), missing_ok=True)
+    check_models(scores.shape[1])
+    return {str(place): column for place, column in enumerate(scores.T)}
+
+
 def score_table(table: Any) -> tuple[list[str], Floats]:
     """Names and scores from a dict, a data frame or a matrix with one column for each model."""
-    if isinstance(table, np.ndarray | list | tuple):
-        scores = as_scores(table, "the scores", dimensions=(2,))
-        check_models(scores.shape[1])
-        return [str(place) for place in range(scores.shape[1])], scores
-    columns = named_columns(table, "the scores")
+    is_matrix = isinstance(table, np.ndarray | list | tuple)
+    columns = matrix_columns(table) if is_matrix else named_columns(table, "the scores")
     check_models(len(columns))
     titled = {f"the scores of {quoted(name)}": column for name, column in columns.items()}
     check_aligned(titled)
