@@ -34,7 +34,14 @@ _HOMES = {
     "active": "studies.few_labels",
     "online": "studies.online",
     "rollout": "studies.rollout",
-    "diagnose": "studies.diagnose",
+    "diagnose": "studies.diagnose.verb",
+    "bias_variance": "studies.diagnose.alone",
+    "learning_curve": "studies.diagnose.alone",
+    "complexity_curve": "studies.diagnose.alone",
+    "regularisation_path": "studies.diagnose.alone",
+    "epoch_curve": "studies.diagnose.alone",
+    "convergence": "studies.diagnose.alone",
+    "select_by_criteria": "studies.diagnose.alone",
 }
 
 if "ipykernel" in sys.modules:

@@ -153,6 +153,8 @@ _PATHS = {
     **_both("sklearn.ExtraTrees", Path("n_estimators", _first_members)),
     **_both("sklearn.Bagging", Path("n_estimators", _first_members)),
     **_both("lightgbm.LGBM", _staged("n_estimators")),
+    **_both("foldwise.Descent", _staged("epochs")),
+    "foldwise.EpochByEpoch": Path("epochs", lambda model, values, X, y: model.along(_counts(values), X, y)),
     "sklearn.Ridge": Path("alpha", _ridge),
     "sklearn.Lasso": _warm("alpha", strongest_last=True),
     "sklearn.ElasticNet": _warm("alpha", strongest_last=True),

@@ -12,6 +12,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from foldwise.core.limits import check_limit
 from foldwise.learners.catalogue import Entry, Problem
+from foldwise.learners.descent import DescentClassifier, DescentRegressor
 from foldwise.learners.learner import Learner
 from foldwise.learners.preprocessing import Encode, Prepare
 
@@ -195,6 +196,12 @@ ENTRIES = (
         "sgd", "Linear model by stochastic gradient descent", "probabilistic linear parametric online",
         lambda p: on_table(p, linear_model.SGDClassifier(loss="log_loss"), wide=True, alpha=_powers(-5, -1)),
         lambda p: on_table(p, linear_model.SGDRegressor(), wide=True, alpha=_powers(-5, -1)),
+    ),
+    _entry(
+        "descent", "Linear model by full-batch, mini-batch or one-row gradient descent",
+        "probabilistic linear parametric",
+        lambda p: on_table(p, DescentClassifier(), wide=True, l2=_powers(-4, 0)),
+        lambda p: on_table(p, DescentRegressor(), wide=True, l2=_powers(-4, 0)),
     ),
     _entry(
         "linear", "Least squares", "linear parametric", None,

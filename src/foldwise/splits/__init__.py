@@ -8,7 +8,7 @@ from foldwise.splits.halves import HalfSplits
 from foldwise.splits.holdout import HoldOut
 from foldwise.splits.kfold import KFold, RepeatedKFold
 from foldwise.splits.leave_one_out import LeaveOneOut
-from foldwise.splits.names import default_scheme, parse_scheme
+from foldwise.splits.names import parse_scheme
 from foldwise.splits.scheme import Scheme, SplitWarning
 from foldwise.splits.splits import Splits
 from foldwise.splits.three_way import TrainValidationTest
@@ -27,6 +27,5 @@ __all__ = [
     "Splits",
     "TrainValidationTest",
     "as_splits",
-    "default_scheme",
     "parse_scheme",
 ]

@@ -13,10 +13,11 @@ from foldwise.core.inputs import library_of
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.seeds import derived_seed
 from foldwise.splits.columns import time_ranks
+from foldwise.splits.forward import ForwardInTime
 from foldwise.splits.kfold import KFold
 from foldwise.splits.layouts import Listed
 from foldwise.splits.leave_one_out import LeaveOneOut
-from foldwise.splits.names import default_scheme, parse_scheme
+from foldwise.splits.names import parse_scheme
 from foldwise.splits.scheme import Scheme, checked_rows
 from foldwise.splits.splits import Splits
 
@@ -31,12 +32,12 @@ def as_splits(
 ) -> Splits:
     """Splits from a scheme or its name, a number of folds, a scikit-learn splitter, or (train, test) pairs.
 
-    None takes the default scheme. `rows` is a number or a table. Splits that share a row or a group between
+    None is 10-fold, or forward in time. `rows` is a number or a table. Splits that share a row or a group between
     training and test, or that train on the future, are refused.
     """
     count = checked_rows(rows, y, groups, time)
     if scheme is None:
-        scheme = default_scheme(count, timed=time is not None)
+        scheme = KFold() if time is None else ForwardInTime()
     elif isinstance(scheme, str):
         scheme = parse_scheme(scheme)
     elif isinstance(scheme, Integral):

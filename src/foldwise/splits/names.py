@@ -1,4 +1,4 @@
-"""Schemes by name, as the command line takes them, and the scheme for users who name none."""
+"""Schemes by name, as the command line takes them."""
 
 import re
 from collections.abc import Callable
@@ -49,10 +49,3 @@ def parse_scheme(text: str) -> Scheme:
     return build(
         **dict(zip(settings, values, strict=False)), **({"repeats": int(repeats)} if repeats else {})
     )
-
-
-def default_scheme(rows: int, *, timed: bool = False) -> Scheme:
-    """Small data needs repeats to steady the estimate; large data needs fewer fits."""
-    if timed:
-        return ForwardInTime(5)
-    return KFold(10, repeats=3) if rows <= 2_000 else KFold(10) if rows <= 20_000 else KFold(5)

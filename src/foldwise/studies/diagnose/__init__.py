@@ -1,0 +1,1 @@
+"""Why does a model err, and what would help? `verb` joins the parts, each of which also works alone."""

@@ -1,0 +1,206 @@
+"""The parts of a diagnosis, each callable alone. All take the options of `diagnose`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from foldwise.core.arrays import Column, Indices
+from foldwise.core.errors import InputError, check_choice, quoted
+from foldwise.core.inputs import check_aligned
+from foldwise.learners.learner import Learner
+from foldwise.splits import as_splits
+from foldwise.studies.diagnose.anatomy import core_of, inputs_of, with_ending
+from foldwise.studies.diagnose.bench import Bench
+from foldwise.studies.diagnose.complexity import Curve, complexity_part
+from foldwise.studies.diagnose.criteria import TITLES, criteria_part
+from foldwise.studies.diagnose.knobs import knobs_of
+from foldwise.studies.diagnose.learning import learning_part
+from foldwise.studies.diagnose.part import Part
+from foldwise.studies.diagnose.penalties import penalty_part
+from foldwise.studies.diagnose.setup import Options, set_up
+from foldwise.studies.diagnose.training import convergence_part, epoch_part
+from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
+from foldwise.studies.findings import by_name
+from foldwise.theory.decomposition import loss_named
+
+_BATCHES = {
+    "full batch": {"batch_size": None, "schedule": "constant"},
+    "mini-batch of 32": {"batch_size": 32},
+    "one row": {"batch_size": 1},
+}
+
+
+def bias_variance(
+    X: Any,
+    y: Column,
+    learner: Any,
+    *,
+    loss: str | None = None,
+    rounds: int | None = None,
+    test: Column | None = None,
+    truth: Column | None = None,
+    measurements: Any = None,
+    **options: Unpack[Options],
+) -> Part:
+    """Trains on bootstrap samples, scores the rows out of bag, and decomposes the loss.
+
+    loss:          "squared" or "zero_one"; by default, that of the task
+    test:          positions, or a mask, of rows to hold out and score in every round
+    truth:         the noise-free target, which separates noise from bias
+    measurements:  repeated measurements of the target, a column each, which do so too
+
+    With `splits=`, those are the rounds: independent training sets from a simulation, say.
+    """
+    check_aligned({"the target": y, "the truth": truth, "the measurements": measurements})
+    if (loss := loss or options.get("metric")) is not None:
+        options["metric"] = "mse" if loss_named(getattr(loss, "name", loss)) == "squared" else "error"
+    given = options.get("splits") is not None
+    if given and (rounds is not None or test is not None):
+        raise InputError("The splits are the rounds, so give splits= without rounds= and test=.")
+    if not given and options.get("time") is None:
+        options["splits"] = "holdout"  # Only checks the rows; the bootstrap replaces it.
+    setup = set_up(X, y, [learner], options)
+    bench, subject = setup.bench, setup.learner(learner)
+    if not given:
+        bench.notes = [note for note in bench.notes if note not in bench.splits.notes]
+        bench.splits = resampled(bench, rounds, None if test is None else _held_out(test, bench))
+    elif bench.splits.repeats < 2:
+        raise InputError("These splits predict each row once, so they show no variance. Use 'bootstrap:50'.")
+    elif bench.splits.folds > 1 or bench.splits.kind == "holdout":
+        bench.notes.append("Training sets that overlap, as folds do, understate the variance.")
+    (found,) = decompositions(bench, subject, [{}], bench.splits, truth, measurements)
+    return variance_part(bench, found, bench.splits.description)
+
+
+def _held_out(test: Column, bench: Bench) -> Indices:
+    try:
+        train = np.delete(np.arange(bench.rows), np.asarray(test))
+    except (IndexError, ValueError):
+        raise InputError(f"test= takes row positions, or a mask of all {bench.rows:,} rows.") from None
+    return as_splits([(train, test)], bench.rows, None, bench.groups, bench.time).test(0)
+
+
+def learning_curve(
+    X: Any, y: Column, learner: Any, *, sizes: Sequence[float] | None = None, **options: Unpack[Options]
+) -> Part:
+    """Training and validation scores against the training rows; `sizes` are shares, or numbers of rows."""
+    setup = set_up(X, y, [learner], options)
+    return learning_part(setup.bench, setup.learner(learner), sizes)
+
+
+def complexity_curve(
+    X: Any,
+    y: Column,
+    learner: Any,
+    parameter: str | None = None,
+    values: Sequence[Any] | None = None,
+    *,
+    decompose: bool = False,
+    rounds: int | None = None,
+    **options: Unpack[Options],
+) -> Part:
+    """Training and validation scores against a parameter; by default the one that governs capacity.
+
+    `decompose` adds bias and variance along the curve, from `rounds` bootstrap samples.
+    """
+    setup = set_up(X, y, [learner], options)
+    bench, subject = setup.bench, setup.learner(learner)
+    name = None if parameter is None else subject.parameter(parameter)
+    if name is None and values is not None:
+        raise InputError("Which parameter are these values of? Name it with parameter= (--parameter).")
+    if name is None or values is None:
+        ladders = (
+            dict(subject.grid) if isinstance(subject.grid, Mapping) and isinstance(learner, Learner) else {}
+        )
+        ladders = {key: ladder for key, ladder in ladders.items() if not hasattr(ladder, "rvs")}
+        for knob in knobs_of(subject, int(bench.splits.sizes[0].min()), inputs_of(bench, subject)):
+            ladders.setdefault(knob.parameter, knob.values)
+        name = name or next(iter(ladders), None)
+        if name is None:
+            model = type(core_of(subject.estimator)[1]).__name__
+            raise InputError(f"{model} has no known parameter of capacity. Give a parameter and its values.")
+        values = ladders.get(name)
+    if values is None or isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+        raise InputError(f"Give a list of the values of {quoted(parameter)} to try (values=, --values).")
+    samples = resampled(bench, rounds) if decompose else None
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    return complexity_part(Curve.of(bench, subject, name, plain), subject, samples)
+
+
+def regularisation_path(
+    X: Any,
+    y: Column,
+    learner: Any = None,
+    *,
+    penalty: str = "l1",
+    values: Sequence[float] | None = None,
+    **options: Unpack[Options],
+) -> Part:
+    """The lasso, ridge or logistic path: scores, coefficients and sparsity against the penalty.
+
+    `values` are scikit-learn's alpha, or its C for classes. Of a `learner`, only the preprocessing is used.
+    """
+    check_choice("penalty", penalty, ("l1", "l2"))
+    setup = set_up(X, y, [] if learner is None else [learner], options, for_classes="log_loss")
+    bench = setup.bench
+    base = setup.learner(("logistic" if bench.labels else "ridge") if learner is None else learner)
+    inputs = inputs_of(
+        bench, with_ending(base.estimator, [], DummyClassifier() if bench.labels else DummyRegressor())
+    )
+    return penalty_part(bench, base, penalty, inputs, values)
+
+
+def epoch_curve(
+    X: Any, y: Column, learner: Any, *, epochs: int | None = None, **options: Unpack[Options]
+) -> Part:
+    """Training and validation scores after each epoch or boosting stage; `stop` is where to stop early."""
+    if options.get("splits") is None and options.get("time") is None:
+        options["splits"] = "kfold:5"
+    setup = set_up(X, y, [learner], options)
+    return epoch_part(setup.bench, setup.learner(learner), epochs)
+
+
+def convergence(
+    X: Any, y: Column, learners: Any = None, *, epochs: int = 50, **options: Unpack[Options]
+) -> Part:
+    """The loss per epoch of several ways to train; by default full-batch, mini-batch and one-row descent.
+
+    `learners` maps a name to a learner, or to settings of gradient descent such as {"schedule": "step"}.
+    """
+    specs = by_name(_BATCHES if learners is None else learners)
+    if options.get("splits") is None:
+        options["splits"] = "holdout:0.2"
+    named = {name: "descent" if isinstance(spec, Mapping) else spec for name, spec in specs.items()}
+    setup = set_up(X, y, named.values(), options, for_classes="log_loss")
+    built = {}
+    for name, spec in specs.items():
+        own = spec if isinstance(spec, Mapping) else {}
+        built[name] = replace(setup, parameters={**own, **setup.parameters}).learner(named[name])
+    return convergence_part(setup.bench, built, epochs)
+
+
+def select_by_criteria(
+    X: Any,
+    y: Column | None,
+    candidates: Any,
+    *,
+    by: str = "bic",
+    strength: float | None = None,
+    **options: Unpack[Options],
+) -> Part:
+    """Chooses among linear, logistic or (with y=None) Gaussian mixture models, by every criterion at once.
+
+    candidates:  a dict or list of learners; each setting in a learner's grid is a candidate
+    by:          aic, aicc, bic, mdl, evidence, structural_risk or cv, which decides `best`
+    strength:    makes the structural risk the training loss + strength × parameters, in place of Vapnik's
+    """
+    by = "log_evidence" if by == "evidence" else str(by).lower()
+    check_choice("criterion", by, TITLES)
+    specs = by_name(candidates, "candidates")
+    setup = set_up(X, y, specs.values(), options, for_classes="log_loss", unsupervised=True)
+    return criteria_part(
+        setup.bench, {name: setup.learner(spec) for name, spec in specs.items()}, by, strength
+    )

@@ -1,0 +1,92 @@
+"""What a learner is made of, and what its model is given: this decides which remedies apply."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from foldwise.learners.augmented import measured_columns
+from foldwise.learners.learner import Learner
+from foldwise.studies.diagnose.bench import Bench
+
+# Wrappers that only pass the work on, and the parameter that holds their model.
+_PASSING_ON = {
+    "TransformedTargetRegressor": "regressor",
+    "OneVsOneClassifier": "estimator",
+    "OneVsRestClassifier": "estimator",
+}
+
+
+def core_of(estimator: Any) -> tuple[str, Any]:
+    """The model inside pipelines and wrappers, and the prefix of its parameters."""
+    if isinstance(estimator, Pipeline):
+        name, inner = estimator.steps[-1]
+    else:
+        name = _PASSING_ON.get(type(estimator).__name__, "")
+        inner = getattr(estimator, name, None)
+    if inner is None:
+        return "", estimator
+    prefix, core = core_of(inner)
+    return f"{name}__{prefix}", core
+
+
+def with_core(estimator: Any, make: Callable[[Any], Any]) -> Learner:
+    """The same learner, with its model replaced by `make(model)`."""
+    estimator = clone(estimator)
+    prefix, core = core_of(estimator)
+    return Learner(estimator.set_params(**{prefix[:-2]: make(core)}) if prefix else make(core))
+
+
+def with_ending(estimator: Any, steps: Sequence[tuple[str, Any]], model: Any = None) -> Learner:
+    """The same learner, with `steps` put before its last step, which `model` may replace."""
+    estimator = clone(estimator)
+    if not isinstance(estimator, Pipeline):
+        estimator = Pipeline([("model", estimator)])
+    *early, (name, last) = estimator.steps
+    return Learner(estimator.set_params(steps=[*early, *steps, (name, last if model is None else model)]))
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The table that reaches a pipeline's last step. `measured` counts its columns that are not indicators."""
+
+    width: int = 0
+    dense: bool = False
+    sparse: bool = False
+    measured: int = 0
+    variance: float = 1.0
+    converged: bool = True
+
+
+def _converged(model: Any) -> bool:
+    """A boosted model's `max_iter` is its length, not a limit."""
+    model = getattr(model, "regressor_", model)
+    limit, steps = getattr(model, "max_iter", None), getattr(model, "n_iter_", None)
+    if limit is None or steps is None or hasattr(model, "staged_predict"):
+        return True
+    return not 0 < limit <= np.max(steps)
+
+
+def _read_inputs(model: Any, X: Any, _y: Any) -> Inputs:
+    converged = _converged(model)
+    if hasattr(X, "tocsr"):
+        return Inputs(
+            X.shape[1], sparse=True, variance=float(X.power(2).mean() - X.mean() ** 2), converged=converged
+        )
+    matrix = np.asarray(X)
+    try:
+        matrix = matrix.astype(np.float64)
+    except (TypeError, ValueError):
+        return Inputs(converged=converged)
+    if matrix.ndim != 2 or not np.isfinite(matrix).all():
+        return Inputs(math.prod(matrix.shape[1:]), converged=converged)
+    measured = int(measured_columns(matrix).sum())
+    return Inputs(matrix.shape[1], True, False, measured, float(matrix.var()), converged)
+
+
+def inputs_of(bench: Bench, learner: Learner) -> Inputs:
+    return bench.fit_all_rows(learner, [{}], _read_inputs)[0]

@@ -1,0 +1,198 @@
+"""The rows, the splits and the measure on which every variant of a learner is scored."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from foldwise.core.arrays import Array, Column, Floats, Indices
+from foldwise.core.errors import InputError, counted
+from foldwise.core.estimate import Estimate, Undefined
+from foldwise.core.inputs import check_fraction
+from foldwise.core.labels import Labels
+from foldwise.experiment.data import Data
+from foldwise.experiment.fingerprint import fingerprint
+from foldwise.experiment.loop import Reading, cross_fit
+from foldwise.experiment.outputs import Reader, ReadPredictions
+from foldwise.experiment.scoring import needed_output, too_small
+from foldwise.learners.learner import Learner, Setting
+from foldwise.metrics import Metric
+from foldwise.splits import Splits
+from foldwise.stats.folds import fold_interval, fold_test
+from foldwise.stats.result import TestResult
+from foldwise.studies import wording
+from foldwise.studies.views import Series
+
+Pairs = Iterable[tuple[Indices, Indices]]
+
+
+@dataclass(frozen=True)
+class _ReadScore:
+    """Keeps one number of each fit, so that long paths take no memory."""
+
+    read: ReadPredictions
+    metric: Metric
+
+    def __call__(self, model: Any, X: Any, y: Any) -> float:
+        rows = self.read(model, X, y)
+        if not rows.has(needed_output(self.metric, bool(rows.classes))):  # type: ignore[arg-type]
+            raise InputError(f"It gives no {self.metric.needs}, which {self.metric.name} needs.")
+        return self.metric.score(rows)
+
+
+@dataclass(eq=False)
+class Bench:
+    """`labels` is the target if it holds classes. Scores come with shape (settings, splits)."""
+
+    data: Data
+    labels: Labels | None
+    positive: int | None
+    metric: Metric
+    splits: Splits
+    groups: Labels | None
+    time: Column | None
+    seed: int
+    jobs: int
+    confidence: float
+    notes: list[str]
+    _known: dict[tuple[str, bool], Floats] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_fraction(self.confidence, "confidence")
+
+    @property
+    def rows(self) -> int:
+        return self.splits.rows
+
+    @property
+    def sign(self) -> int:
+        """Multiplies a score into a loss."""
+        return 1 if self.metric.better == "lower" else -1
+
+    def reader(self, *wanted: str) -> ReadPredictions:
+        return ReadPredictions(self.labels.classes if self.labels else (), self.positive, wanted)
+
+    def score_reader(self) -> Reader:
+        if too_small(self.metric, self.splits.sizes[1]) and self.metric.name not in (
+            "error",
+            "accuracy",
+            "mse",
+            "mae",
+        ):
+            raise InputError(
+                f"The test sets are too small to score {self.metric.name} on each. Use fewer folds."
+            )
+        return _ReadScore(self.reader(self.metric.needs), self.metric)
+
+    def fit(
+        self,
+        learner: Learner,
+        settings: Sequence[Setting],
+        read: Reader,
+        pairs: Pairs | None = None,
+        train_too: bool = False,
+    ) -> list[list[Reading]]:
+        with warnings.catch_warnings():
+            # Short runs and odd settings are tried on purpose.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            splits = self.splits if pairs is None else pairs
+            return cross_fit(
+                learner,
+                self.data,
+                splits,
+                read,
+                settings=settings,
+                train_too=train_too,
+                seed=self.seed,
+                jobs=self.jobs,
+            )
+
+    def fit_all_rows(self, learner: Learner, settings: Sequence[Setting], read: Reader) -> list[Any]:
+        rows = np.arange(self.rows)
+        return [reading.test for (reading,) in self.fit(learner, settings, read, [(rows, rows)])]
+
+    def scores(
+        self, learner: Learner, settings: Sequence[Setting] = ({},), *, train_too: bool = False
+    ) -> tuple[Floats, Floats]:
+        """Validation scores, and training scores if asked for. Nothing is fitted twice."""
+        own = fingerprint(learner.estimator)
+        keys = [fingerprint(own, dict(setting)) for setting in settings]
+        new = {key: s for key, s in zip(keys, settings, strict=True) if (key, train_too) not in self._known}
+        if new:
+            table = self.fit(learner, list(new.values()), self.score_reader(), train_too=train_too)
+            for key, readings in zip(new, table, strict=True):
+                self._known[key, False] = self.checked([reading.test for reading in readings])
+                if train_too:
+                    self._known[key, True] = self.checked([reading.train for reading in readings])
+        trained = [self._known[key, True] for key in keys] if train_too else []
+        return np.array([self._known[key, False] for key in keys]), np.array(trained)
+
+    def checked(self, scores: Sequence[float]) -> Floats:
+        for split, score in enumerate(scores):
+            if isinstance(score, Undefined):
+                raise InputError(
+                    f"{self.metric.name} is undefined in split {split + 1:,}: {score.reason}. "
+                    "Use fewer folds, or another measure."
+                )
+        return np.array(scores, dtype=np.float64)
+
+    def interval(self, scores: Floats, bounds: tuple[float, float] | None = None) -> Estimate:
+        splits, bounds = self.splits, bounds or self.metric.bounds
+        return fold_interval(
+            scores,
+            test_share=splits.test_share,
+            folds=splits.folds,
+            bounds=bounds,
+            confidence=self.confidence,
+        )
+
+    def gain(self, before: Floats, after: Floats) -> TestResult:
+        """The paired test of how much better `after` scores."""
+        a, b = self.sign * before, self.sign * after
+        if len(a) < 2:
+            return TestResult("none", np.nan, float(np.mean(a - b)), note="one split gives no interval")
+        splits = self.splits
+        return fold_test(a, b, test_share=splits.test_share, folds=splits.folds, confidence=self.confidence)
+
+    def shortfall(self, score: float) -> float:
+        """How far a score is from a perfect one: the scale on which differences are large or small."""
+        perfect = self.metric.bounds[self.metric.better == "higher"]
+        return abs(score - perfect) if np.isfinite(perfect) else abs(score)
+
+    def phrase(self, estimate: Estimate | TestResult) -> str:
+        """'0.1234 (95% interval 0.1000 to 0.1500)'."""
+        estimate = as_estimate(estimate)
+        value, ends = (
+            wording.number(estimate.value, wording.decimals_for(estimate)),
+            wording.interval(estimate),
+        )
+        return f"{value} ({wording.percent(self.confidence)} interval {ends})" if ends else value
+
+    @property
+    def axis(self) -> str:
+        return f"{self.metric.name} ({self.metric.better} is better)"
+
+    @property
+    def bands(self) -> str:
+        return f"{wording.percent(self.confidence)} intervals, corrected for the overlap of training sets"
+
+    def facts(self) -> dict[str, str]:
+        return {"Data": counted(self.rows, "row"), "Splits": self.splits.description, "Seed": str(self.seed)}
+
+    def fields(self) -> dict[str, Any]:
+        measure = {"metric": self.metric.name, "better": self.metric.better, "confidence": self.confidence}
+        return measure | {"rows": self.rows, "seed": self.seed, "splits": self.splits}
+
+
+def as_estimate(found: Estimate | TestResult) -> Estimate:
+    return (
+        found if isinstance(found, Estimate) else Estimate(found.effect, found.low, found.high, found.method)
+    )
+
+
+def banded(label: str, x: Array, estimates: Sequence[Estimate]) -> Series:
+    value, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
+    return Series(label, x, value, low, high, "line+points" if len(x) <= 25 else "line")

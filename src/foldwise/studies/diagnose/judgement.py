@@ -1,0 +1,108 @@
+"""Under-fit, over-fit or neither: the rule, and its reasons in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from foldwise.core.estimate import Estimate
+from foldwise.stats.result import TestResult
+from foldwise.studies import wording
+from foldwise.studies.diagnose.bench import Bench
+from foldwise.studies.diagnose.remedies import Remedy
+
+# Shares of the validation loss: a gap from training that is wide, and gains that matter and that are large.
+WIDE_GAP, MATERIAL_GAIN, LARGE_GAIN = 0.2, 0.05, 0.15
+# A loss below this share of the trivial rule's is rounding.
+_EXACT = 1e-9
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`gap` is how much better training scores than validation; `lead` is validation's lead over `trivial`."""
+
+    bench: Bench
+    training: Estimate
+    validation: Estimate
+    trivial: Estimate
+    gap: TestResult
+    lead: TestResult
+    remedies: Sequence[Remedy]
+
+    def _exceeds(self, amount: float, share: float) -> bool:
+        shortfall = self.bench.shortfall
+        return amount > max(share * shortfall(self.validation.value), _EXACT * shortfall(self.trivial.value))
+
+    @property
+    def _gap_is_real(self) -> bool:
+        return self.gap.effect > 0 and not self.gap.low <= 0
+
+    @property
+    def _gap_is_wide(self) -> bool:
+        return self._gap_is_real and self._exceeds(self.gap.effect, WIDE_GAP)
+
+    def _works(self, remedy: Remedy) -> bool:
+        # With a single split there is no interval, and a large gain has to do.
+        large = not remedy.gain.low <= 0 and self._exceeds(remedy.gain.effect, LARGE_GAIN)
+        return large or (remedy.helped and self._exceeds(remedy.gain.effect, MATERIAL_GAIN))
+
+    @cached_property
+    def diagnosis(self) -> str:
+        richer = [r for r in self.remedies if r.cures == "under-fit" and self._works(r)]
+        if any(self.bench.sign * (self.training.value - remedy.score.value) > 0 for remedy in richer):
+            return "under-fit"
+        simpler = [remedy for remedy in self.remedies if remedy.cures != "under-fit"]
+        if self._gap_is_real and any(self._works(r) for r in simpler if r.cures or self._gap_is_wide):
+            return "over-fit"
+        promising = any(self._exceeds(remedy.gain.effect, MATERIAL_GAIN) for remedy in simpler)
+        if self._gap_is_wide and (promising or richer or not simpler or self.lead.effect <= 0):
+            return "over-fit"
+        return "under-fit" if richer else "neither"
+
+    def ordered(self) -> list[Remedy]:
+        """What helped first. Cures of the diagnosed fault lead, and a change of model comes after them."""
+
+        def place(remedy: Remedy) -> tuple[bool, bool, bool, float]:
+            cure = remedy.cures == self.diagnosis and remedy.name != "another model"
+            return (
+                not remedy.helped,
+                not self._works(remedy),
+                not (cure and remedy.gain.effect > 0),
+                -remedy.gain.effect,
+            )
+
+        return sorted(self.remedies, key=place)
+
+    def sentences(self, name: str) -> list[str]:
+        digits, measure = wording.decimals_for(self.validation), self.bench.metric.name
+        training, validation = (wording.number(e.value, digits) for e in (self.training, self.validation))
+        scores = f"{measure} is {training} on its training rows and {validation} on new rows"
+        finding = {
+            "over-fit": f"{name} is over-fit: {scores}.",
+            "under-fit": f"{name} is under-fit: {scores}, and a more flexible model does better.",
+            "neither": f"{name} is neither too simple nor too flexible, as far as these rows show: {scores}.",
+        }[self.diagnosis]
+        return [finding, *self._caveats(digits), self._advice()]
+
+    def _caveats(self, digits: int) -> list[str]:
+        caveats = []
+        if self.diagnosis == "neither" and self._gap_is_wide:
+            caveats.append("That gap is wide, but no restraint that was tried does much for new rows.")
+        if self.lead.effect <= 0 or self.lead.low <= 0:
+            trivial = wording.number(self.trivial.value, digits)
+            caveats.append(
+                f"It is not shown to beat a rule that ignores the features, which scores {trivial}."
+            )
+        return caveats
+
+    def _advice(self) -> str:
+        remedies = self.ordered()
+        if not remedies:
+            return "No remedy was tried."
+        first, measure = remedies[0], self.bench.metric.name
+        effect = f"{first.name} ({first.change}), which improves {measure} by {self.bench.phrase(first.gain)}"
+        if first.helped:
+            others = list(dict.fromkeys(r.name for r in remedies if r.helped and r.name != first.name))
+            return f"Try {effect}." + (f" Also helpful: {', '.join(others)}." if others else "")
+        if self._exceeds(first.gain.effect, MATERIAL_GAIN):
+            return f"No remedy was shown to help; the most promising is {effect}."
+        return "No remedy was shown to help."

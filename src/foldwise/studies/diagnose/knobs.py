@@ -1,0 +1,173 @@
+"""The parameters that govern a model's capacity, and the values of each that are worth a look."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.preprocessing import PolynomialFeatures
+
+from foldwise.learners.learner import Learner, Setting, short_name
+from foldwise.studies.diagnose.anatomy import Inputs, core_of
+
+_MOST_TERMS = 3_000
+
+
+@dataclass(frozen=True)
+class Knob:
+    """`simpler` and `richer` run away from `own`, the learner's value. `remedy` names a move to `simpler`."""
+
+    parameter: str
+    own: Any
+    simpler: Sequence[Any]
+    richer: Sequence[Any]
+    remedy: str = "less capacity"
+
+    @property
+    def values(self) -> list[Any]:
+        """From the simplest to the richest."""
+        return [*reversed(self.simpler), self.own, *self.richer]
+
+    def settings(self, values: Sequence[Any]) -> list[Setting]:
+        return [{} if value is self.own else {self.parameter: value} for value in values]
+
+
+def length_parameter(core: Any) -> str | None:
+    """The parameter that counts a model's boosting stages or its epochs, if shorter runs come for free."""
+    name = type(core).__name__
+    if "Boost" in name or name.startswith(("LGBM", "XGB", "Descent")):
+        return next((p for p in ("epochs", "n_estimators", "max_iter") if p in core.get_params()), None)
+    return None
+
+
+def runs_in_epochs(core: Any) -> bool:
+    return hasattr(core, "partial_fit") and "max_iter" in core.get_params()
+
+
+def _times(value: float, factors: Sequence[float]) -> list[float]:
+    return [float(f"{value * factor:.3g}") for factor in factors]
+
+
+def _among(name: str, own: Any, ladder: Sequence[Any], remedy: str = "less capacity") -> Knob:
+    """`ladder` runs from simple to rich. None, like LightGBM's −1, is without limit."""
+
+    def size(value: Any) -> float:
+        return math.inf if value is None or value < 0 else value
+
+    direction = 1 if size(ladder[0]) <= size(ladder[-1]) else -1
+    simpler = [value for value in ladder if direction * size(value) < direction * size(own)]
+    return Knob(
+        name, own, simpler[::-1], [v for v in ladder if direction * size(v) > direction * size(own)], remedy
+    )
+
+
+def _structure(core: Any, own: dict[str, Any], rows: int, inputs: Inputs) -> Iterator[Knob]:
+    boosted, forest = length_parameter(core) is not None, "n_estimators" in own
+    if own.get("n_neighbors") is not None:
+        ladder = [k for k in (129, 65, 33, 17, 9, 5, 3, 1) if k <= max(rows // 2, 1)]
+        yield _among("n_neighbors", own["n_neighbors"], ladder)
+    for name in ("num_leaves", "max_leaf_nodes"):
+        if own.get(name):
+            yield _among(name, own[name], [2, 4, 8, 16, 31, 63] if boosted else [2, 4, 8, 16, 64, 256])
+    if "max_depth" in own and (own["max_depth"] not in (None, -1) or not (boosted or forest)):
+        depths = [1, 2, 3, 5, 8] if boosted else [2, 5, 10, None] if forest else [1, 2, 3, 4, 6, 8, 12, None]
+        yield _among("max_depth", own["max_depth"], depths)
+    if isinstance(own.get("min_samples_leaf"), int) and not boosted:
+        leaves = [
+            leaf for leaf in ((30, 10, 3, 1) if forest else (100, 30, 10, 3, 1)) if leaf <= max(rows // 4, 1)
+        ]
+        yield _among("min_samples_leaf", own["min_samples_leaf"], leaves)
+    if "hidden_layer_sizes" in own:
+        sizes = own["hidden_layer_sizes"]
+        layers = [sizes] if isinstance(sizes, int) else list(sizes)
+        narrow = [
+            tuple(max(width // by, 1) for width in layers) for by in (4, 16) if max(layers, default=0) >= by
+        ]
+        yield Knob("hidden_layer_sizes", sizes, narrow, [tuple(3 * width for width in layers) or (32,)])
+    if own.get("kernel") == "poly" and "degree" in own:
+        yield _among("degree", own["degree"], [1, 2, 3, 4, 5])
+    elif own.get("kernel") in ("rbf", "laplacian") and "gamma" in own:
+        unit = 1 / max(inputs.width, 1) / ((inputs.variance or 1) if own["gamma"] == "scale" else 1)
+        width = own["gamma"] if isinstance(own["gamma"], int | float) else unit
+        yield Knob("gamma", own["gamma"], _times(width, [0.2, 0.03, 0.003]), _times(width, [5, 30]))
+
+
+def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Knob]:
+    name = type(core).__name__
+    lasso = name.startswith("Lasso") or own.get("penalty") == "l1" or own.get("l1_ratio") == 1
+    penalty = "L1 penalty" if lasso else "L2 penalty"
+    if own.get("C") and own.get("penalty", "l2") is not None:
+        richest = 100 if math.isinf(own["C"]) else own["C"]
+        larger = [] if math.isinf(own["C"]) else _times(richest, [10, 100])
+        yield Knob("C", own["C"], _times(min(richest, 1_000), [0.1, 0.01, 0.001]), larger, penalty)
+    if (
+        isinstance(own.get("alpha"), int | float)
+        and "Boost" not in name
+        and own.get("penalty", "l2") is not None
+    ):
+        if name.startswith("MLP"):
+            yield _among("alpha", own["alpha"], [10.0, 1.0, 0.1, 1e-4], "weight decay")
+        elif "Ridge" in name:
+            ladder = [10.0**power for power in range(math.ceil(math.log10(rows)) + 1, -4, -1)]
+            yield _among("alpha", own["alpha"], ladder, penalty)
+        elif own["alpha"]:
+            remedy = "smoothing" if name.endswith("NB") else penalty
+            larger, smaller = (
+                _times(own["alpha"], [3, 10, 100, 1000]),
+                _times(own["alpha"], [0.1, 0.01, 0.001]),
+            )
+            yield Knob("alpha", own["alpha"], larger, smaller, remedy)
+    for parameter, ladder, remedy in (
+        ("var_smoothing", [1.0, 0.1, 1e-3, 1e-9], "smoothing"),
+        ("l2_regularization", [100.0, 10.0, 0.0], "L2 penalty"),
+        ("reg_lambda", [100.0, 10.0, 0.0], "L2 penalty"),
+        ("reg_alpha", [10.0, 1.0, 0.0], "L1 penalty"),
+        ("l2", [1.0, 0.1, 0.01, 1e-4], "weight decay"),
+        ("l1", [0.1, 0.01, 0.001, 0.0], "L1 penalty"),
+    ):
+        if isinstance(own.get(parameter), int | float):
+            yield _among(parameter, own[parameter], ladder, remedy)
+
+
+def _length(core: Any, own: dict[str, Any]) -> Iterator[Knob]:
+    staged = length_parameter(core)
+    name = staged or ("max_iter" if runs_in_epochs(core) or "hidden_layer_sizes" in own else None)
+    if name and own[name]:
+        length = own[name] if staged else min(own[name], 200)
+        shorter = sorted(
+            {max(length // by, 1) for by in ((2, 4, 8, 16) if staged else (3, 10, 30))} - {length}
+        )
+        yield Knob(
+            name, own[name], shorter[::-1], [2 * length, 4 * length] if staged else [], "early stopping"
+        )
+
+
+def _degrees(estimator: Any, inputs: Inputs) -> Iterator[Knob]:
+    for name, step in estimator.get_params().items():
+        if isinstance(step, PolynomialFeatures) and isinstance(step.degree, int):
+            # The terms that reach the model tell how many columns the expansion was given.
+            terms, degree = inputs.width, max(step.degree, 1)
+            columns = next(c for c in range(1, terms + 2) if math.comb(c + degree, degree) >= terms)
+            ladder = [
+                d for d in (1, 2, 3, 4, 5, 7, 9, 12) if d == 1 or math.comb(columns + d, d) <= _MOST_TERMS
+            ]
+            yield _among(f"{name}__degree", step.degree, ladder)
+
+
+def knobs_of(learner: Learner, rows: int, inputs: Inputs) -> list[Knob]:
+    """The main one first. `rows` is the size of the smallest training set."""
+    prefix, core = core_of(learner.estimator)
+    own = core.get_params(deep=False)
+    found = [*_structure(core, own, rows, inputs), *_length(core, own), *_penalties(core, own, rows)]
+    if length_parameter(core):
+        found.sort(key=lambda knob: knob.remedy != "early stopping")
+    named = [Knob(prefix + k.parameter, k.own, k.simpler, k.richer, k.remedy) for k in found]
+    return [knob for knob in (*_degrees(learner.estimator, inputs), *named) if knob.simpler or knob.richer]
+
+
+def shown(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
+
+
+def named(parameter: str, value: Any) -> str:
+    return f"{short_name(parameter)}={shown(value)}"

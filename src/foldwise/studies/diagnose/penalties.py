@@ -1,0 +1,113 @@
+"""L1 and L2 paths of a linear model: scores, coefficients and sparsity against the penalty."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.core.arrays import Floats
+from foldwise.core.errors import InputError, counted, listed
+from foldwise.core.inputs import as_numbers
+from foldwise.experiment.data import take
+from foldwise.learners.learner import Learner
+from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_ending
+from foldwise.studies.diagnose.bench import Bench
+from foldwise.studies.diagnose.complexity import Curve
+from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.views import LineChart, Series, Table
+
+_NAMED_LINES, _GREY_LINES = 8, 40
+
+
+def penalised(
+    bench: Bench, estimator: Any, penalty: str, inputs: Inputs, count: int
+) -> tuple[Learner, str, list[float]]:
+    """The learner's preprocessing before a penalised linear model; its parameter; values, strongest first."""
+    if not (inputs.dense or inputs.sparse):
+        raise InputError("A penalty path needs a table of numbers without gaps at the learner's last step.")
+    rows = float(bench.splits.sizes[0].mean())
+    # On standardised columns no gradient at zero exceeds the target's spread, so there L1 removes everything.
+    if bench.labels is None and penalty == "l1":
+        model, name, ends = Lasso(max_iter=2_000), "alpha", np.std(bench.data.y) * np.array([1, 1e-3])
+    elif bench.labels is None:
+        model, name, ends = Ridge(), "alpha", rows * np.array([1e2, 1e-4])
+    elif penalty == "l2":
+        model, name, ends = LogisticRegression(max_iter=500), "C", np.array([1e-1, 1e4]) / rows
+    else:
+        # liblinear is far quicker, but takes two classes only and penalises the intercept unless that is scaled.
+        binary = len(bench.labels.classes) == 2
+        solver = (
+            {"solver": "liblinear", "intercept_scaling": 100} if binary else {"solver": "saga", "tol": 1e-3}
+        )
+        model, name, ends = (
+            LogisticRegression(l1_ratio=1, max_iter=300, **solver),
+            "C",
+            np.array([2, 1e3]) / rows,
+        )
+    learner = with_ending(estimator, [("standardise", StandardScaler(with_mean=inputs.dense))], model)
+    values = [float(f"{value:.3g}") for value in np.geomspace(ends[0], ends[1], count)]
+    return learner, core_of(learner.estimator)[0] + name, values
+
+
+def _read_coefficients(model: Any, _X: Any, _y: Any) -> Floats:
+    return np.atleast_2d(model.coef_).copy()
+
+
+def _feature_names(bench: Bench, learner: Learner, width: int) -> list[str]:
+    steps, rows = Pipeline(learner.build(seed=bench.seed).steps[:-1]), np.arange(bench.rows)
+    try:
+        return list(
+            map(str, steps.fit(take(bench.data.X, rows), bench.data.y.copy()).get_feature_names_out())
+        )
+    except (AttributeError, ValueError):  # A step that does not name its output.
+        return [f"x{place}" for place in range(width)]
+
+
+def penalty_part(
+    bench: Bench, base: Learner, penalty: str, inputs: Inputs, values: Sequence[float] | None
+) -> Part:
+    learner, parameter, usual = penalised(bench, base.estimator, penalty, inputs, 16)
+    strengths = usual if values is None else as_numbers(values, "the values").tolist()
+    if min(strengths) <= 0:
+        raise InputError(f"The values of a penalty path must be above 0; got {min(strengths):g}.")
+    curve = Curve.of(bench, learner, parameter, strengths)
+    path = np.array(bench.fit_all_rows(learner, curve.settings, _read_coefficients))
+    features = _feature_names(bench, learner, path.shape[2])
+    used, best = path.any(axis=1).sum(axis=1), curve.best
+    classes = bench.labels.classes if bench.labels and path.shape[1] > 1 else [None]
+    names = [name if label is None else f"{name} → {label}" for label in classes for name in features]
+    # With two classes, coefficients point towards the positive one.
+    lines = path.reshape(len(path), -1).T * (-1 if path.shape[1] == 1 and bench.positive == 0 else 1) + 0.0
+    order = np.lexsort((-np.abs(lines).max(axis=1), -np.abs(lines[:, best]))).tolist()
+    series = [Series(names[at], curve.x, lines[at]) for at in order[:_NAMED_LINES]]
+    series += [Series("", curve.x, lines[at], reference=True) for at in order[_NAMED_LINES:_GREY_LINES]]
+    title, stronger = f"{penalty.upper()} path", "smaller C" if bench.labels else "larger alpha"
+    caption = f"Fitted to all rows, per standard deviation of a feature. A {stronger} is a stronger penalty."
+    sparsity = [Series("features in use", curve.x, used, style="line+points")]
+    charts: list[LineChart] = [
+        curve.chart("coefficients", f"{title}: coefficients", series, "coefficient", caption),
+        curve.score_chart("scores", f"{title}: scores", {"best": best}),
+        curve.chart(
+            "sparsity", f"{title}: sparsity", sparsity, "features in use", "Only L1 makes exact zeros."
+        ),
+    ]
+    largest = [at for at in order if lines[at, best]]
+    kept = f"There, {used[best]:,} of {counted(len(features), 'feature')} are in use"
+    leaders = f"; the largest coefficients belong to {listed([names[at] for at in largest[:3]])}" * bool(
+        largest
+    )
+    tables = [
+        curve.table(title, features=used.tolist()),
+        Table("Coefficients at the best value", ["feature", "coefficient"], [[names[at], lines[at, best]] for at in largest[:200]], brief=False),
+    ]  # fmt: skip
+    fields = {
+        "penalty": penalty,
+        "coefficients": dict(zip(names, lines, strict=True)),
+        "nonzero": used.tolist(),
+    }
+    return part_of(
+        bench, title, [curve.sentences()[0], f"{kept}{leaders}."], tables, charts, **curve.fields(), **fields
+    )

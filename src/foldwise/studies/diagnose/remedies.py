@@ -1,0 +1,206 @@
+"""Changes to a learner that might lower its error, each measured against it on the same splits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from sklearn import ensemble
+from sklearn.base import clone
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+from foldwise.core.arrays import Floats, Indices
+from foldwise.core.errors import InputError
+from foldwise.core.estimate import Estimate, plain
+from foldwise.learners.augmented import Augment, Augmented, Jitter
+from foldwise.learners.expansion import Bends
+from foldwise.learners.learner import Learner, Setting, describe
+from foldwise.splits import Splits
+from foldwise.stats.adjust import holm
+from foldwise.stats.result import TestResult
+from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_core, with_ending
+from foldwise.studies.diagnose.bench import Bench
+from foldwise.studies.diagnose.knobs import Knob, length_parameter, named
+from foldwise.studies.diagnose.penalties import penalised
+
+Cure = Literal["under-fit", "over-fit"]
+NAMES = (
+    "less capacity", "more capacity", "L1 penalty", "L2 penalty", "weight decay", "smoothing", "early stopping",
+    "bagging", "augmentation", "another model", "your grid",
+)  # fmt: skip
+_MOST_COLUMNS = 600
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One remedy at one or more strengths; `changes` says each in words."""
+
+    name: str
+    cures: Cure | None
+    learner: Learner
+    changes: Sequence[str]
+    settings: Sequence[Setting] = ({},)
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """`gain` is how much better than the learner it scored. `estimator` is unfitted, and ready to use."""
+
+    name: str
+    cures: Cure | None
+    change: str
+    setting: Setting
+    score: Estimate
+    gain: TestResult
+    estimator: Any = field(repr=False)
+    p_adjusted: float = np.nan
+    helped: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        gain = {"gain": self.gain.effect, "low": self.gain.low, "high": self.gain.high, "p": self.gain.p}
+        said = {name: getattr(self, name) for name in ("name", "cures", "change", "setting", "score")}
+        return plain(said | gain | {"p_adjusted": self.p_adjusted, "helped": self.helped})
+
+
+def _by_knob(learner: Learner, knob: Knob) -> Iterator[Trial]:
+    sides: list[tuple[str, Cure, Sequence[Any]]] = [
+        (knob.remedy, "over-fit", knob.simpler),
+        ("more capacity", "under-fit", knob.richer),
+    ]
+    for name, cures, values in sides:
+        if values:
+            yield Trial(
+                name, cures, learner, [named(knob.parameter, v) for v in values], knob.settings(values)
+            )
+
+
+def _for_linear_models(
+    bench: Bench, estimator: Any, knobs: Sequence[Knob], inputs: Inputs
+) -> Iterator[Trial]:
+    core = core_of(estimator)[1]
+    if (
+        type(core).__name__ in ("LinearRegression", "Ridge", "Lasso", "LogisticRegression")
+        and inputs.width > 1
+    ):
+        for penalty in ("l1", "l2"):
+            name = f"{penalty.upper()} penalty"
+            if (inputs.dense or inputs.sparse) and all(knob.remedy != name for knob in knobs):
+                learner, parameter, values = penalised(bench, estimator, penalty, inputs, 8)
+                kind = type(core_of(learner.estimator)[1]).__name__
+                changes = [f"{kind}, {named(parameter, value)}" for value in values]
+                yield Trial(name, "over-fit", learner, changes, [{parameter: value} for value in values])
+    family = f"{type(core).__module__}.{type(core).__name__}"
+    linear = (
+        any(mark in family for mark in ("linear_model", "Linear", "Descent"))
+        or getattr(core, "kernel", "") == "linear"
+    )
+    if not linear or not inputs.dense or any(knob.parameter.endswith("degree") for knob in knobs):
+        return
+    room = min(_MOST_COLUMNS, int(bench.splits.sizes[0].min()) // 3) - inputs.width
+    if counts := [knots for knots in (2, 5, 11, 23) if 0 < knots * inputs.measured <= room]:
+        changes = [f"splines with {knots} knots" for knots in counts]
+        learner = with_ending(estimator, [("bends", Bends())])
+        yield Trial(
+            "more capacity", "under-fit", learner, changes, [{"bends__knots": knots} for knots in counts]
+        )
+    if 1 < inputs.width * (inputs.width + 1) // 2 <= room:
+        steps = [("standardise", StandardScaler()), ("products", PolynomialFeatures(include_bias=False))]
+        yield Trial(
+            "more capacity", "under-fit", with_ending(estimator, steps), ["squares and products of features"]
+        )
+
+
+def _for_any_model(bench: Bench, estimator: Any, inputs: Inputs, augment: Augment | None) -> Iterator[Trial]:
+    core, classifies = core_of(estimator)[1], bench.labels is not None
+    if (inputs.dense or inputs.sparse) and not (
+        "n_estimators" in core.get_params(deep=False) or length_parameter(core)
+    ):
+        bag, size = (
+            ensemble.BaggingClassifier if classifies else ensemble.BaggingRegressor,
+            20 if bench.rows <= 2_000 else 10,
+        )
+        yield Trial(
+            "bagging",
+            "over-fit",
+            with_core(estimator, lambda model: bag(model, size)),
+            [f"{size} bagged copies"],
+        )
+    if augment is not None:
+        change = getattr(augment, "__name__", None) or repr(augment)
+        yield Trial("augmentation", "over-fit", Learner(Augmented(clone(estimator), augment)), [change])
+    elif inputs.measured:
+        jittered = with_core(estimator, lambda model: Augmented(model, Jitter(0.2, 3)))
+        yield Trial("augmentation", "over-fit", jittered, ["3 copies of each row, jittered by 0.2 SD"])
+    if inputs.dense and not type(core).__name__.startswith("HistGradientBoosting"):
+        boost = (
+            ensemble.HistGradientBoostingClassifier if classifies else ensemble.HistGradientBoostingRegressor
+        )
+        leaf = min(max(bench.rows // 30, 1), 20)
+        model = boost(
+            max_iter=80, max_leaf_nodes=8, min_samples_leaf=leaf, early_stopping=False, learning_rate=0.15
+        )
+        learner, lengths = with_ending(estimator, [], model), (10, 20, 40, 80)
+        settings = [{core_of(learner.estimator)[0] + "max_iter": length} for length in lengths]
+        yield Trial(
+            "another model", "under-fit", learner, [f"{n} boosted trees instead" for n in lengths], settings
+        )
+
+
+def trials_for(
+    bench: Bench,
+    learner: Learner,
+    knobs: Sequence[Knob],
+    inputs: Inputs,
+    augment: Augment | None,
+    own_grid: bool,
+) -> list[Trial]:
+    trials = [trial for knob in knobs for trial in _by_knob(learner, knob)]
+    trials += _for_linear_models(bench, learner.estimator, knobs, inputs)
+    trials += _for_any_model(bench, learner.estimator, inputs, augment)
+    if own_grid and learner.grid:
+        settings = learner.settings(bench.seed)
+        trials.append(
+            Trial("your grid", None, learner, [describe(setting) for setting in settings], settings)
+        )
+    return trials
+
+
+def chosen_elsewhere(losses: Floats, splits: Splits, in_time: bool) -> Indices:
+    """For each split, the setting with the lowest loss on the other folds of its repeat.
+
+    No row then helps to choose the setting that it scores. In time, only earlier folds count. A split
+    without such folds takes the middle setting.
+    """
+    by_repeat = losses.reshape(len(losses), splits.repeats, splits.folds)
+    totals = by_repeat.cumsum(axis=2) if in_time else by_repeat.sum(axis=2, keepdims=True)
+    chosen = (totals - by_repeat).argmin(axis=0)
+    if in_time or splits.folds == 1:
+        chosen[:, 0] = len(losses) // 2
+    return chosen.ravel()
+
+
+def measured(bench: Bench, own_scores: Floats, trials: Sequence[Trial]) -> list[Remedy]:
+    """Each trial against the learner's own scores, with Holm's adjustment over all of them."""
+    remedies = []
+    for trial in trials:
+        try:
+            table = bench.scores(trial.learner, trial.settings)[0]
+        except InputError as error:
+            bench.notes.append(f"The remedy {trial.name!r} could not be tried. {error}")
+            continue
+        chosen = chosen_elsewhere(bench.sign * table, bench.splits, bench.time is not None)
+        scores = table[chosen, np.arange(table.shape[1])]
+        best = int((bench.sign * table).sum(axis=1).argmin() if bench.splits.folds > 1 else chosen[0])
+        setting: Mapping[str, Any] = trial.settings[best]
+        estimator = clone(trial.learner.estimator).set_params(**clone(dict(setting), safe=False))
+        gain = bench.gain(own_scores, scores)
+        remedies.append(
+            Remedy(
+                trial.name, trial.cures, trial.changes[best], setting, bench.interval(scores), gain, estimator
+            )
+        )
+    adjusted = holm([remedy.gain.p for remedy in remedies]).tolist() if remedies else []
+    return [
+        replace(remedy, p_adjusted=p, helped=remedy.gain.effect > 0 and p < 1 - bench.confidence)
+        for remedy, p in zip(remedies, adjusted, strict=True)
+    ]

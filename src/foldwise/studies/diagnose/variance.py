@@ -1,0 +1,145 @@
+"""Bias and variance of a learner, from models trained on bootstrap samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.arrays import Column, Indices
+from foldwise.core.errors import InputError, counted, quoted
+from foldwise.core.inputs import as_array, check_count
+from foldwise.core.labels import Labels, as_labels
+from foldwise.learners.learner import Learner, Setting
+from foldwise.splits import Bootstrap, HoldOut, Splits
+from foldwise.splits.layouts import Listed
+from foldwise.studies import wording
+from foldwise.studies.diagnose.bench import Bench
+from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.views import IntervalChart, IntervalRow, Table
+from foldwise.theory import Decomposition, decompose
+
+_LATEST_SHARE = 0.25
+
+
+def resampled(bench: Bench, rounds: int | None, test: Indices | None = None) -> Splits:
+    """Bootstrap samples, tested out of bag, on the rows `test`, or, where there is time, on the latest rows."""
+    rounds = check_count((50 if bench.rows <= 5_000 else 20) if rounds is None else rounds, "rounds", least=2)
+    if test is None and bench.time is None:
+        # A stratum of one row or group would never be out of bag.
+        strata = (
+            bench.labels
+            if bench.groups is None and bench.labels and bench.labels.counts().min() > 1
+            else None
+        )
+        return Bootstrap(rounds).make(bench.rows, strata, bench.groups, seed=bench.seed)
+    if test is None:
+        train, test = HoldOut(_LATEST_SHARE).make(bench.rows, None, bench.groups, time=bench.time)[0]
+    else:
+        train = np.delete(np.arange(bench.rows), test)
+    y, groups = (
+        None if c is None else as_labels(c.codes[train], "rows") for c in (bench.labels, bench.groups)
+    )
+    samples = Bootstrap(rounds).make(len(train), y if groups is None else None, groups, seed=bench.seed)
+    layouts = [Listed(bench.rows, [train[samples.train(index)]], [test], 1) for index in range(rounds)]
+    words = f"{rounds:,} bootstrap samples, tested on {counted(len(test), 'held-out row')}"
+    return replace(samples, rows=bench.rows, layouts=layouts, description=words)
+
+
+@dataclass(frozen=True)
+class _ReadOutput:
+    """Class codes or numbers, without the truth, which every round would repeat."""
+
+    read: Any
+
+    def __call__(self, model: Any, X: Any, y: Any) -> Any:
+        rows = self.read(model, X, y)
+        return rows.labels if rows.classes else rows.values
+
+
+def decompositions(
+    bench: Bench,
+    learner: Learner,
+    settings: Sequence[Setting],
+    splits: Splits,
+    truth: Column | None = None,
+    measurements: Any = None,
+) -> list[Decomposition]:
+    """One for each setting, all on the same training sets."""
+    table = bench.fit(learner, settings, _ReadOutput(bench.reader("labels")), splits)
+    tests = [splits.test(index) for index in range(len(splits))]
+    used, places = np.unique(np.concatenate(tests), return_inverse=True)
+    cells = np.repeat(np.arange(len(tests)), list(map(len, tests))), places
+    tested = np.zeros((len(tests), len(used)), np.bool_)
+    tested[cells] = True
+    observed = _coded(
+        bench.data.y if measurements is None else measurements, "the measurements", bench.labels
+    )
+    true = None if truth is None else _coded(truth, "the truth", bench.labels)[used]
+    groups = None if bench.groups is None else bench.groups.codes[used]
+    found = []
+    for readings in table:
+        matrix = np.zeros(tested.shape, readings[0].test.dtype)
+        matrix[cells] = np.concatenate([reading.test for reading in readings])
+        loss = "zero_one" if bench.labels else "squared"
+        found.append(
+            decompose(
+                observed[used], matrix, loss, truth=true, tested=tested, groups=groups, unbiased=True,
+                confidence=bench.confidence,
+            )
+        )  # fmt: skip
+    return found
+
+
+def _coded(values: Any, role: str, target: Labels | None) -> Any:
+    array = as_array(values, role, (1, 2))
+    if target is None:
+        return array
+    labels, code_of = (
+        as_labels(array.ravel(), role),
+        {label: code for code, label in enumerate(target.classes)},
+    )
+    for label in labels.classes:
+        if label not in code_of:
+            raise InputError(f"The class {quoted(label)} is in {role} but not in the target.")
+    return np.array([code_of[label] for label in labels.classes])[labels.codes].reshape(array.shape)
+
+
+def part_names(found: Decomposition) -> dict[str, str]:
+    bias = ("bias²" if found.kind == "squared" else "bias") + " + noise" * (found.noise is None)
+    names = {
+        "bias": bias,
+        "unbiased_variance": "variance that hurts",
+        "biased_variance": "variance that helps",
+    }
+    return {part: names.get(part, part) for part in found.estimates}
+
+
+def variance_part(bench: Bench, found: Decomposition, design: str) -> Part:
+    names, parts = part_names(found), {part: estimate.value for part, estimate in found.estimates.items()}
+    net = (
+        parts["variance"]
+        if found.kind == "squared"
+        else parts["unbiased_variance"] - parts["biased_variance"]
+    )
+    loss, digits = (
+        "squared error" if found.kind == "squared" else "error rate",
+        wording.decimals_for(found.estimates["loss"]),
+    )
+    shares = [f"{wording.number(parts['bias'], digits)} is {names['bias']}"]
+    shares += [] if found.noise is None else [f"{wording.number(found.noise, digits)} is noise"]
+    sentence = (
+        f"Of the {loss} of {wording.number(parts['loss'], digits)} over bootstrap rounds, {', '.join(shares)} and "
+        f"{wording.number(net, digits)} is {'' if found.kind == 'squared' else 'net '}variance."
+    )
+    helps = "" if found.kind == "squared" else " Variance helps on rows where the usual prediction is wrong."
+    caption = f"The {loss} over {design}, with {wording.percent(found.confidence)} intervals.{helps}"
+    rows = [IntervalRow(names[part], estimate) for part, estimate in found.estimates.items()]
+    table = Table("Bias and variance", ["part", loss], [[row.label, row.estimate] for row in rows], caption)
+    chart = IntervalChart(
+        "bias_variance", "Bias and variance", rows, {"": 0.0}, caption=caption, x_label=loss
+    )
+    bench.notes += filter(None, [found.note])
+    return part_of(
+        bench, "Bias and variance", [sentence], [table], [chart], **found.to_dict() | {"rows": bench.rows}
+    )

@@ -1,0 +1,167 @@
+"""`diagnose`: the verdict, the remedies and the curves behind them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from foldwise.core.arrays import Column
+from foldwise.core.errors import InputError, check_choice
+from foldwise.core.inputs import check_aligned, check_count
+from foldwise.learners.augmented import Augment
+from foldwise.learners.learner import Learner
+from foldwise.studies.diagnose import remedies as trying
+from foldwise.studies.diagnose.anatomy import core_of, inputs_of
+from foldwise.studies.diagnose.bench import Bench, as_estimate
+from foldwise.studies.diagnose.complexity import Curve, complexity_part
+from foldwise.studies.diagnose.judgement import Judgement
+from foldwise.studies.diagnose.knobs import Knob, knobs_of
+from foldwise.studies.diagnose.learning import learning_part
+from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.diagnose.setup import Options, set_up
+from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
+from foldwise.studies.select.audit import audit
+from foldwise.studies.views import Cell, IntervalChart, IntervalRow, PValue, Table
+
+
+def diagnose(
+    X: Any,
+    y: Column,
+    learner: Any,
+    *,
+    remedies: Collection[str] | None = None,
+    augment: Augment | None = None,
+    rounds: int | None = None,
+    truth: Column | None = None,
+    **options: Unpack[Options],
+) -> Part:
+    """Says whether a learner under-fits or over-fits, and measures what would help.
+
+    learner:   an estimator, a pipeline, a `Learner` or a catalogue name. It is diagnosed as it is, untuned
+    remedies:  the names of those to try; all that apply by default
+    augment:   a function (X, y, rng) that returns an enlarged training set; jitter by default
+    rounds:    bootstrap samples for the bias-variance decomposition
+    truth:     the noise-free target, if it is known, to separate noise from bias
+    options:   metric, splits, groups, time, positive, task, keep, parameters, confidence, jobs, seed
+
+    The result has `diagnosis`, `remedies`, `training`, `validation`, `bias_variance`, `learning_curve`
+    and `complexity_curve`.
+    """
+    wanted = trying.NAMES if remedies is None else [remedies] if isinstance(remedies, str) else remedies
+    for remedy in wanted:
+        check_choice("remedy", remedy, trying.NAMES)
+    check_aligned({"the target": y, "the truth": truth})
+    check_count(2 if rounds is None else rounds, "rounds", least=2)
+    setup = set_up(X, y, [learner], options)
+    bench, subject = setup.bench, setup.learner(learner)
+    name = learner if isinstance(learner, str) else type(core_of(subject.estimator)[1]).__name__
+    (tested,), (trained,) = bench.scores(subject, train_too=True)
+    left_out = setup.problem.schema.left_out if isinstance(learner, str) else ()
+    bench.notes += audit(bench.data.X, bench.data.y, bench.labels is not None, bench.splits, left_out)
+    inputs = inputs_of(bench, subject)
+    if not inputs.converged:
+        bench.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")
+    if subject.grid and isinstance(learner, Learner):
+        bench.notes.append("The estimator is diagnosed with its own settings; its grid is tried as a remedy.")
+    knobs = knobs_of(subject, int(bench.splits.sizes[0].min()), inputs)
+    complexity = _complexity(bench, subject, knobs)
+    trials = trying.trials_for(bench, subject, knobs, inputs, augment, isinstance(learner, Learner))
+    tried = trying.measured(bench, tested, [trial for trial in trials if trial.name in wanted])
+    (trivial,), _ = bench.scores(Learner(DummyClassifier() if bench.labels else DummyRegressor()))
+    scores = [bench.interval(row) for row in (trained, tested, trivial)]
+    judgement = Judgement(
+        bench,
+        scores[0],
+        scores[1],
+        scores[2],
+        bench.gain(tested, trained),
+        bench.gain(trivial, tested),
+        tried,
+    )
+    samples = resampled(bench, rounds)
+    variance = variance_part(
+        bench, decompositions(bench, subject, [{}], samples, truth)[0], samples.description
+    )
+    return _joined(name, judgement, variance, learning_part(bench, subject), complexity)
+
+
+def _complexity(bench: Bench, learner: Learner, knobs: Sequence[Knob]) -> Part | None:
+    if not knobs:
+        return None
+    try:
+        return complexity_part(
+            Curve.of(bench, learner, knobs[0].parameter, knobs[0].values, knobs[0].own), learner
+        )
+    except InputError as error:
+        bench.notes.append(f"There is no complexity curve. {error}")
+        return None
+
+
+def _joined(name: str, judgement: Judgement, variance: Part, learning: Part, complexity: Part | None) -> Part:
+    bench, remedies = judgement.bench, judgement.ordered()
+    curves = [learning, *filter(None, [complexity])]
+    scores = {
+        "training": judgement.training,
+        "validation": judgement.validation,
+        "trivial": judgement.trivial,
+    }
+    labels = ("training rows", "new rows", "new rows, ignoring the features")
+    rows: list[list[Cell]] = [list(row) for row in zip(labels, scores.values(), strict=True)]
+    overview = Table(
+        name, ["scored on", bench.metric.name], rows, f"By {bench.splits.description}.", muted=[2]
+    )
+    tables = [*_remedy_table(bench, remedies), overview, *variance.tables()]
+    tables += [replace(table, brief=False) for curve in curves for table in curve.tables()]
+    charts = [
+        *_remedy_chart(bench, remedies),
+        *(chart for part in (*curves, variance) for chart in part.charts()),
+    ]
+    return part_of(
+        bench,
+        f"Diagnosis of {name}",
+        [*judgement.sentences(name), *learning.verdict()],
+        tables,
+        charts,
+        learner=name,
+        diagnosis=judgement.diagnosis,
+        **scores,
+        gap=as_estimate(judgement.gap),
+        remedies=remedies,
+        helped=list(dict.fromkeys(remedy.name for remedy in remedies if remedy.helped)),
+        bias_variance=variance,
+        learning_curve=learning,
+        complexity_curve=complexity,
+    )
+
+
+def _remedy_table(bench: Bench, remedies: Sequence[trying.Remedy]) -> list[Table]:
+    rows: list[list[Cell]] = [
+        [
+            r.name,
+            r.change,
+            r.score.value,
+            as_estimate(r.gain),
+            PValue(r.p_adjusted),
+            "yes" if r.helped else "",
+        ]
+        for r in remedies
+    ]
+    columns = ["remedy", "change", bench.metric.name, "gain", "adjusted p", "helped"]
+    caption = (
+        "Paired with the learner on the same splits. Each fold's strength was chosen on the other folds."
+    )
+    helped = [place for place, remedy in enumerate(remedies) if remedy.helped]
+    return [Table("Remedies", columns, rows, caption, emphasised=helped)] if rows else []
+
+
+def _remedy_chart(bench: Bench, remedies: Sequence[trying.Remedy]) -> list[IntervalChart]:
+    rows = [IntervalRow(f"{remedy.name}: {remedy.change}", as_estimate(remedy.gain)) for remedy in remedies]
+    caption, label = (
+        f"Bars are paired {bench.bands}; right of the line is better.",
+        f"gain in {bench.metric.name}",
+    )
+    chart = IntervalChart(
+        "remedies", "What each remedy gained", rows, {"no change": 0.0}, caption=caption, x_label=label
+    )
+    return [chart] if rows else []
