@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from foldwise.cli.predictions import model_name
-from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.errors import InputError, quoted
 from foldwise.core.sentences import Sentences, check_same_tokens
 from foldwise.files.conll import Conll, is_conll, read_conll
 from foldwise.studies.compare.brief import Brief, Columns
@@ -17,6 +17,8 @@ from foldwise.studies.tagging.scoring import is_tagging, refuse_options
 if TYPE_CHECKING:
     from foldwise.cli.comparison import Named
     from foldwise.studies.findings import Findings
+
+_SELECT_OPTIONS = ("learners", "metric", "splits", "confidence", "jobs", "seed")
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def compare_conll(paths: Sequence[str], named: "Named", brief: Brief, tags: Tags
     refuse_options(**{f"--{name}": value for name, value in (unused | {"fold": named.fold}).items()})
     if len(paths) > 1 and (named.truth or named.models):
         raise InputError(
-            f"With a file for each model, the last columns are used; leave out {listed(['--truth', '--models'], quote=False)}."
+            "With a file for each model, the last columns are used; leave out --truth and --models."
         )
     files = [read_conll(path, names=tags.names, encoding=named.encoding) for path in paths]
     truth, models, notes = _one_per_file(paths, files) if len(files) > 1 else _columns_of(files[0], named)
@@ -112,11 +114,17 @@ def compare_conll(paths: Sequence[str], named: "Named", brief: Brief, tags: Tags
 
 
 def select_conll(
-    path: str, target: str | None, group: str | None, encoding: str, tags: Tags, **options: Any
+    path: str,
+    tags: Tags,
+    target: str | None = None,
+    group: str | None = None,
+    encoding: str = "utf-8",
+    **options: Any,
 ) -> "Findings":
     """The words are in the first column, and the tags in the last unless `target` names another."""
     from foldwise.studies.tagging.select import select_taggers
 
+    refuse_options(**{f"--{name}": True for name in options if name not in _SELECT_OPTIONS})
     file = read_conll(path, names=tags.names, encoding=encoding)
     column = len(file.names) - 1 if target is None else file.find(target)
     if column == 0:

@@ -57,7 +57,7 @@ def select_from_file(
         raise InputError(
             f"{quoted(roles[0])} is the target, so it cannot also be the group, the time or dropped."
         )
-    y, X = _target(table, target, settings.get("task")), table.features(roles)
+    y, X = target_column(table, target, settings.get("task")), table.features(roles)
     if not X.width:
         raise InputError(f"There is no column to learn from in {table.title} besides {listed(roles)}.")
     if stratify is not None:
@@ -75,7 +75,7 @@ def select_from_file(
     return select(X, y, groups=groups, time=times, keep=[table.find(name) for name in keep], **settings)
 
 
-def _target(table: Table, name: str, task: str | None) -> pl.Series:
+def target_column(table: Table, name: str, task: str | None) -> pl.Series:
     if task == "regression":
         return table.numbers(name)
     labels = table.labels(name)

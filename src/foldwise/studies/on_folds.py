@@ -73,6 +73,10 @@ class OnFolds:
             return TestResult(METHOD, math.nan, float(a[0] - b[0]), note="each learner has only one value")
         return fold_test(a, b, **self._design)
 
+    def gap(self, a: Floats, b: Floats) -> Estimate:
+        test = self.test(a, b)
+        return Estimate(test.effect, test.low, test.high, test.method)
+
     def standings(
         self,
         scores: Mapping[str, Mapping[str, Floats]],

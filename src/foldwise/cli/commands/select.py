@@ -17,7 +17,7 @@ def command(
         str,
         Argument(
             metavar="FILE",
-            help="A table (CSV, TSV, Parquet, JSON Lines, xlsx, or -), or an experiment in TOML.",
+            help="A table (CSV, TSV, Parquet, JSON Lines, xlsx, or -), a .conll file, or an experiment in TOML.",
         ),
     ],
     target: Annotated[str | None, Option("--target", metavar="COL", help="The column to predict.")] = None,
@@ -60,6 +60,8 @@ def command(
         float | None,
         Option("--rope", metavar="X", help="For bayesian_t: the largest difference that does not matter."),
     ] = None,
+    scheme: options.Scheme = None,
+    names: options.Names = None,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
     out: Annotated[
@@ -74,6 +76,7 @@ def command(
 ) -> None:
     """Tune and compare learners on a raw table, and keep the winner."""
     from foldwise.cli.output import emit, session
+    from foldwise.cli.tagging import Tags, select_conll
     from foldwise.files.experiment import run_experiment, select_from_file
 
     given: dict[str, Any] = {
@@ -102,4 +105,6 @@ def command(
     }
     with session(report):
         work = run_experiment if file.lower().endswith(".toml") else select_from_file
-        emit(work(file, **typed), as_json, report)
+        tags = Tags(scheme, options.names_in(names))
+        result = select_conll(file, tags, **typed) if tags.apply_to(file, metric) else work(file, **typed)
+        emit(result, as_json, report)

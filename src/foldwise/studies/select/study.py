@@ -30,6 +30,8 @@ from foldwise.studies.select.final import fit_final, store_model, stored_entry
 from foldwise.studies.select.result import Selection
 from foldwise.studies.select.run import Run, plain_setting, save
 from foldwise.studies.select.target import as_target, measures_for, metrics_in
+from foldwise.studies.tagging.scoring import is_tagging, refuse_options
+from foldwise.studies.tagging.select import TaggerSelection, select_taggers
 
 _FEWEST_ROWS = 4
 
@@ -53,12 +55,13 @@ def select(
     trials: int | None = None,
     test: str | None = None,
     rope: float = 0.0,
+    scheme: str | None = None,
     confidence: float = 0.95,
     jobs: int = -1,
     scheduler: Any = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
-) -> Selection:
+) -> Selection | TaggerSelection:
     """Tune each learner inside each training set, and compare them all on the same test sets.
 
     learners:  a dict or list of estimators (used as given), `Learner`s or catalogue names
@@ -71,11 +74,22 @@ def select(
     one_se:    take the simplest setting within a standard error of the best
     trials:    try this many settings of each grid, at random
     test:      fold_t, corrected_t, conservative_z, 5x2cv_t, 5x2cv_t_zhou, 5x2cv_f or bayesian_t (with `rope`)
+    scheme:    if X and y are lists of sentences and their tags: "conlleval", "IOB2", "IOBES" or "BILOU"
     scheduler: a Dask scheduler's address, or a Client
     out:       a run folder, which makes the run resumable and holds the final model
     """
     check_count(seed, "The seed", least=0)
     confidence, rope, _ = check_fraction(confidence, "confidence"), check_rope(rope), cores_for(jobs)
+    if scheme is not None or is_tagging(y, metric):
+        refuse_options(time=time, positive=positive, cost=cost, task=task, one_se=one_se, trials=trials)
+        refuse_options(test=test, scheduler=scheduler, out=out)
+        shared: dict[str, Any] = {
+            "splits": splits,
+            "inner": inner,
+            "groups": groups,
+            "confidence": confidence,
+        }
+        return select_taggers(X, y, learners, metric=metric, scheme=scheme, jobs=jobs, seed=seed, **shared)
     X = design.own_table(X)
     check_aligned({"X": X, "the target": y, "the groups": groups, "the time column": time})
     if len(y) < _FEWEST_ROWS:
@@ -93,8 +107,8 @@ def select(
 
     group_labels = None if groups is None else as_labels(groups, "the groups")
     stamps = None if time is None else time_ranks(time)
-    scheme = design.default_splits(test, len(y), time is not None) if splits is None else splits
-    outer = splits_for(scheme, X, target.y, bool(target.classes), group_labels, stamps, seed)
+    plan = design.default_splits(test, len(y), time is not None) if splits is None else splits
+    outer = splits_for(plan, X, target.y, bool(target.classes), group_labels, stamps, seed)
     test = design.chosen_test(test, outer, rope)
     if isinstance(inner, Splits) or not (
         inner is None or isinstance(inner, str | int) or hasattr(inner, "split")

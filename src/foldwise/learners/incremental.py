@@ -1,0 +1,19 @@
+"""Lets the fit loop start a learner on a stream."""
+
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator, clone
+
+from foldwise.core.arrays import Array
+
+
+class Incremental(BaseEstimator):
+    """`fit` is one `partial_fit`, which is told all the classes that the stream will bring."""
+
+    def __init__(self, estimator: Any, classes: Array | None = None) -> None:
+        self.estimator, self.classes = estimator, classes
+
+    def fit(self, X: Any, y: Array) -> Self:
+        self.model_ = clone(self.estimator)
+        self.model_.partial_fit(X, y, **({} if self.classes is None else {"classes": self.classes}))
+        return self

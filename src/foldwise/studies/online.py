@@ -1,0 +1,180 @@
+"""Online learners, tested on each row of a stream before they train on it, beside batch training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from foldwise.core.arrays import Array, Column, Indices
+from foldwise.core.errors import InputError, counted, quoted
+from foldwise.core.inputs import check_aligned, check_count
+from foldwise.core.predictions import Predictions, joined
+from foldwise.experiment.data import take
+from foldwise.experiment.loop import cross_fit
+from foldwise.experiment.outputs import ReadPredictions
+from foldwise.learners.incremental import Incremental
+from foldwise.metrics import Metric
+from foldwise.metrics.tally import Share
+from foldwise.splits.columns import time_ranks
+from foldwise.stats.blocks import FEWEST_BLOCKS, block_length, consecutive_blocks
+from foldwise.studies.compare.evaluate import Settings, evaluate
+from foldwise.studies.findings import Findings, by_name
+from foldwise.studies.labelled import Labelled, behind
+from foldwise.studies.views import LineChart, Series
+
+_DEFAULTS = {"classification": ("sgd", "naive_bayes"), "regression": ("sgd",)}
+_UPDATES = 1_000
+_WINDOWS = 20
+
+
+@dataclass(frozen=True)
+class _TestThenTrain:
+    read: ReadPredictions
+    edges: Indices
+
+    def __call__(self, started: Incremental, X: Any, y: Array) -> Predictions:
+        model, parts = started.model_, []
+        with config_context(skip_parameter_validation=True):
+            for start, stop in pairwise(self.edges.tolist()):
+                rows, truth = take(X, np.arange(start, stop)), y[start:stop]
+                parts.append(self.read(model, rows, truth))
+                model.partial_fit(rows, truth)
+        return joined(parts)
+
+
+def _edges(stamps: Array, start: int, size: int) -> Indices:
+    """Cuts about every `size` rows from `start`, but never between rows of one moment: none may teach another."""
+    cuts = stamps.searchsorted(stamps[np.arange(start, len(stamps), size) - 1], side="right")
+    return np.unique(np.append(cuts, len(stamps)))
+
+
+def _needed_block(models: Mapping[str, Predictions]) -> int:
+    losses = [
+        (rows.labels != rows.truth) * 1.0 if rows.classes else np.abs(rows.output("values") - rows.truth)
+        for rows in models.values()
+    ]
+    return max(map(block_length, [*losses, *(loss - losses[0] for loss in losses[1:])]))
+
+
+def _resampled(metric: Metric) -> Metric:
+    """A proportion's own methods allow for a whole unit gone wrong, which for a block is far too much."""
+    formula = metric.formula
+    return replace(metric, formula=lambda *totals: formula(*totals)) if isinstance(formula, Share) else metric
+
+
+def _chart(models: Mapping[str, Predictions], metric: Metric, first: int) -> LineChart:
+    rows = len(next(iter(models.values())))
+    edges = np.linspace(0, rows, min(_WINDOWS, rows // 10) + 1).astype(int)
+    windows = [slice(*ends) for ends in pairwise(edges)]
+    series = [
+        Series(
+            name,
+            first + edges[1:],
+            np.array([metric.score(own.take(w)) for w in windows]),
+            style="line+points",
+        )
+        for name, own in models.items()
+    ]
+    return LineChart(
+        "stream",
+        f"{metric.name} along the stream",
+        series,
+        caption=f"Each point scores the {edges[1]:,} or so rows that end there.",
+        x_label="rows seen",
+        y_label=f"{metric.name} ({metric.better} is better)",
+    )
+
+
+def online(
+    X: Any,
+    y: Column,
+    learners: Any = None,
+    *,
+    time: Column | None = None,
+    metric: Any = None,
+    positive: object = None,
+    task: str | None = None,
+    warm_up: int | None = None,
+    chunk: int | None = None,
+    refits: int = 10,
+    block: int | None = None,
+    resamples: int = 2000,
+    confidence: float = 0.95,
+    jobs: int = -1,
+    seed: int = 0,
+) -> Findings:
+    """Test-then-train, in the order of the rows or of `time`. A learner is anything with `partial_fit`.
+
+    The first `warm_up` rows are only trained on; then `chunk` rows at a time are predicted, and learnt from.
+    Each learner also has a batch twin, fitted afresh on all the past `refits` times (0 for none).
+    Intervals come from a bootstrap of blocks, whose length follows the dependence unless `block` gives it.
+    """
+    settings = Settings(test="bootstrap", resamples=resamples, seed=seed, confidence=confidence)
+    table = Labelled.of(X, y, metric, positive, task)
+    check_aligned({"the target": y, "the time column": time})
+    rows, classes = table.problem.rows, table.read.labels if table.read.classes else None
+    ranks = np.arange(rows) if time is None else time_ranks(time)
+    order = np.argsort(ranks, kind="stable")
+    warm_up = check_count(min(max(rows // 10, 10), 1_000) if warm_up is None else warm_up, "warm_up")
+    chunk = check_count(-(-rows // _UPDATES) if chunk is None else chunk, "chunk")
+    edges = _edges(ranks[order], warm_up, chunk)
+    first = int(edges[0])
+    if rows - first < 2 * FEWEST_BLOCKS:
+        raise InputError(
+            f"A stream needs {2 * FEWEST_BLOCKS} rows after the warm-up, which takes {first:,} of its {rows:,}."
+        )
+    if classes is not None and len(np.unique(table.problem.y[order[:first]])) < 2:
+        raise InputError(
+            f"The first {counted(first, 'row')} hold only one class. If the rows are sorted by the target, they are "
+            "no stream: give their order with time= (--time). Otherwise lengthen warm_up."
+        )
+    stages = _edges(ranks[order], first, -((first - rows) // max(check_count(refits, "refits", least=0), 1)))
+
+    data, models = table.data(), {}
+    for name, spec in by_name(_DEFAULTS[table.problem.task] if learners is None else learners).items():
+        steps, model = table.parts_of(spec)
+        if not hasattr(model, "partial_fit"):
+            raise InputError(
+                f"{quoted(name)} has no partial_fit, so it cannot learn online. Try sgd, perceptron or naive_bayes."
+            )
+        options: dict[str, Any] = {"seed": seed, "jobs": jobs, "name": quoted(name)}
+        stream, read = [(order[:first], order[first:])], _TestThenTrain(table.read, edges - first)
+        models[name] = cross_fit(behind(steps, Incremental(model, classes)), data, stream, read, **options)[
+            0
+        ][0].test
+        table.check_outputs(name, models[name])
+        if refits:
+            past = [(order[:start], order[start:stop]) for start, stop in pairwise(stages)]
+            (parts,) = cross_fit(behind(steps, model), data, past, table.read, **options)
+            models[f"{name} (batch)"] = joined([part.test for part in parts])
+
+    length = _needed_block(models) if block is None else check_count(block, "block")
+    blocks = consecutive_blocks(rows - first, length).astype(np.int32)
+    standings = evaluate(
+        models, list(map(_resampled, table.metrics)), settings, groups=blocks, baselines=True
+    )
+    count, notes = int(blocks[-1]) + 1, list(table.notes)
+    design = f"{counted(count, 'block')} of about {counted(round(len(blocks) / count), 'row')}"
+    notes.append(f"After a warm-up of {counted(first, 'row')}, the stream is resampled in {design}.")
+    if length > 2 * len(blocks) // count:
+        notes.append(
+            "The errors drift, or depend on each other, over more than a block, so the intervals are rough."
+        )
+    return Findings(
+        "Online learning",
+        replace(standings, test_name="a paired block bootstrap"),
+        {
+            "Stream": f"{rows:,} rows, learnt {chunk:,} at a time; preprocessing is fixed at the warm-up",
+            "Blocks": design,
+        }
+        | {
+            "Batch twins": f"fitted afresh {counted(len(stages) - 1, 'time')}" if refits else "none",
+            "Seed": str(seed),
+        },
+        {"rows": len(blocks), "warm_up": first, "chunk": chunk, "blocks": count, "seed": seed},
+        notes,
+        own_charts=[_chart(models, table.metrics[0], first)],
+    )
