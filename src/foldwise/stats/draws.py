@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from foldwise.core.threads import blocks, thread_map
 from foldwise.metrics.tally import Batch
 
 WIDTH = 128
+_CELL_WIDTH = 2048
 # Up to this many units are drawn exactly; beyond, Poisson counts differ from those by O(1/units).
 EXACT_UNITS = 1_000
 _RARE_CLASS = 200
@@ -113,7 +115,7 @@ class UnitDraws:
         return _Hashed(np.concatenate(exact, dtype=np.float32).reshape(-1, width), lane_keys)
 
     def batches(self) -> Sequence[Callable[[], Batch]]:
-        return [lambda lanes=lanes: self._batch(lanes) for lanes in blocks(self.resamples, WIDTH)]  # type: ignore[misc]
+        return [partial(self._batch, lanes) for lanes in blocks(self.resamples, WIDTH)]
 
 
 @dataclass(frozen=True)
@@ -133,8 +135,16 @@ class CellDraws:
             table[self.strata == stratum] = random.multinomial(sizes.sum(), sizes / sizes.sum(), width).T
         return _Listed(width, table.__getitem__)
 
+    @cached_property
+    def _first(self) -> Batch:
+        """Kept, since it is usually the only one, and every measure of labels asks for it."""
+        return self._batch(slice(0, min(self.resamples, _CELL_WIDTH)))
+
     def batches(self) -> Sequence[Callable[[], Batch]]:
-        return [lambda lanes=lanes: self._batch(lanes) for lanes in blocks(self.resamples, 8 * WIDTH)]  # type: ignore[misc]
+        return [
+            lambda: self._first,
+            *(partial(self._batch, lanes) for lanes in blocks(self.resamples, _CELL_WIDTH)[1:]),
+        ]
 
 
 @dataclass(frozen=True)
@@ -156,7 +166,7 @@ class Jackknife:
         return _Listed(lanes.stop - lanes.start, kept)
 
     def batches(self) -> Sequence[Callable[[], Batch]]:
-        return [lambda lanes=lanes: self._batch(lanes) for lanes in blocks(self.resamples, WIDTH)]  # type: ignore[misc]
+        return [partial(self._batch, lanes) for lanes in blocks(self.resamples, WIDTH)]
 
 
 def replicated(functions: Sequence[Callable[[Batch], Floats]], draws: Draws, rows: int) -> Floats:

@@ -21,7 +21,7 @@ _FAMILY_OF_METHOD = {"wilson": "share", "clopper_pearson": "share", "delong": "a
 # How much of one unseen unit each end allows for; chosen in benchmarks/coverage.py.
 _UNSEEN = {"mean": 0.85, "labels": 0.7, "scores": 0.5}
 # The lowest of many cost lines is optimistic by about n^(-2/3), of which the bootstrap sees only a part.
-_ENVELOPE_BIAS = 1.5
+_ENVELOPE_BIAS = 1.7
 
 
 def check_method(metric: Metric, method: str) -> None:
@@ -131,13 +131,14 @@ def _of_auc(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     units = evidence.units[model]
     small = units < SMALL_SAMPLE or evidence.design.groups
     low, high = intervals.on_logit_scale(value, question.quantile(units - 1 if small else math.inf) * error)
-    # The rule of three: this share of a class could lie at the far end of the ranking and go unseen.
+    # This share of a class could be ranked at random and go unseen, which matters when no pair is out of order.
     sample = evidence.design.sample.models[0]
-    one_class = (
-        1.0 if sample.output("scores").ndim == 1 or sample.positive is not None else 2 / len(sample.classes)
-    )
-    unseen = one_class * (1 - question.alpha ** (1 / (units if one_class == 1 else evidence.rarest)))
-    ends = min(low, value * (1 - unseen)), max(high, value + (1 - value) * unseen)
+    if sample.output("scores").ndim == 1 or sample.positive is not None:
+        unseen = 1 - question.tail ** (1 / units)
+    else:
+        unseen = (1 - question.tail ** (1 / evidence.rarest)) / len(sample.classes)
+    diluted = value + unseen * (0.5 - value)
+    ends = min(low, diluted), max(high, diluted)
     return Estimate(
         value, *ends, "delong_logit" if evidence.design.groups is None else "clustered_delong_logit"
     )

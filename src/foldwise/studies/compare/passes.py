@@ -3,7 +3,7 @@
 A `Plan` yields a function of a chunk of rows, and is sent its sum over all the chunks.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeVar
@@ -27,6 +27,13 @@ class Chunk:
     models: Sequence[Predictions]
     groups: Codes | None = None
     start: int = 0
+    _remembered: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def remembered(self, key: Hashable, compute: Callable[[], Outcome]) -> Outcome:
+        """Small results that several measures share, such as the confusion counts."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
 
     def __len__(self) -> int:
         return len(self.models[0])

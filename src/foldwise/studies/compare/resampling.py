@@ -32,12 +32,14 @@ def bootstrap(metric: Metric, design: Design, settings: Settings) -> Plan[Floats
         and metric.needs == "labels"
         and classes ** (len(sample.models) + 1) <= _JOINT_CELLS
     ):
-        sizes = yield _joint_cells
+        sizes = yield lambda chunk: chunk.remembered("joint cells", lambda: _joint_cells(chunk))
         cells = np.flatnonzero(sizes)
         if len(cells) <= max(256, design.rows * len(sample.models) / _ROWS_PER_CELL):
-            distinct = _rows_of_cells(sample, cells)
+            distinct = sample.remembered("distinct rows", lambda: _rows_of_cells(sample, cells))
             strata = distinct.models[0].truth * within_classes
-            draws = CellDraws(resamples, seed, sizes[cells], strata)
+            draws = sample.remembered(
+                (resamples, seed, within_classes), lambda: CellDraws(resamples, seed, sizes[cells], strata)
+            )
             return run_on(_resampled(metric, Design.of(distinct), draws), distinct)
     if within_classes and not additive:
         whole = yield from whole_of(design)

@@ -1,0 +1,138 @@
+"""Thresholds, margins, subgroups, folds, baselines and curves."""
+
+import numpy as np
+import pytest
+
+import foldwise as fw
+
+rng = np.random.default_rng(0)
+ROWS = 1500
+TRUTH = (rng.random(ROWS) < 0.3).astype(int)
+GOOD, POOR = (1 / (1 + np.exp(1.5 - skill * TRUTH - rng.normal(size=ROWS))) for skill in (2.0, 0.8))
+MODELS = {"good": GOOD, "poor": POOR}
+
+
+def test_a_threshold_chosen_on_noise_is_not_flattered():
+    honest, apparent = [], []
+    for seed in range(60):
+        truth, noise = np.arange(60) % 2, np.random.default_rng(seed).random(60)
+        result = fw.compare(truth, {"a": noise}, metric="accuracy", threshold="youden")
+        honest.append(result.standings.value("a"))
+        apparent.append(fw.metrics.accuracy(truth, noise, threshold=result.thresholds["a"].threshold))
+    assert np.mean(apparent) > 0.56
+    assert np.mean(honest) == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_verdict_says_when_no_model_beats_a_trivial_rule():
+    result = fw.compare(TRUTH, {"poor": POOR}, costs="fn=50,fp=1", threshold=0.5)
+    data = result.to_dict()
+    assert data["baselines"]["flag all"]["cost_error"]["value"] == pytest.approx(1 - TRUTH.mean())
+    assert data["baselines"]["flag none"]["cost_error"]["value"] == pytest.approx(50 * TRUTH.mean())
+    assert 'No model beats the trivial rule "flag all"' in data["verdict"]
+
+
+def test_several_classes_are_decided_by_expected_cost():
+    table = np.array([[0.6, 0.3, 0.1], [0.9, 0.05, 0.05], [0.1, 0.1, 0.8]] * 4)
+    result = fw.compare(list("bac") * 4, {"m": table}, costs="b>a=10")
+    assert result.standings.value("m") == 0
+
+
+@pytest.mark.parametrize(
+    ("challenger", "rows", "margin", "outcome", "passed"),
+    [
+        (GOOD, ROWS, 0.01, "better", True),
+        (rng.random(ROWS), ROWS, 0.01, "worse", False),
+        (POOR + rng.normal(size=ROWS) / 1000, ROWS, 0.01, "equivalent", True),
+        (POOR + rng.normal(size=ROWS) / 10, 40, 0.01, "too few rows to tell", False),
+    ],
+)
+@pytest.mark.parametrize("metric", ["roc_auc", "rank_loss"])
+def test_margin(challenger, rows, margin, outcome, passed, metric):
+    models = {"old": POOR[:rows], "new": challenger[:rows]}
+    gate = fw.compare(TRUTH[:rows], models, metric=metric, baseline="old", margin=margin).gate
+    assert (gate.challenges[0].outcome, gate.passed) == (outcome, passed)
+
+
+def test_a_subgroup_is_a_comparison_of_its_own_rows():
+    by, groups = np.where(np.arange(ROWS) % 3, "many", "few"), np.arange(ROWS) // 7
+    few = by == "few"
+    alone = fw.compare(TRUTH[few], {n: s[few] for n, s in MODELS.items()}, groups=groups[few]).to_dict()
+    within = fw.compare(TRUTH, MODELS, groups=groups, by=by).to_dict()["by"]["few"]
+    assert [within[key] for key in ("rows", "models", "pairs")] == [
+        alone[key] for key in ("rows", "models", "pairs")
+    ]
+
+
+def test_folds_are_averaged_or_pooled_when_too_small():
+    folds = np.arange(ROWS) % 5
+    result = fw.compare(TRUTH, MODELS, metric="roc_auc", folds=folds)
+    by_fold = [fw.metrics.roc_auc(TRUTH[folds == fold], GOOD[folds == fold]) for fold in range(5)]
+    assert (result.standings.value("good"), result.pairs[0].test.df) == (pytest.approx(np.mean(by_fold)), 4)
+    single = fw.compare(TRUTH, MODELS, metric="roc_auc", folds=np.arange(ROWS))
+    assert single.standings.value("good") == pytest.approx(fw.metrics.roc_auc(TRUTH, GOOD))
+    assert any("pooled" in note for note in single.remarks())
+
+
+def test_enclosure_and_cost_ranges():
+    truth = np.array([1, 1, 1, 1, 0, 0, 0, 0])
+    models = {
+        "sure": [1, 1, 0, 0, 0, 0, 0, 0],
+        "wide": [1, 1, 1, 1, 1, 1, 0, 0],
+        "less": [1, 0, 0, 0, 0, 0, 0, 0],
+    }
+    enclosed, ranges = fw.compare(truth, models, metric="roc_auc").dominance
+    assert enclosed == [("sure", "less")]
+    assert [(span.models, span.low, span.high) for span in ranges] == [
+        (("sure",), 0, 0.5),
+        (("wide",), 0.5, 1),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["roc", "precision_recall", "cost", "calibration", "decision"])
+def test_bands_hold_the_curve_and_widen_with_groups(kind):
+    def curve(groups):
+        return fw.compare(TRUTH.repeat(4), {"a": GOOD.repeat(4)}, groups=groups, resamples=200).curve(kind)
+
+    plain, grouped = curve(None), curve(np.arange(ROWS).repeat(4))
+    assert (plain.low <= plain.y).all() and (plain.y <= plain.high).all() and len(plain.x) < 600
+    assert np.mean(grouped.high - grouped.low) / np.mean(plain.high - plain.low) == pytest.approx(2, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("truth", "said", "metric"),
+    [
+        (TRUTH, GOOD, "roc_auc"),
+        (TRUTH, np.round(GOOD * 5), "roc_auc"),
+        (TRUTH, np.round(GOOD), "accuracy"),
+        (np.arange(ROWS) % 4, np.arange(ROWS) % 3, "accuracy"),
+        (np.arange(ROWS) % 4, GOOD, "rmse"),
+        (np.arange(ROWS), np.arange(ROWS)[::-1], "rmse"),
+        (POOR, GOOD, "rmse"),
+    ],
+)
+def test_the_default_measure_follows_the_predictions(truth, said, metric):
+    assert fw.compare(truth, {"a": said}).standings.metric == metric
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metric": ["roc_auc", "rmse"]}, "cannot go with"),
+        ({"metric": "f1", "method": "delong"}, "is for an AUC"),
+        ({"metric": "accuracy", "test": "mcnemar", "groups": np.arange(ROWS) // 2}, "does not fit"),
+        ({"test": "corrected_t"}, "out-of-fold"),
+        ({"test": "5x2cv_t", "folds": np.arange(ROWS) % 5}, "five repeats"),
+        ({"folds": np.arange(ROWS) % 5, "groups": np.arange(ROWS) // 2}, "row 2 lies in more than one fold"),
+        ({"baseline": "god"}, "Did you mean 'good'"),
+        ({"margin": 0.1}, "needs a baseline"),
+        ({"by": np.arange(ROWS)}, "1,500 subgroups"),
+        ({"threshold": "best"}, "a number or a goal"),
+        ({"costs": "fn=-1"}, "0 or more"),
+        ({"confidence": 95}, "between 0 and 1"),
+        ({"resamples": 10**9}, "limit"),
+        ({"groups": [1, 2]}, "lengths differ"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(fw.InputError, match=message):
+        fw.compare(TRUTH, MODELS, **options)
