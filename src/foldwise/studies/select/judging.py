@@ -73,6 +73,13 @@ class Judge:
     def _each(self) -> dict[str, list]:  # type: ignore[type-arg]
         return {name: fits.each() for name, fits in self.fits.items()}
 
+    @cached_property
+    def _rarest(self) -> int | None:
+        """The tested rows of the rarest class."""
+        once = np.unique(self.first.row, return_index=True)[1]
+        truth = self.first.predictions.truth[once]
+        return int(np.unique_counts(truth).counts.min()) if self.run.classes else None
+
     def _fold_scores(self, metric: Metric) -> FoldScores:
         lacks = {name: self.lack(fits, metric) for name, fits in self.fits.items()}
         values: dict[str, float] = {name: Undefined(f"it {lack}") for name, lack in lacks.items() if lack}
@@ -119,6 +126,7 @@ class Judge:
             test_share=scores.test_share,
             folds=scores.folds,
             units=self.run.units,
+            rarest=self._rarest,
             bounds=metric.bounds,
             confidence=self.run.confidence,
         )
@@ -142,6 +150,7 @@ class Judge:
             test_share=scores.test_share,
             folds=scores.folds,
             units=run.units,
+            rarest=self._rarest,
             confidence=run.confidence,
             rope=run.rope,
             halves=(halves[0], halves[1]) if halves else None,
