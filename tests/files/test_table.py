@@ -147,6 +147,20 @@ def test_an_unknown_encoding(read, encoding):
         read(CLEAN, encoding=encoding)
 
 
+@pytest.mark.parametrize("slip", ["FEMALE", "Female.", "Ｆemale"])
+def test_a_label_typed_in_another_way_is_not_a_new_class(read, slip):
+    with pytest.raises(
+        InputError, match=f"'{slip}', which looks like another spelling of 'Female', in row 11"
+    ):
+        read("sex,b\n" + "Female,1\n" * 10 + f"{slip},1\n").labels("sex")
+
+
+def test_labels_that_differ_in_case_on_purpose(read):
+    assert read("a,b\n" + "AA,1\n" * 20 + "Aa,1\n" + "AaBb,1\nAABB,1\n" * 3).labels("a").n_unique() == 4
+    with pytest.raises(InputError, match="another spelling"):
+        read("a,b\nTRUE,1\ntrue,1\n").labels("a")
+
+
 def test_two_spellings_of_an_accent_are_one_label(read):
     assert read("a,b\ncafe\u0301,1\ncafé,2\n").labels("a").n_unique() == 1
 

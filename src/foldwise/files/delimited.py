@@ -103,7 +103,10 @@ def layout_of(text: bytes, wanted: Sequence[str], title: str) -> Layout:
     last_lines, rows = samples[separator]
     if not rows:
         next(_records(text, separator, title, 1), None)
-        raise InputError(f"There is no table in {title}: it is empty, or its first line is far too long.")
+        cause = (
+            f"its first line is over {HEAD_BYTES:,} bytes long" if len(text) > HEAD_BYTES else "it is empty"
+        )
+        raise InputError(f"There is no table in {title}: {cause}.")
     top = header.header_index(rows, wanted)
     mark = decimal_mark_in(rows[top + 1 :]) or (";" if separator == ";" else None)
     places = header.column_places(rows[top], rows[top + 1 :], title)

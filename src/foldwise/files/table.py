@@ -14,6 +14,7 @@ from foldwise.files.formats import open_source
 from foldwise.files.header import find_columns, find_name, folded
 from foldwise.files.numbers import BadCell, is_ascii, parse_numbers, plain_numbers, without_missing
 from foldwise.files.source import Location, Source
+from foldwise.files.spellings import check_spellings
 
 # A feature in which this share of the cells are numbers or dates has typing errors, not categories.
 _NEARLY_ALL = 0.9
@@ -64,8 +65,12 @@ class Table:
     def labels(self, name: str) -> pl.Series:
         """Classes, groups or ids: "NA", "01" and "1.10" are labels, and an empty cell is refused."""
         stored = self._stored(name)
-        is_text = not (stored.dtype.is_numeric() or stored.dtype == pl.Boolean)
-        return self._complete(self.text(name) if is_text else _without_nan(stored))
+        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+            return self._complete(_without_nan(stored))
+        labels = self._complete(self.text(name))
+        with self._explained(name):
+            check_spellings(labels)
+        return labels
 
     def numbers(self, name: str, missing_ok: bool = False) -> pl.Series:
         """Finite floating-point numbers. With `missing_ok`, blanks, NA, NaN and ? are null."""

@@ -127,6 +127,7 @@ class MatrixChart(Chart):
     labels: Sequence[str]
     counts: Array
     model: str | None = None
+    caption: str = field(default="Shades and percentages are shares of the true class.", kw_only=True)
 
 
 @dataclass(frozen=True)

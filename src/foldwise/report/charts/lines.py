@@ -16,11 +16,10 @@ from foldwise.report.charts import canvas
 from foldwise.report.palette import GREY, INK, Palette
 from foldwise.studies.views import LineChart, Series
 
-_DASHES = ("-", "--", ":", "-.")
+_DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (7, 2)), (0, (3, 1, 1, 1, 1, 1)))
 _SHAPES = "oDs^vP"
 # More dots than this are embedded as a picture, which keeps the page small and quick to scroll.
 _MOST_VECTOR_DOTS = 600
-_MOST_BANDS = 6
 
 
 def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
@@ -39,8 +38,8 @@ def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
         # Series that share a colour differ in their dashes.
         turn = seen[colour, series.style] + (series.reference or series.style == "dashed")
         seen[colour, series.style] += 1
-        if series.low is not None and series.high is not None and bands <= _MOST_BANDS:
-            _draw_band(axes, series, colour, 0.17 if bands <= 2 else 0.09)
+        if series.low is not None and series.high is not None:
+            _draw_band(axes, series, colour, min(0.17, 0.3 / bands))
         handle = _draw_series(axes, series, colour, _DASHES[turn % len(_DASHES)], dots)
         if series.label:
             entries.setdefault(series.label, handle)
@@ -132,12 +131,7 @@ def _scale(axes: Axes, chart: LineChart) -> None:
             _log_ticks(axis)
         else:
             wide = name == "x" and max(map(abs, axis.get_view_interval())) >= 1e5
-            whole = (
-                name == "x"
-                and not limits
-                and bool(np.all(values == np.round(values)))
-                and len(set(values)) > 2
-            )
+            whole = name == "x" and not limits and values.max(initial=0) > 1 and bool(np.all(values % 1 == 0))
             canvas.number_ticks(axis, 4 if wide else 6, whole=whole)
     if chart.x_ticks:
         _name_ticks(axes, chart)

@@ -79,7 +79,8 @@ class Choices:
             others = describe({name: value for name, value in self.settings[place].items() if name != along})
             lines.setdefault(others or self.name, []).append(place)
         series = [
-            Series(label, x[places], scores[places], style="line+points") for label, places in lines.items()
+            Series(label, x[places], scores[places], style="line+points", model=self.name)
+            for label, places in lines.items()
         ]
         usual = self.counts.most_common(1)[0][0]
         return LineChart(

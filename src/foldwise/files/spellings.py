@@ -1,0 +1,33 @@
+"""A label typed in two ways, which would be counted as two classes or groups without anyone noticing."""
+
+import polars as pl
+
+from foldwise.core.errors import quoted
+from foldwise.files.header import folded
+from foldwise.files.numbers import BadCell
+
+# Among more labels than this, which are ids or words, two may well differ only in case.
+_MOST_LABELS = 200
+_RARER_BY = 5
+_TRUTH_WORDS = ("true", "false", "yes", "no")
+
+
+def check_spellings(labels: pl.Series) -> None:
+    """Refuse a rare "FEMALE" or "Female." among many "Female". Labels such as "AA" and "Aa" are distinct."""
+    if (
+        labels.head(5 * _MOST_LABELS).n_unique() > _MOST_LABELS
+        or len(found := labels.unique()) > _MOST_LABELS
+    ):
+        return
+    alike: dict[str, list[str]] = {}
+    for label in sorted(found):
+        alike.setdefault(folded(label).rstrip("."), []).append(label)
+    for word, spellings in sorted(alike.items()):
+        if len(spellings) > 1 and (word in _TRUTH_WORDS or sum(map(str.isalpha, word)) > 2):
+            counts = {label: (labels == label).sum() for label in spellings}
+            usual, *_, rare = sorted(spellings, key=lambda label: -counts[label])
+            if word in _TRUTH_WORDS or _RARER_BY * counts[rare] <= counts[usual]:
+                advice = "Spell them alike or, if they do differ, rename one."
+                raise BadCell(
+                    labels == rare, f"which looks like another spelling of {quoted(usual)},", advice
+                )
