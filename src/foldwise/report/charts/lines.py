@@ -17,7 +17,7 @@ from foldwise.report.palette import GREY, INK, Palette
 from foldwise.studies.views import LineChart, Series
 
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (7, 2)), (0, (3, 1, 1, 1, 1, 1)))
-_SHAPES = "oDs^vP"
+_SHAPES = "oDs^vPX<"
 # More dots than this are embedded as a picture, which keeps the page small and quick to scroll.
 _MOST_VECTOR_DOTS = 600
 
@@ -40,7 +40,7 @@ def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
         seen[colour, series.style] += 1
         if series.low is not None and series.high is not None:
             _draw_band(axes, series, colour, min(0.17, 0.3 / bands))
-        handle = _draw_series(axes, series, colour, _DASHES[turn % len(_DASHES)], dots)
+        handle = _draw_series(axes, series, colour, turn, dots)
         if series.label:
             entries.setdefault(series.label, handle)
     if len(entries) == 1 and not chart.markers and not palette.colours.keys() & entries.keys():
@@ -61,7 +61,7 @@ def _draw_band(axes: Axes, series: Series, colour: str, alpha: float) -> None:
         axes.fill_between(series.x, ends[0], ends[1], step=step, color=colour, alpha=alpha, linewidth=0)
 
 
-def _draw_series(axes: Axes, series: Series, colour: str, dashes: str, dots: int) -> Artist:
+def _draw_series(axes: Axes, series: Series, colour: str, turn: int, dots: int) -> Artist:
     if series.style == "points":
         size, alpha = (4.5, 0.9) if dots <= 60 else (3.2, 0.55) if dots <= _MOST_VECTOR_DOTS else (2.2, 0.35)
         cloud: Any = {"markersize": size, "alpha": alpha, "mew": 0, "rasterized": dots > _MOST_VECTOR_DOTS}
@@ -71,10 +71,10 @@ def _draw_series(axes: Axes, series: Series, colour: str, dashes: str, dots: int
         series.x,
         series.y,
         color=colour,
-        linestyle=dashes,
+        linestyle=_DASHES[turn % len(_DASHES)],
         linewidth=1 if series.reference else 1.5,
         drawstyle="steps-post" if series.style == "steps" else "default",
-        marker="o" if series.style == "line+points" or len(series.x) == 1 else "",
+        marker=_SHAPES[turn % len(_SHAPES)] if series.style == "line+points" or len(series.x) == 1 else "",
         markersize=3.4,
         zorder=2 if series.reference else 3,
     )[0]

@@ -79,7 +79,11 @@ class PredictionCharts:
         for place, (name, curves) in enumerate(drawn.items()):
             curve = curves.curve(kind, band=place < _MOST_BANDS)
             style = "line+points" if kind == "calibration" else "line"
-            series.append(Series(name, curve.x, curve.y, curve.low, curve.high, style))
+            x, y, low, high = curve.x, curve.y, curve.low, curve.high
+            if kind == "precision_recall":  # Within the top group of tied scores, precision is level.
+                x, y = np.append(0, x), np.append(y[0], y)
+                low, high = (end if end is None else np.append(end[0], end) for end in (low, high))
+            series.append(Series(name, x, y, low, high, style))
         bands = f"Bands are pointwise {wording.percent(self._settings.confidence)} intervals"
         bands += f", for the first {_MOST_BANDS} models." if len(drawn) > _MOST_BANDS else "."
         cut = f" The best {len(drawn)} models are drawn." if len(self.curves) > _MOST_CURVES else ""
