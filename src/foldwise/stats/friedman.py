@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Column, Floats
+from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, counted, quoted
 from foldwise.core.inputs import named_columns, refuse_row
 from foldwise.stats.mcnemar import hits_of
@@ -108,7 +108,8 @@ def counted_exactly(result: TestResult, ranks: Floats) -> TestResult:
     doubled, orders = (2 * ranks).astype(np.int64), np.array(list(permutations(range(models))))
     digits = (2 * rows * models + 1) ** np.arange(models)
     # The statistic ignores which model has which rank sum, so the sums are kept sorted.
-    sums, chances = doubled[:1], np.ones(1)
+    sums = doubled[:1]
+    chances: Array = np.ones(1)
     for row in doubled[1:]:
         grown = np.sort((sums[:, None] + row[orders]).reshape(-1, models), axis=1)
         _, first, state = np.unique(grown @ digits, return_index=True, return_inverse=True)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -11,7 +12,7 @@ from foldwise.core.errors import InputError, check_choice, listed
 from foldwise.core.inputs import as_numbers, check_aligned, check_count
 from foldwise.core.labels import as_labels
 from foldwise.stats.result import Alternative, TestResult
-from foldwise.stats.tails import Question, binomial_tails, boundary
+from foldwise.stats.tails import SMALLEST_P, Question, binomial_tails, boundary, critical_wins
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,7 +37,7 @@ class Agreement:
     @classmethod
     def of_hits(cls, a: Mask, b: Mask) -> "Agreement":
         """From whether each model got each row right."""
-        both, right_a, right_b = (np.count_nonzero(hits) for hits in (a & b, a, b))
+        both, right_a, right_b = (int(np.count_nonzero(hits)) for hits in (a & b, a, b))
         neither = len(a) - right_a - right_b + both
         return cls(both_right=both, only_a=right_a - both, only_b=right_b - both, both_wrong=neither)
 
@@ -46,8 +47,17 @@ class Agreement:
         cells = as_numbers(table, "the table of counts", dimensions=(1, 2))
         if cells.shape != (2, 2):
             raise InputError(f"McNemar's test needs a 2 by 2 table of counts; got shape {cells.shape}.")
-        counts = [int(cell) if cell.is_integer() else cell for cell in cells.ravel().tolist()]
+        counts: list[Any] = [int(cell) if cell.is_integer() else cell for cell in cells.ravel().tolist()]
         return cls(both_right=counts[0], only_a=counts[1], only_b=counts[2], both_wrong=counts[3])
+
+
+@dataclass(frozen=True, slots=True)
+class McNemar(TestResult):
+    """A result with the counts that it rests on."""
+
+    only_a: int = 0
+    only_b: int = 0
+    rows: int = 0
 
 
 def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
@@ -81,7 +91,7 @@ def mcnemar(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
     **counts: int,
-) -> TestResult:
+) -> McNemar:
     """The effect is a's accuracy minus b's. `method` is exact, chi2 or chi2_uncorrected.
 
     Give labels `(y, a, b)`, an `Agreement`, a 2 by 2 table, or the counts
@@ -99,20 +109,21 @@ def mcnemar(
         )
     low = _lower_end(wins, losses, table.rows, tails[0], question)
     high = -_lower_end(losses, wins, table.rows, tails[1], question)
-    shared = {"effect": (wins - losses) / table.rows, **question.interval(low, high, (-1.0, 1.0))}
-    note = None if discordant else "no difference: the models are right on the same rows"
-    if method == "exact":
-        return question.result("mcnemar", question.p(*tails), statistic=wins, note=note, **shared)
-    statistic = max(abs(wins - losses) - continuity, 0) ** 2 / max(discordant, 1)
-    critical = question.quantile() ** 2
-    return question.result(
-        f"mcnemar_{method}",
-        question.p(*tails),
-        statistic=statistic,
-        df=1,
-        critical=critical,
-        note=note,
-        **shared,
+    exact, chi_square = method == "exact", max(abs(wins - losses) - continuity, 0) ** 2 / max(discordant, 1)
+    return McNemar(
+        "mcnemar" if exact else f"mcnemar_{method}",
+        max(float(question.p(*tails)), SMALLEST_P),
+        (wins - losses) / table.rows,
+        **question.interval(low, high, (-1.0, 1.0)),
+        statistic=wins if exact else chi_square,
+        df=math.nan if exact else 1,
+        critical=critical_wins(discordant, question) if exact else question.quantile() ** 2,
+        alternative=alternative,
+        confidence=confidence,
+        note=None if discordant else "no difference: the models are right on the same rows",
+        only_a=wins,
+        only_b=losses,
+        rows=table.rows,
     )
 
 

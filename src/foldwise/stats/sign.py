@@ -1,7 +1,6 @@
 """The sign test: does one model win more often than it loses?"""
 
 import math
-from bisect import bisect_left
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from foldwise.core.arrays import Column
 from foldwise.core.errors import check_choice
 from foldwise.stats.differences import paired
 from foldwise.stats.result import Alternative, TestResult
-from foldwise.stats.tails import IDENTICAL, Question, binomial_tails
+from foldwise.stats.tails import IDENTICAL, Question, binomial_tails, critical_wins, rejecting_counts
 
 
 def sign_test(
@@ -29,19 +28,13 @@ def sign_test(
     above, below = int(np.count_nonzero(gaps > 0)), int(np.count_nonzero(gaps < 0))
     shared = (len(gaps) - above - below) // 2 if ties == "split" else 0
     trials = above + below + 2 * shared
-    outside, rejecting = (_rejecting_counts(count, question.tail) for count in (len(gaps), trials))
-    critical = rejecting - 1 if alternative == "less" else trials - rejecting + 1
+    outside = int(rejecting_counts(len(gaps), question.tail))
     return question.result(
         "sign",
         question.p(*binomial_tails(above + shared, trials, 0.5)) if above or below else 1.0,
         effect=float(gaps[(len(gaps) - 1) // 2] / 2 + gaps[len(gaps) // 2] / 2),
         **question.interval(*((gaps[outside - 1], gaps[-outside]) if outside else (-math.inf, math.inf))),
         statistic=above + shared,
-        critical=critical if rejecting else math.nan,
+        critical=critical_wins(trials, question),
         note=None if above or below else IDENTICAL,
     )
-
-
-def _rejecting_counts(trials: int, tail: float) -> int:
-    """How many of the lowest counts, from 0 up, are rare enough to reject."""
-    return bisect_left(range(trials), tail, key=lambda count: binomial_tails(count, trials, 0.5)[1])

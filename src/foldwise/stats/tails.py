@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_args
 
+import numpy as np
 from scipy import special
 
 from foldwise.core.errors import check_choice
@@ -97,6 +98,22 @@ def binomial_tails(count: int, trials: int, chance: float) -> tuple[float, float
     at_least = special.betainc(count, trials - count + 1, chance) if count > 0 else 1.0
     at_most = special.betainc(trials - count, count + 1, 1 - chance) if count < trials else 1.0
     return float(at_least), float(at_most)
+
+
+def rejecting_counts(trials: Any, tail: float) -> Any:
+    """Of the counts of heads in fair tosses, how many from 0 up are together rarer than `tail`."""
+    guess = np.maximum(np.floor((trials + special.ndtri(tail) * np.sqrt(trials)) / 2) - 2, 0)
+    while (rare := (guess < trials) & (special.betainc(trials - guess, guess + 1, 0.5) < tail)).any():
+        guess = guess + rare
+    return guess
+
+
+def critical_wins(trials: int, question: Question) -> float:
+    """The fewest wins that reject a fair contest (the most, under "less"); NaN if no count can."""
+    rejecting = int(rejecting_counts(trials, question.tail))
+    if not rejecting:
+        return math.nan
+    return rejecting - 1 if question.alternative == "less" else trials - rejecting + 1
 
 
 def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:

@@ -22,6 +22,7 @@ _NOT_SCORES = re.compile(
     r"(.* )?id|index( \d+)?|unnamed \d+|column 1|.+ (std|sd|stdev|se)|(std|sd) .+|((train|test) )?size"
     r"|((n|no|num|number)( of)? ?)?(rows|instances|samples|examples|features|attributes|classes)"
 )
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*%?")
 _A_FOLD = re.compile(r"(cv ?)?(fold|split) ?\d+")
 _STARTS_AS_NUMBER = re.compile(r"\W*\d[\d.,]*(e[-+]?\d+)?(\W|$)", re.IGNORECASE)
 
@@ -52,8 +53,20 @@ def words_of(name: object) -> str:
 
 def columns_named_as(role: str, sheet: Sheet) -> list[str]:
     """The columns whose names suggest this role, names before ids."""
-    found = [name for name in sheet.names if _ROLES[role].fullmatch(words_of(name))]
+    found = [
+        name
+        for name in sheet.names
+        if _ROLES[role].fullmatch(words_of(name)) and _can_name(name, sheet.preview(name))
+    ]
     return sorted(found, key=lambda name: words_of(name).endswith("id"))
+
+
+def _can_name(name: str, cells: Sequence[object]) -> bool:
+    """A model may be called REP or Data, and a column called split may say train or test."""
+    texts = [str(cell) for cell in cells]
+    if words_of(name) == "split" and 2 * sum(any(map(str.isdigit, text)) for text in texts) < len(texts):
+        return False
+    return 2 * sum(bool(_FRACTION.fullmatch(text)) for text in texts) <= len(texts)
 
 
 def resolved(asked: Layout, sheet: Sheet) -> tuple[Layout, list[str]]:
@@ -62,7 +75,7 @@ def resolved(asked: Layout, sheet: Sheet) -> tuple[Layout, list[str]]:
     for role in _ROLES:
         free = [name for name in columns_named_as(role, sheet) if name not in layout.taken()]
         if free and getattr(layout, role) is None:
-            layout = replace(layout, **{role: free[0]})  # type: ignore[arg-type]
+            layout = replace(layout, **{role: free[0]})
     if layout.model_column is None:
         layout = replace(layout, models=[sheet.find(name) for name in layout.models])
     if twice := [

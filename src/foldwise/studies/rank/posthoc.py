@@ -104,10 +104,8 @@ def tested_pairs(
             advance(len(a))
     p = [test.p for test in tests]
     adjusted = p if posthoc.name in SELF_ADJUSTING else holm(p).tolist()
-    names = scores.models
-    return [
-        Pair(names[a], names[b], *rest) for (a, b), *rest in zip(places, tests, adjusted, strict=True)
-    ], records
+    names, outcomes = scores.models, zip(places, tests, adjusted, strict=True)
+    return [Pair(names[a], names[b], test, p) for (a, b), test, p in outcomes], records
 
 
 def _single_test(posthoc: Posthoc, pairs: int) -> Callable[[Floats, Floats], TestResult]:

@@ -93,9 +93,8 @@ class Ranking(Result):
             if key == "mean_rank"
             else f"mean {key}, {wording.number(values[self.best])}"
         )
-        sentences = [
-            f"{listed(leaders, 4, quote=False)} {'share' if leaders[1:] else 'has'} the best {measure}, over {self._scope()}."
-        ]
+        subject = f"{listed(leaders, 4, quote=False)} {'share' if leaders[1:] else 'has'}"
+        sentences = [f"{subject} the best {measure}, over {self._scope()}."]
         if self.omnibus is not None:
             finding = (
                 "The models differ"

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Floats, Mask
+from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.limits import check_limit
@@ -30,7 +31,7 @@ class Scores:
     notes: Sequence[str] = ()
     left_out: Sequence[str] = ()
 
-    def rows(self, kept: Mask, note: str) -> "Scores":
+    def rows(self, kept: Any, note: str) -> "Scores":
         if kept.all():
             return self
         present, codes = np.unique(self.keys[kept, 0], return_inverse=True)
@@ -50,7 +51,7 @@ class Scores:
 
 
 def read_scores(sheet: Sheet, layout: Layout, notes: Sequence[str], models_were_named: bool) -> Scores:
-    scores, last = _tabulated(sheet, layout)
+    scores, last, run_and_fold = _tabulated(sheet, layout)
     scores = replace(scores, notes=notes)
     if layout.model_column and layout.models:
         for name in layout.models:
@@ -58,7 +59,9 @@ def read_scores(sheet: Sheet, layout: Layout, notes: Sequence[str], models_were_
         places = [scores.models.index(name) for name in layout.models]
         scores = replace(scores, models=layout.models, values=scores.values[:, places])
     if not models_were_named:
-        scores = scores.columns((~np.isnan(scores.values).all(axis=0)).tolist(), "for want of any score")
+        scores = scores.columns(
+            [not np.isnan(column).all() for column in scores.values.T], "for want of any score"
+        )
         by_model = scores.values.T
         real = [not is_summary_name(name) for name in scores.models]
         kept = [
@@ -67,7 +70,7 @@ def read_scores(sheet: Sheet, layout: Layout, notes: Sequence[str], models_were_
         ]
         scores = scores.columns(kept, "as a summary of the other models")
     check_models(len(scores.models))
-    return _without_summary_rows(scores, last, layout)
+    return _without_summary_rows(scores, [scores.datasets, *run_and_fold], last, layout)
 
 
 def _numbers(sheet: Sheet, name: str) -> Floats:
@@ -80,8 +83,8 @@ def _labels(sheet: Sheet, name: str | None, rows: int) -> Labels:
     return as_labels(sheet.labels(name), f"column {quoted(name)}")
 
 
-def _tabulated(sheet: Sheet, layout: Layout) -> tuple[Scores, int]:
-    """Also gives the place of the file's last row, where a row of totals would stand."""
+def _tabulated(sheet: Sheet, layout: Layout) -> tuple[Scores, int, list[list[str]]]:
+    """Also gives the place of the file's last row, where totals would stand, and the names of runs and folds."""
     if layout.model_column is None:
         check_models(len(layout.models))
     columns = layout.dataset_columns or ([layout.value] if layout.value else layout.models)
@@ -100,11 +103,10 @@ def _tabulated(sheet: Sheet, layout: Layout) -> tuple[Scores, int]:
     if not changes.any(axis=1).all():
         first = int(changes.any(axis=1).argmin())
         raise _duplicate(sheet, layout, parts, order[first : first + 2].tolist())
-    names, datasets = ([str(label) for label in part.classes] for part in (model, dataset))
+    datasets, runs, folds, names = ([str(label) for label in part.classes] for part in parts)
     if layout.dataset_columns:
-        return Scores(names, columns, cells[order].T, np.outer(range(len(columns)), [1, 0, 0])), len(
-            columns
-        ) - 1
+        keys = np.outer(range(len(columns)), [1, 0, 0])
+        return Scores(names, columns, cells[order].T, keys), len(columns) - 1, [runs, folds]
     starts = np.append(True, changes[:, :3].any(axis=1))
     row_of, values = np.cumsum(starts) - 1, cells[order]
     if layout.model_column is not None:
@@ -112,9 +114,8 @@ def _tabulated(sheet: Sheet, layout: Layout) -> tuple[Scores, int]:
         check_limit(int(starts.sum()) * len(names), _CELLS, "cells in the table of runs by models")
         values = np.full((starts.sum(), len(names)), np.nan)
         values[row_of, keys[:, 3]] = cells[order, 0]
-    return Scores(names if layout.value else columns, datasets, values, keys[starts, :3]), row_of[
-        order.argmax()
-    ]
+    scores = Scores(names if layout.value else columns, datasets, values, keys[starts, :3])
+    return scores, int(row_of[order.argmax()]), [runs, folds]
 
 
 def _check_blanks(sheet: Sheet, layout: Layout, parts: Sequence[Labels]) -> None:
@@ -148,13 +149,18 @@ def _duplicate(sheet: Sheet, layout: Layout, parts: Sequence[Labels], rows: Sequ
     )
 
 
-def _without_summary_rows(scores: Scores, last: int, layout: Layout) -> Scores:
-    summary = np.array([is_summary_name(name) for name in scores.datasets])[scores.keys[:, 0]]
-    if not summary[last]:
-        rest = ~summary & (np.arange(len(summary)) != last)
-        summary[last] = summarises(scores.values[last], scores.values[rest])
-    names = [scores.datasets[code] or "the unnamed row" for code in np.unique(scores.keys[summary, 0])]
-    scores = scores.rows(~summary, f"Left out, as a summary and not a data set: {listed(names)}.")
+def _without_summary_rows(
+    scores: Scores, labels: Sequence[Sequence[str]], last: int, layout: Layout
+) -> Scores:
+    """`labels` are the names of the data sets, the runs and the folds, any of which may say "mean"."""
+    found = [[code for code, name in enumerate(names) if is_summary_name(name)] for names in labels]
+    names = [each[code] for each, codes in zip(labels, found, strict=True) for code in codes]
+    summary = np.any([np.isin(key, codes) for key, codes in zip(scores.keys.T, found, strict=True)], axis=0)
+    rest = ~summary & (np.arange(len(summary)) != last)
+    if not summary[last] and summarises(scores.values[last], scores.values[rest]):
+        summary[last] = True
+        names.append((layout.dataset and scores.datasets[scores.keys[last, 0]]) or "the last row")
+    scores = scores.rows(~summary, f"Left out, as a summary of the other rows: {listed(names)}.")
     if "" in scores.datasets:
         raise InputError(
             f"Column {quoted(layout.dataset)} has a missing value. Give each row its data set's name."

@@ -140,4 +140,4 @@ def _t_intervals(table: Floats, question: Question, least: float, most: float) -
     )
     reach[np.ptp(table, axis=0) == 0] = np.nan
     ends = (np.clip(end, least, most).tolist() for end in (means - reach, means + reach))
-    return [Estimate(*values, "t") for values in zip(means.tolist(), *ends, strict=True)]
+    return [Estimate(mean, low, high, "t") for mean, low, high in zip(means.tolist(), *ends, strict=True)]

@@ -39,5 +39,6 @@ def summarises(row: Floats, others: Floats, *, suspected: bool = False) -> bool:
     spreads = np.nanstd(np.column_stack([others[:, 0], np.nan_to_num(np.diff(others, axis=1))]), axis=0)
     if not suspected and np.prod(2 * slack / np.maximum(spreads, 2 * slack)) > _COINCIDENCE:
         return False
-    summaries = (np.nanmean, np.nansum, *([np.nanmedian] if suspected else []))
-    return any((np.abs(summary(others, axis=0) - row) <= slack).all() for summary in summaries)
+    summaries = [np.nanmean(others, axis=0), np.nansum(others, axis=0)]
+    summaries += [np.nanmedian(others, axis=0)] if suspected else []
+    return any((np.abs(summary - row) <= slack).all() for summary in summaries)

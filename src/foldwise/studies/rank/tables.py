@@ -16,6 +16,12 @@ Records = Mapping[tuple[str, str], tuple[int, int, int]]
 
 # With more models than this, the terminal shows only the leader's pairs, and groups by place.
 _FEW_MODELS = 8
+_EFFECTS = {
+    **dict.fromkeys(ON_RANKS, "difference in mean rank"),
+    **dict.fromkeys(("wilcoxon", "bayesian"), "Hodges-Lehmann estimate"),
+    **dict.fromkeys(("5x2cv_t", "5x2cv_t_zhou"), "test's numerator, from the first repeat"),
+    "sign": "median difference",
+}
 
 
 def rank_table(standings: RankStandings, records: Records, scope: str) -> Table:
@@ -79,14 +85,9 @@ def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> 
         row: list[Cell] = [a, b, "/".join(map(str, records[a, b])), pair.seen_from(a)]
         if isinstance(test := pair.test, Posterior):
             a_is_greater = (a == pair.a) == (standings.better == "higher")
-            row += [test.greater, test.equivalent, test.less][:: 1 if a_is_greater else -1]
+            row += map(PValue, [test.greater, test.equivalent, test.less][:: 1 if a_is_greater else -1])
         rows.append([*row, PValue(pair.test.p), PValue(pair.p_adjusted)])
-    effect = "difference in mean rank" if posthoc.name in ON_RANKS else "mean difference"
-    effect = {
-        "wilcoxon": "Hodges-Lehmann estimate",
-        "bayesian": "Hodges-Lehmann estimate",
-        "sign": "median difference",
-    }.get(posthoc.name, effect)
+    effect, level = _EFFECTS.get(posthoc.name, "mean difference"), wording.percent(standings.confidence)
     adjusted = "adjusted for the number of pairs" if posthoc.name in SELF_ADJUSTING else "not adjusted"
     return Table(
         "Pairs",
@@ -100,7 +101,7 @@ def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> 
             "adjusted p",
         ],
         rows,
-        caption=f"By {posthoc.phrase}. a − b is the {effect}; its {wording.percent(standings.confidence)} interval is {adjusted}."
+        caption=f"By {posthoc.phrase}. a − b is the {effect}; its {level} interval is {adjusted}."
         + f" Equivalent means within ±{posthoc.rope:g}." * bayesian,
         brief=len(order) <= _FEW_MODELS or (bayesian and control is not None),
     )

@@ -1,0 +1,6 @@
+"""How many test rows are needed, and what a given number can show."""
+
+from foldwise.studies.plan.result import Plan
+from foldwise.studies.plan.study import plan
+
+__all__ = ["Plan", "plan"]

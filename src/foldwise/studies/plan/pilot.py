@@ -1,0 +1,86 @@
+"""A forecast from a pilot's comparison, which already allows for its pairing, groups and weights."""
+
+import math
+from typing import TYPE_CHECKING
+
+from foldwise.core.errors import InputError, counted
+from foldwise.core.estimate import Estimate
+from foldwise.stats.mcnemar import McNemar
+from foldwise.stats.power import mcnemar_power, t_power
+from foldwise.stats.result import TestResult
+from foldwise.stats.tails import boundary
+from foldwise.studies import wording
+from foldwise.studies.plan.forecast import Forecast, Power, Width, width_of_mean, width_of_proportion
+
+if TYPE_CHECKING:
+    from foldwise.studies.compare.result import Comparison
+
+_SMALL_PILOT = 100
+
+
+def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
+    """For the leader and the runner-up; also the difference between them, if there is one."""
+    standings, rows, groups = pilot.standings, pilot.design.rows, pilot.design.groups
+    if pilot.folds is not None:
+        raise InputError("A pilot is one test set of fixed models; leave out the folds.")
+    units, noun = (groups, "group") if groups else (rows, "row")
+    leader, metric = standings.order[0], standings.metric
+    estimate = standings.models[leader][metric]
+    if not estimate.high > estimate.low or units < 2:
+        raise InputError(
+            f"The pilot gives no interval for {metric}: {estimate.note or 'it has too few rows'}."
+        )
+    assumptions = [
+        f"The pilot has {counted(units, noun)}, on which {leader} has {metric} {wording.number(estimate.value)}."
+    ]
+    power, largest, observed = None, math.inf, None
+    if standings.pairs:
+        rival = standings.order[1]
+        test = standings.pair(leader, rival).test
+        power, largest = _power_of(test, units)
+        observed = abs(test.effect) or None
+        kept = (
+            f"just one of them is right on {test.only_a + test.only_b:,} of {test.rows:,} rows"
+            if isinstance(test, McNemar)
+            else "their difference varies as in the pilot"
+        )
+        assumptions.append(
+            f"It leads {rival} by {wording.number(abs(test.effect))}, and {kept}."
+            if power
+            else f"Its difference from {rival} does not vary in the pilot, so nothing can be planned for that."
+        )
+    if units < _SMALL_PILOT:
+        assumptions.append(f"So few {noun}s give only a rough variance; allow for more than this plan says.")
+    width = _width_of(estimate, units, standings.confidence)
+    size = rows / groups if groups else None
+    return Forecast(
+        metric, width, power, standings.test_name, assumptions, largest, size
+    ), observed if power else None
+
+
+def _width_of(estimate: Estimate, units: int, confidence: float) -> Width:
+    seen, rate = estimate.high - estimate.low, estimate.value
+    if any(name in (estimate.method or "") for name in ("wilson", "clopper")):
+        # Recall counts only some rows, and rows in groups count for less; the interval tells how many.
+        trials = math.exp(
+            boundary(lambda log: width_of_proportion(rate, math.exp(log), confidence) > seen, -3, 30)
+        )
+        return lambda planned: width_of_proportion(rate, trials * planned / units, confidence)
+    deviation = seen / width_of_mean(1.0, units, confidence)
+    return lambda planned: width_of_mean(deviation, planned, confidence)
+
+
+def _power_of(test: TestResult, units: int) -> tuple[Power | None, float]:
+    """The power, and the largest difference that it holds for."""
+    if isinstance(test, McNemar):
+        share, discordant = test.rows / units, (test.only_a + test.only_b) / test.rows
+        if not discordant:
+            return None, math.inf
+        return lambda planned, gap, alpha: mcnemar_power(
+            planned, gap * share, discordant * share, alpha
+        ), discordant
+    error = test.effect / test.statistic if test.statistic else (test.high - test.low) / (2 * test.critical)
+    if not error > 0:
+        return None, math.inf
+    deviation = error * math.sqrt(units)
+    return lambda planned, gap, alpha: t_power(planned, gap, deviation, alpha), 1e3 * deviation

@@ -1,0 +1,186 @@
+"""What `plan` returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.errors import counted
+from foldwise.studies import wording
+from foldwise.studies.plan.forecast import Forecast
+from foldwise.studies.result import Result
+from foldwise.studies.views import Cell, Chart, LineChart, Marker, Series, Table
+
+
+@dataclass(frozen=True)
+class Goals:
+    """What was asked. `alpha` is the level of one pair's test."""
+
+    width: float | None
+    difference: float | None
+    power: float
+    alpha: float
+    confidence: float
+    candidates: int | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(Result):
+    """`units` are the rows, or groups, that were given or else that meet every goal. `needs` has each goal's own."""
+
+    forecast: Forecast
+    goals: Goals
+    units: int
+    needs: Mapping[str, int]
+    size_was_given: bool
+    # With probability `confidence`, every candidate's score at this size is within this of its true score.
+    bound: float | None
+    notes: Sequence[str]
+
+    @property
+    def rows(self) -> int:
+        return self.forecast.rows_of(self.units)
+
+    @property
+    def groups(self) -> int | None:
+        return self.units if self.forecast.group_size else None
+
+    @property
+    def width(self) -> float:
+        """Of one model's interval, high minus low."""
+        return self._at(self.units)[0]
+
+    @property
+    def detectable(self) -> float | None:
+        """The smallest difference that is found with the power asked for."""
+        return self.forecast.detectable(self.units, self.goals.power, self.goals.alpha)
+
+    @property
+    def power(self) -> float | None:
+        """The chance of finding the difference asked for."""
+        return self._at(self.units)[1]
+
+    def _at(self, units: int) -> tuple[float, float | None]:
+        width, power, gap = self.forecast.width, self.forecast.power, self.goals.difference
+        return width(units), power(units, gap, self.goals.alpha) if power and gap else None
+
+    def _size(self, units: int) -> str:
+        rows = counted(self.forecast.rows_of(units), "row")
+        return f"{counted(units, 'group')} ({rows})" if self.groups else rows
+
+    def title(self) -> str:
+        return f"A test set for {self.forecast.metric}"
+
+    def verdict(self) -> list[str]:
+        goals, forecast, sentences = self.goals, self.forecast, []
+        level, power = wording.percent(goals.confidence), wording.percent(goals.power)
+        if goals.width:
+            size = self._size(self.needs["width"])
+            sentences.append(
+                f"A {level} interval for {forecast.metric} that is {goals.width:g} wide "
+                f"(±{goals.width / 2:g}) needs {size}."
+            )
+        if goals.difference:
+            size = self._size(self.needs["difference"])
+            sentences.append(
+                f"Finding a difference of {goals.difference:.4g} in {forecast.metric} with {power} power "
+                f"needs {size} ({forecast.test_name})."
+            )
+        if self.size_was_given:
+            parts = [f"the {level} interval is about {self.width:.3g} wide"]
+            if forecast.power:
+                gap = self.detectable
+                parts.append(
+                    f"the smallest difference found with {power} power is {gap:.3g}"
+                    if gap
+                    else f"no difference is found with {power} power"
+                )
+            chance = (
+                "" if self.power is None else f" The power for {goals.difference:.4g} is {self.power:.0%}."
+            )
+            sentences.append(f"With {self._size(self.units)}, {', and '.join(parts)}.{chance}")
+        return sentences + self._guarantee()
+
+    def _guarantee(self) -> list[str]:
+        if not self.goals.candidates:
+            return []
+        claim = f"each of {counted(self.goals.candidates, 'candidate')} is within ±{self.bound:.3g} of its true score"
+        more = (
+            f"; ±{self.goals.width / 2:g} needs {self._size(self.needs['bound'])}" if self.goals.width else ""
+        )
+        return [
+            f"Whatever the rates, with {self._size(self.units)} and probability {self.goals.confidence:g}, {claim}{more}."
+        ]
+
+    def remarks(self) -> list[str]:
+        return [*self.forecast.assumptions, *self.notes]
+
+    def tables(self) -> list[Table]:
+        forecast, goals = self.forecast, self.goals
+        sizes = sorted({max(round(self.units * factor), 2) for factor in (0.25, 0.5, 1, 2, 4)})
+        widths, powers = zip(*map(self._at, sizes), strict=True)
+        columns: dict[str, Sequence[Cell]] = {
+            "rows": [forecast.rows_of(units) for units in sizes],
+            "groups": sizes if self.groups else [],
+            "interval width": widths,
+            "smallest difference": [forecast.detectable(units, goals.power, goals.alpha) for units in sizes],
+            "power": powers,
+        }
+        shown = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
+        caption = f"The width is of one model's {wording.percent(goals.confidence)} interval."
+        caption += f" The smallest difference is found {wording.percent(goals.power)} of the time." * bool(
+            forecast.power
+        )
+        caption += f" The power is for a difference of {goals.difference:.4g}." if goals.difference else ""
+        rows = list(zip(*shown.values(), strict=True))
+        return [Table("Sizes", list(shown), rows, caption, emphasised=[sizes.index(self.units)])]
+
+    def charts(self) -> list[Chart]:
+        sizes = np.unique(
+            np.geomspace(max(self.units / 8, 2), self.units * 4, 60).round().astype(np.int64)
+        ).tolist()
+        rows = np.array([self.forecast.rows_of(units) for units in sizes])
+        widths, powers = zip(*map(self._at, sizes), strict=True)
+        curves = [
+            ("power", "Chance of finding the difference", powers, self.power),
+            ("width", "Width of the interval", widths, self.width),
+        ]
+        return [
+            LineChart(
+                name,
+                title,
+                [Series(name, rows, np.array(values))],
+                [Marker(counted(self.rows, "row"), self.rows, here)],
+                log_x=True,
+                x_label="test rows",
+                y_label=title.lower(),
+            )
+            for name, title, values, here in curves
+            if here is not None
+        ]
+
+    def facts(self) -> Mapping[str, str]:
+        test = (
+            {"Test": f"{self.forecast.test_name}, two-sided at {self.goals.alpha:.3g}"}
+            if self.forecast.power
+            else {}
+        )
+        return {"Measure": self.forecast.metric, **test}
+
+    def contents(self) -> dict[str, Any]:
+        goals = self.goals
+        return {
+            "metric": self.forecast.metric,
+            "confidence": goals.confidence,
+            "goals": {"width": goals.width, "difference": goals.difference, "power": goals.power},
+            "rows": self.rows,
+            "groups": self.groups,
+            "rows_needed": {goal: self.forecast.rows_of(units) for goal, units in self.needs.items()},
+            "width": self.width,
+            "power": self.power,
+            "detectable": self.detectable,
+            "alpha": goals.alpha,
+            "test": self.forecast.test_name if self.forecast.power else None,
+            "bound": self.bound,
+        }

@@ -1,0 +1,160 @@
+"""A forecast from stated rates."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+
+from foldwise.core.errors import InputError, quoted
+from foldwise.core.inputs import check_fraction
+from foldwise.stats.power import auc_covariance, mcnemar_power, t_power
+from foldwise.stats.tails import Question
+from foldwise.studies.plan.forecast import Forecast, width_of_mean, width_of_proportion
+
+_PROPORTIONS = ("accuracy", "error", "error_rate", "proportion")
+_TOWARDS_ONE = 1 - 1e-9
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What the user expects. The second model scores `rates[0]` plus the difference."""
+
+    rates: Sequence[float] = ()
+    disagreement: float | None = None
+    positives: float | None = None
+    correlation: float | None = None
+    sd: float | None = None
+    group_size: float | None = None
+    icc: float | None = None
+
+    def given(self) -> list[str]:
+        return [
+            name.replace("rates", "rate") for name, value in vars(self).items() if value not in (None, ())
+        ]
+
+    def allow(self, what: str, *names: str) -> None:
+        if others := [name for name in self.given() if name not in names]:
+            raise InputError(f"{others[0]} does not apply to {what}.")
+
+
+def check_within(value: object, name: str, least: float, most: float = math.inf) -> float:
+    if not isinstance(value, Real) or not least <= float(value) <= most or math.isinf(value):
+        bounds = f"be at least {least:g}" if math.isinf(most) else f"lie from {least:g} to {most:g}"
+        raise InputError(f"{name} must {bounds}; got {quoted(value)}.")
+    return float(value)
+
+
+def check_positive(value: object, name: str) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above 0; got {quoted(value)}.")
+    return float(value)
+
+
+def forecast_of(stated: Stated, metric: str | None, difference: float | None, confidence: float) -> Forecast:
+    if (stated.group_size is None) != (stated.icc is None):
+        raise InputError("Groups need both their size and the correlation within them: group_size and icc.")
+    size = check_within(stated.group_size or 1, "group_size", 1)
+    # A group tells as much as this many independent rows (Kish's design effect).
+    worth = size / (1 + (size - 1) * check_within(stated.icc or 0, "icc", 0, 1))
+    if stated.sd is not None:
+        forecast = _of_means(stated, metric or "the mean score", worth, confidence)
+    elif metric in ("roc_auc", "auc"):
+        forecast = _of_areas(stated, worth, confidence)
+    elif metric in (None, *_PROPORTIONS, "recall", "specificity"):
+        forecast = _of_proportions(stated, metric or "accuracy", worth, difference, confidence)
+    else:
+        raise InputError(
+            f"Rates do not tell how much {quoted(metric)} varies. Give a pilot, or sd for a mean."
+        )
+    if stated.group_size is None:
+        return forecast
+    about = f"Rows come in groups of {size:g} with a correlation of {stated.icc:g}, so a group is worth {worth:.3g} rows."
+    name = "a clustered DeLong test" if forecast.metric == "roc_auc" else "a cluster-robust t test"
+    return replace(forecast, group_size=size, test_name=name, assumptions=[*forecast.assumptions, about])
+
+
+def _of_means(stated: Stated, metric: str, worth: float, confidence: float) -> Forecast:
+    stated.allow("a mean with a standard deviation (sd)", "sd", "group_size", "icc")
+    deviation = check_positive(stated.sd, "sd") / math.sqrt(worth)
+    return Forecast(
+        metric,
+        lambda units: width_of_mean(deviation, units, confidence),
+        lambda units, gap, alpha: t_power(units, gap, deviation, alpha),
+        "a paired t test",
+        [
+            f"One row's score, or for a difference the gap between two models' scores, has deviation {stated.sd:g}."
+        ],
+        largest=1e3 * deviation,
+    )
+
+
+def _of_areas(stated: Stated, worth: float, confidence: float) -> Forecast:
+    stated.allow("roc_auc", "rate", "positives", "correlation", "group_size", "icc")
+    if not stated.rates or stated.positives is None:
+        raise InputError("An AUC needs its expected value (rate) and the share of positive rows (positives).")
+    area, positives = stated.rates[0], check_fraction(stated.positives, "positives")
+    correlation = check_within(stated.correlation or 0, "correlation", 0, 0.999)
+
+    def power(units: int, gap: float, alpha: float) -> float:
+        other = min(area + gap, _TOWARDS_ONE)
+        variance = sum(auc_covariance(auc, auc, 1, positives) for auc in (area, other))
+        variance -= 2 * auc_covariance(area, other, correlation, positives)
+        return t_power(units, gap, math.sqrt(variance / worth), alpha)
+
+    deviation = math.sqrt(auc_covariance(area, area, 1, positives) / worth)
+    about = f"The AUC is {area:g}, and {positives:g} of the rows are positive. Within each class the scores are normal"
+    return Forecast(
+        "roc_auc",
+        lambda units: width_of_mean(deviation, units, confidence),
+        power,
+        "DeLong's test",
+        [f"{about}, and two models' scores have correlation {correlation:g}; a higher one needs fewer rows."],
+        largest=1 - area,
+    )
+
+
+def _of_proportions(
+    stated: Stated, metric: str, worth: float, difference: float | None, confidence: float
+) -> Forecast:
+    of_one_class = metric not in _PROPORTIONS
+    stated.allow(metric, "rate", "disagreement", "group_size", "icc", *["positives"] * of_one_class)
+    if of_one_class:
+        if stated.positives is None or stated.group_size is not None:
+            raise InputError(
+                f"For {metric}, give the share of positive rows (positives); with groups, a pilot."
+            )
+        positives = check_fraction(stated.positives, "positives")
+    counted = 1.0 if not of_one_class else positives if metric == "recall" else 1 - positives
+    rate = stated.rates[0] if stated.rates else 0.5
+    widest = min(stated.rates or [rate], key=lambda each: abs(each - 0.5))
+    largest, fixed = 1 - rate, stated.disagreement
+    assumptions = [
+        f"The {metric} is {' and '.join(f'{r:g}' for r in stated.rates) or 'taken as 0.5, the worst case'}."
+    ]
+    if fixed is None:
+        assumptions.append(
+            "Two models are taken to err independently. Real ones err on the same rows and need fewer: "
+            "state their disagreement, or give a pilot."
+        )
+    else:
+        largest = min(largest, check_fraction(fixed, "disagreement"))
+        both = 2 * rate + (difference or 0)
+        if fixed < (difference or 0) - 1e-12 or fixed > min(both, 2 - both) + 1e-12:
+            raise InputError(
+                f"At these rates, the disagreement must lie from {difference or 0:g} to {min(both, 2 - both):g}."
+            )
+        assumptions.append(f"On {fixed:g} of the rows, just one of the two models is right.")
+
+    def power(units: int, gap: float, alpha: float) -> float:
+        discordant = rate * (1 - rate - gap) + (rate + gap) * (1 - rate) if fixed is None else fixed
+        if stated.group_size is None:
+            return mcnemar_power(units, gap * counted, discordant * counted, alpha)
+        return t_power(units, gap, math.sqrt(max(discordant - gap**2, 1e-12) / worth), alpha)
+
+    def width(units: int) -> float:
+        question = Question(confidence=confidence)
+        # Few groups leave their variance uncertain, which costs as much as t exceeds z.
+        kept = 1 if stated.group_size is None else (question.quantile() / question.quantile(units - 1)) ** 2
+        return width_of_proportion(widest, units * worth * counted * kept, confidence)
+
+    return Forecast(metric, width, power, "McNemar's exact test", assumptions, largest)

@@ -1,0 +1,136 @@
+"""`plan`: how many test rows are needed, and what a given number can show."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import foldwise
+from foldwise.core.arrays import Column
+from foldwise.core.errors import InputError
+from foldwise.core.inputs import check_count, check_fraction
+from foldwise.studies.plan import pilot as from_pilot
+from foldwise.studies.plan import stated as from_rates
+from foldwise.studies.plan.forecast import Forecast, fewest_units
+from foldwise.studies.plan.result import Goals, Plan
+from foldwise.studies.plan.stated import Stated, check_positive
+from foldwise.studies.result import Result
+from foldwise.theory.bounds import generalisation_gap, pac_sample_size
+
+_BOUNDED = ("accuracy", "error", "error_rate", "proportion", "brier")
+
+
+def plan(
+    y: Column | None = None,
+    models: Any = None,
+    *,
+    width: float | None = None,
+    difference: float | None = None,
+    rows: int | None = None,
+    power: float = 0.8,
+    metric: Any = None,
+    rate: float | Sequence[float] | None = None,
+    disagreement: float | None = None,
+    positives: float | None = None,
+    correlation: float | None = None,
+    sd: float | None = None,
+    group_size: float | None = None,
+    icc: float | None = None,
+    comparisons: int | None = None,
+    candidates: int | None = None,
+    confidence: float = 0.95,
+    **of_pilot: Any,
+) -> Plan:
+    """Size a test set. Ask for a `width` (high minus low), for a `difference`, or what `rows` can show.
+
+    From a pilot: give `y` and `models`, with any of `compare`'s keywords, or a result of `compare` alone.
+    From stated rates:
+        rate:          the expected score, or two models' scores
+        disagreement:  the share of rows on which just one of two models is right
+        positives:     the share of positive rows, for roc_auc, recall and specificity
+        correlation:   of two models' scores within a class, for roc_auc
+        sd:            for a mean: the deviation of one row's score, or of its difference between two models
+        group_size, icc:  rows come in groups of this size, with this correlation within a group
+
+    comparisons:  the pairs that will be tested, which share the level; by default a pilot's own
+    candidates:   also give the bound that holds for this many models at once, whatever their rates
+    """
+    check_fraction(confidence, "confidence")
+    stated = Stated(_rates(rate), disagreement, positives, correlation, sd, group_size, icc)
+    difference = None if difference is None else check_positive(difference, "difference")
+    width, notes = None if width is None else check_positive(width, "width"), []
+    if y is None and models is None:
+        if of_pilot:
+            raise InputError(f"There is no option {next(iter(of_pilot))!r} for a plan without a pilot.")
+        difference = _stated_difference(stated.rates, difference)
+        forecast = from_rates.forecast_of(stated, metric, difference, confidence)
+    else:
+        stated.allow("a plan from a pilot, which measures it")
+        pilot: Any = (
+            y
+            if isinstance(y, Result)
+            else foldwise.compare(y, models, metric=metric, confidence=confidence, **of_pilot)
+        )
+        forecast, observed = from_pilot.forecast_of(pilot)
+        standings, size = pilot.standings, pilot.design.rows
+        confidence, comparisons = standings.confidence, comparisons or len(standings.pairs) or None
+        if width is None and difference is None and rows is None:
+            rows, difference = size, observed
+            notes += [
+                "The difference is the pilot's own, which is uncertain. Better name the smallest that matters."
+            ] * bool(observed)
+    if width is None and difference is None and rows is None:
+        raise InputError(
+            "Ask for something: an interval's width, a difference to find, or what some rows can show."
+        )
+    alpha = (1 - confidence) / check_count(1 if comparisons is None else comparisons, "comparisons")
+    if comparisons and comparisons > 1:
+        notes.append(
+            f"{comparisons:,} pairs share the level, so each is planned at {alpha:.3g}, Holm's strictest step."
+        )
+    if check_fraction(power, "power") <= alpha:
+        raise InputError(f"The power must be above the test's level, {alpha:.3g}; got {power:g}.")
+    return _solved(forecast, Goals(width, difference, power, alpha, confidence, candidates), rows, notes)
+
+
+def _rates(rate: float | Sequence[float] | None) -> tuple[float, ...]:
+    given: list[Any] = [] if rate is None else list(rate) if isinstance(rate, list | tuple) else [rate]
+    if len(given) > 2:
+        raise InputError(f"Give one rate or two; got {len(given)}.")
+    return tuple(sorted(check_fraction(each, "A rate (0.9 for 90%)") for each in given))
+
+
+def _stated_difference(rates: Sequence[float], difference: float | None) -> float | None:
+    if len(rates) < 2:
+        return difference
+    if difference is not None or rates[0] == rates[1]:
+        raise InputError("Give two different rates, or one rate and a difference.")
+    return round(rates[1] - rates[0], 12)
+
+
+def _solved(forecast: Forecast, goals: Goals, rows: int | None, notes: list[str]) -> Plan:
+    needs, width, gap = {}, goals.width, goals.difference
+    width_at, power_at = forecast.width, forecast.power
+    if width:
+        needs["width"] = fewest_units(lambda units: width_at(units) <= width)
+    if gap:
+        if power_at is None:
+            raise InputError("To plan for a difference, the pilot needs two models whose predictions differ.")
+        if gap > forecast.largest + 1e-12:
+            raise InputError(
+                f"A difference of {gap:g} is not possible here; the rate, or how often the models disagree, "
+                f"allows at most {forecast.largest:.4g}."
+            )
+        needs["difference"] = fewest_units(lambda units: power_at(units, gap, goals.alpha) >= goals.power)
+    units = max(needs.values()) if rows is None else forecast.units_of(check_count(rows, "rows", least=2))
+    if units < 2:
+        raise InputError(f"{rows:,} rows make fewer than two groups.")
+    bound = None
+    if goals.candidates is not None:
+        if forecast.metric not in _BOUNDED:
+            raise InputError(
+                f"The bound for candidates holds for a mean loss from 0 to 1, not for {forecast.metric}."
+            )
+        delta = 1 - goals.confidence
+        bound = generalisation_gap(units, goals.candidates, delta, two_sided=True)
+        if width:
+            needs["bound"] = pac_sample_size(width / 2, goals.candidates, delta)
+    return Plan(forecast, goals, units, needs, rows is not None, bound, notes)
