@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.core.arrays import Array, Indices
+from foldwise.core.inputs import frozen
 
 # With more folds than this, sorting the rows once beats a scan of them for each test set.
 _MANY_FOLDS = 32
@@ -125,6 +126,28 @@ class Timeline(Layout):
 
 
 @dataclass(frozen=True, eq=False)
+class Ranges(Layout):
+    """A timeline whose time is the row number. Its splits are read-only views of one range."""
+
+    cuts: Sequence[int]
+    spans: Sequence[tuple[int, int]]
+    folds: int
+
+    @cached_property
+    def _rows(self) -> Indices:
+        return frozen(np.arange(self.cuts[-1]))
+
+    def train(self, fold: int) -> Indices:
+        return self._rows[slice(*self.spans[fold])]
+
+    def test(self, fold: int) -> Indices:
+        return self._rows[self.cuts[fold] : self.cuts[fold + 1]]
+
+    def identity(self) -> Sequence[Array]:
+        return [np.array(self.cuts, np.int64), np.array(self.spans, np.int64)]
+
+
+@dataclass(frozen=True, eq=False)
 class Listed(Layout):
     """Splits that a user made. A training set of None is every row outside the test set."""
 
@@ -135,7 +158,17 @@ class Listed(Layout):
 
     def train(self, fold: int) -> Indices:
         rows = self.trains[fold]
-        return np.delete(np.arange(self.rows), self.tests[fold]) if rows is None else rows.copy()
+        if rows is not None:
+            return rows.copy()
+        trains = np.ones(self.rows, np.bool_)
+        trains[self.tests[fold]] = False
+        return trains.nonzero()[0]
+
+    def sizes(self) -> tuple[Array, Array]:
+        if any(rows is not None for rows in self.trains):
+            return super().sizes()
+        tested = np.array([len(test) for test in self.tests])
+        return self.rows - tested, tested
 
     def test(self, fold: int) -> Indices:
         return self.tests[fold].copy()
