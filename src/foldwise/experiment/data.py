@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from foldwise.core.arrays import Indices
 
 _MOST_BYTES = 1 << 29
 _MOST_ENTRIES = 96
+_IMMUTABLE = frozenset((type(None), bool, int, float, str))
 
 
 def take(table: Any, rows: Indices) -> Any:
@@ -34,6 +36,20 @@ def copy_of(table: Any) -> Any:
     return table.clone() if hasattr(table, "clone") else table.copy() if hasattr(table, "copy") else table
 
 
+def fresh(estimator: Any) -> Any:
+    """A copy to fit. Most estimators hold only numbers and names, which need no deep copy."""
+    state = getattr(estimator, "__dict__", None)
+    if (
+        state is None
+        or not isinstance(estimator, BaseEstimator)
+        or not _IMMUTABLE.issuperset(map(type, state.values()))
+    ):
+        return deepcopy(estimator)
+    twin = object.__new__(type(estimator))
+    twin.__dict__.update(state)
+    return twin
+
+
 def _size(table: Any) -> int:
     if hasattr(table, "nnz"):
         return 12 * table.nnz
@@ -49,16 +65,19 @@ class Step:
 
 
 class Data:
-    """X is anything that `take` accepts; y is likewise, or None. Neither is ever changed."""
+    """X is anything that `take` accepts; y is likewise, or None. Neither is ever changed.
 
-    def __init__(self, X: Any, y: Any = None) -> None:
-        self.X, self.y = X.tocsr() if hasattr(X, "tocsr") else X, y
+    Without `remembers`, for work in which no two fits share a step, nothing is kept.
+    """
+
+    def __init__(self, X: Any, y: Any = None, remembers: bool = True) -> None:
+        self.X, self.y, self.remembers = X.tocsr() if hasattr(X, "tocsr") else X, y, remembers
         self._whole: dict[str, Any] = {}
         self._recent: OrderedDict[tuple[str, bytes], tuple[list[Any], int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type, tuple[Any, Any]]:
-        return Data, (self.X, self.y)
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Data, (self.X, self.y, self.remembers)
 
     def inputs(self, steps: Sequence[Step], parts: Sequence[Indices], pairwise: bool = False) -> list[Any]:
         """Each part's rows after `steps`, which are fitted on the first part. The caller may write to them."""
@@ -69,18 +88,23 @@ class Data:
             if steps[0].key not in self._whole:
                 self._whole[steps[0].key] = steps[0].transformer.transform(self.X)
             return [take(self._whole[steps[0].key], rows) for rows in parts]
+        if not self.remembers:
+            return self._transformed(steps, parts, pairwise)
         key = steps[-1].key, b"".join(hashlib.sha256(rows.tobytes()).digest() for rows in parts)
         known = self._recent.get(key)
         if known is None:
-            train, *others = self.inputs(steps[:-1], parts, pairwise)
-            fitted, y = deepcopy(steps[-1].transformer), take(self.y, parts[0])
-            # As in a Pipeline: a target encoder, for one, treats its own training rows differently.
-            joint = hasattr(fitted, "fit_transform")
-            train = fitted.fit_transform(train, y) if joint else fitted.fit(train, y).transform(train)
-            tables = [train, *map(fitted.transform, others)]
+            tables = self._transformed(steps, parts, pairwise)
             known = tables, sum(map(_size, tables))
         self._remember(key, known)
         return [copy_of(table) for table in known[0]]
+
+    def _transformed(self, steps: Sequence[Step], parts: Sequence[Indices], pairwise: bool) -> list[Any]:
+        train, *others = self.inputs(steps[:-1], parts, pairwise)
+        fitted, y = fresh(steps[-1].transformer), take(self.y, parts[0])
+        # As in a Pipeline: a target encoder, for one, treats its own training rows differently.
+        joint = hasattr(fitted, "fit_transform")
+        train = fitted.fit_transform(train, y) if joint else fitted.fit(train, y).transform(train)
+        return [train, *map(fitted.transform, others)]
 
     def _remember(self, key: tuple[str, bytes], entry: tuple[list[Any], int]) -> None:
         with self._lock:

@@ -41,8 +41,17 @@ class Fits:
         return Fits(self.split[part], self.row[part], self.predictions.take(part), choices)
 
     def each(self) -> list[Predictions]:
-        edges = self.edges.tolist()
-        return [self.predictions.take(slice(a, b)) for a, b in pairwise(edges)]
+        """Each split's predictions, as views."""
+        whole = self.predictions
+        arrays = {name: array for name in ("truth", *OUTPUTS) if (array := getattr(whole, name)) is not None}
+        return [
+            Predictions(
+                classes=whole.classes,
+                positive=whole.positive,
+                **{n: a[start:stop] for n, a in arrays.items()},
+            )
+            for start, stop in pairwise(self.edges.tolist())
+        ]
 
 
 def merged(parts: Sequence[Fits]) -> Fits:

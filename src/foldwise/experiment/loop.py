@@ -5,7 +5,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from copy import copy, deepcopy
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from foldwise.core.arrays import Indices
 from foldwise.core.errors import InputError
 from foldwise.core.predictions import Predictions, joined
 from foldwise.core.progress import progress
-from foldwise.experiment.data import Data, Step, take
+from foldwise.experiment.data import Data, Step, fresh, take
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fingerprint import fingerprint
@@ -104,9 +104,7 @@ class Candidates:
         X, *tables = data.inputs(family.steps, [train, *parts], self.pairwise)
         targets = [take(data.y, rows) for rows in parts]
         values = [getattr(self.models[place], family.path.parameter) for place in places]
-        for value, model in family.path.models(
-            deepcopy(self.models[places[0]]), values, X, take(data.y, train)
-        ):
+        for value, model in family.path.models(fresh(self.models[places[0]]), values, X, take(data.y, train)):
             readings = [read(model, table, y) for table, y in zip(tables, targets, strict=True)]
             yield from ((place, readings) for place, own in zip(places, values, strict=True) if own == value)
 
@@ -116,7 +114,7 @@ class Candidates:
         try:
             with self._checks([place]):
                 X, *tables = data.inputs(family.steps, [train, *parts], self.pairwise)
-                model = deepcopy(self.models[place])
+                model = fresh(self.models[place])
                 model.fit(*([X] if data.y is None else [X, take(data.y, train)]))
                 readings = [read(model, t, take(data.y, rows)) for t, rows in zip(tables, parts, strict=True)]
         except Exception as error:
@@ -155,7 +153,7 @@ class Candidates:
     def refit(self, data: Data, place: int) -> Any:
         """The whole estimator, fitted on all rows."""
         rows = np.arange(len(data.y))
-        estimator = deepcopy(self.estimators[place])
+        estimator = fresh(self.estimators[place])
         estimator.fit(take(data.X, rows), take(data.y, rows))
         return estimator
 

@@ -31,9 +31,11 @@ class ReadPredictions:
 
     def codes(self, labels: Any) -> Codes:
         codes = self.labels.searchsorted(labels)
-        if (self.labels.take(codes, mode="clip") != labels).any():
+        if np.count_nonzero(self.labels.take(codes, mode="clip") != labels):
             raise ValueError("it predicts values that are not among the classes; is it a regressor?")
-        return frozen(codes.astype(np.int32))
+        codes = codes.astype(np.int32)
+        codes.setflags(write=False)
+        return codes
 
     def __call__(self, model: Any, X: Any, y: Any) -> Predictions:
         if not self.classes:

@@ -24,12 +24,20 @@ from foldwise.learners.preprocessing import Encode
 from foldwise.learners.schema import schema_from_json
 from foldwise.splits.splits import count_rows
 
-# What the catalogue's models hold beyond the types that skops trusts. Loading one runs no code of the file's.
+# What the catalogue's models hold beyond the types that skops trusts. Each is data, and names no code to run.
 TRUSTED = frozenset(
     {
         "foldwise.learners.preprocessing.Encode",
         "foldwise.learners.preprocessing.Prepare",
         "numpy.dtype",
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.metrics._dist_metrics.EuclideanDistance64",
+        "sklearn.metrics._dist_metrics.ManhattanDistance64",
+        "sklearn.neighbors._ball_tree.BallTree",
+        "sklearn.neighbors._kd_tree.KDTree",
+        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+        "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+        "sklearn.tree._tree.Tree",
     }
 )
 

@@ -101,7 +101,7 @@ class Learner:
         changes = {}
         for full, value in parameters.items():
             owner, _, own = full.rpartition("__")
-            if own == "random_state" and value is None:
+            if own == "random_state" and value is None and _may_draw(parameters.get(owner, estimator)):
                 # Early steps ignore the learner's name, so that learners can share their fits.
                 changes[full] = derived_seed(seed, "fit", full, "" if full.startswith(early_steps) else name)
             elif own == "n_jobs":
@@ -112,6 +112,11 @@ class Learner:
         if changes:
             estimator.set_params(**changes)
         return estimator
+
+
+def _may_draw(estimator: Any) -> bool:
+    """A seeded dummy builds a generator for each prediction, even under a strategy that never draws."""
+    return type(estimator).__module__ != "sklearn.dummy" or estimator.strategy in ("stratified", "uniform")
 
 
 def _takes_any_parameter(known: Mapping[str, Any], estimator: Any, name: str) -> bool:

@@ -9,11 +9,12 @@ import polars as pl
 
 from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, counted, listed
+from foldwise.core.labels import as_labels
 from foldwise.core.seeds import generator
 from foldwise.learners import columns as read
 from foldwise.splits import Splits
 
-_SAMPLE = 20_000
+_SAMPLE, _SAMPLE_OF_A_CLASS = 2_000, 100
 _SPLITS_CHECKED = 10
 # The share of chance's errors that a feature may leave and still count as giving the target away.
 _LEFT_OF_CLASSES, _LEFT_OF_AMOUNTS = 0.1, 0.02
@@ -21,7 +22,7 @@ _LEFT_OF_CLASSES, _LEFT_OF_AMOUNTS = 0.1, 0.02
 
 def audit(X: Any, y: Array, classifies: bool, splits: Splits, unused: Collection[str]) -> list[str]:
     """Notes on the columns of X that the learners see."""
-    truth = np.unique(y, return_inverse=True)[1] if classifies else y
+    truth = as_labels(y, "the target").codes if classifies else y
     if hasattr(X, "tocsr"):
         return _duplicates((X @ generator(0, "audit").random(X.shape[1]))[:, None], truth, splits)
     names, matrix = _as_numbers(X, unused)
@@ -51,10 +52,10 @@ def _as_numbers(X: Any, unused: Collection[str]) -> tuple[list[str], Floats]:
 def _duplicates(matrix: Floats, truth: Array, splits: Splits) -> list[str]:
     bits = np.column_stack([matrix + 0.0, truth]).view(np.uint64)
     mixers = generator(0, "audit").integers(2**63, size=bits.shape[1], dtype=np.uint64) * 2 + 1
-    _, first, pattern = np.unique((bits ^ (bits >> 32)) @ mixers, return_index=True, return_inverse=True)
-    rows = len(truth)
-    if len(first) == rows:
+    hashes, rows = (bits ^ (bits >> 32)) @ mixers, len(truth)
+    if np.diff(np.sort(hashes)).all():
         return []
+    _, first, pattern = np.unique(hashes, return_index=True, return_inverse=True)
     # With a few coarse columns, equal rows are bound to occur.
     if (
         sum(np.log(len(np.unique(column))) for column in matrix.T[:100]) < np.log(rows)
@@ -81,7 +82,11 @@ def _duplicates(matrix: Floats, truth: Array, splits: Splits) -> list[str]:
 
 def _giveaways(names: list[str], matrix: Floats, truth: Array, classifies: bool) -> list[str]:
     """Sorted by a feature, each row predicts the next. Ties are shuffled, as files are often sorted by target."""
-    rows = generator(0, "audit").permutation(len(truth))[:_SAMPLE]
+    random = generator(0, "audit")
+    chance = np.maximum(
+        _SAMPLE / len(truth), _SAMPLE_OF_A_CLASS / np.bincount(truth)[truth] if classifies else 0
+    )
+    rows = random.permutation(np.flatnonzero(random.random(len(truth)) < chance))
     truth = truth[rows]
     in_order = truth[np.argsort(np.ascontiguousarray(matrix[rows].T), axis=1, kind="stable")]
     if classifies:

@@ -117,7 +117,7 @@ def select(
             "inner= is applied to each training set, so it must be a scheme, a splitter or a number of folds."
         )
     experiment = Experiment(
-        Data(X, target.y),
+        Data(X, target.y, remembers=sum(len(one.settings) for one in candidates.values()) > 1),
         outer,
         candidates,
         ReadPredictions(target.classes, target.positive),
