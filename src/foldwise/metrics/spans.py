@@ -87,7 +87,7 @@ def spans_of(sentences: Sentences, scheme: str) -> Spans:
     leads_sentence = np.zeros(len(sentences.codes) + 1, np.bool_)
     leads_sentence[sentences.bounds] = True
     begins = np.ones(len(tokens) + 1, np.bool_)
-    begins[:-1] = opening | leads_sentence[tokens]
+    begins[1:-1] = opening[1:] | leads_sentence[tokens[1:]]
     begins[1:-1] |= closing[:-1] | (kinds[1:] != kinds[:-1]) | (np.diff(tokens) > 1)
     edges = np.flatnonzero(begins)
     first, last = edges[:-1], edges[1:] - 1
