@@ -10,10 +10,12 @@ import numpy as np
 from foldwise.core.arrays import Array, Codes, Label
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.learners.paths import class_name
 
 # From a fitted model, some rows and their target (None without one) to whatever the caller keeps.
 Reader = Callable[[Any, Any, Any], Any]
 OUTPUTS = ("labels", "scores", "probabilities", "values")
+_LINEAR = ("sklearn.Ridge", "sklearn.Lasso", "sklearn.ElasticNet")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class ReadPredictions:
 
     def __call__(self, model: Any, X: Any, y: Any) -> Predictions:
         if not self.classes:
-            return Predictions(frozen(y), values=_finite(model.predict(X), len(y)).reshape(len(y)))
+            return Predictions(frozen(y), values=_finite(_values(model, X), len(y)).reshape(len(y)))
         return self.outputs(model, X, Predictions(self.codes(y), self.classes, self.positive))
 
     def outputs(self, model: Any, X: Any, found: Predictions) -> Predictions:
@@ -71,6 +73,12 @@ class ReadPredictions:
             columns = spread
         binary = len(self.classes) == 2 and self.positive is not None
         return frozen(columns[:, self.positive] if binary else columns)
+
+
+def _values(model: Any, X: Any) -> Any:
+    """Along a path of linear models, scikit-learn's checks take far longer than the product."""
+    is_plain = type(X) is np.ndarray and X.dtype == np.float64 and class_name(model) in _LINEAR
+    return X @ model.coef_.T + model.intercept_ if is_plain else model.predict(X)
 
 
 def _finite(output: Any, rows: int) -> Array:

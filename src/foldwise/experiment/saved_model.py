@@ -27,6 +27,8 @@ from foldwise.splits.splits import count_rows
 # What the catalogue's models hold beyond the types that skops trusts. Each is data, and names no code to run.
 TRUSTED = frozenset(
     {
+        "foldwise.learners.descent.DescentClassifier",
+        "foldwise.learners.descent.DescentRegressor",
         "foldwise.learners.preprocessing.Encode",
         "foldwise.learners.preprocessing.Prepare",
         "numpy.dtype",
@@ -66,8 +68,10 @@ class Model:
         given = read.columns_of(X)
         if absent := [name for name in self.columns if name not in given]:
             raise InputError(f"The model needs {listed(absent)}, but the columns are {listed(given, 20)}.")
-        if library_of(X) == self.container:
+        if library_of(X) == self.container == "pandas":
             return X[[{str(name): name for name in X.columns}[name] for name in self.columns]]
+        if library_of(X) == self.container:
+            return X.select(list(self.columns))
         frame = pl.DataFrame([read.as_series(name, given[name]) for name in self.columns])
         if self.container != "pandas":
             return frame.to_arrow() if self.container == "pyarrow" else frame

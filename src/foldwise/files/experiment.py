@@ -50,16 +50,7 @@ def select_from_file(
     """The target, group and time columns are no features. Other `settings` are `select`'s."""
     if target is None:
         raise InputError("Which column is to be predicted? Name it with --target.")
-    drop, keep = ([names] if isinstance(names, str) else names for names in (drop, keep))
-    table = read_table(file, columns=[target, group, time, *drop, *keep], encoding=encoding)
-    roles = [table.find(name) for name in (target, group, time, *drop) if name is not None]
-    if roles.count(roles[0]) > 1:
-        raise InputError(
-            f"{quoted(roles[0])} is the target, so it cannot also be the group, the time or dropped."
-        )
-    y, X = target_column(table, target, settings.get("task")), table.features(roles)
-    if not X.width:
-        raise InputError(f"There is no column to learn from in {table.title} besides {listed(roles)}.")
+    X, y, columns = read_training(file, target, group, time, drop, keep, settings.get("task"), encoding)
     if stratify is not None:
         named = settings.get("splits")
         scheme = (
@@ -68,11 +59,35 @@ def select_from_file(
             else default_splits(settings.get("test"), len(y), time is not None)
         )
         settings["splits"] = replace(scheme, stratify=stratify)
+    return select(X, y, **columns, **settings)
+
+
+def read_training(
+    file: Location,
+    target: str,
+    group: str | None,
+    time: str | None,
+    drop: Sequence[str],
+    keep: Sequence[str],
+    task: str | None,
+    encoding: str,
+) -> tuple[pl.DataFrame, pl.Series, dict[str, Any]]:
+    """The features, the target, and the arguments `groups`, `time` and `keep`."""
+    drop, keep = ([names] if isinstance(names, str) else names for names in (drop, keep))
+    table = read_table(file, columns=[target, group, time, *drop, *keep], encoding=encoding)
+    roles = [table.find(name) for name in (target, group, time, *drop) if name is not None]
+    if roles.count(roles[0]) > 1:
+        raise InputError(
+            f"{quoted(roles[0])} is the target, so it cannot also be the group, the time or dropped."
+        )
+    y, X = target_column(table, target, task), table.features(roles)
+    if not X.width:
+        raise InputError(f"There is no column to learn from in {table.title} besides {listed(roles)}.")
     groups, times = (
         None if group is None else table.labels(group),
         None if time is None else table.feature(time),
     )
-    return select(X, y, groups=groups, time=times, keep=[table.find(name) for name in keep], **settings)
+    return X, y, {"groups": groups, "time": times, "keep": [table.find(name) for name in keep]}
 
 
 def target_column(table: Table, name: str, task: str | None) -> pl.Series:
