@@ -63,7 +63,7 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
 class Augmented(Wrapper):
     """`augment(X, y, rng)` returns the whole enlarged training set. Rows to be predicted are left alone."""
 
-    def __init__(self, estimator: Any, augment: Augment = Jitter(), random_state: int | None = None) -> None:  # noqa: B008
+    def __init__(self, estimator: Any, augment: Augment = Jitter(), random_state: int | None = None) -> None:
         self.estimator = estimator
         self.augment = augment
         self.random_state = random_state

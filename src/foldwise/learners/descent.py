@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse, special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -120,10 +121,10 @@ class _Descent(BaseEstimator):
 
     def _descend(self, X: Any, targets: Floats, start: Floats, curvature: float) -> Self:
         """`curvature` bounds the loss's second derivative; `start` holds the first intercepts."""
-        X, rows = sparse.csr_array(X), X.shape[0]
+        rows = X.shape[0]
         batch = rows if self.batch_size is None else min(check_count(self.batch_size, "batch_size"), rows)
         self.rates_ = self._rates(X, batch, curvature)
-        matrix = frozen(X.data), frozen(X.indices.astype(np.uint32)), frozen(X.indptr.astype(np.int64))
+        matrix, targets = _compressed(X), frozen(targets)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         weights, intercepts, order = np.zeros((len(start), X.shape[1])), start.copy(), np.arange(rows)
         self.coef_path_ = np.empty((self.epochs, *weights.shape))
@@ -132,9 +133,7 @@ class _Descent(BaseEstimator):
         for epoch, rate in enumerate(self.rates_.tolist()):
             if batch < rows:
                 rng.shuffle(order)
-            _epoch(
-                *matrix, frozen(targets), order, weights, intercepts, batch, rate, float(self.l2), logistic
-            )
+            _epoch(*matrix, targets, order, weights, intercepts, batch, rate, float(self.l2), logistic)
             if self.l1:  # The epoch's L1 steps are taken together, which leaves exact zeros.
                 pull = rate * self.l1 * rows / batch / (1 + rate * self.l2)
                 weights -= weights.clip(-pull, pull)
@@ -153,10 +152,24 @@ class _Descent(BaseEstimator):
             yield X @ self.coef_path_[epoch].T + self.intercept_path_[epoch]
 
 
+def _compressed(X: Any) -> tuple[Floats, Array, Array]:
+    """The values, columns and row starts of a CSR matrix."""
+    if sparse.issparse(X):
+        values, columns, starts = X.data, X.indices, X.indptr
+    else:
+        rows, width = X.shape
+        values, columns, starts = (
+            X.ravel(),
+            np.tile(np.arange(width, dtype=np.uint32), rows),
+            width * np.arange(rows + 1),
+        )
+    return frozen(values), frozen(np.asarray(columns, np.uint32)), frozen(np.asarray(starts, np.int64))
+
+
 def _stable_rate(X: Any, batch: int) -> float:
     """One over a batch's curvature, which runs from the longest row's (one row) to the whole table's (all)."""
     rows = X.shape[0]
-    longest = float(X.power(2).sum(axis=1).max()) + 1
+    longest = float(row_norms(X, squared=True).max()) + 1
     vector, whole = np.random.default_rng(0).normal(size=X.shape[1] + 1), 1.0
     for _ in range(12):  # Power iteration; the last entry stands for the intercept.
         image = X @ vector[:-1] + vector[-1]

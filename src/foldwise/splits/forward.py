@@ -10,7 +10,7 @@ from numpy.random import Generator
 from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import check_count
-from foldwise.splits.layouts import Layout, Timeline
+from foldwise.splits.layouts import Layout, Ranges, Timeline
 from foldwise.splits.scheme import Scheme
 from foldwise.splits.units import Units
 
@@ -57,24 +57,34 @@ class ForwardInTime(Scheme):
         return f"{counted(self.folds, 'forward-in-time fold')}{gap}{window}"
 
     def _adapted(self, units: Units) -> tuple[Self, list[str]]:
-        moments = np.count_nonzero(np.bincount(entry_stamps(units, _stamps(units))))
+        by_row = units.stamps is None and units.groups is None
+        moments = units.rows if by_row else np.count_nonzero(np.bincount(entry_stamps(units, _stamps(units))))
         if moments > self.folds or moments < 2:
             return self, []
         note = f"There are only {_moments(units, moments)}, so {self.folds} folds became {moments - 1}."
         return replace(self, folds=int(moments) - 1), [note]
 
     def _draw(self, units: Units, _rng: Generator) -> Sequence[Layout]:
+        if units.stamps is None and units.groups is None:
+            cuts = [period * units.rows // (self.folds + 1) for period in range(1, self.folds + 2)]
+            return [Ranges(cuts, self._spans(cuts), self.folds)]
         stamps = _stamps(units)
         entry = entry_stamps(units, stamps)
-        cuts = cut_points(units, entry, np.arange(1, self.folds + 1) / (self.folds + 1))
-        stops = cuts - self.gap
+        cuts = [
+            *cut_points(units, entry, np.arange(1, self.folds + 1) / (self.folds + 1)).tolist(),
+            units.rows,
+        ]
+        return [Timeline(stamps, entry, np.array(cuts), np.array(self._spans(cuts)), self.folds)]
+
+    def _spans(self, cuts: Sequence[int]) -> list[tuple[int, int]]:
+        """The first time stamp of each training set, and the one after its last."""
+        stops = [cut - self.gap for cut in cuts[:-1]]
         if stops[0] < 1:
-            first = counted(int(cuts[0]), "time stamp")
+            first = counted(cuts[0], "time stamp")
             raise InputError(
                 f"A gap of {self.gap:,} leaves nothing to train on: the first period has {first}."
             )
-        spans = np.column_stack([stops - (self.window or stops), stops])
-        return [Timeline(stamps, entry, np.append(cuts, units.rows), spans, self.folds)]
+        return [(max(stop - (self.window or stop), 0), stop) for stop in stops]
 
 
 def _stamps(units: Units) -> Array:

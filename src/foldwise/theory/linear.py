@@ -69,10 +69,10 @@ def gaussian(fit: LinearFit, y: Floats, predicted: Floats, rank: int | None = No
     rows, rss = len(y), float(np.sum((y - predicted) ** 2))
     if rss <= rows * (100 * _EPSILON * np.abs(y).max()) ** 2:
         raise InputError("The model fits every row exactly, so its Gaussian likelihood is unbounded.")
-    design = fit.centred(fit.free()[0])
-    rank = _rank(design) if rank is None else min(rank, _rank(design))
+    if rank is None:
+        rank = _rank(fit.centred(fit.free()[0]))
     if fit.l2:
-        curvatures = np.linalg.svd(design, compute_uv=False)[:rank] ** 2
+        curvatures = np.linalg.svd(fit.centred(fit.free()[0]), compute_uv=False)[:rank] ** 2
         slopes, volume = _shrunk(curvatures, fit.l2), np.log1p(curvatures / fit.l2).sum()
         misfit = rss + fit.l2 * np.sum(fit.coefficients**2)
     else:

@@ -74,7 +74,9 @@ def criteria(model: Any, X: Any, y: Column | None = None) -> Criteria:
     target = as_numbers(y, "the target")
     l2, sparse = _PENALTIES[kind](model, len(target))
     fit = _linear_fit(model, X, l2, sparse or getattr(model, "positive", False))
-    return linear.gaussian(fit, target, np.ravel(model.predict(X)), getattr(model, "rank_", None))
+    return linear.gaussian(
+        fit, target, fit.design @ fit.coefficients[0] + model.intercept_, getattr(model, "rank_", None)
+    )
 
 
 def _linear_fit(model: Any, X: Any, l2: float, sparse: bool) -> linear.LinearFit:
@@ -82,6 +84,10 @@ def _linear_fit(model: Any, X: Any, l2: float, sparse: bool) -> linear.LinearFit
         check_limit(math.prod(X.shape), _MOST_CELLS, "cells in the features", "Use cross-validation.")
         X = X.toarray()
     design: Floats = np.asarray(X, dtype=np.float64)
+    names = getattr(model, "feature_names_in_", None)
+    reordered = names is not None and hasattr(X, "columns") and list(X.columns) != list(names)
+    if reordered or design.shape[1:] != (model.n_features_in_,):
+        raise InputError("These are not the columns, in order, to which the model was fitted.")
     return linear.LinearFit(
         design, np.atleast_2d(model.coef_).astype(np.float64), model.fit_intercept, l2, sparse
     )

@@ -27,6 +27,8 @@ from foldwise.studies import wording
 from foldwise.studies.views import Series
 
 Pairs = Iterable[tuple[Indices, Indices]]
+# Measures that can be scored on a test set however small.
+ROW_MEANS = ("error", "accuracy", "mse", "mae", "mape", "log_loss", "brier")
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,7 @@ class Bench:
         return ReadPredictions(self.labels.classes if self.labels else (), self.positive, wanted)
 
     def score_reader(self) -> Reader:
-        if too_small(self.metric, self.splits.sizes[1]) and self.metric.name not in (
-            "error",
-            "accuracy",
-            "mse",
-            "mae",
-        ):
+        if too_small(self.metric, self.splits.sizes[1]) and self.metric.name not in ROW_MEANS:
             raise InputError(
                 f"The test sets are too small to score {self.metric.name} on each. Use fewer folds."
             )
@@ -139,14 +136,19 @@ class Bench:
                 )
         return np.array(scores, dtype=np.float64)
 
-    def interval(self, scores: Floats, bounds: tuple[float, float] | None = None) -> Estimate:
-        splits, bounds = self.splits, bounds or self.metric.bounds
+    def interval(self, scores: Floats) -> Estimate:
+        return self._interval(scores, self.splits.test_share, self.splits.folds)
+
+    def training_interval(self, scores: Floats, rows: float | None = None) -> Estimate:
+        """Here the scored rows are those that the splits share, so the correction for overlap is inverted."""
+        rows = rows or float(self.splits.sizes[0].mean())
+        folds = self.splits.folds if self.splits.folds > 1 else len(scores)
+        return self._interval(scores, rows / max(self.rows - rows, 1), folds)
+
+    def _interval(self, scores: Floats, overlap: float, folds: int) -> Estimate:
+        bounds = self.metric.bounds
         return fold_interval(
-            scores,
-            test_share=splits.test_share,
-            folds=splits.folds,
-            bounds=bounds,
-            confidence=self.confidence,
+            scores, test_share=overlap, folds=folds, bounds=bounds, confidence=self.confidence
         )
 
     def gain(self, before: Floats, after: Floats) -> TestResult:

@@ -39,7 +39,7 @@ class Curve:
         values = sorted(values) if _numeric(values) else list(values)
         settings = [{} if value is own else {parameter: value} for value in values]
         tested, trained = bench.scores(learner, settings, train_too=True)
-        training, validation = ([bench.interval(row) for row in scores] for scores in (trained, tested))
+        training, validation = list(map(bench.training_interval, trained)), list(map(bench.interval, tested))
         return cls(bench, parameter, values, settings, training, validation)
 
     @property
@@ -120,7 +120,8 @@ def complexity_part(curve: Curve, learner: Learner, samples: Splits | None = Non
     """With bootstrap `samples`, the loss is also decomposed at each value."""
     bench, fields = curve.bench, curve.fields()
     own = learner.estimator.get_params().get(curve.parameter, ...)
-    marked = {"as given": at for at, value in enumerate(curve.values) if shown(value) == shown(own)}
+    labels = [shown(value) for value in curve.values]
+    marked = {"as given": labels.index(shown(own))} if shown(own) in labels else {}
     charts = [curve.score_chart("complexity_curve", "Complexity curve", {"best": curve.best} | marked)]
     columns = {}
     if samples is not None:

@@ -12,8 +12,8 @@ from foldwise.studies.diagnose.remedies import Remedy
 
 # Shares of the validation loss: a gap from training that is wide, and gains that matter and that are large.
 WIDE_GAP, MATERIAL_GAIN, LARGE_GAIN = 0.2, 0.05, 0.15
-# A loss below this share of the trivial rule's is rounding.
-_EXACT = 1e-9
+# Shares of the trivial rule's loss: a gap that needs no test, and one that is only rounding.
+_GLARING_GAP, _EXACT = 0.1, 1e-9
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class Judgement:
 
     @property
     def _gap_is_real(self) -> bool:
-        return self.gap.effect > 0 and not self.gap.low <= 0
+        # Few rows give a wide interval, and over-fit most.
+        glaring = self.gap.effect > _GLARING_GAP * self.bench.shortfall(self.trivial.value)
+        return glaring or (self.gap.effect > 0 and not self.gap.low <= 0)
 
     @property
     def _gap_is_wide(self) -> bool:

@@ -86,7 +86,8 @@ def learning_part(bench: Bench, learner: Learner, sizes: Sequence[float] | None 
     # Whole groups can make two shares the same rows.
     distinct = {round(rows): point for rows, *point in points.values()}
     rows = np.array(list(distinct))
-    training, validation = ([bench.interval(point[side]) for point in distinct.values()] for side in (0, 1))
+    training = [bench.training_interval(point[0], size) for size, point in distinct.items()]
+    validation = [bench.interval(point[1]) for point in distinct.values()]
     series = [banded("training", rows, training), banded("validation", rows, validation)]
     gain = Estimate(np.nan, note="the learner cannot be fitted to half the rows")
     sentence = f"There is no forecast for twice the rows, because {gain.note}."
@@ -97,7 +98,7 @@ def learning_part(bench: Bench, learner: Learner, sizes: Sequence[float] | None 
         series.append(
             Series("forecast", np.array([1, 2]) * rows[-1], ends, style="dashed", model="validation")
         )
-    caption = f"Bands are {bench.bands}. A gap that narrows with more rows is variance; a floor that both share is bias or noise."
+    caption = f"Bands are {bench.bands}. The gap is variance; a floor that both share is bias or noise."
     cells = [list(row) for row in zip(rows.tolist(), training, validation, strict=True)]
     table = Table(f"Learning curve: {bench.metric.name}", ["rows", "training", "validation"], cells)
     chart = LineChart(

@@ -19,7 +19,7 @@ from foldwise.studies.diagnose.complexity import Curve
 from foldwise.studies.diagnose.part import Part, part_of
 from foldwise.studies.views import LineChart, Series, Table
 
-_NAMED_LINES, _GREY_LINES = 8, 40
+_NAMED_LINES, _GREY_LINES, _LISTED = 8, 40, 200
 
 
 def penalised(
@@ -99,10 +99,11 @@ def penalty_part(
     leaders = f"; the largest coefficients belong to {listed([names[at] for at in largest[:3]])}" * bool(
         largest
     )
+    cells = [[names[at], lines[at, best]] for at in largest[:_LISTED]]
     tables = [
         curve.table(title, features=used.tolist()),
-        Table("Coefficients at the best value", ["feature", "coefficient"], [[names[at], lines[at, best]] for at in largest[:200]], brief=False),
-    ]  # fmt: skip
+        Table("Coefficients at the best value", ["feature", "coefficient"], cells, brief=False),
+    ]
     fields = {
         "penalty": penalty,
         "coefficients": dict(zip(names, lines, strict=True)),

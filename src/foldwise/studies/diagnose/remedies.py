@@ -105,9 +105,7 @@ def _for_linear_models(
         )
     if 1 < inputs.width * (inputs.width + 1) // 2 <= room:
         steps = [("standardise", StandardScaler()), ("products", PolynomialFeatures(include_bias=False))]
-        yield Trial(
-            "more capacity", "under-fit", with_ending(estimator, steps), ["squares and products of features"]
-        )
+        yield Trial("more capacity", "under-fit", with_ending(estimator, steps), ["squares and products"])
 
 
 def _for_any_model(bench: Bench, estimator: Any, inputs: Inputs, augment: Augment | None) -> Iterator[Trial]:
@@ -130,7 +128,7 @@ def _for_any_model(bench: Bench, estimator: Any, inputs: Inputs, augment: Augmen
         yield Trial("augmentation", "over-fit", Learner(Augmented(clone(estimator), augment)), [change])
     elif inputs.measured:
         jittered = with_core(estimator, lambda model: Augmented(model, Jitter(0.2, 3)))
-        yield Trial("augmentation", "over-fit", jittered, ["3 copies of each row, jittered by 0.2 SD"])
+        yield Trial("augmentation", "over-fit", jittered, ["3 copies with 0.2 SD of noise"])
     if inputs.dense and not type(core).__name__.startswith("HistGradientBoosting"):
         boost = (
             ensemble.HistGradientBoostingClassifier if classifies else ensemble.HistGradientBoostingRegressor

@@ -20,7 +20,7 @@ from foldwise.metrics import Metric, find_metric
 from foldwise.splits import ForwardInTime, KFold, Scheme
 from foldwise.splits.columns import time_ranks
 from foldwise.splits.splits import count_rows
-from foldwise.studies.diagnose.bench import Bench
+from foldwise.studies.diagnose.bench import ROW_MEANS, Bench
 from foldwise.studies.select.design import own_table, runs_forward
 from foldwise.studies.select.target import Target, as_target, measures_for, metrics_in
 
@@ -70,7 +70,7 @@ def _default_splits(rows: int, labels: Labels | None, metric: Metric, timed: boo
     if timed:
         return ForwardInTime(5)
     folds = 10 if rows <= 10_000 else 5
-    if metric.name not in ("error", "accuracy", "mse", "mae"):  # Others need a few rows, and every class.
+    if metric.name not in ROW_MEANS:  # Others need a few rows, and every class.
         folds = max(min(folds, rows // 5, folds if labels is None else int(labels.counts().min())), 2)
     return KFold(folds, repeats=2 if rows <= 500 else 1)
 

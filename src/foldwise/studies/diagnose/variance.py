@@ -1,16 +1,20 @@
 """Bias and variance of a learner, from models trained on bootstrap samples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Column, Indices
+from foldwise.core.arrays import Array, Column, Indices
 from foldwise.core.errors import InputError, counted, quoted
 from foldwise.core.inputs import as_array, check_count
 from foldwise.core.labels import Labels, as_labels
+from foldwise.core.threads import cores, thread_map
+from foldwise.experiment.executors import cores_for, one_thread
 from foldwise.learners.learner import Learner, Setting
+from foldwise.learners.resampled import shortcut_for
 from foldwise.splits import Bootstrap, HoldOut, Splits
 from foldwise.splits.layouts import Listed
 from foldwise.studies import wording
@@ -20,6 +24,8 @@ from foldwise.studies.views import IntervalChart, IntervalRow, Table
 from foldwise.theory import Decomposition, decompose
 
 _LATEST_SHARE = 0.25
+# A smaller fit is mostly Python, which threads cannot share.
+_ROWS_WORTH_A_THREAD = 500
 
 
 def resampled(bench: Bench, rounds: int | None, test: Indices | None = None) -> Splits:
@@ -57,6 +63,33 @@ class _ReadOutput:
         return rows.labels if rows.classes else rows.values
 
 
+def _outputs(
+    bench: Bench, learner: Learner, settings: Sequence[Setting], splits: Splits
+) -> list[list[Array]]:
+    """`[setting][round]`, from the fit loop wherever there is no shortcut."""
+
+    def plainly(rounds: Iterable[int]) -> list[list[Array]]:
+        table = bench.fit(
+            learner, settings, _ReadOutput(bench.reader("labels")), map(splits.__getitem__, rounds)
+        )
+        return [[reading.test for reading in readings] for readings in table]
+
+    rounds, y = range(len(splits)), bench.labels.codes if bench.labels else bench.data.y
+    if len(settings) > 1 or splits.kind != "bootstrap":
+        return plainly(rounds)
+    shortcut = shortcut_for(learner.build(settings[0], bench.seed), bench.data.X, y)
+    if shortcut is None:
+        return plainly(rounds)
+    outputs: list[Any] = plainly([0])[0]  # This also checks the learner's parameters.
+    with one_thread() if cores_for(bench.jobs) < cores() else nullcontext():
+        work = len(rounds) * bench.rows * (bench.rows >= _ROWS_WORTH_A_THREAD)
+        outputs += thread_map(lambda index: shortcut(*splits[index]), rounds[1:], work)
+    if missing := [index for index in rounds if outputs[index] is None]:
+        for index, output in zip(missing, plainly(missing)[0], strict=True):
+            outputs[index] = output
+    return [outputs]
+
+
 def decompositions(
     bench: Bench,
     learner: Learner,
@@ -66,21 +99,23 @@ def decompositions(
     measurements: Any = None,
 ) -> list[Decomposition]:
     """One for each setting, all on the same training sets."""
-    table = bench.fit(learner, settings, _ReadOutput(bench.reader("labels")), splits)
     tests = [splits.test(index) for index in range(len(splits))]
-    used, places = np.unique(np.concatenate(tests), return_inverse=True)
-    cells = np.repeat(np.arange(len(tests)), list(map(len, tests))), places
+    rows = np.concatenate(tests)
+    is_used = np.bincount(rows) > 0
+    used = is_used.nonzero()[0]
+    cells = np.repeat(np.arange(len(tests)), list(map(len, tests))), (np.cumsum(is_used) - 1)[rows]
     tested = np.zeros((len(tests), len(used)), np.bool_)
     tested[cells] = True
+
     observed = _coded(
         bench.data.y if measurements is None else measurements, "the measurements", bench.labels
     )
     true = None if truth is None else _coded(truth, "the truth", bench.labels)[used]
     groups = None if bench.groups is None else bench.groups.codes[used]
     found = []
-    for readings in table:
-        matrix = np.zeros(tested.shape, readings[0].test.dtype)
-        matrix[cells] = np.concatenate([reading.test for reading in readings])
+    for outputs in _outputs(bench, learner, settings, splits):
+        matrix = np.zeros(tested.shape, outputs[0].dtype)
+        matrix[cells] = np.concatenate(outputs)
         loss = "zero_one" if bench.labels else "squared"
         found.append(
             decompose(

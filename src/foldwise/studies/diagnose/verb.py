@@ -69,7 +69,7 @@ def diagnose(
     trials = trying.trials_for(bench, subject, knobs, inputs, augment, isinstance(learner, Learner))
     tried = trying.measured(bench, tested, [trial for trial in trials if trial.name in wanted])
     (trivial,), _ = bench.scores(Learner(DummyClassifier() if bench.labels else DummyRegressor()))
-    scores = [bench.interval(row) for row in (trained, tested, trivial)]
+    scores = [bench.training_interval(trained), bench.interval(tested), bench.interval(trivial)]
     judgement = Judgement(
         bench,
         scores[0],
@@ -140,14 +140,13 @@ def _remedy_table(bench: Bench, remedies: Sequence[trying.Remedy]) -> list[Table
         [
             r.name,
             r.change,
-            r.score.value,
             as_estimate(r.gain),
             PValue(r.p_adjusted),
             "yes" if r.helped else "",
         ]
         for r in remedies
     ]
-    columns = ["remedy", "change", bench.metric.name, "gain", "adjusted p", "helped"]
+    columns = ["remedy", "change", f"gain in {bench.metric.name}", "adjusted p", "helped"]
     caption = (
         "Paired with the learner on the same splits. Each fold's strength was chosen on the other folds."
     )
