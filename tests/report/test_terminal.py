@@ -44,6 +44,13 @@ def test_a_name_wider_than_the_window_is_whole(made):
     )
 
 
+def test_a_long_list_in_the_last_column_continues_under_itself():
+    names = [f"model-{number}" for number in range(40)]
+    lines = table_lines(Table("Groups", ["group", "models"], [[1, ", ".join(names)]]), 80)
+    assert max(map(len, lines)) <= 80
+    assert " ".join(line[7:] for line in lines[3:]).split(", ") == names
+
+
 def test_chinese_names_align():
     lines = table_lines(Table("t", ["模型", "v"], [["随机森林", 1], ["svm", 2]]), 80)
     assert {width_of(line) for line in lines[1:]} == {11}

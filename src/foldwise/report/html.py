@@ -22,6 +22,15 @@ class ShownTable:
         """With many intervals in a row, each goes under its value."""
         return sum(column.interval_width > 0 for column in self.columns) > 3
 
+    @property
+    def characters(self) -> int:
+        """About how wide the table is, padding included, once long text has wrapped."""
+        join = max if self.is_wide else sum
+        cells = (join([max(len(cell.value) for cell in c.cells), c.interval_width]) for c in self.columns)
+        return sum(
+            min(max(width, len(c.heading)), 30) + 3 for width, c in zip(cells, self.columns, strict=True)
+        )
+
     @classmethod
     def of(cls, table: Table) -> "ShownTable":
         return cls(table, columns_of(table), min(len(table.rows), _MOST_ROWS))

@@ -3,6 +3,7 @@
 import shutil
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from itertools import takewhile
 
 from foldwise.report.cells import Column, columns_of, printable
@@ -10,7 +11,7 @@ from foldwise.studies.result import Result
 from foldwise.studies.views import Table
 
 _GAP = "  "
-_WIDEST_PROSE = 100
+_NARROWEST_PROSE, _WIDEST_PROSE = 30, 100
 
 
 def width_of(text: str) -> int:
@@ -47,11 +48,19 @@ def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
     )
 
 
+def _folded_row(cells: Sequence[str], width: int) -> list[str]:
+    """A row whose last cell is words, which continue under themselves."""
+    start, words = _GAP.join([*cells[:-1], ""]), cells[-1].rstrip()
+    room = max(width - width_of(start), _NARROWEST_PROSE)
+    first, *rest = [words[:room]] if set(words) <= {"-"} else _wrapped(words, room)
+    return [(start + first).rstrip(), *(" " * width_of(start) + line for line in rest)]
+
+
 def table_lines(table: Table, width: int) -> list[str]:
     columns = columns_of(table)
     drawn = [_lines_of(column) for column in columns]
     # The leading columns of names are repeated in each block.
-    leading = takewhile(lambda column: not column.interval_width, columns[:3])
+    leading = takewhile(lambda column: not column.interval_width, columns[:-1][:3])
     names = max((place + 1 for place, column in enumerate(leading) if not column.numeric), default=1)
     blocks = [drawn[: names + 1]]
     for column in drawn[names + 1 :]:
@@ -60,7 +69,10 @@ def table_lines(table: Table, width: int) -> list[str]:
         blocks[-1].append(column)
     lines = _wrapped(table.title, width)
     for block in blocks:
-        lines += [*(_GAP.join(row).rstrip() for row in zip(*block, strict=True)), ""]
+        is_prose = block[-1] is drawn[-1] and not columns[-1].numeric
+        for row in zip(*block, strict=True):
+            lines += _folded_row(row, width) if is_prose else [_GAP.join(row).rstrip()]
+        lines.append("")
     return lines[:-1] + _wrapped(table.caption, width)
 
 

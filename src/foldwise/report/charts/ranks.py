@@ -108,7 +108,9 @@ def _ladder(
     chart: RankChart, names: list[str], groups: list[list[int]], palette: Palette
 ) -> canvas.ChartFigure:
     labels = [canvas.fitted(name, 60) for name in names]
-    pitch = _ROW + canvas.LINE_HEIGHT * (max(map(canvas.lines_in, labels)) - 1)
+    pitch = _ROW * (1.35 if len(names) <= _MOST_CLASSIC else 1) + canvas.LINE_HEIGHT * (
+        max(map(canvas.lines_in, labels)) - 1
+    )
     ys = [pitch * (model + 0.8) for model in range(len(names))]
     start = _AXIS + 0.6
     by_pairs = len(groups) > len(names)
@@ -116,7 +118,7 @@ def _ladder(
     heading = "pairs not shown to differ" if by_pairs else "groups" if groups else ""
     if by_pairs:
         labels = [f"{label}  ({model + 1})" for model, label in enumerate(labels)]
-    right = max(end, start + canvas.inches([heading])) + 0.08
+    right = max(end, start + canvas.inches([heading])) + 0.14
     figure, axes = _sheet(-canvas.inches(labels) - 0.22, right, _top(chart), ys[-1] + 0.7 * pitch)
     _rank_axis(axes, chart, ys[-1] + 0.5 * pitch)
     axes.hlines(ys, -0.06, _AXIS, color=FAINT, linewidth=0.6, zorder=0)
