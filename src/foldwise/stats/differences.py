@@ -1,50 +1,72 @@
 """Paired scores as differences, with rounding noise told from real spread."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from foldwise.core.arrays import Column, Floats
 from foldwise.core.errors import InputError, counted
-from foldwise.core.inputs import as_numbers, check_aligned
+from foldwise.core.inputs import as_numbers, check_aligned, frozen
+from foldwise.core.jit import helper, kernel
 from foldwise.core.ties import TOLERANCE, difference
 
 _TABLE_CELLS = 10_000
 
 
-@dataclass(frozen=True, slots=True)
+@helper
+def _gap_and_noise(a: float, b: float) -> tuple[float, float]:
+    noise = TOLERANCE * max(abs(a), abs(b))
+    return (a - b, noise) if abs(a - b) > noise else (0.0, 0.0)
+
+
+@kernel(interpretable=True, reorder=True)
+def _summarise(a: Floats, b: Floats) -> tuple[float, float]:
+    first, first_noise = _gap_and_noise(a[0], b[0])
+    total, size, all_noise, unlike = 0.0, 0.0, 0.0, 0
+    for row in range(len(a)):
+        gap, noise = _gap_and_noise(a[row], b[row])
+        total, size, all_noise = total + gap, size + abs(gap), all_noise + noise
+        unlike += abs(gap - first) > noise + first_noise
+    mean, squares = total / len(a) if abs(total) > all_noise else 0.0, 0.0
+    if not unlike:
+        return mean, 0.0
+    for row in range(len(a)):
+        # Scaled, so that no square overflows or vanishes.
+        squares += ((_gap_and_noise(a[row], b[row])[0] - mean) / size) ** 2
+    return mean, size * (squares / (len(a) - 1)) ** 0.5
+
+
+@dataclass(frozen=True)
 class Differences:
-    """`values[i]` is uncertain by `noise[i]`, which follows the size of the two scores that gave it."""
+    """a − b. `values[i]` is uncertain by `noise[i]`, which follows the size of the two scores that gave it."""
 
-    values: Floats
-    noise: Floats
-
-    @classmethod
-    def between(cls, a: Floats, b: Floats | float) -> "Differences":
-        return cls(difference(a, b), TOLERANCE * np.maximum(np.abs(a), np.abs(b)))
+    a: Floats
+    b: Floats
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.a)
+
+    @cached_property
+    def values(self) -> Floats:
+        return difference(self.a, self.b)
+
+    @cached_property
+    def noise(self) -> Floats:
+        return TOLERANCE * np.maximum(np.abs(self.a), np.abs(self.b))
+
+    @cached_property
+    def _summary(self) -> tuple[float, float]:
+        return _summarise(frozen(self.a), frozen(self.b))
 
     @property
     def mean(self) -> float:
-        mean = float(self.values.mean())
-        # Only the rows that differ carry noise into the mean.
-        return 0.0 if abs(mean) * len(self) <= float(self.noise @ (self.values != 0)) else mean
-
-    @property
-    def constant(self) -> bool:
-        if not self.values.all():
-            return not self.values.any()
-        return bool((self.values - self.noise).max() <= (self.values + self.noise).min())
+        return float(self._summary[0])
 
     @property
     def deviation(self) -> float:
-        """The sample standard deviation, scaled first so that no square overflows or vanishes."""
-        centred = self.values - self.values.mean()
-        scale = float(np.abs(centred).max()) or 1.0
-        centred /= scale
-        return scale * float(centred @ centred / (len(self) - 1)) ** 0.5
+        """The sample standard deviation; exactly 0 if the only spread is noise."""
+        return float(self._summary[1])
 
 
 def as_scores(
@@ -63,4 +85,4 @@ def paired(a: Column, b: Column | None, least: int = 1) -> Differences:
     first = as_scores(a, "a")
     if len(first) < least:
         raise InputError(f"This test needs at least {least} scores; got {counted(len(first), 'score')}.")
-    return Differences.between(first, 0.0 if b is None else as_scores(b, "b"))
+    return Differences(first, np.zeros(len(first)) if b is None else as_scores(b, "b"))

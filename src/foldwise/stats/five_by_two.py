@@ -48,7 +48,7 @@ def _ten_differences(a: Column, b: Column | None) -> Differences:
             raise InputError(
                 f"A 5×2cv test needs five repeats of two folds; got scores of shape {table.shape}."
             )
-    return Differences.between(tables[0].ravel(), 0.0 if b is None else tables[1].ravel())
+    return Differences(tables[0].ravel(), np.zeros(10) if b is None else tables[1].ravel())
 
 
 def _within_repeats(gaps: Differences) -> float:

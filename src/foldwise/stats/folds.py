@@ -65,14 +65,16 @@ def fold_test(
         raise InputError(f"{len(gaps):,} scores do not make whole repeats of {folds:,} folds.")
     most_df = math.inf if units is None else check_count(units, "units", least=2) - 1
     table = gaps.values.reshape(repeats, folds)
+    if not gaps.deviation:
+        return question.without_spread(METHOD, gaps.mean)
     if folds > 1 and repeats > 1 and (most_df < folds or not np.ptp(np.sort(table), axis=0).any()):
         # Every repeat made the same folds, so together they are worth one.
-        gaps, repeats = Differences(np.sort(table).mean(axis=0), np.full(folds, gaps.noise.max())), 1
+        gaps, repeats = Differences(np.sort(table).mean(axis=0), np.zeros(folds)), 1
     if rarest is not None:
         # The floor keeps a stray class of a row or two from silencing the test.
         most_df = min(most_df, max(check_count(rarest, "rarest"), 10) - 1)
     is_k_fold = 0.5 < share * (folds - 1) < 2
-    if repeats < 3 or folds < 3 or not is_k_fold or gaps.constant:
+    if repeats < 3 or folds < 3 or not is_k_fold:
         # Nothing measures the instability, so the worst is assumed.
         return t_of(METHOD, gaps, question, 2 * share, min(len(gaps) - 1, most_df))
     table = table / gaps.deviation

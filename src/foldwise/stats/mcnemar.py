@@ -10,7 +10,7 @@ from scipy import special
 from foldwise.core.arrays import Column, Mask
 from foldwise.core.errors import InputError, check_choice, listed
 from foldwise.core.inputs import as_numbers, check_aligned, check_count
-from foldwise.core.labels import as_labels
+from foldwise.core.labels import as_labels, recoded
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import SMALLEST_P, Question, binomial_tails, boundary, critical_wins
 
@@ -73,7 +73,9 @@ def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
             raise InputError(
                 f"The labels of {role} ({listed(said.classes, 3)}) never match the true ones ({listed(code_of, 3)})."
             )
-        hits.append(codes.take(said.codes) == truth.codes)
+        hits.append(
+            (said.codes if said.classes == truth.classes else recoded(said.codes, codes)) == truth.codes
+        )
     return hits
 
 
@@ -153,4 +155,4 @@ def _lower_end(wins: int, losses: int, rows: int, one_sided_p: float, question: 
         variance = (root - linear) / 2 + rows * gap * (1 - gap)
         return wins - losses - correction - rows * gap <= z * math.sqrt(max(variance, 0.0))
 
-    return boundary(accepted, (wins - losses) / rows, -1.0)
+    return boundary(accepted, (wins - losses) / rows, -1.0, steps=40)

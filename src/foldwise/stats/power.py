@@ -7,14 +7,15 @@ from scipy import special
 
 from foldwise.stats.tails import rejecting_counts
 
-# A sum over more counts than this is taken over evenly spaced ones.
-_TERMS = 1_001
+# A sum over more than about this many counts is taken over evenly spaced ones.
+_TERMS = 200
 
 
 def mcnemar_power(rows: int, difference: float, disagreement: float, alpha: float) -> float:
     """Of the exact test, when just one of the two models is right on a share `disagreement` of the rows."""
     mean, reach = rows * disagreement, 7 * math.sqrt(rows * disagreement * (1 - disagreement)) + 7
-    counts = np.unique(np.linspace(max(mean - reach, 0), min(mean + reach, rows), _TERMS).round())
+    # The step is odd, because the exact test's level differs between odd and even counts.
+    counts = np.arange(max(int(mean - reach), 0), min(mean + reach, rows + 1), 2 * (reach // _TERMS) + 1)
     log_chances = special.xlogy(counts, disagreement) + special.xlog1py(rows - counts, -disagreement)
     log_chances -= special.gammaln(counts + 1) + special.gammaln(rows - counts + 1)
     rejecting = rejecting_counts(counts, alpha / 2)

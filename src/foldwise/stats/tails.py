@@ -116,11 +116,11 @@ def critical_wins(trials: int, question: Question) -> float:
     return rejecting - 1 if question.alternative == "less" else trials - rejecting + 1
 
 
-def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+def boundary(holds: Callable[[float], bool], inside: float, outside: float, steps: int = 52) -> float:
     """Where a condition that holds at `inside` stops holding on the way to `outside`, by bisection."""
     if holds(outside):
         return outside
-    for _ in range(52):
+    for _ in range(steps):
         middle = (inside + outside) / 2
         inside, outside = (middle, outside) if holds(middle) else (inside, middle)
     return inside

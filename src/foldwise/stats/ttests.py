@@ -17,7 +17,7 @@ def t_of(
 ) -> TestResult:
     """The t test whose variance is s²·(1/J + overlap), on J − 1 degrees of freedom unless `df` is given."""
     df = len(gaps) - 1 if df is None else df
-    if gaps.constant:
+    if not gaps.deviation:
         return question.without_spread(method, gaps.mean, df=df)
     return question.studentised(method, gaps.mean, gaps.deviation * math.sqrt(1 / len(gaps) + overlap), df)
 
@@ -48,7 +48,7 @@ def one_sample_t(
     )
     return (
         replace(result, note="no difference: every score equals the target")
-        if not gaps.values.any()
+        if not (gaps.mean or gaps.deviation)
         else result
     )
 

@@ -48,7 +48,7 @@ def wilcoxon(
     interval:    False skips the effect (Hodges and Lehmann's, of all differences) and its interval
     """
     gaps = paired(a, b)
-    one_row = Differences(gaps.values[None], gaps.noise[None])
+    one_row = Differences(gaps.a[None], gaps.b[None])
     return signed_rank_tests(one_row, Question(alternative, confidence), method, zeros, continuity, interval)[
         0
     ]

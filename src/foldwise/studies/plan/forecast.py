@@ -38,7 +38,7 @@ class Forecast:
         power_of = self.power
         if power_of is None or power_of(units, self.largest, alpha) < power:
             return None
-        return boundary(lambda gap: power_of(units, gap, alpha) >= power, self.largest, 0.0)
+        return boundary(lambda gap: power_of(units, gap, alpha) >= power, self.largest, 0.0, steps=36)
 
 
 def fewest_units(enough: Callable[[int], bool]) -> int:

@@ -93,7 +93,7 @@ def tested_pairs(
     with progress("Testing pairs", len(places)) as advance:
         for part in blocks(len(places), max(_DIFFERENCES_AT_ONCE // len(ranks), 1)):
             a, b = by_model[np.array(places[part]).T]
-            gaps = Differences.between(a, b)
+            gaps = Differences(a, b)
             records += zip(
                 *((np.sign(gaps.values) == sign).sum(axis=1).tolist() for sign in (1, 0, -1)), strict=True
             )

@@ -90,11 +90,9 @@ def _tabulated(sheet: Sheet, layout: Layout) -> tuple[Scores, int, list[list[str
     columns = layout.dataset_columns or ([layout.value] if layout.value else layout.models)
     cells = np.column_stack([_numbers(sheet, name) for name in columns])
     roles = (layout.dataset, layout.run, layout.fold, layout.model_column)
-    dataset, run, fold, model = parts = [_labels(sheet, name, len(cells)) for name in roles]
+    _, run, fold, model = parts = [_labels(sheet, name, len(cells)) for name in roles]
     if not any(roles):
-        parts[0] = dataset = Labels(
-            np.arange(len(cells), dtype=np.int32), tuple(map(sheet.place, range(len(cells))))
-        )
+        parts[0] = Labels(np.arange(len(cells), dtype=np.int32), tuple(map(sheet.place, range(len(cells)))))
     if "" in {*run.classes, *fold.classes, *model.classes}:
         _check_blanks(sheet, layout, parts)
     order = np.lexsort([part.codes for part in parts[::-1]])
@@ -105,8 +103,8 @@ def _tabulated(sheet: Sheet, layout: Layout) -> tuple[Scores, int, list[list[str
         raise _duplicate(sheet, layout, parts, order[first : first + 2].tolist())
     datasets, runs, folds, names = ([str(label) for label in part.classes] for part in parts)
     if layout.dataset_columns:
-        keys = np.outer(range(len(columns)), [1, 0, 0])
-        return Scores(names, columns, cells[order].T, keys), len(columns) - 1, [runs, folds]
+        places = np.outer(range(len(columns)), [1, 0, 0])
+        return Scores(names, columns, cells[order].T, places), len(columns) - 1, [runs, folds]
     starts = np.append(True, changes[:, :3].any(axis=1))
     row_of, values = np.cumsum(starts) - 1, cells[order]
     if layout.model_column is not None:
