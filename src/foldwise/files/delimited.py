@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from foldwise.core import limits
@@ -120,9 +121,15 @@ def _lines(text: bytes) -> pl.Series:
 
 
 def quotes_are_plain(text: bytes, separator: str, skip: int = 0) -> bool:
-    """Whether every quoted cell is exactly that, and ends on the line where it starts."""
-    cell = f'(?:"(?:[^"]|"")*"|[^"{separator}]*)'
-    return b'"' not in text or _lines(text)[skip:].str.contains(f"^{cell}(?:[{separator}]{cell})*$").all()
+    """Whether the quotes pair up, each opening at the start of a cell and closing at its end."""
+    if b'"' not in text:
+        return True
+    data = np.frombuffer(text, np.uint8)[_start_of_line(text, skip) :]
+    quotes = np.flatnonzero(data == ord('"'))
+    # A doubled quote looks like a cell that closes and at once opens again.
+    may_touch = np.isin(np.arange(256), list(f'{separator}\n"'.encode()))
+    before, after = (data.take(places, mode="clip") for places in (quotes[::2] - 1, quotes[1::2] + 1))
+    return len(before) == len(after) and bool(may_touch[before].all() and may_touch[after].all())
 
 
 def lines_of_whole_rows(text: bytes, separator: str) -> int:
@@ -143,7 +150,7 @@ def _parse_regular(text: bytes, skip: int, layout: Layout, names: Sequence[str])
     marks = text.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))
     marks = marks[_start_of_line(marks, skip) :] + b"\n" * (not text.endswith(b"\n"))
     if b'"' in marks:
-        marks = re.sub(rb'"[^"]*"', b"", marks.replace(b'""', b""))
+        marks = re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b""))
     rows = len(marks) // layout.width
     if not rows or text.startswith(_LIKE_ZLIB) or marks != (separator * (layout.width - 1) + b"\n") * rows:
         return None

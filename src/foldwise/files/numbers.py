@@ -40,7 +40,9 @@ def without_missing(text: pl.Series) -> pl.Series:
 def plain_numbers(text: pl.Series, file_mark: str | None) -> pl.Series | None:
     """The usual column in one pass, or None if it needs a closer look."""
     if file_mark == ",":
-        return None
+        if text.str.contains(".", literal=True).any():
+            return None
+        text = text.str.replace(",", ".", literal=True)
     numbers = text.cast(pl.Float64, strict=False)
     return numbers if numbers.null_count() == text.null_count() else None
 

@@ -6,8 +6,6 @@ from foldwise.core.errors import quoted
 from foldwise.files.header import folded
 from foldwise.files.numbers import BadCell
 
-# Among more labels than this, which are ids or words, two may well differ only in case.
-_MOST_LABELS = 200
 _RARER_BY = 5
 _TRUTH_WORDS = ("true", "false", "yes", "no")
 

@@ -19,6 +19,7 @@ from foldwise.files.spellings import check_spellings
 # A feature in which this share of the cells are numbers or dates has typing errors, not categories.
 _NEARLY_ALL = 0.9
 _FEW_CATEGORIES = 10
+_FEW_LABELS = 200
 # As numbers, these would lose their leading zeros or their last digits.
 _CODE = "^0[0-9]+$|^(?:9|[0-9]{2})[0-9]{18,}$"
 _WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([\p{L}°][\p{L}/²³]{0,7})$"
@@ -53,23 +54,27 @@ class Table:
 
     def text(self, name: str) -> pl.Series:
         """Cells without the spaces round them; an empty one is null."""
-        text = self._stored(name).cast(pl.String).str.strip_chars()
-        lengths = text.str.len_bytes()
-        if (lengths > limits.CELL_LENGTH).any() and (long := text.str.len_chars() > limits.CELL_LENGTH).any():
-            with self._explained(name):
-                raise BadCell(long, "which is too long,", f"The limit is {limits.CELL_LENGTH:,} characters.")
-        if (lengths == 0).any():
-            text = text.set(lengths == 0, None)
-        return text if is_ascii(text) else text.str.normalize("NFC")
+        with self._explained(name):
+            return _tidy(self._stored(name).cast(pl.String))
 
     def labels(self, name: str) -> pl.Series:
         """Classes, groups or ids: "NA", "01" and "1.10" are labels, and an empty cell is refused."""
         stored = self._stored(name)
         if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
             return self._complete(_without_nan(stored))
-        labels = self._complete(self.text(name))
+        labels = stored.cast(pl.String)
+        # With few labels, a look at the distinct ones usually shows that there is nothing to tidy.
+        found = _few_distinct(labels)
+        if (
+            found is None
+            or (found.str.len_bytes() > limits.CELL_LENGTH).any()
+            or not _tidy(found).equals(found)
+        ):
+            labels = self.text(name)
+            found = _few_distinct(labels)
+        self._complete(labels)
         with self._explained(name):
-            check_spellings(labels)
+            check_spellings(labels, [] if found is None else found.to_list())
         return labels
 
     def numbers(self, name: str, missing_ok: bool = False) -> pl.Series:
@@ -196,6 +201,24 @@ class Table:
                 f"Column {quoted(column.name)} has {quoted(column[bad.row])}, {bad.problem} "
                 f"in {self.place(bad.row)}. {bad.advice}"
             ) from None
+
+
+def _tidy(text: pl.Series) -> pl.Series:
+    text = text.str.strip_chars()
+    lengths = text.str.len_bytes()
+    if (lengths > limits.CELL_LENGTH).any() and (long := text.str.len_chars() > limits.CELL_LENGTH).any():
+        raise BadCell(long, "which is too long,", f"The limit is {limits.CELL_LENGTH:,} characters.")
+    if (lengths == 0).any():
+        text = text.set(lengths == 0, None)
+    return text if is_ascii(text) else text.str.normalize("NFC")
+
+
+def _few_distinct(labels: pl.Series) -> pl.Series | None:
+    """None for ids and words, among which two may well differ only in case."""
+    if labels.head(5 * _FEW_LABELS).n_unique() > _FEW_LABELS:
+        return None
+    found = labels.unique()
+    return found if len(found) <= _FEW_LABELS else None
 
 
 def _without_nan(column: pl.Series) -> pl.Series:
