@@ -29,8 +29,8 @@ from foldwise.experiment.failure import Failure
 Work = Callable[[Any], Any]
 Keep = Callable[[Any, Any], None]
 
-# Seconds of work after which a running worker is called in, and after which a new one is started.
-_WORTH_A_CALL, _WORTH_A_START = 0.05, 0.5
+# Seconds of work still to do that make it worth calling in a running worker, and starting a new one.
+_WORTH_A_CALL, _WORTH_A_START = 0.03, 1.5
 _IDLE_SECONDS = 120
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
@@ -74,8 +74,12 @@ class _Board:
         self._unclaimed = deque(deque(group) for group in groups if group)
         self._claimed: dict[int, deque[Any]] = {}
         self._lock = threading.Lock()
-        self.left = sum(map(len, groups))
+        self.left = self._all = sum(map(len, groups))
         self.closed = threading.Event()
+        self._start = time.perf_counter()
+
+    def seconds_left(self) -> float:
+        return (time.perf_counter() - self._start) * self.left / max(self._all - self.left, 1)
 
     def take(self, lane: int, count: int = 1) -> list[Any]:
         jobs: list[Any] = []
@@ -137,8 +141,12 @@ class _Lane(threading.Thread):
         self.worker.submit(_receive, parcel).result()
 
     def run(self) -> None:
-        if self.board.closed.wait(_WORTH_A_CALL if _idle_workers else _WORTH_A_START) or not self.board.left:
-            return
+        while not self.board.closed.wait(_WORTH_A_CALL):
+            if self.board.seconds_left() > (_WORTH_A_CALL if _idle_workers else _WORTH_A_START):
+                return self._serve()
+        return None
+
+    def _serve(self) -> None:
         try:
             self._connect()
         except Exception as error:

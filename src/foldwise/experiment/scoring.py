@@ -43,10 +43,17 @@ def blocks_of(test_sizes: Sequence[int] | Array) -> Array:
     return np.repeat(np.arange(len(test_sizes)) % BLOCKS, test_sizes)
 
 
+def by_probability(rows: Predictions) -> Predictions:
+    """With probabilities as the scores where there are any, since people can read a threshold on those."""
+    return rows if rows.probabilities is None else replace(rows, scores=rows.probabilities)
+
+
 def decided(rows: Predictions, threshold: float | None, costs: Floats | None) -> Predictions:
     """Labels by a threshold on the scores; without one, of least expected cost where there are probabilities."""
     if threshold is not None and rows.positive is not None:
-        labels = np.where(rows.output("scores") >= threshold, rows.positive, 1 - rows.positive)
+        labels = np.where(
+            by_probability(rows).output("scores") >= threshold, rows.positive, 1 - rows.positive
+        )
     elif costs is not None and rows.probabilities is not None:
         labels = (class_probabilities(rows) @ costs).argmin(axis=1)
     else:

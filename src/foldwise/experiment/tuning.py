@@ -15,7 +15,14 @@ from foldwise.experiment.data import Data
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.outputs import ReadPredictions
-from foldwise.experiment.scoring import blocks_of, decided, needed_output, pooled_scores, too_small
+from foldwise.experiment.scoring import (
+    blocks_of,
+    by_probability,
+    decided,
+    needed_output,
+    pooled_scores,
+    too_small,
+)
 from foldwise.learners.learner import describe, simplest_first
 from foldwise.metrics import MEASURES, Costs, Metric
 from foldwise.metrics.thresholds import goal_for, threshold_for
@@ -77,7 +84,7 @@ class Search:
         self.candidates, self.data, self.tuning = candidates, data, tuning
         self.needs = needed_output(tuning.metric, bool(read.classes))
         self.cuts = tuning.costs is not None and len(read.classes) == 2
-        for_costs = () if tuning.costs is None else ("scores",) if self.cuts else ("probabilities",)
+        for_costs = () if tuning.costs is None else ("scores", "probabilities")
         self.read = replace(read, wanted=(self.needs, *for_costs))
         self.sign = 1 if tuning.metric.better == "higher" else -1
         self.seen: dict[int, list[Predictions]] = {place: [] for place in range(len(candidates.settings))}
@@ -146,9 +153,9 @@ class Search:
         return {"failed": f"a setting failed and was passed over ({setting}: {self.failures[place].error})"}
 
     def _threshold(self, place: int) -> float | None:
-        rows = joined(self.seen[place])
-        if not self.cuts or rows.scores is None:
+        if not self.cuts or self.seen[place][0].scores is None:
             return None
+        rows = by_probability(joined(self.seen[place]))
         cut = threshold_for(rows, goal_for("cost", rows, Costs({}, self.tuning.costs))).threshold
         return None if math.isnan(cut) else min(max(cut, -sys.float_info.max), sys.float_info.max)
 

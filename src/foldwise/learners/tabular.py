@@ -221,7 +221,7 @@ ENTRIES = (
     ),
     _entry(
         "bayesian_linear", "Bayesian linear regression, its prior set by the evidence",
-        "probabilistic linear parametric", None, lambda p: on_table(p, linear_model.BayesianRidge()),
+        "probabilistic linear parametric", None, lambda p: _on_unit_target(p, linear_model.BayesianRidge()),
     ),
     _entry("kernel_ridge", "Kernel ridge regression", "", None, _kernel_ridge),
 )  # fmt: skip

@@ -10,7 +10,7 @@ import polars as pl
 from foldwise.core.errors import InputError, counted, listed, quoted
 from foldwise.core.estimate import Estimate
 from foldwise.core.predictions import Predictions
-from foldwise.experiment.scoring import class_probabilities
+from foldwise.experiment.scoring import by_probability, class_probabilities
 from foldwise.metrics import Costs, Metric
 from foldwise.studies import wording
 from foldwise.studies.result import Result
@@ -145,9 +145,7 @@ class Selection(Result):
             fits = judge.fits[name].between(
                 0, judge.count if judge.design["folds"] == 1 else judge.design["folds"]
             )
-            rows = models[name] = fits.predictions
-            if rows.probabilities is not None:
-                rows.scores = rows.probabilities
+            models[name] = by_probability(fits.predictions)
         return PredictionCharts(
             models, judge.groups_of(fits), Settings(seed=self.run.seed, confidence=self.run.confidence)
         )

@@ -125,7 +125,7 @@ def select(
         inner,
         None if group_labels is None else group_labels.codes,
         stamps,
-        time is not None or design.runs_forward(scheme, outer),
+        time is not None or design.runs_forward(plan, outer),
         seed,
     )
     search = design.search_in_words(experiment)
