@@ -7,8 +7,8 @@ import numpy as np
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, check_choice
-from foldwise.core.inputs import as_numbers
-from foldwise.stats.differences import Differences
+from foldwise.core.inputs import check_aligned
+from foldwise.stats.differences import Differences, as_scores
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import Question
 
@@ -42,12 +42,13 @@ def five_by_two_f(a: Column, b: Column | None = None, *, confidence: float = 0.9
 
 
 def _ten_differences(a: Column, b: Column | None) -> Differences:
-    tables = [as_numbers(s, role, dimensions=(1, 2)) for role, s in (("a", a), ("b", b)) if s is not None]
+    tables = [as_scores(s, role, dimensions=(1, 2)) for role, s in (("a", a), ("b", b)) if s is not None]
     for table in tables:
         if table.shape not in ((5, 2), (10,)):
             raise InputError(
                 f"A 5×2cv test needs five repeats of two folds; got scores of shape {table.shape}."
             )
+    check_aligned({"a": a, "b": b})
     return Differences(tables[0].ravel(), np.zeros(10) if b is None else tables[1].ravel())
 
 

@@ -28,8 +28,8 @@ class Stated:
     icc: float | None = None
 
     def given(self) -> list[str]:
-        return [
-            name.replace("rates", "rate") for name, value in vars(self).items() if value not in (None, ())
+        return ["rate"] * bool(self.rates) + [
+            n for n, value in vars(self).items() if n != "rates" and value is not None
         ]
 
     def allow(self, what: str, *names: str) -> None:
@@ -53,7 +53,7 @@ def check_positive(value: object, name: str) -> float:
 def forecast_of(stated: Stated, metric: str | None, difference: float | None, confidence: float) -> Forecast:
     if (stated.group_size is None) != (stated.icc is None):
         raise InputError("Groups need both their size and the correlation within them: group_size and icc.")
-    size = check_within(stated.group_size or 1, "group_size", 1)
+    size = check_within(1 if stated.group_size is None else stated.group_size, "group_size", 1)
     # A group tells as much as this many independent rows (Kish's design effect).
     worth = size / (1 + (size - 1) * check_within(stated.icc or 0, "icc", 0, 1))
     if stated.sd is not None:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 import foldwise
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
@@ -61,14 +63,22 @@ def plan(
         if of_pilot:
             raise InputError(f"There is no option {next(iter(of_pilot))!r} for a plan without a pilot.")
         difference = _stated_difference(stated.rates, difference)
+        if sd is None and width is not None:
+            check_fraction(width, "The width of a rate's interval (0.05 for 5 points)")
         forecast = from_rates.forecast_of(stated, metric, difference, confidence)
     else:
+        from foldwise.studies.compare.result import Comparison  # Only a pilot needs the measures loaded.
+
         stated.allow("a plan from a pilot, which measures it")
-        pilot: Any = (
+        pilot = (
             y
             if isinstance(y, Result)
             else foldwise.compare(y, models, metric=metric, confidence=confidence, **of_pilot)
         )
+        if not isinstance(pilot, Comparison):
+            raise InputError(
+                "A pilot is the truth and the models' predictions, or what compare made of them."
+            )
         forecast, observed = from_pilot.forecast_of(pilot)
         standings, size = pilot.standings, pilot.design.rows
         confidence, comparisons = standings.confidence, comparisons or len(standings.pairs) or None
@@ -92,7 +102,7 @@ def plan(
 
 
 def _rates(rate: float | Sequence[float] | None) -> tuple[float, ...]:
-    given: list[Any] = [] if rate is None else list(rate) if isinstance(rate, list | tuple) else [rate]
+    given: list[Any] = [] if rate is None else np.ravel(rate).tolist()
     if len(given) > 2:
         raise InputError(f"Give one rate or two; got {len(given)}.")
     return tuple(sorted(check_fraction(each, "A rate (0.9 for 90%)") for each in given))

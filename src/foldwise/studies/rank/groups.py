@@ -1,7 +1,7 @@
 """Groups of models of which no two were shown to differ."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 
 def groups_of(names: Sequence[str], alike: Callable[[str, str], bool]) -> list[list[str]]:
@@ -21,8 +21,9 @@ def groups_of(names: Sequence[str], alike: Callable[[str, str], bool]) -> list[l
         while uncovered[first]:
             last = max(uncovered[first])
             group, candidates = {first, last}, neighbours[first] & neighbours[last]
-            for model in [*range(first + 1, count), *range(first - 1, -1, -1)]:
-                if model in candidates:
+            # First the models that cover a new pair, which keeps the groups few; then any that fit.
+            for must_cover, model in product((True, False), range(count)):
+                if model in candidates and not (must_cover and uncovered[model].isdisjoint(group)):
                     group.add(model)
                     candidates &= neighbours[model]
             for model in group:

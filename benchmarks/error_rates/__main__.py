@@ -1,0 +1,104 @@
+"""python -m benchmarks.error_rates [PART ...]: the tables of docs/error-rates.md. Exits 1 if a promise fails."""
+
+import argparse
+import sys
+from functools import partial
+
+from joblib import Parallel, delayed
+
+from benchmarks.error_rates import folds, plans, ranks, settings
+
+MOST_FALSE_ALARMS = 0.065
+LEAST_POWER_RATIO = 1.25
+POWER_TOLERANCE = 0.03
+
+
+def table(header, rows):
+    for row in (header, ["---", *["---:"] * (len(header) - 1)], *rows):
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
+
+
+def percent(rate):
+    return "" if rate is None else f"{100 * rate:.1f}"
+
+
+def by_setting(rates, columns):
+    table(
+        ["Setting", *columns],
+        [[str(s), *(percent(row.get(name)) for name in columns)] for s, row in rates.items()],
+    )
+
+
+def levels_hold(rates, columns):
+    return all(row.get(name, 0) <= MOST_FALSE_ALARMS for row in rates.values() for name in columns)
+
+
+def choose(run):
+    """Every candidate on the settings that chose the test, with its power."""
+    every_candidate = partial(folds.rejection_rates, every_candidate=True)
+    rates = run(every_candidate, settings.CHOOSING)
+    (power,) = run(every_candidate, settings.ALTERNATIVES[:1]).values()
+    rows = []
+    for name in power:
+        found = sorted(row[name] for row in rates.values() if name in row)
+        over = f"{sum(rate > MOST_FALSE_ALARMS for rate in found)} of {len(found)}"
+        rows.append([name, percent(found[0]), percent(found[-1]), over, percent(power[name])])
+    table(["Test", "Fewest false alarms", "Most", "Settings above 6.5", "Power"], rows)
+    rates |= run(folds.rejection_rates, settings.HARDEST)
+    by_setting(rates, folds.SHOWN)
+    return levels_hold(rates, folds.DEFAULTS)
+
+
+def confirm(run):
+    rates = run(folds.rejection_rates, settings.CONFIRMING)
+    by_setting(rates, folds.SHOWN)
+    return levels_hold(rates, folds.DEFAULTS)
+
+
+def power(run):
+    rates = run(folds.rejection_rates, settings.ALTERNATIVES)
+    by_setting(rates, [name for name in folds.SHOWN if name != folds.DEFAULTS[1]])
+    first = rates[settings.ALTERNATIVES[0]]
+    return first[folds.DEFAULTS[0]] >= LEAST_POWER_RATIO * first["5×2cv t"]
+
+
+def rank(run):
+    rates, verdicts = run(ranks.rejection_rates, ranks.TABLES), ["rank's verdict", "rank's omnibus test"]
+    by_setting(rates, [*verdicts, "textbook χ²", "textbook F", "Nemenyi", "unadjusted Wilcoxon"])
+    return levels_hold(rates, verdicts)
+
+
+def plan(run):
+    found = run(plans.achieved_power, plans.SCENARIOS)
+    rows = [[str(s), f"{size:,}", percent(s.power), percent(rate)] for s, (size, rate) in found.items()]
+    table(["Plan", "Rows", "Power asked for", "Power found"], rows)
+    return all(abs(rate - scenario.power) <= POWER_TOLERANCE for scenario, (_, rate) in found.items())
+
+
+PARTS = {part.__name__: part for part in (choose, confirm, power, rank, plan)}
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--trials", type=int, default=2_000, help="for each setting")
+    parser.add_argument("--jobs", type=int, default=-1, help="the figures do not depend on this")
+    options = parser.parse_args(arguments)
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+
+    def run(simulate, cases):
+        results = Parallel(options.jobs)(delayed(simulate)(case, options.trials) for case in cases)
+        return dict(zip(cases, results, strict=True))
+
+    failed = []
+    for name in options.parts or PARTS:
+        print(f"### {name}\n")
+        failed += [] if PARTS[name](run) else [name]
+    print(f"Promises broken in: {', '.join(failed)}." if failed else "Every promise held.")
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

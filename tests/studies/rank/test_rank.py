@@ -1,0 +1,260 @@
+import json
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy import stats as peer
+
+import foldwise as fw
+from benchmarks.error_rates import ranks as study
+from foldwise.studies.rank.groups import groups_of
+from foldwise.studies.rank.posthoc import POSTHOC
+
+RNG = np.random.default_rng(0)
+MODELS = ["a", "b", "c"]
+WIDE = pd.DataFrame(
+    RNG.uniform(0.6, 0.9, (20, 1)) + RNG.normal([0.04, 0, 0], 0.01, (20, 3)), columns=MODELS
+).round(4)
+WIDE.insert(0, "dataset", [f"d{row:02}" for row in range(20)])
+LONG = WIDE.melt("dataset", var_name="model", value_name="score")
+FOLDS = pd.DataFrame({"run": np.repeat(range(4), 5), "fold": np.tile(range(5), 4)}).join(WIDE[MODELS])
+
+
+def findings(table, better="higher", **keywords):
+    result = fw.rank(table, better, **keywords)
+    return result.mean_ranks, {frozenset((p.a, p.b)): round(p.p_adjusted, 12) for p in result.standings.pairs}
+
+
+def notes(table, **keywords):
+    return " ".join(fw.rank(table, "higher", **keywords).remarks())
+
+
+def test_the_shared_shape():
+    found = json.loads(json.dumps(fw.rank(WIDE, "higher").to_dict(), allow_nan=False))
+    assert (found["best"], found["tied"], found["rows"], found["better"]) == ("a", ["a"], 20, "higher")
+    assert found["models"]["a"]["mean_rank"]["value"] == 1
+    assert found["critical_difference"] == approx(2.3437 * (12 / 120) ** 0.5, rel=1e-4)
+    assert [set(group) for group in found["groups"]] == [{"b", "c"}]
+    first, *_, last = found["pairs"]
+    assert (first["wins"], first["ties"], first["losses"], first["p_adjusted"]) == (
+        20,
+        0,
+        0,
+        approx(3 / 2**19),
+    )
+    assert 0 < first["low"] < first["difference"] < first["high"]
+    assert last["p"] == approx(peer.wilcoxon(WIDE.b, WIDE.c).pvalue, abs=0.02)
+
+
+FORMS = {
+    "index": WIDE.set_index("dataset").rename_axis(None),
+    "unnamed rows": WIDE[MODELS].to_dict("list"),
+    "polars": pl.from_pandas(WIDE),
+    "arrow": pa.Table.from_pandas(WIDE),
+    "records": WIDE.to_dict("records"),
+    "long, shuffled": LONG.sample(frac=1, random_state=0),
+    "long, indexed": LONG.set_index(["model", "dataset"]),
+    "series in other orders": {
+        m: WIDE.set_index("dataset")[m].sample(frac=1, random_state=i) for i, m in enumerate(MODELS)
+    },
+    "dicts": WIDE.set_index("dataset").to_dict(),
+    "percentages": WIDE[MODELS] * 100,
+    "float32": WIDE[MODELS].astype("float32"),
+    "other names": WIDE.rename(columns={"dataset": "Jeu"}).assign(domain="vision", n_features=7, a_std=0.1),
+    "row numbers": WIDE.rename_axis("Nr").reset_index(),
+    "mean column": WIDE.assign(Average=WIDE[MODELS].mean(axis=1).round(4)),
+    "empty column": WIDE.assign(d=np.nan),
+    "runs": pd.concat(
+        [LONG.assign(seed=seed, score=LONG.score + (seed - 1) * LONG.index / 999) for seed in range(3)]
+    ),
+    "folds": pd.concat([WIDE.assign(fold=fold) for fold in range(10)]),
+}
+
+
+@pytest.mark.parametrize("table", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_same_findings(table):
+    assert findings(table) == findings(WIDE)
+
+
+def test_direction_and_models_in_rows():
+    assert findings(-WIDE[MODELS], "lower") == findings(WIDE)
+    assert findings(WIDE.set_index("dataset").T.reset_index(names="who"), model_column="who") == findings(
+        WIDE
+    )
+    assert findings(LONG, models=["c", "a"]) == findings(WIDE[["a", "c"]])
+
+
+@pytest.mark.parametrize(
+    "label", ["Mean", "TOTAL", "Avg. rank", "average (20 datasets)", "平均", "keskiarvo"]
+)
+def test_a_summary_row_is_no_data_set(label):
+    table = pd.concat([WIDE, WIDE[MODELS].mean().round(4).to_frame().T.assign(dataset=label)])
+    assert findings(table) == findings(WIDE) and label in notes(table)
+
+
+def test_what_only_looks_like_a_summary_or_a_role_is_kept():
+    table = WIDE.rename(columns={"b": "mean", "c": "REP"}).replace({"d03": "MeanFlow", "d19": "ALL"})
+    result = fw.rank(table, "higher")
+    assert result.scores.values.shape == (20, 3) and not result.remarks()
+    assert len(fw.rank([[1, 2, 3], [3, 2, 1], [2, 2, 2]], "lower").scores.datasets) == 3
+
+
+def test_incomplete_data_sets_are_named_and_left_out():
+    for table in (LONG.drop([3, 27]), WIDE.assign(a=WIDE.a.mask(WIDE.index.isin([3, 7])))):
+        assert findings(table) == findings(WIDE.drop([3, 7]))
+        assert fw.rank(table, "higher").to_dict()["left_out"] == [
+            "d03",
+            "d07",
+        ] and "'d03' and 'd07'" in notes(table)
+
+
+def test_a_fold_that_one_model_lacks_counts_for_none():
+    extra = WIDE.assign(fold=1, a=np.nan, b=1.0)
+    table = pd.concat([WIDE.assign(fold=0), extra])
+    assert findings(table) == findings(WIDE) and "folds that all models have" in notes(table)
+
+
+@pytest.mark.parametrize(
+    ("table", "keywords", "message"),
+    [
+        (WIDE, {"better": None}, "higher or a lower"),
+        (WIDE, {"better": "up"}, "direction"),
+        (WIDE[["dataset", "a"]], {}, "two models"),
+        (LONG, {"models": ["a"]}, "two models"),
+        (WIDE, {"models": ["a", "a"]}, "named twice"),
+        (WIDE.rename(columns={"b": "a"}), {}, "occurs twice"),
+        (WIDE.assign(b=[*WIDE.b[:-1], "n/a!"]), {}, "'b' has 'n/a!'.*row 20"),
+        (WIDE.assign(b="0.9 ± 0.1"), {}, "not a number"),
+        (WIDE.assign(b=np.inf), {}, "infinite"),
+        (WIDE.replace("d05", "d02"), {}, "same data set 'd02': row 3 and row 6"),
+        (pd.concat([LONG, LONG.tail(1)]), {}, "'d19' and model 'c'"),
+        (pd.concat([WIDE.assign(split=part) for part in ("train", "test")]), {}, "Two rows"),
+        (LONG.assign(time=1.5), {}, "'score' and 'time'"),
+        (LONG[["model", "score"]], {}, "names the data sets"),
+        (LONG.assign(dataset=LONG.dataset + LONG.model), {}, "only 0 of 60"),
+        (WIDE.head(1), {}, "one data set"),
+        ({"a": [1, 2], "b": [1]}, {}, "lengths differ"),
+        (np.zeros((3, 501)), {}, "limit is 500"),
+        ("scores.csv", {}, "not a path"),
+        (WIDE, {"control": "z"}, "no model 'z'"),
+        (WIDE, {"posthoc": "nemenyi", "control": "a"}, "bonferroni_dunn"),
+        (WIDE, {"posthoc": "bonferroni_dunn"}, "control"),
+        (WIDE, {"posthoc": "corrected_t"}, "one data set"),
+        (WIDE, {"posthoc": "sign", "rope": 0.1}, "rope"),
+        (FOLDS, {"posthoc": "wilcoxon"}, "not independent"),
+        (FOLDS, {"posthoc": "5x2cv_f"}, "five repeats"),
+        (WIDE[MODELS].assign(seed=range(20)), {}, "test-share"),
+        (pd.concat([WIDE[MODELS]] * 2).assign(fold=range(40)), {}, "or several"),
+    ],
+)
+def test_refusals(table, keywords, message):
+    with pytest.raises(fw.InputError, match=message):
+        fw.rank(table, **{"better": "higher"} | keywords)
+
+
+@pytest.mark.parametrize("posthoc", POSTHOC)
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_every_posthoc_finds_the_winner_and_no_difference_between_twins(posthoc, better):
+    table = WIDE[["b", "a"]].assign(twin=WIDE.b) * (1 if better == "higher" else -1)
+    result = fw.rank(table, better, posthoc=posthoc, control="b" if posthoc == "bonferroni_dunn" else None)
+    assert result.standings.beats("a", "b") and result.groups == [["b", "twin"]]
+    assert result.standings.pair("b", "twin").p_adjusted == 1 and "no difference" in " ".join(
+        result.remarks()
+    )
+    assert result.standings.test_name in result.methods() and "a has the best" in repr(result)
+
+
+def test_identical_models():
+    result = fw.rank(dict.fromkeys(MODELS, WIDE.a), "higher")
+    assert result.tied == MODELS and result.omnibus.p == 1 and "no difference" in result.verdict()[0]
+
+
+@pytest.mark.parametrize(("posthoc", "needed"), [("wilcoxon", 7), ("nemenyi", 3), ("rank_z", 3)])
+def test_a_table_too_small_to_reject_says_so(posthoc, needed):
+    def ranked(rows):
+        return fw.rank([[3 * n, 2 * n, n] for n in range(1, rows + 1)][::-1], "higher", posthoc=posthoc)
+
+    assert f"at least {needed} data sets" in ranked(needed - 1).verdict()[-1]
+    assert ranked(needed).standings.beats("0", "2") and "too small" not in repr(ranked(needed))
+
+
+def test_no_pair_differs_unless_the_omnibus_test_rejects():
+    result = fw.rank([[1.01, 1, 2 * (row % 2)] for row in range(10)], "higher")
+    assert result.standings.pair("0", "1").p_adjusted < 0.05 < result.omnibus.p
+    assert len(result.tied) == 3 and "omnibus test did not reject" in repr(result)
+
+
+def test_the_leader_by_rank_can_lose_its_own_pair():
+    rows = [[0.9, 0.899, 0.8995, 0.8994, 0.8993, 0.8992]] * 12 + [[0.5, 0.6, 0.1, 0.2, 0.3, 0.4]] * 28
+    result = fw.rank(rows, "higher")
+    assert result.best == "0" and result.tied == ["0", "1"] and "is worse than 1" in result.verdict()[-1]
+
+
+def test_folds_of_one_data_set_get_the_fold_test():
+    wanted = fw.stats.fold_test(WIDE.a, WIDE.b, test_share=0.25, folds=5).p
+    with_mean = pd.concat(
+        [FOLDS.astype({"fold": str}), pd.DataFrame({"run": [0], "fold": "mean", "a": 0, "b": 9, "c": 1})]
+    )
+    for table in (FOLDS.sample(frac=1, random_state=0), FOLDS.assign(dataset="iris"), with_mean):
+        result = fw.rank(table, "higher")
+        assert result.standings.pairs[0].test.p == approx(wanted)
+        assert result.omnibus is None and result.to_dict()["critical_difference"] is None
+    named = WIDE.head(10).assign(dataset=[f"Fold {n}" for n in range(10)])
+    assert (
+        fw.rank(named, "higher").posthoc.name
+        == fw.rank(FOLDS.head(5), "higher", dataset="fold").posthoc.name
+        == "fold_t"
+    )
+
+
+def test_runs_that_share_their_folds_count_once():
+    table = pd.concat(
+        [FOLDS.head(5).assign(run=run, a=WIDE.a[:5] + RNG.normal(0, 0.001, 5)) for run in range(6)]
+    )
+    result = fw.rank(table, "higher")
+    assert result.standings.pairs[0].test.df == 4 and "share their folds" in repr(result)
+
+
+def test_random_splits_and_the_other_fold_tests():
+    result = fw.rank(WIDE[MODELS].assign(seed=range(20)), "higher", test_share=0.5, posthoc="corrected_t")
+    assert result.standings.pairs[0].test.p == approx(fw.stats.corrected_t(WIDE.a, WIDE.b, test_share=0.5).p)
+    five_by_two = WIDE[MODELS].head(10).assign(run=np.repeat(range(5), 2), fold=[0, 1] * 5)
+    found = fw.rank(five_by_two, "higher", posthoc="5x2cv_t").standings.pairs[0].test
+    assert found.p == approx(fw.stats.five_by_two_t(WIDE.a[:10], WIDE.b[:10]).p)
+    assert "Practically equivalent" in fw.rank(FOLDS, "higher", rope=0.02).verdict()[-1]
+
+
+@given(st.sets(st.sampled_from(list(combinations("abcdefg", 2)))))
+def test_groups_are_maximal_and_join_just_the_alike(alike):
+    groups = groups_of("abcdefg", lambda a, b: (a, b) in alike)
+    assert {pair for group in groups for pair in combinations(group, 2)} == alike
+    for group in groups:
+        assert not any(set(combinations(sorted([*group, other]), 2)) <= alike for other in "abcdefg")
+
+
+def test_groups_are_the_usual_bars_and_never_explode():
+    assert groups_of("abcde", lambda a, b: ord(b) - ord(a) <= 2) == [list("abc"), list("bcd"), list("cde")]
+    assert groups_of("ABC", lambda a, b: a + b == "AC") == [["A", "C"]]
+    # These 40 models have 2^20 maximal groups.
+    assert len(groups_of(range(40), lambda a, b: a // 2 != b // 2)) < 100
+
+
+def test_for_papers():
+    result = fw.rank(WIDE.rename(columns={"a": "k_NN & 50%"}), "higher", posthoc="nemenyi")
+    assert result.to_latex().split(r"\midrule")[1].lstrip().startswith(r"\textbf{k\_NN \& 50\%}")
+    assert result.to_frame()["mean rank"].to_list() == sorted(result.mean_ranks.values())
+    assert result.charts()[0].critical_difference == result.critical_difference
+    assert fw.rank(WIDE, "higher").charts()[0].critical_difference is None
+    assert "Nemenyi, P." in result.methods() and "Holm" not in result.methods()
+    assert "Critical-difference diagram" in result.to_html()
+
+
+def test_the_verdict_keeps_its_level_on_a_small_table():
+    rates = study.rejection_rates(study.Table(3, 3), 200)
+    assert rates["rank's omnibus test"] <= 0.065 < rates["textbook F"]
