@@ -18,12 +18,13 @@ def close(ours, theirs):
 class Case:
     """`build` makes the input and returns the calls to time: "foldwise" and each peer, by name.
 
-    `agree` compares what foldwise's call returned with what a peer's did. `targets` are speed-ups.
+    `agree` compares what foldwise's call returned with what a peer's did; None where the peer is only a
+    yardstick. `targets` are speed-ups.
     Without `warm_up`, a call that takes seconds is timed on its only run.
     """
 
     name: str
     build: Callable[[], Mapping[str, Callable[[], Any]]]
     targets: Mapping[str, float] = field(default_factory=dict)
-    agree: Callable[[Any, Any], bool] = close
+    agree: Callable[[Any, Any], bool] | None = close
     warm_up: bool = True

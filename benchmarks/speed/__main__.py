@@ -43,7 +43,7 @@ def run(case, clock):
             cell += (
                 f" (target {case.targets[peer]:g}x{'' if ratios[-1] >= case.targets[peer] else ', missed'})"
             )
-        if not case.agree(ours, theirs):
+        if case.agree and not case.agree(ours, theirs):
             cell, agreed = cell + " DISAGREES", False
         cells.append(cell)
     print(f"| {case.name} | {duration(our_time)} | {'; '.join(cells) or 'no peer'} |", flush=True)

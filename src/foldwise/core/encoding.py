@@ -10,7 +10,7 @@ from foldwise.core.jit import kernel
 from foldwise.core.threads import blocks, thread_map
 
 _SMALL = 1 << 12
-_BLOCK = 1 << 20
+_BLOCK = 1 << 18
 
 
 @kernel(interpretable=True)
@@ -115,11 +115,20 @@ def _hash_rows(letters: Array, codes: Codes, first_rows: Array) -> int:
 
 
 def of_fixed_text(array: Array) -> tuple[Codes, list[Any]]:
-    """Codes and the distinct values, in any order, of a NumPy array of fixed-width text."""
+    """Codes and the sorted distinct values of a NumPy array of fixed-width text."""
     if len(array) > _SMALL:
-        codes, first_rows = np.empty(len(array), np.int32), np.empty(_SMALL, np.int64)
-        found = _hash_rows(frozen(array).view(np.uint32).reshape(len(array), -1), codes, first_rows)
-        if found >= 0:
-            return codes, array[first_rows[:found]].tolist()
+        codes, letters = np.empty(len(array), np.int32), frozen(array).view(np.uint32).reshape(len(array), -1)
+
+        def labels_of(part: slice) -> Array:
+            first_rows = np.empty(_SMALL, np.int64)
+            return array[part][first_rows[: max(_hash_rows(letters[part], codes[part], first_rows), 0)]]
+
+        parts = blocks(len(array), _BLOCK)
+        by_part = thread_map(labels_of, parts, len(array))
+        if all(map(len, by_part)):
+            distinct = np.unique(np.concatenate(by_part))
+            for part, labels in zip(parts, by_part, strict=True):
+                codes[part] = looked_up(codes[part], np.searchsorted(distinct, labels).astype(np.int32))
+            return codes, distinct.tolist()
     distinct, inverse = np.unique(array, return_inverse=True)
     return inverse.astype(np.int32), distinct.tolist()

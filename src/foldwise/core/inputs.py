@@ -1,7 +1,9 @@
 """The boundary: whatever users pass becomes checked, read-only NumPy arrays here."""
 
 import math
-from collections.abc import Mapping
+import struct
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,6 +12,8 @@ import numpy as np
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, RowError, quoted
+
+_PACKED_AT_ONCE = 8192
 
 
 def library_of(values: object) -> str:
@@ -40,11 +44,33 @@ def frozen(array: Array) -> Array:
     return view
 
 
+def packed(values: Sequence[Any]) -> Array | None:
+    """A list of Python's numbers as an array, in half the time that NumPy takes; None for any other list."""
+    kind = type(values[0]) if values else None
+    if kind not in (float, int, bool):
+        return None
+    if kind is not float:
+        with suppress(TypeError, ValueError):  # Class labels mostly fit in bytes, which are quicker still.
+            small = np.frombuffer(bytearray(values), np.uint8)
+            return small.astype(np.bool_ if kind is bool and small.max() <= 1 else np.int64)
+    array = np.empty(len(values), np.float64 if kind is float else np.int64)
+    try:
+        for start in range(0, len(values), _PACKED_AT_ONCE):
+            some = values[start : start + _PACKED_AT_ONCE]
+            layout = struct.Struct(f"{len(some)}{'d' if kind is float else 'q'}")
+            array[start : start + len(some)] = np.frombuffer(layout.pack(*some), array.dtype)
+    except (struct.error, TypeError, OverflowError):
+        return None
+    return array
+
+
 def as_array(values: Column, title: str, dimensions: tuple[int, ...] = (1,)) -> Array:
     """An array of any type, with an accepted number of dimensions and at least one row."""
     if type(values) is np.ndarray:
         array = values
-    elif np.ma.is_masked(values):
+    elif type(values) is list and (numbers := packed(values)) is not None:
+        array = numbers
+    elif getattr(values, "mask", None) is not None and np.ma.is_masked(values):
         raise refuse_row(title, int(np.argwhere(values.mask)[0, 0]), "a missing value")
     else:
         try:
@@ -69,8 +95,12 @@ def as_numbers(
     dimensions: tuple[int, ...] = (1,),
     missing_ok: bool = False,
     keep_float32: bool = False,
+    unchecked: bool = False,
 ) -> Floats:
-    """Finite 64-bit numbers. With `missing_ok`, a missing value is NaN."""
+    """Finite 64-bit numbers. With `missing_ok`, a missing value is NaN.
+
+    `unchecked` is for a caller whose own pass would show a value that is not finite, and who then asks again.
+    """
     title = title_of(values, role)
     array = as_array(values, title, dimensions)
     kind = array.dtype.kind
@@ -79,7 +109,7 @@ def as_numbers(
     elif not (keep_float32 and array.dtype == np.float32):
         array = array.astype(np.float64, copy=False)
     array = frozen(array)
-    if kind not in "iub" and not np.isfinite(array).all():
+    if not unchecked and kind not in "iub" and not np.isfinite(array).all():
         bad = np.isinf(array) if missing_ok else ~np.isfinite(array)
         if bad.any():
             place = tuple(np.argwhere(bad)[0])
@@ -104,10 +134,11 @@ def _numbers_from_objects(array: Array, title: str) -> Floats:
 def as_weights(values: Column | None) -> Floats | None:
     if values is None:
         return None
-    title, weights = title_of(values, "the weights"), as_numbers(values, "the weights")
-    if weights.min() < 0:
-        raise refuse_row(title, int(np.argmax(weights < 0)), "a negative weight")
-    largest = weights.max()
+    title, weights = title_of(values, "the weights"), as_numbers(values, "the weights", unchecked=True)
+    least, largest = weights.min(), weights.max()
+    if not 0 <= least <= largest < math.inf:
+        negative = as_numbers(values, "the weights") < 0
+        raise refuse_row(title, int(negative.argmax()), "a negative weight")
     if not largest:
         raise InputError(f"Every weight in {title} is zero.")
     # Only their ratios matter, and sums of their squares must stay within 64 bits.

@@ -13,7 +13,7 @@ import numpy as np
 from foldwise.core import encoding, limits
 from foldwise.core.arrays import Array, Codes, Column, Label
 from foldwise.core.errors import InputError, listed, quoted
-from foldwise.core.inputs import as_array, frozen, is_missing, library_of, refuse_row, title_of
+from foldwise.core.inputs import as_array, frozen, is_missing, library_of, packed, refuse_row, title_of
 
 # (negative, positive), in folded case.
 _KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("否", "是"))
@@ -63,7 +63,9 @@ def recoded(codes: Codes, new_code: Sequence[int] | Array) -> Codes:
 def _factorise(values: Column, title: str) -> tuple[Codes, list[Any], bool]:
     """Codes, the distinct values, and whether those are already checked and sorted."""
     if isinstance(values, list | tuple) and values and not hasattr(values[0], "__array__"):
-        return _factorise_objects(values, title)
+        if (numbers := packed(values)) is None:
+            return _factorise_objects(values, title)
+        values = numbers
     if type(values) is not np.ndarray and (native := _factorise_natively(values)):
         return *native, False
     array = as_array(np.array(values, dtype=object) if isinstance(values, list) else values, title)
@@ -72,14 +74,17 @@ def _factorise(values: Column, title: str) -> tuple[Codes, list[Any], bool]:
             raise refuse_row(title, int(np.isnan(array).argmax()), "a missing value")
         return *encoding.of_numbers(array), True
     if array.dtype.kind == "U":
-        return *encoding.of_fixed_text(array), False
+        return *encoding.of_fixed_text(array), True
     return _factorise_objects(array.tolist(), title)
 
 
 def _factorise_objects(values: Sequence[Any], title: str) -> tuple[Codes, list[Any], bool]:
     code_of: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
-        codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
+        try:
+            codes = np.frombuffer(bytearray(map(code_of.__getitem__, values)), np.uint8).astype(np.int32)
+        except ValueError:  # Bytes are quicker to fill, but hold only 256 codes.
+            codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
     except TypeError as error:
         raise InputError(f"Expected one label in each row of {title}; got a list or a table.") from error
     return codes, list(code_of), False

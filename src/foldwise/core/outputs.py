@@ -51,6 +51,7 @@ class Reading:
     threshold: float | None = None
     assumed_threshold: float | None = None
     keep_float32: bool = False
+    unchecked: bool = False
     score_names: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
 
@@ -62,8 +63,11 @@ def as_predictions(
     check_aligned({"the truth": truth, **columns_of(outputs), "the weights": weights})
     checked_weights = as_weights(weights)
     if "values" in reading.needs:
-        true = as_numbers(truth, "the truth")
-        models = [Predictions(true, values=as_numbers(values, role)) for role, values in outputs.items()]
+        how = {"keep_float32": reading.keep_float32, "unchecked": reading.unchecked}
+        true = as_numbers(truth, "the truth", **how)  # type: ignore[arg-type]
+        models = [
+            Predictions(true, values=as_numbers(values, role, **how)) for role, values in outputs.items()
+        ]  # type: ignore[arg-type]
     else:
         models = _classifications(truth, outputs, reading)
     for model in models:

@@ -44,11 +44,13 @@ def thread_map(function: Callable[[Item], Outcome], items: Sequence[Item], work:
     if work < _WORTH_A_THREAD or len(items) < 2 or getattr(_state, "serial", False) or cores() < 2:
         return [function(item) for item in items]
 
-    def alone(item: Item) -> Outcome:
+    def alone(some: slice) -> list[Outcome]:
         with serial():
-            return function(item)
+            return [function(item) for item in items[some]]
 
-    return list(_pool(os.getpid()).map(alone, items))
+    # A few tasks per thread balance the load; more would only add hand-overs.
+    tasks = blocks(len(items), -(-len(items) // (8 * cores())))
+    return [outcome for outcomes in _pool(os.getpid()).map(alone, tasks) for outcome in outcomes]
 
 
 def blocks(length: int, size: int) -> list[slice]:

@@ -1,16 +1,17 @@
 """Do probabilities mean what they say? The calibration curve, and its slope and intercept."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Column, Floats
-from foldwise.core.estimate import Undefined
+from foldwise.core.arrays import Column, Floats
+from foldwise.core.estimate import Undefined, plain
 from foldwise.core.inputs import check_count
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks, thread_map
-from foldwise.metrics.curves import Curve, binary_rows, points_of
+from foldwise.metrics.curves import Curve, binary_rows
 from foldwise.metrics.probability import CLIP
 from foldwise.metrics.ranks import binary_contest
 from foldwise.metrics.tally import BLOCK_ROWS
@@ -18,32 +19,38 @@ from foldwise.metrics.tally import BLOCK_ROWS
 
 @dataclass(frozen=True)
 class Calibration(Curve):
-    """x is the mean probability in each bin and y the share of positives there.
+    """x is the mean probability in each bin, y the share of positives there, and `thresholds` its lowest probability."""
 
-    A slope below 1 means over-confidence; an intercept below 0, probabilities that are too high.
-    """
+    _rows: Predictions = field(kw_only=True, repr=False, compare=False)
 
-    slope: float = math.nan
-    intercept: float = math.nan
+    @classmethod
+    def of(cls, rows: Predictions, bins: int) -> "Calibration":
+        """The bins hold about equal weight, and never split tied probabilities."""
+        scores, positives, negatives = binary_contest(rows).steps()
+        weights = positives + negatives
+        flagged = np.cumsum(weights)
+        ends = np.searchsorted(flagged, flagged[-1] * np.arange(1, bins) / bins * (1 - 1e-12))
+        ends = np.unique(np.append(ends, len(scores) - 1))
+        total, said, seen = (
+            np.add.reduceat(each, np.append(0, ends[:-1] + 1))[::-1]
+            for each in (weights, weights * scores, positives)
+        )
+        return cls(said / total, seen / total, scores[ends][::-1], _rows=rows)
 
+    @cached_property
+    def slope(self) -> float:
+        """Below 1, the probabilities are over-confident."""
+        return Recalibration(self._rows, slope=True).value
 
-def bins_of(rows: Predictions, bins: int) -> Array:
-    """Each row's bin, from 0. The bins hold about equal weight, and never split tied probabilities."""
-    points = points_of(rows)
-    flagged = points.tp + points.fp
-    edges = points.thresholds[np.searchsorted(flagged, flagged[-1] * np.arange(1, bins) / bins * (1 - 1e-12))]
-    return np.searchsorted(
-        np.unique(edges[edges > points.thresholds[-1]]), binary_contest(rows).scores, "right"
-    )
+    @cached_property
+    def intercept(self) -> float:
+        """Fitted with the slope held at 1. Below 0, the probabilities are too high."""
+        return Recalibration(self._rows, slope=False).value
 
-
-def binned(rows: Predictions, bins: Array) -> tuple[Floats, Floats]:
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    totals = np.bincount(bins, weights)
-    said, seen = (
-        np.bincount(bins, weights * each) / totals for each in (binary_contest(rows).scores, rows.is_positive)
-    )
-    return said, seen
+    def to_dict(self) -> dict[str, Any]:
+        return Curve(self.x, self.y, self.thresholds).to_dict() | plain(
+            {"slope": self.slope, "intercept": self.intercept}
+        )
 
 
 class Recalibration:
@@ -105,8 +112,6 @@ def calibration_curve(
     positive: object = None,
     weights: Column | None = None,
 ) -> Calibration:
-    """The intercept is calibration in the large: it is fitted with the slope held at 1."""
+    """The binned curve, with the `slope` and `intercept` of the logistic fit."""
     rows = binary_rows(truth, probabilities, "probabilities", positive, weights)
-    slope, intercept = (Recalibration(rows, free).value for free in (True, False))
-    said, seen = binned(rows, bins_of(rows, min(check_count(bins, "bins"), len(rows))))
-    return Calibration(said, seen, slope=slope, intercept=intercept)
+    return Calibration.of(rows, min(check_count(bins, "bins"), len(rows)))

@@ -10,7 +10,7 @@ from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.jit import kernel
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks
-from foldwise.metrics.tally import TILE_ROWS, Additive, Batch, Options
+from foldwise.metrics.tally import BLOCK_ROWS, TILE_ROWS, Additive, Batch, Options
 
 # Up to this many classes, counting the cells of the whole matrix is the quickest way to its margins.
 _FEW_CLASSES = 128
@@ -110,6 +110,8 @@ def matrix_of(rows: Predictions) -> Floats:
 
 class Confusion(Additive):
     """Its formulas take `Counts`."""
+
+    block_rows = 4 * BLOCK_ROWS
 
     def _block_totals(self, rows: Predictions, _options: Options) -> Floats:
         if len(rows.classes) > _FEW_CLASSES or len(rows) < 10_000:

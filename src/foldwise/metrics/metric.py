@@ -113,9 +113,9 @@ class Metric:
         threshold: float | None = None,
     ) -> Predictions:
         """Users' columns, checked and read as this measure needs them."""
-        float32_is_exact = self.needs == "scores"
+        # Scores are only compared, so 32 bits lose nothing.
         reading = Reading(
-            (self.needs,), self.needs_positive, positive, classes, threshold, None, float32_is_exact
+            (self.needs,), self.needs_positive, positive, classes, threshold, None, self.needs == "scores"
         )
         return as_predictions(truth, {"the predictions": prediction}, reading, weights)[0]
 
@@ -135,10 +135,15 @@ class Metric:
         `classes` orders the columns of a probability matrix; `threshold` flags scores at or above it.
         """
         metric = self.with_options(**options) if options else self
+        if metric.tally.checks_as_it_adds:
+            hasty = Reading((self.needs,), keep_float32=True, unchecked=True)
+            (rows,) = as_predictions(truth, {"the predictions": prediction}, hasty, weights)
+            if not isinstance(value := metric.score(rows), Undefined):
+                return value
         rows = metric.read(
             truth, prediction, positive=positive, weights=weights, classes=classes, threshold=threshold
         )
-        if rows.weights is not None and not rows.weights.all():
+        if rows.weights is not None and not rows.weights.min():
             rows = rows.take(rows.weights > 0)
         value = metric.score(rows)
         if isinstance(value, Undefined):

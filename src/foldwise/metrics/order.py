@@ -105,7 +105,7 @@ def sorted_sides(parts: Sequence[tuple[Mask, Array]]) -> tuple[Array, Array]:
     for positive, scores in parts:
         taken, left = _split(positive, frozen(scores), room, taken, left)
     sides = room[: count + 1], room[count + 2 : -1]
-    thread_map(np.ndarray.sort, sides, rows)
+    thread_map(np.ndarray.sort, sides, 4 * rows)
     return sides
 
 

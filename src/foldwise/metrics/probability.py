@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from foldwise.core.arrays import Array
+from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.errors import InputError
-from foldwise.core.inputs import check_count
+from foldwise.core.inputs import check_count, frozen
+from foldwise.core.jit import kernel
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks, thread_map
 from foldwise.metrics.metric import Metric, Option
@@ -53,13 +54,23 @@ def _squared_distances(rows: Predictions) -> tuple[Array]:
     return (distances / 2 if probabilities.shape[1] == 2 else distances,)
 
 
+@kernel(interpretable=True)
+def _share_in_top(truth: Codes, scores: Array, k: int) -> Floats:
+    shares = np.empty(len(truth))
+    for row in range(len(truth)):
+        own, above, level = scores[row, truth[row]], 0, 0
+        for column in range(scores.shape[1]):
+            above += int(scores[row, column] > own)
+            level += int(scores[row, column] == own)
+        shares[row] = min(max((k - above) / level, 0.0), 1.0)
+    return shares
+
+
 def _in_top(rows: Predictions, k: int) -> tuple[Array]:
     scores = rows.output("scores")
     if scores.ndim == 1:
         raise InputError("top_k_accuracy needs a column of scores for each class; got a single column.")
-    own = _of_true_class(rows, scores)[:, None]
-    above, level = np.count_nonzero(scores > own, axis=1), np.count_nonzero(scores == own, axis=1)
-    return (np.clip((k - above) / level, 0, 1),)
+    return (_share_in_top(rows.truth, frozen(scores), k),)
 
 
 MEASURES = (

@@ -39,7 +39,10 @@ class Sums(Additive):
         self._terms, self._centred = terms, centred
 
     def _shared(self, rows: Predictions) -> Predictions:
-        return replace(rows, origin=float(rows.truth[0])) if self._centred and rows.origin is None else rows
+        if not self._centred or rows.origin is not None:
+            return rows
+        counted = 0 if rows.weights is None or rows.weights[0] else (rows.weights > 0).argmax()
+        return replace(rows, origin=float(rows.truth[counted]))
 
     def terms(self, rows: Predictions, options: Options) -> tuple[Array, ...]:
         with np.errstate(all="ignore"):

@@ -32,6 +32,9 @@ Resampler = Callable[[Batch], Floats]
 
 
 class Tally(ABC):
+    # Whether it widens numbers to 64 bits itself, and any that is not finite makes the measure undefined.
+    checks_as_it_adds = False
+
     @abstractmethod
     def value(self, rows: Predictions, formula: Any, options: Options) -> float:
         """The measure of these rows, or NaN."""
@@ -46,6 +49,9 @@ class Additive(Tally):
 
     Its formulas take leading axes of replicates, and complex numbers, which is how they are differentiated.
     """
+
+    # Kernels make no temporaries, so they can take larger blocks.
+    block_rows = BLOCK_ROWS
 
     @abstractmethod
     def _block_totals(self, rows: Predictions, options: Options) -> Floats: ...
@@ -68,9 +74,9 @@ class Additive(Tally):
 
     def totals(self, rows: Predictions, options: Options) -> Floats:
         rows = self._shared(rows)
-        if len(rows) <= BLOCK_ROWS:
+        if len(rows) <= self.block_rows:
             return self._block_totals(rows, options)
-        parts = blocks(len(rows), BLOCK_ROWS)
+        parts = blocks(len(rows), self.block_rows)
         totals = thread_map(lambda part: self._block_totals(rows.take(part), options), parts, len(rows) // 2)
         return np.sum(totals, axis=0)
 

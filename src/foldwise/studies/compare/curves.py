@@ -12,7 +12,7 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
 from foldwise.metrics import MEASURES
-from foldwise.metrics.calibration import Recalibration, binned, bins_of
+from foldwise.metrics.calibration import Calibration, Recalibration
 from foldwise.metrics.curves import DECISION_THRESHOLDS, Curve, Points, points_of
 from foldwise.metrics.order import Steps
 from foldwise.metrics.ranks import binary_contest
@@ -90,10 +90,11 @@ class ModelCurves:
     def _calibration_curve(self, band: bool) -> Curve:
         """Each bin's share of positives is the accuracy of flagging all its rows, with that interval."""
         rows = self._rows
-        bins = bins_of(rows, min(10, max(len(rows) // 20, 2)))
-        said, seen = binned(rows, bins)
+        binned = Calibration.of(rows, min(10, max(len(rows) // 20, 2)))
+        said, seen = binned.x, binned.y
         if not band:
             return Curve(said, seen)
+        bins = np.searchsorted(binned.thresholds, binary_contest(rows).scores, "right") - 1  # type: ignore[arg-type]
         truth = frozen(rows.is_positive.astype(np.int32))
         flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
         settings, shares = Settings(confidence=self._settings.confidence), []

@@ -1,0 +1,168 @@
+"""compare in Python and on the command line, beside the glue that does the same work; and start-up."""
+
+import atexit
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import rapidstats
+from MLstatkit import Delong_test
+from mlxtend.evaluate import mcnemar, mcnemar_table
+from scipy import stats
+from sklearn.metrics import f1_score
+
+import foldwise as fw
+from benchmarks.speed import REFERENCE_DATA, Case
+from benchmarks.speed._inputs import binary, labels, numbers, rows_label, weights
+
+SIZES = (100, 100_000, 1_000_000)
+GLUE = """
+import sys, pandas
+from MLstatkit import Delong_test
+table = pandas.read_csv(sys.argv[1])
+print(Delong_test(*(table[name].to_numpy() for name in "yab"))[1])
+"""
+
+
+def _p_values(*arguments, **options):
+    return [pair.test.p for pair in fw.compare(*arguments, **options).pairs]
+
+
+def _auc(rows):
+    truth, a, b = binary(rows, 0.3, seed=5)
+    return {
+        "foldwise": partial(_p_values, truth, {"a": a, "b": b}, metric="roc_auc"),
+        "MLstatkit": lambda: Delong_test(truth, a, b)[1],
+    }
+
+
+def _accuracy(rows, count=2):
+    truth, rng = labels(rows, 2)[0], np.random.default_rng(6)
+    models = {f"model {n}": np.where(rng.random(rows) < 0.8, truth, 1 - truth) for n in range(count)}
+
+    def glue():
+        for said in models.values():
+            stats.binomtest(int((said == truth).sum()), rows).proportion_ci(method="wilson")
+        return [
+            mcnemar(mcnemar_table(truth, a, b), exact=True)[1] for a, b in combinations(models.values(), 2)
+        ]
+
+    return {"foldwise": partial(_p_values, truth, models, metric="accuracy"), "SciPy + mlxtend": glue}
+
+
+def _mse(rows):
+    truth, a = numbers(rows)
+    b = truth + 0.5 * np.random.default_rng(7).standard_normal(rows)
+
+    def glue():
+        losses = (a - truth) ** 2, (b - truth) ** 2
+        for loss in losses:
+            stats.ttest_1samp(loss, 0).confidence_interval()
+        return stats.ttest_rel(*losses).pvalue
+
+    return {"foldwise": partial(_p_values, truth, {"a": a, "b": b}, metric="mse"), "SciPy": glue}
+
+
+def _width(truth, said, metric, **design):
+    estimate = fw.compare(
+        truth, {"a": said}, metric=metric, method="bootstrap", resamples=200, **design
+    ).models["a"][metric]
+    return estimate.high - estimate.low
+
+
+def _macro_f1_of_groups():
+    (truth, said), groups = labels(20_000, 100), np.arange(20_000) // 10
+
+    def of_groups(drawn):
+        return f1_score(
+            truth, said, average="macro", sample_weight=np.bincount(drawn, minlength=2000)[groups]
+        )
+
+    def glue():
+        ends = stats.bootstrap([np.arange(2000)], of_groups, n_resamples=200, method="percentile", rng=0)
+        return np.ptp(ends.confidence_interval)
+
+    return {"foldwise": partial(_width, truth, said, "macro_f1", groups=groups), "SciPy + scikit-learn": glue}
+
+
+def _weighted_auc(rows):
+    (truth, said, _), weight = binary(rows, 0.3), weights(rows)
+    return {
+        "foldwise": partial(_width, truth, said, "roc_auc", weights=weight),
+        "rapidstats": lambda: np.ptp(rapidstats.Bootstrap(200, seed=0).roc_auc(truth, said, weight)),
+    }
+
+
+def _python(*arguments):
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, check=True
+    ).stdout
+
+
+def _command(rows):
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    pl.DataFrame(dict(zip("yab", binary(rows, 0.3, seed=5), strict=True))).write_csv(
+        file := folder / "scores.csv"
+    )
+    options = ["--truth", "y", "--models", "a,b", "--metric", "roc_auc", "--json"]
+    return {
+        "foldwise": lambda: json.loads(_python("-m", "foldwise", "compare", file, *options))["pairs"][0]["p"],
+        "pandas + MLstatkit": lambda: float(_python("-c", GLUE, file)),
+    }
+
+
+def _start_up(*arguments):
+    return {
+        "foldwise": partial(_python, *arguments),
+        "`import sklearn.metrics`": partial(_python, "-c", "import sklearn.metrics"),
+    }
+
+
+def _similar(ours, theirs):
+    """Widths from 200 replicates each."""
+    return 0.7 < ours / theirs < 1.4
+
+
+def cases():
+    for rows in SIZES:
+        yield Case(f"compare 2 AUCs, {rows_label(rows)}", partial(_auc, rows))
+        yield Case(f"compare 2 accuracies, {rows_label(rows)}", partial(_accuracy, rows))
+        yield Case(f"compare 2 MSEs, {rows_label(rows)}", partial(_mse, rows))
+        yield Case(f"`foldwise compare`, 2 AUCs, CSV, {rows_label(rows)}", partial(_command, rows))
+    yield Case("compare 50 accuracies, 10k rows", partial(_accuracy, 10_000, 50))
+    yield Case("200-replicate macro_f1, 100 classes, 20k grouped rows", _macro_f1_of_groups, agree=_similar)
+    for rows in SIZES[:2]:
+        yield Case(
+            f"200-replicate roc_auc, weights, {rows_label(rows)}",
+            partial(_weighted_auc, rows),
+            agree=_similar,
+        )
+    commands = {
+        "`import foldwise`": (["-c", "import foldwise"], 4),
+        "`foldwise --help`": (["-m", "foldwise", "--help"], 4),
+    }
+    if (asah := REFERENCE_DATA / "asah.csv").exists():
+        run = [
+            "-m",
+            "foldwise",
+            "compare",
+            asah,
+            "--truth",
+            "outcome",
+            "--positive",
+            "Poor",
+            "--models",
+            "s100b,ndka,wfns",
+        ]
+        commands["`foldwise compare asah.csv --metric roc_auc`"] = [*run, "--metric", "roc_auc"], 1
+        commands["`foldwise compare asah.csv`"] = run, 1
+    for name, (arguments, target) in commands.items():
+        yield Case(name, partial(_start_up, *arguments), {"`import sklearn.metrics`": target}, agree=None)
