@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 import polars as pl
 
@@ -22,13 +23,13 @@ class BadCell(Exception):
 
 
 def decimal_mark_in(rows: Iterable[Sequence[str]]) -> str | None:
-    """The decimal mark of these cells, if those that can be read only one way agree."""
+    """The decimal mark of these cells, if each column's first cell that can be read only one way agrees."""
     point, comma = re.compile(_WRITTEN_WITH["."]).match, re.compile(_WRITTEN_WITH[","]).match
     marks = set()
-    for row in rows:
-        for cell in row[:200]:
-            if ("." in cell or "," in cell) and bool(point(cell)) != bool(comma(cell)):
-                marks.add("." if point(cell) else ",")
+    for column in zip_longest(*rows, fillvalue=""):
+        marked = (cell for cell in column if "." in cell or "," in cell)
+        if telling := next((cell for cell in marked if bool(point(cell)) != bool(comma(cell))), None):
+            marks.add("." if point(telling) else ",")
     return marks.pop() if len(marks) == 1 else None
 
 

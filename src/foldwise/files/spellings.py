@@ -10,13 +10,8 @@ _RARER_BY = 5
 _TRUTH_WORDS = ("true", "false", "yes", "no")
 
 
-def check_spellings(labels: pl.Series) -> None:
+def check_spellings(labels: pl.Series, found: list[str]) -> None:
     """Refuse a rare "FEMALE" or "Female." among many "Female". Labels such as "AA" and "Aa" are distinct."""
-    if (
-        labels.head(5 * _MOST_LABELS).n_unique() > _MOST_LABELS
-        or len(found := labels.unique()) > _MOST_LABELS
-    ):
-        return
     alike: dict[str, list[str]] = {}
     for label in sorted(found):
         alike.setdefault(folded(label).rstrip("."), []).append(label)
