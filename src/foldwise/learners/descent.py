@@ -79,6 +79,9 @@ class _Descent(BaseEstimator):
     schedule:       constant, inverse, inverse_sqrt, exponential, or step (halved every 1/decay epochs)
     """
 
+    coef_: Any
+    intercept_: Any
+
     def __init__(
         self,
         *,

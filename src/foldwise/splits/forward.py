@@ -58,11 +58,13 @@ class ForwardInTime(Scheme):
 
     def _adapted(self, units: Units) -> tuple[Self, list[str]]:
         by_row = units.stamps is None and units.groups is None
-        moments = units.rows if by_row else np.count_nonzero(np.bincount(entry_stamps(units, _stamps(units))))
+        moments = (
+            units.rows if by_row else int(np.count_nonzero(np.bincount(entry_stamps(units, _stamps(units)))))
+        )
         if moments > self.folds or moments < 2:
             return self, []
         note = f"There are only {_moments(units, moments)}, so {self.folds} folds became {moments - 1}."
-        return replace(self, folds=int(moments) - 1), [note]
+        return replace(self, folds=moments - 1), [note]
 
     def _draw(self, units: Units, _rng: Generator) -> Sequence[Layout]:
         if units.stamps is None and units.groups is None:

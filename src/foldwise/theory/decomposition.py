@@ -199,7 +199,7 @@ def _estimate(per_row: Floats, shifts: Floats, groups: Labels | None, confidence
     if not len(values):
         raise InputError("No row was predicted in enough rounds. Use more rounds.")
     mean = float(values.mean())
-    deviations = values - mean
+    deviations: Array = values - mean
     if groups is not None:
         codes = groups.codes[scored]
         deviations = np.bincount(codes, deviations)[np.bincount(codes) > 0]

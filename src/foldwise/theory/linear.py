@@ -93,7 +93,7 @@ def logistic(fit: LinearFit, codes: Array, probabilities: Floats) -> Criteria:
     if math.isinf(log_likelihood):
         raise InputError("The model gives a row's true class probability 0. Was it fitted to these rows?")
     free = fit.free()
-    used = free.any(axis=0)
+    used = np.asarray(free.any(axis=0))
     design = fit.centred(used)
     slopes, intercepts = _curvature(design, probabilities[:, -len(free) :], fit.intercept)
     kept = free[:, used].ravel()

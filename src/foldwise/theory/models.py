@@ -20,8 +20,8 @@ _MOST_CELLS = 500_000_000
 
 def _setting(model: Any, name: str) -> float:
     """The value that a model chose for itself, or else the one that it was given."""
-    chosen = getattr(model, f"{name}_", None)
-    return float(np.ravel(getattr(model, name, None) if chosen is None else chosen)[0] or 0.0)
+    value = getattr(model, f"{name}_", getattr(model, name, 0.0))
+    return float(np.ravel(value)[0] or 0.0)
 
 
 def _elastic_net(model: Any, rows: int) -> tuple[float, bool]:

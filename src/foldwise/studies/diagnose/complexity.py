@@ -1,5 +1,6 @@
 """Training and validation scores against one parameter, and bias and variance along the way."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -104,15 +105,18 @@ class Curve:
     def sentences(self) -> list[str]:
         best, bench = self.best, self.bench
         where = named(self.parameter, self.values[best])
+        edge = ", at the end of the values tried" * (
+            _numeric(self.values) and best in (0, len(self.values) - 1)
+        )
         return [
-            f"Validation {bench.metric.name} is best at {where}: {bench.phrase(self.validation[best])}.",
+            f"Validation {bench.metric.name} is best at {where}{edge}: {bench.phrase(self.validation[best])}.",
             "The best of many scores is a little too good; select corrects for the choice.",
         ]
 
 
 def _numeric(values: Sequence[Any]) -> bool:
     return all(
-        isinstance(value, Real) and not isinstance(value, bool) and np.isfinite(value) for value in values
+        isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value) for value in values
     )
 
 

@@ -133,23 +133,22 @@ def _tables(
     weights: Mapping[str, Mapping[str, float]],
     by: str,
 ) -> list[Table]:
-    headings = TITLES | {
-        "log_evidence": "ln evidence",
-        "mdl": "MDL (bits)",
-        "cv": f"cross-validated {bench.metric.name}",
-    }
-    rows: list[list[Cell]] = [
-        [name, f"{row['parameters']:.4g}", *(row[key] for key in choices)] for name, row in models.items()
-    ]
-    caption = (
-        "k is the effective number of parameters. A higher evidence is better; a lower criterion or risk is."
+    def cell(row: Mapping[str, Any], key: str) -> Cell:
+        return abs(row[key] - models[choices[key]][key]) if key in weights else row[key]
+
+    headings = (
+        TITLES | {key: f"Δ {TITLES[key]}" for key in weights} | {"cv": f"cross-validated {bench.metric.name}"}
     )
+    rows: list[list[Cell]] = [
+        [name, float(row["parameters"]), *(cell(row, key) for key in choices)] for name, row in models.items()
+    ]
+    caption = "k is the effective number of parameters. Δ is the distance from the best (MDL in bits, evidence in logs)."
     best = [list(models).index(choices[by])]
     values = Table(
         "Criteria", ["candidate", "k", *(headings[key] for key in choices)], rows, caption, emphasised=best
     )
     shares: list[list[Cell]] = [
-        [name, *(f"{column[name]:.3f}" for column in weights.values())] for name in models
+        [name, *(round(column[name], 4) for column in weights.values())] for name in models
     ]
     columns = ["candidate", *(TITLES[key] for key in weights)]
     return [

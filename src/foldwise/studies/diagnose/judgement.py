@@ -61,13 +61,14 @@ class Judgement:
         return "under-fit" if richer else "neither"
 
     def ordered(self) -> list[Remedy]:
-        """What helped first. Cures of the diagnosed fault lead, and a change of model comes after them."""
+        """Gains that are sure and that matter come first. Among equals, cures of the diagnosed fault lead."""
 
         def place(remedy: Remedy) -> tuple[bool, bool, bool, float]:
             cure = remedy.cures == self.diagnosis and remedy.name != "another model"
+            matters = self._exceeds(remedy.gain.effect, MATERIAL_GAIN)
             return (
-                not remedy.helped,
                 not self._works(remedy),
+                not matters,
                 not (cure and remedy.gain.effect > 0),
                 -remedy.gain.effect,
             )
@@ -102,9 +103,9 @@ class Judgement:
             return "No remedy was tried."
         first, measure = remedies[0], self.bench.metric.name
         effect = f"{first.name} ({first.change}), which improves {measure} by {self.bench.phrase(first.gain)}"
+        others = ", ".join(dict.fromkeys(r.name for r in remedies if r.helped and r.name != first.name))
         if first.helped:
-            others = list(dict.fromkeys(r.name for r in remedies if r.helped and r.name != first.name))
-            return f"Try {effect}." + (f" Also helpful: {', '.join(others)}." if others else "")
-        if self._exceeds(first.gain.effect, MATERIAL_GAIN):
-            return f"No remedy was shown to help; the most promising is {effect}."
-        return "No remedy was shown to help."
+            return f"Try {effect}." + f" Also helpful: {others}." * bool(others)
+        shown = ", ".join(dict.fromkeys(remedy.name for remedy in remedies if remedy.helped))
+        certain = f"Shown to help: {shown}." if shown else "No remedy was shown to help."
+        return certain + f" The most promising is {effect}." * self._exceeds(first.gain.effect, MATERIAL_GAIN)

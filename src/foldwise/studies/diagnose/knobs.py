@@ -166,7 +166,9 @@ def knobs_of(learner: Learner, rows: int, inputs: Inputs) -> list[Knob]:
 
 
 def shown(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+    return " ".join(str(value).split())
 
 
 def named(parameter: str, value: Any) -> str:

@@ -176,5 +176,10 @@ def variance_part(bench: Bench, found: Decomposition, design: str) -> Part:
     )
     bench.notes += filter(None, [found.note])
     return part_of(
-        bench, "Bias and variance", [sentence], [table], [chart], **found.to_dict() | {"rows": bench.rows}
+        bench,
+        "Bias and variance",
+        [sentence],
+        [table],
+        [chart],
+        **found.to_dict() | {"intervals": dict(found.estimates)},
     )
