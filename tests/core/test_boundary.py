@@ -34,9 +34,9 @@ def test_labels_decode_to_what_was_given(given, form):
 @pytest.mark.parametrize("distinct", [3, 6000])
 def test_long_columns_of_text_and_numbers(distinct):
     codes = np.random.default_rng(0).integers(distinct, size=1_100_000)
-    for given in (codes * 2 - 1, codes[:50_000].astype(str), codes.astype(np.int16)[::2]):
-        labels = as_labels(given, "y")
-        assert (np.array(labels.classes)[labels.codes] == given).all()
+    for column in (codes * 2 - 1, codes[:50_000].astype(str), codes.astype(np.int16)[::2]):
+        labels = as_labels(column, "y")
+        assert (np.array(labels.classes)[labels.codes] == column).all()
 
 
 @pytest.mark.parametrize(

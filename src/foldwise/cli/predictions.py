@@ -81,9 +81,11 @@ def _cells(table: Table, name: str) -> pl.Series:
 
 def _holds_numbers(table: Table, name: str) -> bool:
     """Whether most cells start as numbers do, so that reading them names any that is not one."""
-    return bool(
-        _cells(table, name).head(1000).str.contains(r"^[^\w<>]*\d[\d\W]*([eE][-+]?\d+)?$").mean() > 0.5
-    )  # type: ignore[operator]
+    return _mostly(_cells(table, name).head(1000).str.contains(r"^[^\w<>]*\d[\d\W]*([eE][-+]?\d+)?$"))
+
+
+def _mostly(holds: pl.Series) -> bool:
+    return 2 * int(holds.sum()) > len(holds)
 
 
 def _has_codes(table: Table, name: str) -> bool:
@@ -91,7 +93,7 @@ def _has_codes(table: Table, name: str) -> bool:
 
 
 def _shares_labels(table: Table, name: str, labels: pl.Series) -> bool:
-    return bool(_cells(table, name).is_in(labels.implode()).mean() > 0.5)  # type: ignore[operator]
+    return _mostly(_cells(table, name).is_in(labels.implode()))
 
 
 def _sources(

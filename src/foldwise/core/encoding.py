@@ -36,10 +36,8 @@ def _copy_small(values: Array, codes: Codes, present: Array) -> int:
 def of_numbers(array: Array) -> tuple[Codes, list[Any]]:
     """Codes and the sorted distinct values of numbers or truth values, none of them NaN."""
     if array.dtype.kind == "b":
-        codes, found = of_numbers(
-            array.view(np.uint8) if array.flags.c_contiguous else array.astype(np.uint8)
-        )
-        return codes, [bool(value) for value in found]
+        codes, bits = of_numbers(array.view(np.uint8) if array.flags.c_contiguous else array.astype(np.uint8))
+        return codes, [bool(value) for value in bits]
     if array.dtype == np.float16 or not array.dtype.isnative:
         array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
     codes = np.empty(len(array), np.int32)

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -44,7 +45,7 @@ class Reading:
     `notes` collects what was assumed on the way.
     """
 
-    needs: Collection[Output]
+    needs: tuple[Output, ...]
     needs_positive: bool = False
     positive: object = None
     classes: Sequence[Label] | None = None
@@ -63,11 +64,9 @@ def as_predictions(
     check_aligned({"the truth": truth, **columns_of(outputs), "the weights": weights})
     checked_weights = as_weights(weights)
     if "values" in reading.needs:
-        how = {"keep_float32": reading.keep_float32, "unchecked": reading.unchecked}
-        true = as_numbers(truth, "the truth", **how)  # type: ignore[arg-type]
-        models = [
-            Predictions(true, values=as_numbers(values, role, **how)) for role, values in outputs.items()
-        ]  # type: ignore[arg-type]
+        read = partial(as_numbers, keep_float32=reading.keep_float32, unchecked=reading.unchecked)
+        true = read(truth, "the truth")
+        models = [Predictions(true, values=read(values, role)) for role, values in outputs.items()]
     else:
         models = _classifications(truth, outputs, reading)
     for model in models:
@@ -77,7 +76,7 @@ def as_predictions(
 
 def columns_of(outputs: Mapping[str, Column]) -> dict[str, Column]:
     """The outputs, with each mapping of class to column taken apart."""
-    columns = {}
+    columns: dict[str, Column] = {}
     for role, values in outputs.items():
         if isinstance(values, Mapping):
             columns |= {f"{role} for {quoted(name)}": column for name, column in values.items()}
@@ -192,9 +191,10 @@ def _read_output(
 def _as_predicted_labels(values: Column, role: str, classes: Sequence[Label]) -> Labels | None:
     """None if the values are scores: numbers beside text classes, or fractions that are not classes."""
     numeric_truth = isinstance(classes[0], Real)
-    if isinstance(first := first_value(values), float | np.floating):
-        if not numeric_truth or (not float(first).is_integer() and first not in classes):
-            return None
+    first = first_value(values)
+    is_float = isinstance(first, float | np.floating)
+    if is_float and (not numeric_truth or (not float(first).is_integer() and first not in classes)):
+        return None
     labels = as_labels(values, role)
     if isinstance(labels.classes[0], Real):
         known = set(classes)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -110,14 +111,14 @@ def _left_out(rows: Predictions) -> list[str]:
 
 
 def _binary(
-    name: str, summary: str, formula: Formula, why: Callable[[Predictions], str], **more: object
+    name: str, summary: str, formula: Formula, why: Callable[[Predictions], str], **more: Any
 ) -> Metric:
     return Metric(
         name, summary, CONFUSION, formula, needs="labels", needs_positive=True, why_undefined=why, **more
-    )  # type: ignore[arg-type]
+    )
 
 
-def _averaged(name: str, summary: str, formula: Formula, **more: object) -> Metric:
+def _averaged(name: str, summary: str, formula: Formula, **more: Any) -> Metric:
     return Metric(
         name,
         summary,
@@ -126,7 +127,7 @@ def _averaged(name: str, summary: str, formula: Formula, **more: object) -> Metr
         needs="labels",
         why_undefined=_never_predicted,
         remarks=_left_out,
-        **more,  # type: ignore[arg-type]
+        **more,
     )
 
 

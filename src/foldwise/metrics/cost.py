@@ -40,13 +40,13 @@ class Costs:
             if table.shape[0] != table.shape[1] or table.min() < 0:
                 raise InputError(f"A cost matrix must be square and not negative; got shape {table.shape}.")
             return cls({}, table)
-        entries = {}
+        entries: dict[Any, Any] = {}
         for key, cost in given.items():
             entries |= {(key, to): c for to, c in cost.items()} if isinstance(cost, Mapping) else {key: cost}
         for key, cost in entries.items():
             if not isinstance(key, tuple) and key not in _OUTCOMES:
                 raise InputError(f"There is no outcome {quoted(key)}. {_EXAMPLE}")
-            if not isinstance(cost, Real) or not 0 <= cost < math.inf:
+            if not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
                 raise InputError(f"A cost must be a number, 0 or more; got {quoted(cost)} for {quoted(key)}.")
         return cls(entries)
 

@@ -64,9 +64,9 @@ class Counts:
 
 
 @kernel(interpretable=True)
-def _count_cells(truth: Codes, labels: Codes, weights: Floats | None, classes: int) -> Floats:
+def _count_cells(truth: Codes, labels: Codes, weights: Floats | None, height: int, classes: int) -> Floats:
     # Four copies of the matrix, so that runs of one cell do not wait on each other.
-    cells = np.zeros((4, classes * classes))
+    cells = np.zeros((4, height * classes))
     for row in range(len(truth)):
         cells[row & 3, np.uint32(truth[row] * classes + labels[row])] += (
             1.0 if weights is None else weights[row]
@@ -98,14 +98,14 @@ def _add_drawn(truth: Codes, labels: Codes, weights: Floats | None, counts: Arra
                 break
 
 
+def cell_sizes(first: Codes, second: Codes, weights: Floats | None, shape: tuple[int, int]) -> Floats:
+    """The weight of each pair of codes."""
+    return _count_cells(first, second, weights, *shape).sum(0).reshape(shape)
+
+
 def matrix_of(rows: Predictions) -> Floats:
     """The confusion matrix, with the truth in rows."""
-    classes = len(rows.classes)
-    return (
-        _count_cells(rows.truth, rows.output("labels"), rows.weights, classes)
-        .sum(0)
-        .reshape(classes, classes)
-    )
+    return cell_sizes(rows.truth, rows.output("labels"), rows.weights, (len(rows.classes), len(rows.classes)))
 
 
 class Confusion(Additive):

@@ -105,7 +105,7 @@ def binary_rows(
 
 
 def has_both_sides(rows: Predictions) -> bool:
-    return 0 < np.count_nonzero(rows.is_positive) < len(rows)
+    return 0 < int(np.count_nonzero(rows.is_positive)) < len(rows)
 
 
 def points_of(rows: Predictions) -> Points:

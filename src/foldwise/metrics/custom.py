@@ -25,8 +25,8 @@ class Rows(Tally):
         self.needs = needs
 
     def _arguments(self, rows: Predictions) -> tuple[Array, Array]:
-        needs = self.needs or next(need for need in ("values", "labels", "scores") if rows.has(need))  # type: ignore[arg-type]
-        output = rows.output(needs)  # type: ignore[arg-type]
+        needs = self.needs or next(need for need in ("values", "labels", "scores") if rows.has(need))
+        output = rows.output(needs)
         if not rows.classes:
             return rows.truth, output
         classes = np.array(rows.classes)

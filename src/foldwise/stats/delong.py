@@ -99,7 +99,7 @@ def _model_influence(rows: Predictions, tally: Ranks, groups: Codes | None) -> t
         values.append(area / sides.prod() if sides.all() else math.nan)
         all_units.append(units)
     total *= (1.0 if rows.weights is None else rows.weights) / max(len(values), 1)
-    return (float(np.mean(values)) if values else math.nan), total, np.array(all_units or [[0.0, 0.0]])
+    return (float(np.mean(values)) if values else math.nan), total, np.array(all_units or [np.zeros(2)])
 
 
 def _scarce(units: Floats) -> float:

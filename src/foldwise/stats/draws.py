@@ -108,7 +108,7 @@ class UnitDraws:
     def _batch(self, lanes: slice) -> Batch:
         random, width = generator(self.seed, "bootstrap", lanes.start), lanes.stop - lanes.start
         lane_keys = random.integers(2**32, size=width, dtype=np.uint32)
-        exact = [np.empty(0)]
+        exact: list[Array] = [np.empty(0)]
         for size in self.strata:
             cells = random.integers(size, size=(size, width), dtype=np.int32) * width + np.arange(width)
             exact.append(np.bincount(cells.ravel(), minlength=size * width))

@@ -22,9 +22,10 @@ class Moments:
     gaps: Floats
 
     @classmethod
-    def of(cls, columns: Floats) -> "Moments":
-        """From an array of columns by units."""
-        products = columns @ columns.T
+    def of(cls, columns: Floats, repeats: Floats | None = None) -> "Moments":
+        """From an array of columns by units; each unit may stand for several identical ones."""
+        repeated = columns if repeats is None else columns * repeats
+        products = repeated @ columns.T
         squares = products.diagonal()
         both = squares[:, None] + squares
         gaps = both - 2 * products
@@ -32,10 +33,12 @@ class Moments:
         for a, b in zip(*np.nonzero(gaps < 1e-5 * both), strict=True):
             if a < b:
                 gap = columns[a] - columns[b]
-                gaps[a, b] = gaps[b, a] = gap @ gap
-        nonzero = np.array([np.count_nonzero(column != 0) for column in columns])
+                gaps[a, b] = gaps[b, a] = gap @ (gap if repeats is None else gap * repeats)
+        nonzero = np.array(
+            [np.count_nonzero(c != 0) if repeats is None else repeats[c != 0].sum() for c in columns]
+        )
         return cls(
-            nonzero, columns.sum(1), squares, columns.min(1, initial=0), columns.max(1, initial=0), gaps
+            nonzero, repeated.sum(1), squares, columns.min(1, initial=0), columns.max(1, initial=0), gaps
         )
 
     def __add__(self, other: "Moments") -> "Moments":

@@ -135,7 +135,7 @@ def _reading(
         notes.append("The threshold has no effect on these measures; add one of labels, such as f1.")
     needs |= {"labels"} if brief.target_error is not None and "values" not in needs else set()
     return Reading(
-        needs - {"labels"} | {"scores"} if goal else needs,
+        tuple(needs - {"labels"} | {"scores"} if goal else needs),
         any(metric.needs_positive for metric in metrics),
         brief.positive,
         brief.classes,

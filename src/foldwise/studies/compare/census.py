@@ -38,14 +38,18 @@ class Census:
 
 def _weights(chunk: Chunk) -> tuple[Floats, Floats]:
     """The weight of each class; and the sums of the weights, their squares and the weighted truth."""
-    rows = chunk.models[0]
-    weights = np.ones(1) if rows.weights is None else rows.weights
-    total, squares = (
-        (len(rows),) * 2 if rows.weights is None else (weights.sum(), np.einsum("i,i", weights, weights))
-    )
+    rows = chunk.counted()[0]
+    weights = rows.weights
+    total = len(rows) if weights is None else weights.sum()
+    squares = total if chunk.models[0].weights is None else np.einsum("i,i", weights, weights)  # type: ignore[arg-type]
+    if len(rows.classes) == 2 and weights is None:
+        second = np.count_nonzero(rows.truth)
+        return np.array([total - second, second], np.float64), np.array([total, squares, 0.0])
     if rows.classes:
-        return np.bincount(rows.truth, rows.weights, len(rows.classes)) * 1.0, np.array([total, squares, 0.0])
-    truth = rows.truth.sum() if rows.weights is None else np.einsum("i,i...", weights, rows.truth).sum()
+        return np.bincount(rows.truth, weights, len(rows.classes)).astype(np.float64), np.array(
+            [total, squares, 0.0]
+        )
+    truth = rows.truth.sum() if weights is None else np.einsum("i,i...", weights, rows.truth).sum()
     return np.zeros(0), np.array([total, squares, truth])
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,10 @@ class ModelCurves:
         if len(points.tp) <= _DRAWN_POINTS:
             return points
         along = points.tp / points.tp[-1] + points.fp / points.fp[-1]
-        kept = [np.searchsorted(along, np.linspace(0, along[-1], _DRAWN_POINTS)), [0, len(along) - 1]]
+        kept: list[Any] = [
+            np.searchsorted(along, np.linspace(0, along[-1], _DRAWN_POINTS)),
+            [0, len(along) - 1],
+        ]
         kept.append(points.places_of(self.hull.thresholds))
         kept += [points.places_of(DECISION_THRESHOLDS)] if self.has_probabilities else []
         return points.take(np.unique(np.concatenate(kept)))
@@ -94,7 +98,7 @@ class ModelCurves:
         said, seen = binned.x, binned.y
         if not band:
             return Curve(said, seen)
-        bins = np.searchsorted(binned.thresholds, binary_contest(rows).scores, "right") - 1  # type: ignore[arg-type]
+        bins = np.searchsorted(np.asarray(binned.thresholds), binary_contest(rows).scores, "right") - 1
         truth = frozen(rows.is_positive.astype(np.int32))
         flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
         settings, shares = Settings(confidence=self._settings.confidence), []

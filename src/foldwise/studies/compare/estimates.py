@@ -163,7 +163,7 @@ def _of_median(evidence: Evidence, model: int, settings: Settings) -> Estimate:
 
 
 def _of_other(evidence: Evidence, model: int, settings: Settings) -> Estimate:
-    replicates, units = finite(evidence.replicates[model]), evidence.units[model]
+    replicates = finite(evidence.replicates[model])
     variance, bias = float(replicates.var(ddof=1)), float(replicates.mean()) - evidence.values[model]
     bias *= _ENVELOPE_BIAS if evidence.metric.formula is COST_CURVE_AREA else 1.0
     unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]

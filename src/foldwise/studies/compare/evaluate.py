@@ -8,11 +8,12 @@ from foldwise.core.arrays import Codes
 from foldwise.core.predictions import Predictions
 from foldwise.metrics.metric import Metric
 from foldwise.studies.compare.baselines import baselines_of
+from foldwise.studies.compare.cells import condensed, reads_cells
 from foldwise.studies.compare.census import census_of
 from foldwise.studies.compare.estimates import check_method, estimate_of
-from foldwise.studies.compare.evidence import evidence_of
+from foldwise.studies.compare.evidence import Evidence, evidence_of
 from foldwise.studies.compare.pairs import ON_UNIT_SCORES, choose_test, name_of_test, pair_of
-from foldwise.studies.compare.passes import Chunk, Design, Plan, run_on, together, whole_of
+from foldwise.studies.compare.passes import Chunk, Design, Plan, done, run_on, together, whole_of
 from foldwise.studies.compare.settings import Settings
 from foldwise.studies.compare.unit_scores import tester
 from foldwise.studies.standings import Standings, all_pairs
@@ -41,12 +42,22 @@ def evaluation(
     deciding = metrics[0]
     check_method(deciding, settings.method)
     test = choose_test(deciding, design, settings)
-    census = yield from census_of(design)
+    # The jackknife leaves out single rows, so BCa needs them all.
+    cells = (
+        (yield from condensed(design))
+        if any(map(reads_cells, metrics)) and settings.method != "bca"
+        else None
+    )
+    census = run_on(census_of(cells), cells.sample) if cells else (yield from census_of(design))
     paired = len(names) > 1
-    plans: list[Plan[object]] = [evidence_of(deciding, design, census, settings, paired)]
-    plans += [
-        evidence_of(metric, design, census, replace(settings, test="auto"), False) for metric in metrics[1:]
-    ]
+
+    def gathering(metric: Metric) -> Plan[Evidence]:
+        asked = (settings, paired) if metric is deciding else (replace(settings, test="auto"), False)
+        if cells and reads_cells(metric):
+            return done(run_on(evidence_of(metric, cells, census, *asked), cells.sample))
+        return evidence_of(metric, design, census, *asked)
+
+    plans: list[Plan[object]] = [gathering(metric) for metric in metrics]
     plans += [baselines_of(metrics, design, census)] if baselines else []
     outcomes = yield from together(plans)
     evidence = outcomes[: len(metrics)]

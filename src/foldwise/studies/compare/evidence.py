@@ -9,7 +9,6 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
-from foldwise.metrics.counts import CONFUSION
 from foldwise.metrics.custom import Rows
 from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.median import MEDIAN_ERROR, absolute_errors
@@ -153,10 +152,7 @@ def _of_totals(
     metric: Metric, tally: Additive, design: Design, census: Census, lazily: bool
 ) -> Plan[Evidence]:
     options, sample = metric.options, design.sample.models
-    key = tally if tally is CONFUSION else metric
-    totals = yield lambda chunk: chunk.remembered(
-        key, lambda: np.array([tally.totals(m, options) for m in chunk.models])
-    )
+    totals = yield lambda chunk: np.array([tally.totals(model, options) for model in chunk.counted()])
     values = [
         metric.explained(float(tally.apply(metric.formula, each, model, options)), model)
         for each, model in zip(totals, sample, strict=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -64,20 +65,24 @@ def over_folds(
 ) -> Standings:
     """Means over the folds, for each measure that every fold has for every model; the others stay pooled."""
     count = len(scores.names)
-    design = {"test_share": 1 / (count - 1), "folds": count, "confidence": settings.confidence}
+    design: dict[str, Any] = {
+        "test_share": 1 / (count - 1),
+        "folds": count,
+        "confidence": settings.confidence,
+    }
     models = {name: dict(row) for name, row in pooled.models.items()}
     for metric in metrics:
         if is_complete(scores, metric.name):
             for name, row in scores.values.items():
                 models[name][metric.name] = fold_t.fold_interval(
                     row[metric.name], bounds=metric.bounds, **design
-                )  # type: ignore[arg-type]
+                )
     if not is_complete(scores, pooled.metric):
         return replace(pooled, models=models)
     test = fold_t.METHOD if settings.test == "auto" else settings.test
     check_choice("test for folds", test, FOLD_TESTS)
     deciding = {name: row[pooled.metric] for name, row in scores.values.items()}
-    pairs = all_pairs(list(models), lambda a, b: named_fold_test(test, deciding[a], deciding[b], **design))  # type: ignore[arg-type]
+    pairs = all_pairs(list(models), lambda a, b: named_fold_test(test, deciding[a], deciding[b], **design))
     return replace(pooled, models=models, pairs=pairs, test_name=FOLD_TESTS[test])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -54,8 +55,8 @@ def compare_columns(
     thresholds = {}
     if meaning.goal:
         decisions = decide(
-            whole, meaning.goal, brief.costs, fold_labels and fold_labels.codes, brief.settings.seed
-        )  # type: ignore[arg-type]
+            whole, meaning.goal, brief.costs, fold_labels.codes if fold_labels else None, brief.settings.seed
+        )
         whole, thresholds = decisions.labelled, dict(zip(names, decisions.thresholds, strict=False))
         notes += decisions.notes
     result = _compared(names, meaning.metrics, whole, fold_labels, brief)
@@ -124,7 +125,8 @@ def _against_target(
 ) -> dict[str, TestResult]:
     if not whole.models[0].has("labels"):
         raise InputError("A target error is a share of wrong labels, so it needs a classification problem.")
-    error, asked = MEASURES["error"], {"alternative": "greater", "confidence": confidence}
+    error = MEASURES["error"]
+    asked: dict[str, Any] = {"alternative": "greater", "confidence": confidence}
     if folds and (scores := fold_scores(names, [error], whole, folds)):
         share = 1 / (len(scores.names) - 1)
         return {

@@ -154,7 +154,9 @@ def _by_quantiles(
     evidence: Evidence, a: int, b: int, effect: float, gaps: Floats, settings: Settings
 ) -> TestResult:
     question, left_out = settings.question, evidence.jackknife
-    at_most, at_least = ((1 + np.count_nonzero(side)) / (1 + len(gaps)) for side in (gaps <= 0, gaps >= 0))
+    at_most, at_least = (
+        (1 + int(np.count_nonzero(side))) / (1 + len(gaps)) for side in (gaps <= 0, gaps >= 0)
+    )
     if left_out is None:
         method, (low, high) = "paired_percentile_bootstrap", intervals.percentile(gaps, question.tail)
     else:

@@ -3,7 +3,7 @@
 A `Plan` yields a function of a chunk of rows, and is sent its sum over all the chunks.
 """
 
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeVar
@@ -22,21 +22,26 @@ _BLOCK_CELLS = 1 << 17
 
 @dataclass(frozen=True)
 class Chunk:
-    """Every model's predictions for the same rows. `start` is the number of rows before them."""
+    """Every model's predictions for the same rows. `start` is the number of rows before them.
+
+    With `repeats`, each row stands for that many identical, independent rows.
+    """
 
     models: Sequence[Predictions]
     groups: Codes | None = None
     start: int = 0
-    _remembered: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
-
-    def remembered(self, key: Hashable, compute: Callable[[], Outcome]) -> Outcome:
-        """Small results that several measures share, such as the confusion counts."""
-        if key not in self._remembered:
-            self._remembered[key] = compute()
-        return self._remembered[key]
+    repeats: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.models[0])
+
+    def counted(self) -> Sequence[Predictions]:
+        """The models, with repeats as weights, which is the same for totals."""
+        return (
+            self.models
+            if self.repeats is None
+            else [replace(rows, weights=self.repeats) for rows in self.models]
+        )
 
     @property
     def units(self) -> Array:
@@ -116,6 +121,12 @@ def run_on(plan: Plan[Outcome], whole: Chunk) -> Outcome:
     return run(plan, lambda request: request(whole))
 
 
+def done(outcome: Outcome) -> Plan[Outcome]:
+    """A plan that needs no pass."""
+    yield from ()
+    return outcome
+
+
 def together(plans: Sequence[Plan[Any]]) -> Plan[list[Any]]:
     """Several plans that share their passes."""
     outcomes: list[Any] = [None] * len(plans)
@@ -141,7 +152,7 @@ def whole_of(design: Design) -> Plan[Chunk]:
     if design.in_memory:
         return design.sample
     chunks: list[Chunk] = (yield lambda chunk: Kept([chunk])).items
-    groups = None if design.groups is None else frozen(np.concatenate([chunk.groups for chunk in chunks]))  # type: ignore[misc]
+    groups = None if design.groups is None else frozen(np.concatenate([chunk.groups for chunk in chunks]))
     return Chunk([joined(parts) for parts in zip(*(chunk.models for chunk in chunks), strict=True)], groups)
 
 
@@ -154,11 +165,15 @@ def moments_of(design: Design, columns: Callable[[Chunk], Sequence[Floats]]) -> 
             values, weights = np.array(columns(block), np.float64), block.models[0].weights
             if weights is not None:
                 values *= weights
-            return Moments.of(values) if block.groups is None else by_group(values, block.groups, groups or 0)
+            return (
+                Moments.of(values, block.repeats)
+                if block.groups is None
+                else by_group(values, block.groups, groups or 0)
+            )
 
     def of_chunk(chunk: Chunk) -> Moments | Floats:
         size = max(_BLOCK_CELLS // len(chunk.models), 4096, groups or 0)
-        if len(chunk) <= size:
+        if len(chunk) <= size or chunk.repeats is not None:
             return of_block(chunk)
         work = len(chunk) * len(chunk.models)
         return reduce(

@@ -1,6 +1,6 @@
 """The paired bootstrap and the jackknife of any measure, by the quickest route that its tally allows."""
 
-from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,36 +12,19 @@ from foldwise.metrics.counts import CONFUSION
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
 from foldwise.stats.draws import CellDraws, Draws, Jackknife, UnitDraws, replicated
-from foldwise.studies.compare.passes import Chunk, Design, Plan, run_on, whole_of
+from foldwise.studies.compare.passes import Chunk, Design, Plan, whole_of
 from foldwise.studies.compare.settings import Settings
-
-_JOINT_CELLS = 1 << 20
-# One multinomial count costs about as much as drawing this many rows.
-_ROWS_PER_CELL = 100
 
 
 def bootstrap(metric: Metric, design: Design, settings: Settings) -> Plan[Floats]:
     """The measure of each model in each replicate; NaN where it is undefined."""
     sample, resamples, seed = design.sample, settings.resamples, settings.seed
     within_classes = metric.within_classes and design.groups is None
-    additive = isinstance(metric.tally, Additive)
-    classes = len(sample.models[0].classes)
-    if (
-        additive
-        and design.plain
-        and metric.needs == "labels"
-        and classes ** (len(sample.models) + 1) <= _JOINT_CELLS
-    ):
-        sizes = yield lambda chunk: chunk.remembered("joint cells", lambda: _joint_cells(chunk))
-        cells = np.flatnonzero(sizes)
-        if len(cells) <= max(256, design.rows * len(sample.models) / _ROWS_PER_CELL):
-            distinct = sample.remembered("distinct rows", lambda: _rows_of_cells(sample, cells))
-            strata = distinct.models[0].truth * within_classes
-            draws = sample.remembered(
-                (resamples, seed, within_classes), lambda: CellDraws(resamples, seed, sizes[cells], strata)
-            )
-            return run_on(_resampled(metric, Design.of(distinct), draws), distinct)
-    if within_classes and not additive:
+    if sample.repeats is not None:
+        strata = sample.models[0].truth * within_classes
+        draws = _cell_draws(resamples, seed, sample.repeats.astype(np.int64).tobytes(), strata.tobytes())
+        return (yield from _resampled(metric, design, draws))
+    if within_classes and not isinstance(metric.tally, Additive):
         whole = yield from whole_of(design)
         return _of_rows(metric, whole, *UnitDraws.within_classes(whole.models[0].truth, resamples, seed))
     return (yield from _resampled(metric, design, UnitDraws.of(design.units, resamples, seed)))
@@ -72,22 +55,10 @@ def drawn_sizes(
     ]
 
 
-def _joint_cells(chunk: Chunk) -> Array:
-    """How many rows have each combination of the truth and every model's label."""
-    classes, cells = len(chunk.models[0].classes), chunk.models[0].truth.astype(np.intp)
-    for model in chunk.models:
-        cells *= classes
-        cells += model.output("labels")
-    return np.bincount(cells, minlength=classes ** (len(chunk.models) + 1))
-
-
-def _rows_of_cells(sample: Chunk, cells: Array) -> Chunk:
-    first = sample.models[0].take(slice(0))
-    shape = (len(first.classes),) * (len(sample.models) + 1)
-    truth, *labels = (frozen(codes.astype(np.int32)) for codes in np.unravel_index(cells, shape))
-    return Chunk(
-        [replace(first, truth=truth, labels=codes, scores=None, probabilities=None) for codes in labels]
-    )
+@lru_cache(maxsize=2)
+def _cell_draws(resamples: int, seed: int, sizes: bytes, strata: bytes) -> CellDraws:
+    """Remembered, so that all the measures of one comparison draw only once."""
+    return CellDraws(resamples, seed, np.frombuffer(sizes, np.int64), np.frombuffer(strata, np.int32))
 
 
 def _of_rows(metric: Metric, whole: Chunk, draws: Draws, units: Array) -> Floats:
@@ -107,11 +78,11 @@ def _resampled(metric: Metric, design: Design, draws: Draws) -> Plan[Floats]:
         count, limits.RESAMPLED_TOTALS, "resampled totals to keep", "Use fewer resamples or models."
     )
 
+    totals_of = tally.drawn_totals
+
     def drawn(chunk: Chunk) -> Floats:
         units = chunk.units
-        return replicated(
-            [metric.tally.drawn_totals(m, units, metric.options) for m in chunk.models], draws, len(chunk)
-        )  # type: ignore[attr-defined]
+        return replicated([totals_of(m, units, metric.options) for m in chunk.models], draws, len(chunk))
 
     totals = yield drawn
     return _finite(

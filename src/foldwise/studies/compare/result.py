@@ -196,7 +196,7 @@ class Comparison(Result):
     def contents(self) -> dict[str, Any]:
         sample, small = self.design.sample.models[0], self._small
         matrices = small and sample.has("labels") and len(sample.classes) <= _MOST_LISTED_CLASSES
-        optional = {
+        optional: dict[str, Any] = {
             "groups": self.design.groups,
             "gate": self.gate,
             "thresholds": {name: _exported(chosen) for name, chosen in self.thresholds.items()},
@@ -204,8 +204,9 @@ class Comparison(Result):
             "folds": self.folds and {"names": self.folds.names, "values": self.folds.values},
             "pooled": self.pooled and {key: self.pooled.to_dict()[key] for key in ("models", "pairs")},
             "omnibus": self.omnibus,
-            "target_error": self.target_tests
-            and {"target": self.brief.target_error, "tests": self.target_tests},
+            "target_error": {"target": self.brief.target_error, "tests": self.target_tests}
+            if self.target_tests
+            else None,
             "confusion": matrices
             and {name: ConfusionMatrix.of(rows) for name, rows in self._predictions.items()},
             "calibration": small and self.calibration,

@@ -188,7 +188,7 @@ def parts_of_dask(columns: Columns) -> list[Any]:
     import dask
     import polars as pl
 
-    given = [columns.truth, *columns.outputs.values(), columns.weights, columns.groups]
+    given: list[Any] = [columns.truth, *columns.outputs.values(), columns.weights, columns.groups]
     partitions = {getattr(values, "npartitions", None) for values in given if values is not None}
     if len(partitions) > 1:
         raise InputError("All the columns must come from one Dask data frame; their partitions differ.")

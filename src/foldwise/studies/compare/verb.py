@@ -61,11 +61,13 @@ def compare(
     scheduler:    the address of a Dask scheduler, for the columns of a Dask data frame
     """
     settings = Settings(method, test, resamples, seed, confidence)
-    metrics = [] if metric is None else list(metric) if isinstance(metric, list | tuple) else [metric]
+    metrics: list[Any] = (
+        [] if metric is None else list(metric) if isinstance(metric, list | tuple) else [metric]
+    )
     priced = None if costs is None else Costs.of(costs)
     brief = Brief(
         settings, metrics, positive, classes, threshold, priced, baseline, margin, target_error, better
-    )  # type: ignore[arg-type]
+    )
     if library_of(y) != "dask" and (scheme is not None or is_tagging(y, metrics)):
         columns = Columns(y, named_columns(models, "the models"), weights, groups)
         return compare_taggers(columns, brief, by, folds, scheme)
