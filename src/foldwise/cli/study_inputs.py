@@ -16,6 +16,7 @@ Scale = Annotated[bool, Option("--scale/--no-scale", help="Give every column uni
 Splits = Annotated[
     str | None, Option("--splits", metavar="SCHEME", help="Such as 3x5 (the usual) or kfold:5.")
 ]
+Draws = Annotated[int | None, Option("--draws", metavar="N", help="Random orders of labelling per split.")]
 
 _RANGE = re.compile(r"(\d{1,4}) *(?:-|–|\.\.|:) *(\d{1,4})")
 
@@ -57,7 +58,7 @@ def features_of(
     if not features.width:
         raise InputError(f"There is no column left to learn from in {table.title}.")
     readers = {"y": lambda name: target_column(table, name, task), "time": table.feature}
-    return features, {role: readers.get(role, table.labels)(name) for role, name in named.items()}  # type: ignore[operator]
+    return features, {role: readers.get(role, table.labels)(name) for role, name in named.items()}
 
 
 def texts_of(file: str, encoding: str, column: str, group: str | None) -> tuple[Any, dict[str, Any]]:

@@ -87,7 +87,8 @@ class _Dynamics:
         row, chance, after, reward, ended = np.array(outcomes, np.float64).T
         places = row.astype(np.intp), after.astype(np.intp)
         moves = csr_array((chance * (1 - ended), places), shape=(states * actions, states))
-        return cls(np.bincount(places[0], chance * reward, states * actions), moves, (states, actions))
+        rewards = np.bincount(places[0], chance * reward, states * actions).astype(np.float64)
+        return cls(rewards, moves, (states, actions))
 
     def under(self, actions: Indices) -> tuple[Floats, Any]:
         rows = np.arange(self.shape[0]) * self.shape[1] + actions

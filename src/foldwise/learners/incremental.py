@@ -14,6 +14,6 @@ class Incremental(BaseEstimator):
         self.estimator, self.classes = estimator, classes
 
     def fit(self, X: Any, y: Array) -> Self:
-        self.model_ = clone(self.estimator)
+        self.model_ = clone(self.estimator, safe=False)
         self.model_.partial_fit(X, y, **({} if self.classes is None else {"classes": self.classes}))
         return self

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -54,8 +54,9 @@ class HiddenMarkovTagger(BaseEstimator):
         self.shapes_ = {shape: symbol for symbol, shape in enumerate(shapes, 1 + len(seen))}
 
         emissions = np.zeros((size, 1 + len(seen) + len(shapes)))
-        np.add.at(emissions, (codes, [self.words_[word] for word in words]), 1)
-        np.add.at(emissions, (codes[rare], [self.shapes_[_shape(words[place])] for place in rare]), 1)
+        np.add.at(emissions, (codes, np.array([self.words_[word] for word in words])), 1)
+        by_shape = np.array([self.shapes_[_shape(words[place])] for place in rare], np.intp)
+        np.add.at(emissions, (codes[rare], by_shape), 1)
         # Symbol 0 is a new word of a new shape. Smoothing in proportion keeps rare tags from claiming it.
         emissions += self.smoothing * emissions.sum(1, keepdims=True) / emissions.shape[1]
         # The extra last row is the state before a sentence.
@@ -135,4 +136,4 @@ class RandomFieldTagger(BaseEstimator):
             return [[self.tags_[int(code)] for code in tagger.tag(_features(words))] for words in sentences]
 
 
-TAGGERS = {"hmm": HiddenMarkovTagger, "crf": RandomFieldTagger}
+TAGGERS: dict[str, Any] = {"hmm": HiddenMarkovTagger, "crf": RandomFieldTagger}

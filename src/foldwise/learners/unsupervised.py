@@ -1,14 +1,17 @@
 """Learners without a target. Each has one parameter for its size: clusters, components or bandwidth."""
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import digamma
 from sklearn.base import BaseEstimator, ClusterMixin, DensityMixin, clone
 from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA, KernelPCA, LatentDirichletAllocation, TruncatedSVD
+from sklearn.decomposition import NMF, PCA, KernelPCA, LatentDirichletAllocation, TruncatedSVD
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier
@@ -84,6 +87,36 @@ class GaussianKernelDensity(DensityMixin, BaseEstimator):
         return logs - math.log(rows) - columns * math.log(self.bandwidth * math.sqrt(2 * math.pi))
 
 
+class DirichletTopics(BaseEstimator):
+    """scikit-learn's latent Dirichlet allocation, started from a non-negative factorisation of the counts.
+
+    From a random start it often merges two topics, and then a larger number of topics looks better than it is.
+    """
+
+    def __init__(self, n_components: int = 10, passes: int = 5, random_state: int | None = None) -> None:
+        self.n_components, self.passes, self.random_state = n_components, passes, random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:  # noqa: ARG002
+        size, documents, seed = self.n_components, X.shape[0], self.random_state
+        start = NMF(size, init="nndsvda", solver="mu", beta_loss=1, tol=1e-3, random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            weights = start.fit_transform(X)
+        # Without decay, and with all documents in one batch, each partial fit is a pass of the batch method.
+        whole = {"learning_decay": 0.0, "batch_size": documents, "total_samples": documents}
+        lda = LatentDirichletAllocation(size, mean_change_tol=0.01, random_state=seed, **whole).partial_fit(
+            X[:1]
+        )
+        lda.components_ = counts = start.components_ * weights.sum(0)[:, None] + lda.topic_word_prior_
+        lda.exp_dirichlet_component_ = np.exp(digamma(counts) - digamma(counts.sum(1, keepdims=True)))
+        for _ in range(self.passes):
+            lda.partial_fit(X)
+        self.lda_, self.components_ = lda, lda.components_
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        return self.lda_.transform(X)
+
+
 def _mixture() -> Any:
     # The floor under the variances keeps a component from collapsing on a few rows or on a repeated value.
     return GaussianMixture(n_init=2, reg_covar=1e-4)
@@ -101,5 +134,5 @@ REDUCERS: Shelf = {
     "kernel_pca": lambda: KernelPCA(kernel="rbf", fit_inverse_transform=True, alpha=0.01),
     "lsa": TruncatedSVD,
 }
-TOPIC_MODELS: Shelf = {"lda": lambda: LatentDirichletAllocation(max_iter=20, mean_change_tol=0.01)}
+TOPIC_MODELS: Shelf = {"lda": DirichletTopics}
 DENSITIES: Shelf = {"kernel_density": GaussianKernelDensity, "gaussian_mixture": _mixture}

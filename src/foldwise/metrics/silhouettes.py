@@ -11,31 +11,61 @@ from foldwise.core.estimate import Undefined, UndefinedWarning
 from foldwise.core.inputs import as_numbers, check_aligned
 from foldwise.core.jit import kernel
 from foldwise.core.labels import Labels, as_labels
-from foldwise.core.threads import blocks, thread_map
+from foldwise.core.threads import blocks
 
-_ROWS, _COLUMNS = 128, 512
+_TILE = 256
 
 
 @kernel(reorder=True)
 def _add_distances(
-    products: Floats, norms: Floats, top: int, left: int, cluster: Array, ends: Array, sums: Floats
+    products: Floats,
+    norms: Floats,
+    top: int,
+    left: int,
+    cluster: Array,
+    sizes: Array,
+    ends: Array,
+    state: Floats,
 ) -> None:
-    """Add one tile of distances to each row's sum per cluster. The rows are sorted by cluster."""
+    """Add a tile's distances, on and above the diagonal, to both of their rows.
+
+    The rows are sorted by cluster, and each meets the others in order. So one running sum a row is enough:
+    when a cluster ends, it becomes the row's own sum or a candidate for its nearest mean.
+    """
+    running, own, nearest = state[0], state[1], state[2]
     right = left + products.shape[1]
     for place in range(len(products)):
-        row, start = top + place, left
-        if left <= row < right:
+        row, start = top + place, max(left, top + place)
+        if start == row:
             products[place, row - left] = norms[row]  # Rounding would set a row apart from itself.
         while start < right:
-            stop = min(ends[cluster[start]], right)
-            dots, others, total = products[place, start - left : stop - left], norms[start:stop], 0.0
+            other, norm = cluster[start], norms[row]
+            stop = min(ends[other], right)
+            dots, others, sums = (
+                products[place, start - left : stop - left],
+                norms[start:stop],
+                running[start:stop],
+            )
+            total = 0.0
             for column in range(len(dots)):
-                total += math.sqrt(max(norms[row] + others[column] - 2 * dots[column], 0.0))
-            sums[place, cluster[start]] += total
+                distance = math.sqrt(max(norm + others[column] - 2 * dots[column], 0.0))
+                sums[column] += distance
+                total += distance
+            running[row] += total
+            if stop == ends[other]:
+                if other == cluster[row]:
+                    own[row] = running[row]
+                else:
+                    nearest[row] = min(nearest[row], running[row] / sizes[other])
+                running[row] = 0.0
             start = stop
+        if row + 1 == ends[cluster[row]]:
+            for column in range(max(left, row + 1), right):
+                nearest[column] = min(nearest[column], running[column] / sizes[cluster[row]])
+                running[column] = 0.0
 
 
-def silhouette_widths(points: Any, labels: Labels) -> Floats:
+def _widths(points: Any, labels: Labels) -> Floats:
     """Each row's (b − a) / max(a, b), in order of cluster; 0 for a row alone in its cluster."""
     order, sizes = np.argsort(labels.codes, kind="stable"), labels.counts()
     points, cluster, ends = points[order], labels.codes[order], np.cumsum(sizes)
@@ -45,21 +75,16 @@ def silhouette_widths(points: Any, labels: Labels) -> Floats:
     else:
         points -= points.mean(0)  # Far from the origin, the squares would cancel.
         norms = np.einsum("ij,ij->i", points, points)
-    tiles = [(part.start, points[part].T) for part in blocks(len(order), _COLUMNS)]
-
-    def widths(part: slice) -> Floats:
-        sums, rows = np.zeros((part.stop - part.start, len(sizes))), points[part]
-        for left, tile in tiles:
-            products = np.ascontiguousarray((rows @ tile).toarray()) if sparse else rows @ tile
-            _add_distances(products, norms, part.start, left, cluster, ends, sums)
-        own, peers = (np.arange(len(sums)), cluster[part]), sizes[cluster[part]] - 1
-        within = sums[own] / np.maximum(peers, 1)
-        sums[own] = np.inf
-        between = (sums / sizes).min(1)
-        scale = np.maximum(within, between)
-        return np.divide(between - within, scale, out=np.zeros(len(sums)), where=(peers > 0) & (scale > 0))
-
-    return np.concatenate(thread_map(widths, blocks(len(order), _ROWS), len(order) ** 2))
+    state = np.repeat([[0.0], [0.0], [np.inf]], len(order), axis=1)
+    tiles = [(part.start, points[part]) for part in blocks(len(order), _TILE)]
+    for place, (top, rows) in enumerate(tiles):
+        for left, columns in tiles[place:]:
+            products = np.ascontiguousarray((rows @ columns.T).toarray()) if sparse else rows @ columns.T
+            _add_distances(products, norms, top, left, cluster, sizes, ends, state)
+    peers = sizes[cluster] - 1
+    within, between = state[1] / np.maximum(peers, 1), state[2]
+    scale = np.maximum(within, between)
+    return np.divide(between - within, scale, out=np.zeros(len(order)), where=(peers > 0) & (scale > 0))
 
 
 def mean_silhouette(points: Any, labels: Labels) -> float:
@@ -68,7 +93,7 @@ def mean_silhouette(points: Any, labels: Labels) -> float:
         return Undefined("all rows are in one cluster, and a silhouette needs two or more")
     if len(labels.classes) == len(labels.codes):
         return Undefined("every row is a cluster of its own")
-    return float(silhouette_widths(points, labels).mean())
+    return float(_widths(points, labels).mean())
 
 
 def as_points(X: Any) -> Any:

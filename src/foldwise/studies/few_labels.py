@@ -51,28 +51,22 @@ def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> 
 
 @dataclass(frozen=True)
 class _Simulation:
+    """Which rows get a label matters much, so each split averages over `draws` random orders."""
+
     table: Labelled
     folds: OnFolds
+    draws: int
     jobs: int
     seed: int
 
     @classmethod
     def of(
-        cls, table: Labelled, splits: Any, groups: Any, confidence: float, jobs: int, seed: int
+        cls, table: Labelled, splits: Any, groups: Any, draws: int, confidence: float, jobs: int, seed: int
     ) -> "_Simulation":
         check_aligned({"X": table.problem.X, "the groups": groups})
         y, groups = table.problem.y, None if groups is None else as_labels(groups, "the groups")
-        return cls(
-            table,
-            OnFolds.of(splits, len(y), as_labels(y, "the target"), groups, confidence, seed),
-            jobs,
-            seed,
-        )
-
-    @property
-    def draws(self) -> int:
-        """Which rows get a label matters much, so on small data each split averages over several orders."""
-        return 3 if self.folds.splits.rows <= 2_000 else 1
+        folds = OnFolds.of(splits, len(y), as_labels(y, "the target"), groups, confidence, seed)
+        return cls(table, folds, check_count(draws, "draws"), jobs, seed)
 
     @property
     def pool(self) -> int:
@@ -129,7 +123,7 @@ class _Simulation:
             return Table(title, ["labels", *lines], rows, caption)
 
         def chart(name: str, title: str, lines: Mapping[str, Any], caption: str, y_label: str) -> LineChart:
-            series = [series_of(label, x, line) for label, line in lines.items()]  # type: ignore[arg-type]
+            series = [series_of(label, x, line) for label, line in lines.items()]
             return LineChart(
                 name, title, series, log_x=as_shares, caption=caption, x_label=x_label, y_label=y_label
             )
@@ -188,6 +182,7 @@ def semisupervised(
     positive: object = None,
     splits: Any = None,
     groups: Column | None = None,
+    draws: int | None = None,
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
@@ -205,7 +200,8 @@ def semisupervised(
         raise InputError(
             "The target has the label -1. Pass only rows whose class is known: this study hides labels itself."
         )
-    simulation = _Simulation.of(table, splits, groups, confidence, jobs, seed)
+    draws = (3 if table.problem.rows <= 2_000 else 1) if draws is None else draws
+    simulation = _Simulation.of(table, splits, groups, draws, confidence, jobs, seed)
     asked = as_numbers(np.ravel(_SHARES if shares is None else shares), "the shares")
     if asked.min() <= 0 or asked.max() > 1:
         raise InputError(
@@ -250,6 +246,7 @@ def active(
     positive: object = None,
     splits: Any = None,
     groups: Column | None = None,
+    draws: int | None = None,
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
@@ -260,10 +257,9 @@ def active(
     "least_confident", "entropy", or a function of (fitted model, pool) that gives each row's priority.
     """
     table = Labelled.of(X, y, metric, positive, "classification")
-    simulation, classes = (
-        _Simulation.of(table, splits, groups, confidence, jobs, seed),
-        len(table.read.classes),
-    )
+    draws = (5 if table.problem.rows <= 20_000 else 2) if draws is None else draws
+    simulation = _Simulation.of(table, splits, groups, draws, confidence, jobs, seed)
+    classes = len(table.read.classes)
     start = check_count(
         max(classes, min(10, simulation.pool // 4)) if start is None else start, "start", classes
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
+from sklearn.pipeline import Pipeline
 
 from foldwise.core.arrays import Array, Column, Indices
 from foldwise.core.errors import InputError, counted, quoted
@@ -52,11 +53,21 @@ def _edges(stamps: Array, start: int, size: int) -> Indices:
 
 
 def _needed_block(models: Mapping[str, Predictions]) -> int:
-    losses = [
+    losses: list[Array] = [
         (rows.labels != rows.truth) * 1.0 if rows.classes else np.abs(rows.output("values") - rows.truth)
         for rows in models.values()
     ]
     return max(map(block_length, [*losses, *(loss - losses[0] for loss in losses[1:])]))
+
+
+def _parts_of(spec: Any, table: Labelled) -> tuple[list[Any], Any]:
+    """Of a pipeline, only the last step goes on learning."""
+    steps, model = ([], spec) if hasattr(spec, "partial_fit") else table.parts_of(spec)
+    if isinstance(model, Pipeline):
+        return [(f"step{place}", step) for place, (_, step) in enumerate(model.steps[:-1])], model.steps[-1][
+            1
+        ]
+    return steps, model
 
 
 def _resampled(metric: Metric) -> Metric:
@@ -135,7 +146,7 @@ def online(
 
     data, models = table.data(), {}
     for name, spec in by_name(_DEFAULTS[table.problem.task] if learners is None else learners).items():
-        steps, model = table.parts_of(spec)
+        steps, model = _parts_of(spec, table)
         if not hasattr(model, "partial_fit"):
             raise InputError(
                 f"{quoted(name)} has no partial_fit, so it cannot learn online. Try sgd, perceptron or naive_bayes."
@@ -146,7 +157,7 @@ def online(
             0
         ][0].test
         table.check_outputs(name, models[name])
-        if refits:
+        if refits and hasattr(model, "fit") and hasattr(model, "get_params"):
             past = [(order[:start], order[start:stop]) for start, stop in pairwise(stages)]
             (parts,) = cross_fit(behind(steps, model), data, past, table.read, **options)
             models[f"{name} (batch)"] = joined([part.test for part in parts])

@@ -25,6 +25,7 @@ def command(
     drop: inputs.Drop = None,
     group: options.Group = None,
     splits: inputs.Splits = None,
+    draws: inputs.Draws = None,
     jobs: options.Jobs = -1,
     as_json: options.Json = False,
     report: options.Report = None,
@@ -38,6 +39,6 @@ def command(
 
     with session(report):
         X, given = inputs.features_of(file, encoding, drop, y=target, task="classification", groups=group)
-        given |= {"splits": splits, "confidence": confidence, "jobs": jobs, "seed": seed}
+        given |= {"splits": splits, "draws": draws, "confidence": confidence, "jobs": jobs, "seed": seed}
         given |= {"shares": inputs.numbers_in(shares, "--shares"), "metric": metric, "positive": positive}
         emit(semisupervised(X, learners=options.names_in(learners), base=base, **given), as_json, report)

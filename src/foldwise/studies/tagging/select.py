@@ -97,7 +97,8 @@ class _Corpus:
 
     def nested(self, name: str, learner: Learner, pairs: Sequence[Any]) -> list[Any]:
         """The tags of each split's test sentences, from the setting that its training sentences chose."""
-        chosen, tagged = [self.tuned(name, learner, train) for train, _ in pairs], {}
+        chosen = [self.tuned(name, learner, train) for train, _ in pairs]
+        tagged: dict[int, Any] = {}
         for place in set(chosen):
             splits = [split for split, own in enumerate(chosen) if own == place]
             settings = [learner.settings(self.seed)[place]]

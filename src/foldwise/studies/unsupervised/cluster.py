@@ -120,7 +120,7 @@ def _doubts(tried: dict[str, Tried]) -> list[str]:
     doubts = [
         f"BIC prefers one cluster for {name}: the rows may have no cluster structure."
         for name, own in tried.items()
-        if "bic" in own.scores and len(own.sizes) > 1 and own.sizes[own.scores["bic"].argmin()] == 1
+        if "bic" in own.scores and len(own.sizes) > 1 and own.sizes[int(own.scores["bic"].argmin())] == 1
     ]
     widest = np.fmax.reduce(np.concatenate([own.scores["silhouette"].mean(1) for own in tried.values()]))
     if widest < _NO_STRUCTURE:

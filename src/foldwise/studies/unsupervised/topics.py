@@ -52,7 +52,8 @@ def topics(
     # Topic models are slow to fit, so by default the folds are not repeated.
     scheme = KFold(5) if splits is None else splits
     folds = OnFolds.of(scheme, len(points.kept), None, points.labels(groups, "the groups"), confidence, seed)
-    sizes = sizes_of(topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", int(folds.splits.sizes[0].min()))
+    most = min(int(folds.splits.sizes[0].min()), len(points.names))
+    sizes = sizes_of(topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", most)
     bench, read = Bench(points, folds, False, jobs, seed), partial(_completed, seed)
     tried = {
         name: Tried("topic", sizes, {PERPLEXITY.name: np.array(bench.fit(name, estimator, sizes, read))})
