@@ -1,14 +1,15 @@
 """python -m benchmarks.coverage: how often compare's default intervals cover, and its tests raise false alarms.
 
-Two exchangeable models are scored on each simulated test set, so every difference found is a false alarm.
-The true values come from four million rows, and the textbook width is that of the percentile bootstrap's
-normal counterpart: 3.92 times the estimate's standard deviation over the trials.
+The models on each simulated test set are exchangeable, so every difference found is a false alarm.
+The true values come from four million rows. The textbook width is that of estimate ± 1.96 standard errors,
+with the standard error taken from the spread over the trials.
 """
 
 import argparse
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
+from string import ascii_lowercase
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -96,22 +97,20 @@ def true_values(population):
     return {name: measure(name).score(rows) for name in BY_TASK[population.task].split()}
 
 
-def run_cell(cell, names, trials, resamples, seed):
-    """For each measure, an array of trials by (value, low, high, p, rows of the rarest class)."""
+def run_cell(cell, names, trials, resamples, seed, count):
+    """For each measure, an array of trials by (value, low, high, least adjusted p, rows of the rarest class)."""
     rng = np.random.default_rng([seed, cell.rows, round(100 * cell.share), cell.grouped])
     metrics = {name: measure(name) for name in names}
     found = {name: [] for name in names}
     for trial in range(trials):
-        (a, b), groups = simulate(cell, rng)
+        made, groups = simulate(cell, rng, count)
+        a, models = made[0], dict(zip(ascii_lowercase, made, strict=False))
         rarest = np.bincount(a.truth, minlength=len(a.classes)).min() if a.classes else cell.rows
         for name, metric in metrics.items():
-            standings = evaluate(
-                {"a": a, "b": b}, [metric], Settings(resamples=resamples, seed=trial), groups=groups
-            )
+            standings = evaluate(models, [metric], Settings(resamples=resamples, seed=trial), groups=groups)
             estimate = standings.models["a"][metric.name]
-            found[name].append(
-                (estimate.value, estimate.low, estimate.high, standings.pairs[0].test.p, rarest)
-            )
+            least = np.fmin.reduce([pair.p_adjusted for pair in standings.pairs])
+            found[name].append((estimate.value, estimate.low, estimate.high, least, rarest))
     truths = true_values(replace(cell, rows=4_000_000, grouped=False))
     return {name: (truths[name], np.array(rows)) for name, rows in found.items()}
 
@@ -147,7 +146,8 @@ def report(results, every_cell):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
-    parser.add_argument("--resamples", type=int, default=2000)
+    parser.add_argument("--resamples", type=int, default=512)
+    parser.add_argument("--models", type=int, default=2)
     parser.add_argument("--rows", type=int, nargs="+", default=[50, 200, 500, 5000])
     parser.add_argument("--skill", type=float, default=1.5, help="1.5 gives an AUC of 0.86")
     parser.add_argument("--measures", nargs="+")
@@ -161,7 +161,10 @@ def main():
     for task, rows, grouped in product(options.tasks, options.rows, (False, True)):
         if names := [name for name in BY_TASK[task].split() if name in (options.measures or [name])]:
             work |= {Cell(task, rows, share, grouped, options.skill): names for share in shares[task]}
-    jobs = (delayed(run_cell)(*job, options.trials, options.resamples, options.seed) for job in work.items())
+    jobs = (
+        delayed(run_cell)(*job, options.trials, options.resamples, options.seed, options.models)
+        for job in work.items()
+    )
     report(dict(zip(work, Parallel(options.jobs)(jobs), strict=True)), options.every_cell)
 
 

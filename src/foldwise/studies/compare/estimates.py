@@ -19,9 +19,9 @@ from foldwise.studies.compare.settings import Settings
 
 _FAMILY_OF_METHOD = {"wilson": "share", "clopper_pearson": "share", "delong": "auc", "t": "mean"}
 # How much of one unseen unit each end allows for; chosen in benchmarks/coverage.py.
-_UNSEEN = {"mean": 0.85, "labels": 0.7, "scores": 0.5}
-# The lowest of many cost lines is optimistic by about n^(-2/3), of which the bootstrap sees only a part.
-_ENVELOPE_BIAS = 1.7
+_UNSEEN = {"mean": 0.85, "labels": 0.7, "scores": 0.65}
+# The lowest of many cost lines is optimistic by about n^(-2/3), and the bootstrap sees only part of that error.
+_ENVELOPE_BIAS, _ENVELOPE_VARIANCE = 1.7, 1.15
 
 
 def check_method(metric: Metric, method: str) -> None:
@@ -134,9 +134,9 @@ def _of_auc(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     # This share of a class could be ranked at random and go unseen, which matters when no pair is out of order.
     sample = evidence.design.sample.models[0]
     if sample.output("scores").ndim == 1 or sample.positive is not None:
-        unseen = 1 - question.tail ** (1 / units)
+        unseen = 1 - question.alpha ** (1 / units)
     else:
-        unseen = (1 - question.tail ** (1 / evidence.rarest)) / len(sample.classes)
+        unseen = (1 - question.alpha ** (1 / evidence.rarest)) / len(sample.classes)
     diluted = value + unseen * (0.5 - value)
     ends = min(low, diluted), max(high, diluted)
     return Estimate(
@@ -165,7 +165,8 @@ def _of_median(evidence: Evidence, model: int, settings: Settings) -> Estimate:
 def _of_other(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     replicates = finite(evidence.replicates[model])
     variance, bias = float(replicates.var(ddof=1)), float(replicates.mean()) - evidence.values[model]
-    bias *= _ENVELOPE_BIAS if evidence.metric.formula is COST_CURVE_AREA else 1.0
+    if evidence.metric.formula is COST_CURVE_AREA:
+        bias, variance = bias * _ENVELOPE_BIAS, variance * _ENVELOPE_VARIANCE
     unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]
     return _with_unseen_unit(evidence, model, settings, variance, bias, unseen, "bootstrap_unseen_unit")
 
