@@ -29,12 +29,17 @@ class OneFeature(ClassifierMixin, BaseEstimator):
 
 
 def best_of_equals(seed, shift, metric="accuracy", learners=50, splits=None):
-    """The winner's score, its corrected score, and the exact score of the final model on new rows."""
+    """The winner's score, its corrected score, and the exact score of the final model on new rows.
+
+    `shift` separates the classes in every column; a pair makes the learners unequal, from one to the other.
+    """
     random = np.random.default_rng(seed)
     y = np.arange(100) % 2
-    X = random.normal(size=(100, learners)) + shift * y[:, None]
+    shifts = np.linspace(*np.broadcast_to(shift, 2), learners)
+    X = random.normal(size=(100, learners)) + shifts * y[:, None]
     equals = {str(column): OneFeature(column) for column in range(learners)}
     result = fw.select(X, y, equals, metric=metric, splits=splits, seed=seed, jobs=1)
+    shift = shifts[int(result.best)]
     cut, sign = result.model.estimator.cut_, result.model.estimator.sign_
     accuracy = (ndtr(sign * cut) + ndtr(sign * (shift - cut))) / 2
     truth = accuracy if metric == "accuracy" else ndtr(sign * shift / np.sqrt(2))
@@ -59,19 +64,18 @@ def _mean(values):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--trials", type=int, default=60)
     trials = parser.parse_args().trials
     print(
         "| Measure | Class shift | Truth | Winner's score − truth | Corrected − truth |\n|---|---|---|---|---|"
     )
-    for metric, shift in (("accuracy", 0.0), ("accuracy", 1.0), ("roc_auc", 0.0), ("roc_auc", 1.0)):
+    for metric, shift in (("accuracy", 0), ("accuracy", 1), ("roc_auc", 0), ("accuracy", (0, 1.2))):
         naive, corrected, truth = np.array(
             [best_of_equals(seed, shift, metric, splits="3x5") for seed in range(trials)]
         ).T
-        print(
-            f"| {metric} | {shift:g} | {truth.mean():.3f} | {_mean(naive - truth)} | {_mean(corrected - truth)} |",
-            flush=True,
-        )
+        shifts = " to ".join(map(str, np.atleast_1d(shift)))
+        errors = f"{_mean(naive - truth)} | {_mean(corrected - truth)}"
+        print(f"| {metric} | {shifts} | {truth.mean():.3f} | {errors} |", flush=True)
     print(
         "\n| Learner | AUC without groups | AUC with groups | Intervals above 0.5, with groups |\n|---|---|---|---|"
     )

@@ -4,7 +4,13 @@ import csv
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import foldwise as fw
 
 QUICK = ("--splits", "3", "--inner", "2", "--jobs", "1")
 
@@ -99,6 +105,18 @@ def test_every_scheme_is_on_the_command_line(cli, table, options, kind, words):
 def test_bad_input_gets_one_message(cli, table, options, message):
     refused = cli("select", table, *options.split())
     assert (refused.status, refused.out) == (2, "") and message in refused.err
+
+
+@pytest.mark.parametrize(
+    "learner", ["linear", make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression())]
+)
+def test_a_model_from_python_reads_a_file_as_it_saw_the_frame(cli, tmp_path, learner):
+    frame = pd.DataFrame({"country": ["NA", " DE", "?"] * 8, "floor": pd.Categorical([1, 2] * 12)})
+    y = np.array([1.0, 2.0, 4.0] * 8) + np.array([0, 10] * 12)
+    fw.select(frame, y, {"own": learner}, splits=2, out=tmp_path / "run")
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    predicted = rows_of(cli("predict", tmp_path / "run", tmp_path / "new.csv"))
+    assert [float(row["prediction"]) for row in predicted] == pytest.approx(y, abs=1e-3)
 
 
 EXPERIMENT = """

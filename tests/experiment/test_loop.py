@@ -76,7 +76,7 @@ def test_a_step_that_writes_into_its_input_harms_no_other_fit():
 
 
 def test_a_failed_fit_names_its_setting():
-    with pytest.raises(fw.InputError, match="failed with alpha=-1. InvalidParameterError"):
+    with pytest.raises(fw.InputError, match=r"failed with alpha=-1. InvalidParameterError"):
         cross_fit(
             fw.Learner(Ridge(), {"alpha": [1, -1]}),
             Data(X, Y),

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from foldwise.core.arrays import Indices
+from foldwise.experiment.failure import hear_again, recorded_warnings
 
 _MOST_BYTES = 1 << 29
 _MOST_ENTRIES = 96
@@ -64,6 +65,13 @@ class Step:
     key: str
 
 
+@dataclass(frozen=True)
+class _Memory:
+    tables: list[Any]
+    size: int
+    warnings: dict[str, str]
+
+
 class Data:
     """X is anything that `take` accepts; y is likewise, or None. Neither is ever changed.
 
@@ -73,7 +81,7 @@ class Data:
     def __init__(self, X: Any, y: Any = None, remembers: bool = True) -> None:
         self.X, self.y, self.remembers = X.tocsr() if hasattr(X, "tocsr") else X, y, remembers
         self._whole: dict[str, Any] = {}
-        self._recent: OrderedDict[tuple[str, bytes], tuple[list[Any], int]] = OrderedDict()
+        self._recent: OrderedDict[tuple[str, bytes], _Memory] = OrderedDict()
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
@@ -93,10 +101,12 @@ class Data:
         key = steps[-1].key, b"".join(hashlib.sha256(rows.tobytes()).digest() for rows in parts)
         known = self._recent.get(key)
         if known is None:
-            tables = self._transformed(steps, parts, pairwise)
-            known = tables, sum(map(_size, tables))
+            with recorded_warnings() as heard:
+                tables = self._transformed(steps, parts, pairwise)
+            known = _Memory(tables, sum(map(_size, tables)), heard)
+        hear_again(known.warnings)
         self._remember(key, known)
-        return [copy_of(table) for table in known[0]]
+        return [copy_of(table) for table in known.tables]
 
     def _transformed(self, steps: Sequence[Step], parts: Sequence[Indices], pairwise: bool) -> list[Any]:
         train, *others = self.inputs(steps[:-1], parts, pairwise)
@@ -106,13 +116,13 @@ class Data:
         train = fitted.fit_transform(train, y) if joint else fitted.fit(train, y).transform(train)
         return [train, *map(fitted.transform, others)]
 
-    def _remember(self, key: tuple[str, bytes], entry: tuple[list[Any], int]) -> None:
+    def _remember(self, key: tuple[str, bytes], entry: _Memory) -> None:
         with self._lock:
             recent = self._recent
             recent[key] = entry
             recent.move_to_end(key)
             while len(recent) > _MOST_ENTRIES or (
-                len(recent) > 1 and sum(size for _, size in recent.values()) > _MOST_BYTES
+                len(recent) > 1 and sum(memory.size for memory in recent.values()) > _MOST_BYTES
             ):
                 recent.popitem(last=False)
 

@@ -165,7 +165,7 @@ class _Lane(threading.Thread):
             _idle_workers.append(self.worker)
 
     def _outcomes(self, jobs: list[Any]) -> list[Any]:
-        with suppress(Exception):
+        with suppress(BaseException):  # A learner may even call exit().
             return self.worker.submit(_run, jobs).result()
         return [self._second_try(job) for job in jobs]
 
@@ -177,7 +177,7 @@ class _Lane(threading.Thread):
             self.worker.shutdown(wait=False, kill_workers=True)
             self._connect()
             return self.worker.submit(_run, [job]).result()[0]
-        except Exception as error:
+        except BaseException as error:
             return Failure.of(error)
 
 

@@ -30,6 +30,12 @@ def _hear(message: Any, category: type, *_where: Any) -> None:
     _heard.get(threading.get_ident(), {}).setdefault(category.__name__, first_line)
 
 
+def hear_again(heard: dict[str, str]) -> None:
+    """Pass on the warnings of remembered work, so that notes do not depend on which job did it first."""
+    for category, text in heard.items():
+        _heard.get(threading.get_ident(), {}).setdefault(category, text)
+
+
 @contextmanager
 def recorded_warnings() -> Iterator[dict[str, str]]:
     """This thread's first warning of each category. Python's hook is one for all threads, so they share it."""

@@ -61,12 +61,12 @@ def merged(parts: Sequence[Fits]) -> Fits:
     parts = sorted(parts, key=lambda part: part.split[0])
     split, row = np.concatenate([part.split for part in parts]), np.concatenate([part.row for part in parts])
     # Splits may have chosen different estimators, so only the outputs that all of them gave are kept.
-    partial = {
-        name: None for name in OUTPUTS if any(getattr(part.predictions, name) is None for part in parts)
+    partial: dict[str, Any] = {
+        n: None for n in OUTPUTS if any(getattr(p.predictions, n) is None for p in parts)
     }
     predictions = joined(
         [replace(parts[0].predictions, **partial), *(part.predictions for part in parts[1:])]
-    )  # type: ignore[arg-type]
+    )
     choices = dict(sorted(item for part in parts for item in part.choices.items()))
     if (np.diff(split) < 0).any():
         order = np.argsort(split, kind="stable")

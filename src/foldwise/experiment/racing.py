@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldwise.core.arrays import Floats, Mask
+from foldwise.core.arrays import Array, Floats, Mask
 
 _OPENING_SHARE = 0.4
 _OPENING_ROWS = 100
 # A gain below this share of the leader's standard error is not worth more fits.
-_WORTHWHILE = 0.25
+_WORTHWHILE = 0.5
 
 
 def opening_folds(test_sizes: Sequence[int], folds_per_repeat: int) -> int:
@@ -23,7 +23,7 @@ def _standard_error(scores: Floats, folds: int) -> Floats:
     return scores.std(axis=-1, ddof=1) / math.sqrt(folds)
 
 
-def survivors(scores: Floats, all_folds: int, flexibility: Floats | None = None) -> Mask:
+def survivors(scores: Floats, all_folds: int, flexibility: Array | None = None) -> Mask:
     """Settings whose paired gap to the leader, plus its standard error, would still be a worthwhile gain.
 
     Given `flexibility` (the one-standard-error rule), a simpler setting need only come within one error.
@@ -39,7 +39,7 @@ def survivors(scores: Floats, all_folds: int, flexibility: Floats | None = None)
     return alive
 
 
-def winner(scores: Floats, flexibility: Floats | None = None) -> int:
+def winner(scores: Floats, flexibility: Array | None = None) -> int:
     """The first best, as in GridSearchCV; given `flexibility`, the simplest within a standard error of it."""
     means = np.nan_to_num(scores.mean(axis=1), nan=-np.inf)
     best = int(means.argmax())

@@ -42,6 +42,8 @@ TRUSTED = frozenset(
         "sklearn.tree._tree.Tree",
     }
 )
+_LIKE_MISSING = ("?", "na", "n/a", "nan", "null")
+_MOST_LEVELS = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Model:
     """`estimator` is the fitted scikit-learn object; `predict` adds the tuned threshold or costs to it.
 
     `columns` gives each needed column's kind (number, date or text), and `container` what the estimator takes:
-    any table, or a pandas frame, a Polars frame or an array.
+    any table, or a pandas frame, a Polars frame or an array. `spellings` maps a file's trimmed cell to the level
+    that training saw, where reading the file would change it: " Private", or "NA" for Namibia.
     """
 
     estimator: Any
@@ -61,6 +64,7 @@ class Model:
     costs: Floats | None
     columns: dict[str, str]
     container: str
+    spellings: dict[str, dict[str, str]]
 
     def _arranged(self, X: Any) -> Any:
         if self.container == "table" or not self.columns or not read.has_names(X):
@@ -120,25 +124,31 @@ class Model:
         return skops.io.dumps(self.estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str]:
-    """A Model's `columns` and `container`."""
+def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[str, dict[str, str]]]:
+    """A Model's `columns`, `container` and `spellings`."""
     first = getattr(estimator, "steps", [(None, None)])[0][1]
     if isinstance(first, Encode):
         features = schema_from_json(first.schema).features if read.has_names(X) else []
-        return {f.name: f.kind if f.kind in ("number", "date") else "text" for f in features}, "table"
+        kinds: dict[str, str] = {f.name: f.kind if f.kind in ("number", "date") else "text" for f in features}
+        return kinds, "table", _spellings({f.name: f.levels for f in features if f.kind == "category"})
     if not read.has_names(X):
-        return {}, "array"
-    kinds = {}
+        return {}, "array", {}
+    kinds, levels = {}, {}
     for name, column in read.columns_of(X).items():
-        dtype = read.as_series(name, column).dtype
-        kinds[name] = (
-            "number"
-            if dtype.is_numeric() or dtype == pl.Boolean
-            else "date"
-            if dtype.is_temporal()
-            else "text"
-        )
-    return kinds, library_of(X)
+        series = read.as_series(name, np.asarray(column) if library_of(X) == "pandas" else column)
+        is_number = series.dtype.is_numeric() or series.dtype == pl.Boolean
+        kinds[name] = "number" if is_number else "date" if series.dtype.is_temporal() else "text"
+        if series.dtype in (pl.String, pl.Categorical, pl.Enum) and series.n_unique() <= _MOST_LEVELS:
+            levels[name] = series.drop_nulls().unique().cast(pl.String).sort().to_list()
+    return kinds, library_of(X), _spellings(levels)
+
+
+def _spellings(levels: dict[str, list[str]]) -> dict[str, dict[str, str]]:
+    odd = {
+        name: {v.strip(): v for v in values if v != v.strip() or v.lower().strip("#<>") in _LIKE_MISSING}
+        for name, values in levels.items()
+    }
+    return {name: spellings for name, spellings in odd.items() if spellings}
 
 
 def load_model(path: Path, entry: dict[str, Any], trust: Collection[str] = ()) -> Model:
@@ -160,5 +170,6 @@ def load_model(path: Path, entry: dict[str, Any], trust: Collection[str] = ()) -
             "code. If you made this run or trust its source, name each with trust= (--trust on the command line)."
         )
     stored = {field.name: entry[field.name] for field in fields(Model)[1:]}
-    costs = None if entry["costs"] is None else np.array(entry["costs"])
-    return Model(estimator, **stored | {"classes": tuple(entry["classes"]), "costs": costs})
+    stored["classes"] = tuple(entry["classes"])
+    stored["costs"] = None if entry["costs"] is None else np.array(entry["costs"])
+    return Model(estimator, **stored)

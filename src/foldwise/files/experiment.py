@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -59,7 +59,7 @@ def select_from_file(
             else default_splits(settings.get("test"), len(y), time is not None)
         )
         settings["splits"] = replace(scheme, stratify=stratify)
-    return select(X, y, **columns, **settings)
+    return cast(Selection, select(X, y, **columns, **settings))
 
 
 def read_training(

@@ -7,6 +7,7 @@ import polars as pl
 
 from foldwise.core.errors import InputError, listed
 from foldwise.experiment.failure import Failure
+from foldwise.experiment.saved_model import Model
 from foldwise.files.numbers import without_missing
 from foldwise.files.source import Location
 from foldwise.files.table import Table, read_table
@@ -16,10 +17,15 @@ from foldwise.studies.select import saved_model
 _FORMULA = r"^\s*[=+\-@\t\r]."
 
 
-def _as_trained(table: Table, name: str, kind: str) -> pl.Series:
-    if kind == "number":
-        return table.numbers(name, missing_ok=True).alias(name)
-    return (table.feature(name) if kind == "date" else without_missing(table.text(name))).alias(name)
+def _as_trained(table: Table, name: str, model: Model) -> pl.Series:
+    if model.columns[name] == "number":
+        return table.numbers(name, missing_ok=True)
+    if model.columns[name] == "date":
+        return table.feature(name)
+    text = table.text(name)
+    if name not in model.spellings:
+        return without_missing(text)
+    return text.replace_strict(model.spellings[name], default=None).fill_null(without_missing(text))
 
 
 def predictions_for(
@@ -28,7 +34,7 @@ def predictions_for(
     model = saved_model(run, trust)
     table = read_table(file, columns=[*model.columns, *keep], encoding=encoding)
     if model.columns:
-        X = pl.DataFrame([_as_trained(table, name, kind) for name, kind in model.columns.items()])
+        X = pl.DataFrame([_as_trained(table, name, model).alias(name) for name in model.columns])
     else:
         X = table.features(keep).to_numpy()  # type: ignore[assignment]
     try:

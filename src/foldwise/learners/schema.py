@@ -20,6 +20,8 @@ Kind = Literal["number", "date", "category", "text", "sparse"]
 # A column with more levels than FEW_LEVELS keeps only the levels or words that occur COMMON times.
 FEW_LEVELS = 30
 COMMON = 5
+# An id stays one when a few rows were entered twice.
+_NEARLY_ALL = 0.9
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|no|row|number)$|^unnamed)|[a-z](Id|ID)$|[编序]号")
 
 
@@ -104,12 +106,15 @@ def _feature(series: pl.Series, may_be_id: bool) -> Feature | str:
 
 
 def _numbers_rows(name: str, numbers: Any) -> bool:
-    """Distinct whole numbers that run without a gap, or rise with few gaps, or are named as an id."""
-    if len(numbers) < 5 or (numbers != np.round(numbers)).any() or len(np.unique(numbers)) < len(numbers):
+    """Whole numbers, nearly all distinct, that run without a gap, or rise with few gaps, or are named as an id."""
+    if len(numbers) < 5 or (numbers % 1 > 0).any():
         return False
-    span = np.ptp(numbers) + 1
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    if len(distinct) < _NEARLY_ALL * len(numbers):
+        return False
+    span = np.ptp(distinct) + 1
     counts_up = span <= 1.5 * len(numbers) and (np.diff(numbers) > 0).all()
-    return bool(span == len(numbers) or counts_up or _ID_NAME.search(name))
+    return bool(span == len(distinct) or counts_up or _ID_NAME.search(name))
 
 
 def _category_or_text(text: pl.Series, may_be_id: bool) -> Feature | str:
@@ -120,7 +125,7 @@ def _category_or_text(text: pl.Series, may_be_id: bool) -> Feature | str:
         if spaced or cells.str.contains(r"\pL\s+\pL").sum() > 0.8 * len(cells):
             words = _common(read.words_in(text).explode().drop_nulls(), COMMON)
             return Feature(name, "text", words, COMMON) if words else "id-like"
-    if may_be_id and len(cells) >= 5 and distinct > 0.95 * len(cells):
+    if may_be_id and len(cells) >= 5 and distinct >= _NEARLY_ALL * len(cells):
         return "id-like"
     least = COMMON if distinct > FEW_LEVELS and may_be_id else 1
     levels = _common(text.fill_null(""), least)

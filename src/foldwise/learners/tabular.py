@@ -82,7 +82,9 @@ def _tree(problem: Problem, model: Any) -> Learner:
 
 
 def _forest(problem: Problem, model: Any) -> Learner:
-    return on_table(problem, model, min_samples_leaf=[1, 3] if problem.rows < 5_000 else [2, 8])
+    # A forest barely depends on its leaf size, and a few hundred rows cannot show which is better.
+    leaves = [1] if problem.rows <= 500 else [1, 3] if problem.rows < 5_000 else [2, 8]
+    return on_table(problem, model, min_samples_leaf=leaves)
 
 
 def _boosting(problem: Problem, model: Any) -> Learner:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import max_error
+from sklearn.metrics import max_error, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
     KFold,
@@ -28,7 +29,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -165,7 +166,7 @@ def test_a_learner_that_fails_once_cannot_win():
         ["dummy"],
         {"perfect": "RuntimeError: out of luck"},
     )
-    with pytest.raises(fw.InputError, match="Every learner failed. perfect: RuntimeError: out of luck"):
+    with pytest.raises(fw.InputError, match=r"Every learner failed. perfect: RuntimeError: out of luck"):
         select(x, Y, {"perfect": Spy(breaks_without=5)}, splits=3)
 
 
@@ -347,6 +348,20 @@ def test_a_users_estimator_predicts_from_reordered_columns(frame, tmp_path):
         np.testing.assert_array_equal(fw.predict(tmp_path, reordered), GaussianNB().fit(X, Y).predict(X))
     with pytest.raises(fw.InputError, match="needs 'b'"):
         fw.predict(tmp_path, frame({name: column for name, column in columns.items() if name != "b"}))
+
+
+def test_a_users_function_gets_scores_if_it_names_them():
+    assert select(X, Y, TWO, metric=roc_auc_score, splits=3).fold_scores()["bayes"] == pytest.approx(
+        select(X, Y, TWO, metric="roc_auc", splits=3).fold_scores()["bayes"]
+    )
+
+
+def test_a_shared_steps_warning_is_noted_for_every_learner():
+    step = FunctionTransformer(lambda X: warnings.warn("odd", stacklevel=1) or X)
+    notes = select(
+        X, Y, {name: make_pipeline(step, model) for name, model in TWO.items()}, splits=3
+    ).remarks()
+    assert sorted(notes) == [f"{name}, in 3 of 3 splits: UserWarning: odd." for name in sorted(TWO)]
 
 
 def test_the_charts_and_the_panel():

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from foldwise.core.arrays import Array
 from foldwise.core.estimate import Estimate
@@ -20,6 +21,8 @@ from foldwise.studies.standings import Standings
 METHOD = "bootstrap_bias_correction"
 _RESAMPLES = 512
 _SHUFFLES = 50
+# Resampling stored predictions misses the luck that came through training, which can double the variance.
+_MOST_INFLATION = math.sqrt(2)
 
 
 @dataclass(frozen=True)
@@ -61,15 +64,29 @@ def corrected_score(judge: Judge, standings: Standings) -> Estimate | None:
     )
     sign = 1 if metric.better == "higher" else -1
     drawn, unseen = (
-        sign * (half + shift) for half in np.split(replicated(resamplers + left_out, draws, len(units)), 2)
+        sign * (half + shift) for half in np.split(replicated([*resamplers, *left_out], draws, len(units)), 2)
     )
     picks = np.nan_to_num(drawn, nan=-np.inf).argmax(axis=0)
     gaps = unseen[0] - unseen[picks, np.arange(len(picks))]
     if not np.isfinite(gaps).any():
         return Estimate(math.nan, method=METHOD, note="there are too few rows to repeat the pick")
-    luck = sign * max(float(gaps[np.isfinite(gaps)].mean()), 0.0)
+    luck = max(float(gaps[np.isfinite(gaps)].mean()), 0.0)
+    luck = sign * min(max(luck, _lead_within_noise(standings)), _MOST_INFLATION * luck)
     moved = np.clip(np.array([estimate.value, estimate.low, estimate.high]) - luck, *metric.bounds)
     return Estimate(moved[0].item(), moved[1].item(), moved[2].item(), METHOD)
+
+
+def _lead_within_noise(standings: Standings) -> float:
+    """The winner's lead over the mean of those tied with it, if their scores vary no more than the tests'
+    noise explains. It fades to nothing as their variance reaches twice that."""
+    tied = [name for name in standings.tied if not math.isnan(standings.value(name))]
+    tests = [standings.pair(tied[0], name).test for name in tied[1:]]
+    widths = [test.high - test.low for test in tests if test.high > test.low]
+    if not widths:
+        return 0.0
+    values = np.array([standings.value(name) for name in tied])
+    noise = np.mean(np.square(widths)) / (2 * ndtri((1 + standings.confidence) / 2)) ** 2 / 2
+    return float(np.clip(2 - values.var(ddof=1) / noise, 0, 1) * abs(values[0] - values.mean()))
 
 
 def bootstrap_estimates(judge: Judge) -> dict[str, BootstrapError]:
