@@ -20,14 +20,21 @@ def main():
         for name in ("mean radius", "mean texture", "mean smoothness")
     }
     y = data.target_names[data.target]
-    result = fw.select(X, y, ["logistic", "knn", "tree"], positive="malignant", splits="3x5")
+    result = fw.select(
+        X,
+        y,
+        ["logistic", "knn", "tree"],
+        metric=["roc_auc", "average_precision"],
+        positive="malignant",
+        splits="3x5",
+    )
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path = Path(folder, "report.html")
         result.to_html(path)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1060, "height": 800}, device_scale_factor=1.5)
         page.goto(path.as_uri())
-        last = page.locator("[data-chart=precision_recall]").bounding_box()
+        last = page.locator("[data-chart=scores]").bounding_box()
         top = {"x": 0, "y": 20, "width": 1060, "height": last["y"] + last["height"]}
         page.screenshot(path=PICTURE, clip=top, full_page=True)
     print(PICTURE)

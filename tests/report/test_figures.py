@@ -80,6 +80,14 @@ def test_a_model_keeps_its_colour(made):
     )
 
 
+@pytest.mark.parametrize(("reference", "in_view"), [(0.9, True), (0.5, False), (0.0, True)])
+def test_a_distant_baseline_is_named_and_not_drawn(reference, in_view):
+    rows = [IntervalRow(name, Estimate(0.97, 0.95, 0.99)) for name in "ab"]
+    figure = draw(IntervalChart("s", "t", rows, {"rule": reference}), PLAIN)
+    assert (figure.axes[0].get_xlim()[0] < reference) == in_view
+    assert figure.legends[0].texts[0].get_text() == ("rule" if in_view else "rule: 0.5000, off the scale")
+
+
 def test_a_group_that_skips_a_model_is_not_drawn_as_a_bar():
     figure = draw(RankChart("r", "t", {"A": 1.5, "B": 2.0, "C": 2.5}, [["A", "C"]]), PLAIN)
     heights = {text.get_text(): text.get_position()[1] for text in figure.axes[0].texts}

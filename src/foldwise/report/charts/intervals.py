@@ -1,14 +1,17 @@
 """Values with intervals, one under another."""
 
 import math
+from dataclasses import astuple
 from itertools import cycle, groupby
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from foldwise.report.charts import canvas
 from foldwise.report.palette import GREY, PALE, Palette
+from foldwise.studies import wording
 from foldwise.studies.views import IntervalChart, IntervalRow
 
 _NARROWEST_PLOT = 2.3
@@ -54,8 +57,15 @@ def draw_intervals(chart: IntervalChart, palette: Palette) -> canvas.ChartFigure
 
 def _draw_references(axes: Axes, chart: IntervalChart) -> list[tuple[Artist, str]]:
     entries: list[tuple[Artist, str]] = []
+    ends = [
+        end for row in chart.rows for end in (*astuple(row.estimate)[:3], *row.points) if math.isfinite(end)
+    ]
+    low, high = min(ends, default=0), max(ends, default=0)
     for (name, value), dashes in zip(chart.references.items(), cycle(["--", ":", "-."])):
-        if math.isfinite(value):
+        # A distant baseline would squeeze the intervals into dots. Zero, which decides a difference, always stays.
+        if value and len(chart.rows) > 1 and max(low - value, value - high) > 2 * (high - low) > 0:
+            entries.append((Line2D([], [], linestyle=""), f"{name}: {wording.number(value)}, off the scale"))
+        elif math.isfinite(value):
             entries.append((axes.axvline(value, color=GREY, linestyle=dashes, linewidth=1), name))
     if chart.margin:
         entries.append((axes.axvspan(*chart.margin, color=GREY, alpha=0.16, linewidth=0), "margin"))

@@ -132,7 +132,7 @@ def _scale(axes: Axes, chart: LineChart) -> None:
         else:
             wide = name == "x" and max(map(abs, axis.get_view_interval())) >= 1e5
             whole = name == "x" and not limits and values.max(initial=0) > 1 and bool(np.all(values % 1 == 0))
-            canvas.number_ticks(axis, 4 if wide else 6, whole=whole)
+            canvas.number_ticks(axis, 4 if wide else 6 if name == "x" else 7, whole=whole)
     if chart.x_ticks:
         _name_ticks(axes, chart)
     if chart.square:
