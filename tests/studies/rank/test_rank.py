@@ -170,6 +170,11 @@ def test_every_posthoc_finds_the_winner_and_no_difference_between_twins(posthoc,
     assert result.standings.test_name in result.methods() and "a has the best" in repr(result)
 
 
+def test_unequal_scales_are_pointed_out():
+    table = WIDE[MODELS].mul(2.0 ** np.arange(20), axis=0)
+    assert "hundredfold" in notes(table) and not notes(table, posthoc="sign")
+
+
 def test_identical_models():
     result = fw.rank(dict.fromkeys(MODELS, WIDE.a), "higher")
     assert result.tied == MODELS and result.omnibus.p == 1 and "no difference" in result.verdict()[0]

@@ -85,7 +85,7 @@ class Plan(Result):
             size = self._size(self.needs["difference"])
             sentences.append(
                 f"Finding a difference of {goals.difference:.4g} in {forecast.metric} with {power} power "
-                f"needs {size} ({forecast.test_name})."
+                f"needs {size}, by {forecast.test_name}."
             )
         if self.size_was_given:
             parts = [f"the {level} interval is about {self.width:.3g} wide"]

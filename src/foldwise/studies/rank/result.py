@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from foldwise.core.arrays import Floats
 from foldwise.core.errors import counted, listed
 from foldwise.stats.bayesian import Posterior
 from foldwise.stats.nemenyi import critical_difference
@@ -18,6 +21,13 @@ from foldwise.studies.rank.scores import Scores
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
 from foldwise.studies.result import Result
 from foldwise.studies.views import Chart, RankChart, Table
+
+_WEIGH_SIZES = ("wilcoxon", "permutation", "paired_t", "bayesian")
+
+
+def _scales_differ(values: Floats) -> bool:
+    small, large = np.quantile(np.abs(values).max(axis=1), [0.1, 0.9])
+    return bool(large > 100 * small > 0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,6 +158,11 @@ class Ranking(Result):
             if pair.test.note:
                 by_note.setdefault(pair.test.note, []).append(f"{pair.a} against {pair.b}")
         notes += [f"For {listed(names, 3, quote=False)}, {note}." for note, names in by_note.items()]
+        if self.posthoc.name in _WEIGH_SIZES and _scales_differ(self.scores.values):
+            notes.append(
+                "The scores' scale differs more than a hundredfold between data sets, so the large ones weigh most "
+                "in the pairs and the means. The sign test (--posthoc sign) weighs all alike."
+            )
         if self._powerless():
             notes.append(f"There are too few data sets for {standings.test_name} ever to reject.")
         return notes
