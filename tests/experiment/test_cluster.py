@@ -10,6 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 from distributed import Client
+from sklearn import config_context, get_config
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
@@ -23,12 +24,14 @@ X, Y = make_classification(120, 6, random_state=0)
 
 
 def selection(on_fit=lambda: None, **where):
-    step = FunctionTransformer(lambda X: (on_fit(), X)[1])
+    # The step's output depends on scikit-learn's configuration, which has to reach the workers.
+    step = FunctionTransformer(lambda X: (on_fit(), X[:, : 3 + get_config()["assume_finite"]])[1])
     forest = fw.Learner(
         make_pipeline(step, RandomForestClassifier(5)), {"randomforestclassifier__max_depth": [1, 4]}
     )
     learners = {"forest": forest, "logistic": "logistic", "sgd": "sgd"}
-    return fw.select(X, Y, learners, cost="fn=3", splits="2x3", inner=2, seed=3, **where).to_dict()
+    with config_context(assume_finite=True):
+        return fw.select(X, Y, learners, cost="fn=3", splits="2x3", inner=2, seed=3, **where).to_dict()
 
 
 def wait_for(condition):

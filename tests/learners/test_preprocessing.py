@@ -74,6 +74,19 @@ def test_new_rows_may_reorder_columns_and_bring_new_levels():
         steps.transform({"c": ["b", "b"], "x": ["1", "tall"]})
 
 
+def test_pandas_own_types():
+    odd = {
+        "zoned": pd.date_range("2020", periods=12, tz="CET"),
+        "whole": pd.array([1, None, 3] * 4, "Int64"),
+        "quarter": pd.PeriodIndex(["2020Q1", "2020Q2"] * 6, freq="Q"),
+        "band": pd.cut(np.arange(12), 3),
+        "empty": [None] * 12,
+    }
+    schema = infer_schema(pd.DataFrame(odd))
+    assert [feature.kind for feature in schema.features] == ["date", "number", "category", "category"]
+    assert schema.left_out == {"empty": "constant"}
+
+
 def test_sparse_and_binned_forms():
     dense = prepared(TABLE).fit_transform(TABLE)
     np.testing.assert_array_equal(prepared(TABLE, dense=False).fit_transform(TABLE).toarray(), dense)

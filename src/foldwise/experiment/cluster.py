@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from foldwise.core.errors import InputError, import_extra, quoted
-from foldwise.experiment.executors import Keep, Work, one_thread, parcel_of
+from foldwise.experiment.executors import Keep, Work, configured, one_thread, parcel_of
 from foldwise.experiment.failure import Failure
 
 _CONNECT_SECONDS = 10
@@ -70,7 +70,7 @@ def run_on_cluster(work: Work, groups: Sequence[Sequence[Any]], keep: Keep, sche
             raise InputError(f"The Dask scheduler had no worker for {_WORKER_SECONDS} seconds.") from error
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # It is sent once, on purpose.
-            parcel = client.submit(_Parcel, parcel_of(work), pure=False)
+            parcel = client.submit(_Parcel, parcel_of(configured(work)), pure=False)
         pending = dict(zip(client.map(_run, tasks, parcel=parcel, pure=False), tasks, strict=True))
         try:
             for future in distributed.as_completed(list(pending), loop=client.loop):

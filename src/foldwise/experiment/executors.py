@@ -14,7 +14,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from numbers import Integral
 from queue import SimpleQueue
 from typing import Any
@@ -65,6 +65,20 @@ def parcel_of(work: Work) -> bytes:
     from joblib.externals.loky.backend.reduction import dumps
 
     return bytes(dumps(work))
+
+
+def configured(work: Work) -> Work:
+    from sklearn import get_config
+
+    return partial(_configured, get_config(), work)
+
+
+def _configured(config: dict[str, Any], work: Work, job: Any) -> Any:
+    """scikit-learn's settings, such as transform_output, belong to the thread that made them."""
+    from sklearn import config_context
+
+    with config_context(**config):
+        return work(job)
 
 
 class _Board:
@@ -186,7 +200,7 @@ def run_locally(work: Work, groups: Sequence[Sequence[Any]], keep: Keep, jobs: i
     board = _Board(groups)
     waiting = board.left
     finished: SimpleQueue[list[tuple[Any, Any]]] = SimpleQueue()
-    parcel = cache(lambda: parcel_of(work))
+    parcel = cache(partial(parcel_of, configured(work)))
     lanes = [_Lane(number, board, parcel, finished) for number in range(1, min(cores_for(jobs), waiting))]
     try:
         for lane in lanes:

@@ -174,7 +174,8 @@ class Search:
 
     def _choice(self, alive: list[int], sizes: Indices, small: bool, ranks: Any) -> Choice:
         inner = [math.nan] * len(self.seen)
-        table = None if small else self._table(alive)
+        # One validation set has no spread over folds, so its standard error comes from blocks of its rows.
+        table = None if small or (ranks is not None and len(sizes) == 1) else self._table(alive)
         if table is not None and np.isfinite(table).all():
             ran = [place for place in self.seen if place not in self.failures]
             common = min(len(self.scores[place]) for place in ran)
@@ -187,8 +188,8 @@ class Search:
                 inner[place] = value
             if np.isnan(table).all():
                 return self.untuned()
-            if ranks is not None and len(sizes) > 1:
-                block = blocks_of(sizes)[: len(pooled[0])]
+            if ranks is not None and len(pooled[0]) > 1:
+                block = blocks_of(sizes if len(sizes) > 1 else [1] * len(pooled[0]))[: len(pooled[0])]
                 spread = np.array([pooled_scores(self.tuning.metric, rows, block)[1] for rows in pooled])
                 table = spread if np.isfinite(spread).all() else table
             table = self.sign * table

@@ -1,6 +1,8 @@
 """The columns of any table as Polars series, read as numbers, dates or text."""
 
 from collections.abc import Mapping
+from datetime import date, time, timedelta
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from foldwise.core.errors import quoted
 from foldwise.core.inputs import as_array, is_missing, library_of, named_columns, refuse_row
 
 _MISSING = ["", "?"]
+_NOT_TEXT = (type(None), Number, np.bool_, date, time, timedelta, list, tuple, dict, np.ndarray)
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 
 
@@ -43,7 +46,7 @@ def as_series(name: str, column: Any) -> pl.Series:
         series = pl.Series(name, array)
     else:
         cells = [None if is_missing(cell) else cell for cell in array.tolist()]
-        if any(isinstance(cell, str) for cell in cells):
+        if not all(isinstance(cell, _NOT_TEXT) for cell in cells):  # Periods and intervals are labels too.
             cells = [None if cell is None else str(cell) for cell in cells]
         series = pl.Series(name, cells, strict=False)
     return as_text(series).cast(pl.Categorical) if is_category else series

@@ -39,7 +39,7 @@ class Encoded:
         return Encoded(self.numbers[rows], self.marks[rows], self.blocks)
 
 
-class Encode(TransformerMixin, BaseEstimator):
+class Encode(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Reads the columns that a schema (as JSON) names, in any order. It learns nothing from the rows."""
 
     row_by_row = True  # Lets the fit loop run this step once, on the whole table.
@@ -114,7 +114,7 @@ def _marks(text: pl.Series, feature: Feature) -> Any:
     return sparse.csr_array((np.ones(len(rows)), (rows, codes)), shape=(len(text), len(feature.levels)))
 
 
-class Prepare(TransformerMixin, BaseEstimator):
+class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """What is learnt from training rows: medians for gaps, scales, and the levels worth a column.
 
     Each feature keeps its `most` commonest levels. With `bins`, numbers become one-hot quantile bins.

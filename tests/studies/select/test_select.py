@@ -204,6 +204,13 @@ def test_racing_fits_less_and_the_one_standard_error_rule_picks_simpler():
     assert len(SEEN) == 2 * (2 * 3 + 1)
 
 
+def test_the_one_standard_error_rule_works_on_a_single_validation_set():
+    x, y = make_regression(200, 3, noise=20, random_state=0)
+    learner = {"ridge": fw.Learner(Ridge(), {"alpha": [0.001, 0.002, 1e5]})}
+    result = select(x, y, learner, splits=4, inner="holdout:0.3", one_se=True)
+    assert [tried["chosen"] for tried in result.to_dict()["tuning"]["ridge"]["settings"]] == [0, 4, 0]
+
+
 def test_a_threshold_tuned_to_costs_lowers_them_and_reaches_the_final_model():
     x, y = make_classification(900, 5, flip_y=0.3, random_state=2)
     tuned = select(x, y, TWO, cost="fn=8,fp=1", splits=OUTER)

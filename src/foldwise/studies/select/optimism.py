@@ -72,7 +72,11 @@ def corrected_score(judge: Judge, standings: Standings) -> Estimate | None:
         return Estimate(math.nan, method=METHOD, note="there are too few rows to repeat the pick")
     luck = max(float(gaps[np.isfinite(gaps)].mean()), 0.0)
     luck = sign * min(max(luck, _lead_within_noise(standings)), _MOST_INFLATION * luck)
-    moved = np.clip(np.array([estimate.value, estimate.low, estimate.high]) - luck, *metric.bounds)
+    below, above = estimate.value - estimate.low, estimate.high - estimate.value
+    # An end that the measure's range cut short must not move inwards with the value.
+    low = estimate.value - (max(below, above) if estimate.low <= metric.bounds[0] else below)
+    high = estimate.value + (max(below, above) if estimate.high >= metric.bounds[1] else above)
+    moved = np.clip(np.array([estimate.value, low, high]) - luck, *metric.bounds)
     return Estimate(moved[0].item(), moved[1].item(), moved[2].item(), METHOD)
 
 
