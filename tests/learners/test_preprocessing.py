@@ -105,6 +105,7 @@ def test_an_id_can_be_kept_and_an_arrays_columns_always_are():
     ("table", "message"),
     [
         ({"x": [1.0, np.inf]}, "Column 'x' has an infinite value in row 2"),
+        ({"x": [f"({n}.5)" if n % 2 else f"{n}.5" for n in range(20)]}, r"'\(1.5\)' among numbers, in row 2"),
         (pl.DataFrame({"x": [[1], [2]]}), "holds lists"),
     ],
 )

@@ -65,6 +65,15 @@ def holds_numbers(text: pl.Series) -> bool:
     return _parsed(text).null_count() == text.null_count() and not text.str.contains(r"^0\d").any()
 
 
+def refuse_ledger_signs(text: pl.Series) -> None:
+    """Amounts whose negatives are written (1.5) or 1.5- would otherwise pass for labels."""
+    odd = _parsed(text).is_null() & text.is_not_null()
+    if 0 < odd.sum() < text.count() and text.filter(odd).str.contains(r"^(\(\d[\d.,]*\)|\d[\d.,]*-)$").all():
+        row = odd.arg_true()[0]
+        advice = "Write negative numbers as -1.5, or leave the column out."
+        raise refuse_row(f"column {quoted(text.name)}", row, f"{quoted(text[row])} among numbers,", advice)
+
+
 def holds_dates(text: pl.Series) -> bool:
     return bool(text.str.contains(_ISO_DATE).all()) and _dated(text).null_count() == text.null_count()
 

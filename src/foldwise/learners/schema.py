@@ -20,6 +20,7 @@ Kind = Literal["number", "date", "category", "text", "sparse"]
 # A column with more levels than FEW_LEVELS keeps only the levels or words that occur COMMON times.
 FEW_LEVELS = 30
 COMMON = 5
+_FEW_GRADES = 12  # Such as 1, 2- and 2.
 # An id stays one when a few rows were entered twice.
 _NEARLY_ALL = 0.9
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|no|row|number)$|^unnamed)|[a-z](Id|ID)$|[编序]号")
@@ -120,6 +121,8 @@ def _numbers_rows(name: str, numbers: Any) -> bool:
 def _category_or_text(text: pl.Series, may_be_id: bool) -> Feature | str:
     name, cells = text.name, text.drop_nulls()
     distinct = cells.n_unique()
+    if distinct > _FEW_GRADES:
+        read.refuse_ledger_signs(text)
     if distinct > FEW_LEVELS and distinct > 0.2 * len(cells):
         spaced = cells.str.contains(r"\s\S+\s|\p{Han}{6}").sum() > 0.5 * len(cells)
         if spaced or cells.str.contains(r"\pL\s+\pL").sum() > 0.8 * len(cells):
