@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from foldwise.core.estimate import Undefined, plain
 from foldwise.core.inputs import check_count
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks, thread_map
-from foldwise.metrics.curves import Curve, binary_rows
+from foldwise.metrics.curves import Curve, Points, binary_rows, points_of
 from foldwise.metrics.probability import CLIP
 from foldwise.metrics.ranks import binary_contest
 from foldwise.metrics.tally import BLOCK_ROWS
@@ -24,18 +25,15 @@ class Calibration(Curve):
     _rows: Predictions = field(kw_only=True, repr=False, compare=False)
 
     @classmethod
-    def of(cls, rows: Predictions, bins: int) -> "Calibration":
-        """The bins hold about equal weight, and never split tied probabilities."""
-        scores, positives, negatives = binary_contest(rows).steps()
-        weights = positives + negatives
-        flagged = np.cumsum(weights)
+    def of(cls, rows: Predictions, bins: int, points: Points | None = None) -> "Calibration":
+        """The bins hold about equal weight, and never split tied probabilities. Pass `points` if they are known."""
+        points = points or points_of(rows)
+        flagged = points.tp + points.fp
         ends = np.searchsorted(flagged, flagged[-1] * np.arange(1, bins) / bins * (1 - 1e-12))
-        ends = np.unique(np.append(ends, len(scores) - 1))
-        total, said, seen = (
-            np.add.reduceat(each, np.append(0, ends[:-1] + 1))[::-1]
-            for each in (weights, weights * scores, positives)
-        )
-        return cls(said / total, seen / total, scores[ends][::-1], _rows=rows)
+        ends = np.unique(np.concatenate([[0], ends, [len(flagged) - 1]]))
+        said = [np.diff(flagged[a : b + 1]) @ points.thresholds[a + 1 : b + 1] for a, b in pairwise(ends)]
+        total, seen = np.diff(flagged[ends]), np.diff(points.tp[ends])
+        return cls((said / total)[::-1], (seen / total)[::-1], points.thresholds[ends[:0:-1]], _rows=rows)
 
     @cached_property
     def slope(self) -> float:

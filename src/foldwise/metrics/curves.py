@@ -69,7 +69,7 @@ class Points:
     def costs(self, x: Floats) -> Floats:
         """The least normalised cost among the points at each probability cost x."""
         miss, alarm = 1 - self.tp / self.tp[-1], self.fp / self.fp[-1]
-        return (np.outer(x, miss) + np.outer(1 - x, alarm)).min(axis=1)
+        return (np.column_stack([x, 1 - x]) @ np.stack([miss, alarm])).min(axis=1)
 
     def cost_corners(self) -> Floats:
         """For a hull: the x at which the best point changes, from 0 to 1."""

@@ -48,7 +48,12 @@ class Contest:
 
     def steps(self) -> Steps:
         """All the steps at once."""
-        return Steps(*np.concatenate([np.array(tile) for tile in self.tiles()[0]], axis=1))
+        parts, end = np.empty((3, len(self.scores))), 0
+        for tile in self.tiles()[0]:
+            start, end = end, end + len(tile.scores)
+            for part, values in zip(parts, tile, strict=True):
+                part[start:end] = values
+        return Steps(*parts[:, :end])
 
     def ordered(self) -> tuple[Indices, Floats, Floats]:
         """From the highest score down: the places, the scores, and the weights, negated for negatives."""

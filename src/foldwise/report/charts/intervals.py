@@ -49,7 +49,7 @@ def draw_intervals(chart: IntervalChart, palette: Palette) -> canvas.ChartFigure
         axes.tick_params(axis="x", labeltop=True)
         axes.grid(axis="y", linewidth=0.4)
     longest = len(canvas.tick_text(float(f"{max(map(abs, axes.get_xlim())):.2g}")))
-    canvas.number_ticks(axes.xaxis, 3 if longest > 6 else 5)
+    canvas.number_ticks(axes.xaxis, 3 if longest > 6 else 5 if margin > 1.5 else 7)
     canvas.label_axes(axes, chart.x_label, chart.y_label, figure.get_figwidth() - margin)
     canvas.add_legend(figure, entries)
     return figure

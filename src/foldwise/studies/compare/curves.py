@@ -58,16 +58,22 @@ class ModelCurves:
         kept += [points.places_of(DECISION_THRESHOLDS)] if self.has_probabilities else []
         return points.take(np.unique(np.concatenate(kept)))
 
+    def _cells(self, points: Points) -> Codes:
+        """For each row, twice the step between `points` that it falls in, plus one if it is positive."""
+        if self._rows.weights is None and self._groups is None:  # The rows' order is of no account.
+            sizes = np.diff(np.column_stack([points.fp, points.tp]), axis=0).ravel().astype(np.intp)
+            return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        contest = binary_contest(self._rows)
+        steps = len(points.tp) - 1 - np.searchsorted(points.thresholds[:0:-1], contest.scores, "right")
+        return (2 * steps + contest.positive).astype(np.int32)
+
     @cached_property
     def _replicates(self) -> list[Points]:
         """The counts at the thinned thresholds in each replicate that holds both classes."""
-        thinned, contest = self.thinned, binary_contest(self._rows)
+        thinned, weights = self.thinned, self._rows.weights
         steps = len(thinned.tp) - 1
-        cells = (
-            steps - np.searchsorted(thinned.thresholds[:0:-1], contest.scores, "right")
-        ) * 2 + contest.positive
         settings = replace(self._settings, resamples=min(self._settings.resamples, _BAND_REPLICATES))
-        drawn = drawn_sizes(cells.astype(np.int32), 2 * steps, contest.weights, self._groups, settings)
+        drawn = drawn_sizes(self._cells(thinned), 2 * steps, weights, self._groups, settings)
         replicates = (Points.of(Steps(thinned.thresholds[1:], sizes[1::2], sizes[::2])) for sizes in drawn)
         return [points for points in replicates if points.tp[-1] and points.fp[-1]]
 
@@ -94,12 +100,13 @@ class ModelCurves:
     def _calibration_curve(self, band: bool) -> Curve:
         """Each bin's share of positives is the accuracy of flagging all its rows, with that interval."""
         rows = self._rows
-        binned = Calibration.of(rows, min(10, max(len(rows) // 20, 2)))
+        binned = Calibration.of(rows, min(10, max(len(rows) // 20, 2)), self.points)
         said, seen = binned.x, binned.y
         if not band:
             return Curve(said, seen)
-        bins = np.searchsorted(np.asarray(binned.thresholds), binary_contest(rows).scores, "right") - 1
-        truth = frozen(rows.is_positive.astype(np.int32))
+        edges = np.append(np.inf, np.flip(np.asarray(binned.thresholds)))
+        cells = self._cells(self.points.take(self.points.places_of(edges)))
+        bins, truth = len(said) - 1 - (cells >> 1), frozen(cells & 1)
         flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
         settings, shares = Settings(confidence=self._settings.confidence), []
         for number in range(len(said)):
