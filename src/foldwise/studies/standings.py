@@ -118,12 +118,7 @@ class Standings:
         }
 
     def phrase(self, estimate: Estimate) -> str:
-        """'0.8237 (95% interval 0.7358 to 0.8868)'."""
-        value, ends = (
-            wording.number(estimate.value, wording.decimals_for(estimate)),
-            wording.interval(estimate),
-        )
-        return f"{value} ({wording.percent(self.confidence)} interval {ends})" if ends else value
+        return wording.with_interval(estimate, self.confidence)
 
     def sentences(self) -> list[str]:
         best = self.best

@@ -32,6 +32,12 @@ def interval(estimate: Estimate) -> str:
     return f"{number(estimate.low, decimals)} to {number(estimate.high, decimals)}"
 
 
+def with_interval(estimate: Estimate, confidence: float) -> str:
+    """'0.8237 (95% interval 0.7358 to 0.8868)'."""
+    value, ends = number(estimate.value, decimals_for(estimate)), interval(estimate)
+    return f"{value} ({percent(confidence)} interval {ends})" if ends else value
+
+
 def p_value(p: float) -> str:
     if math.isnan(p):
         return "undefined"

@@ -165,13 +165,7 @@ class Bench:
         return abs(score - perfect) if np.isfinite(perfect) else abs(score)
 
     def phrase(self, estimate: Estimate | TestResult) -> str:
-        """'0.1234 (95% interval 0.1000 to 0.1500)'."""
-        estimate = as_estimate(estimate)
-        value, ends = (
-            wording.number(estimate.value, wording.decimals_for(estimate)),
-            wording.interval(estimate),
-        )
-        return f"{value} ({wording.percent(self.confidence)} interval {ends})" if ends else value
+        return wording.with_interval(as_estimate(estimate), self.confidence)
 
     @property
     def axis(self) -> str:
