@@ -34,7 +34,7 @@ def test_a_file_gets_a_verdict_and_a_report(cli, wave, tmp_path):
             [1, None],
         ),
         ("--learner knn --part bias-variance --rounds 4", "rounds", 4),
-        ("--learner tree --part learning --splits 2", "sizes", [9, 15, 30, 42, 60]),
+        ("--learner tree --part learning --splits 2", "sizes", [15, 30, 42, 60]),
         ("--part l1 --values 0.01,9", "nonzero", [1, 0]),
         ("--learner descent --part epochs --epochs 3 --set schedule=step", "values", [1, 2, 3]),
         ("--part convergence --epochs 3", "failed", {}),

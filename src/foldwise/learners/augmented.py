@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from foldwise.core.arrays import Array, Mask
 
@@ -36,8 +37,9 @@ class Jitter:
 def offered(method: str) -> Any:
     """The wrapped estimator's method, on a wrapper that has it only if the estimator does."""
 
-    def call(self: Any, X: Any) -> Any:
-        return getattr(self.estimator_, method)(X)
+    def call(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        check_is_fitted(self)
+        return getattr(self.estimator_, method)(X, *arguments, **options)
 
     call.__name__ = method
     return available_if(lambda self: hasattr(self.estimator, method))(call)
@@ -51,6 +53,7 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
     predict = offered("predict")
     predict_proba = offered("predict_proba")
     decision_function = offered("decision_function")
+    score = offered("score")
 
     @property
     def classes_(self) -> Array:

@@ -108,6 +108,7 @@ def test_augmentation_sees_only_training_rows():
     result = fw.diagnose(pd.DataFrame(X), Y, KNeighborsRegressor(), **options)
     assert seen == [train.tolist() for train, _ in splits]
     assert result.remedies[0].change == "mirrored" and result.remedies[0].gain.effect > 0
+    assert result.remedies[0].estimator.fit(pd.DataFrame(X), Y).score(X, Y) > 0.5
 
 
 def test_a_fold_has_no_say_in_the_setting_that_it_scores():

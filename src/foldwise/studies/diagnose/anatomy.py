@@ -73,6 +73,8 @@ def _converged(model: Any) -> bool:
 
 def _read_inputs(model: Any, X: Any, _y: Any) -> Inputs:
     converged = _converged(model)
+    if "precomputed" in (getattr(model, "kernel", None), getattr(model, "metric", None)):
+        return Inputs(converged=converged)  # Its columns are rows, not features.
     if hasattr(X, "tocsr"):
         return Inputs(
             X.shape[1], sparse=True, variance=float(X.power(2).mean() - X.mean() ** 2), converged=converged

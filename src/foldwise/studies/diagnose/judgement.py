@@ -47,10 +47,21 @@ class Judgement:
         large = not remedy.gain.low <= 0 and self._exceeds(remedy.gain.effect, LARGE_GAIN)
         return large or (remedy.helped and self._exceeds(remedy.gain.effect, MATERIAL_GAIN))
 
+    def _lead_over_training(self, remedy: Remedy) -> float:
+        return self.bench.sign * (self.training.value - remedy.score.value)
+
+    def _outclasses(self, remedy: Remedy) -> bool:
+        """The training score flatters the learner, so to beat it by far on new rows needs no test."""
+        lead, floor = (
+            self._lead_over_training(remedy),
+            MATERIAL_GAIN * self.bench.shortfall(self.trivial.value),
+        )
+        return remedy.cures == "under-fit" and lead > floor and self._exceeds(remedy.gain.effect, LARGE_GAIN)
+
     @cached_property
     def diagnosis(self) -> str:
         richer = [r for r in self.remedies if r.cures == "under-fit" and self._works(r)]
-        if any(self.bench.sign * (self.training.value - remedy.score.value) > 0 for remedy in richer):
+        if any(self._lead_over_training(r) > 0 for r in richer) or any(map(self._outclasses, self.remedies)):
             return "under-fit"
         simpler = [remedy for remedy in self.remedies if remedy.cures != "under-fit"]
         if self._gap_is_real and any(self._works(r) for r in simpler if r.cures or self._gap_is_wide):
@@ -90,6 +101,8 @@ class Judgement:
         caveats = []
         if self.diagnosis == "neither" and self._gap_is_wide:
             caveats.append("That gap is wide, but no restraint that was tried does much for new rows.")
+        if self.diagnosis == "neither" and all(remedy.cures != "under-fit" for remedy in self.remedies):
+            caveats.append("No more flexible model was tried, so it may still be too simple.")
         if self.lead.effect <= 0 or self.lead.low <= 0:
             trivial = wording.number(self.trivial.value, digits)
             caveats.append(

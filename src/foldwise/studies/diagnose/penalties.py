@@ -40,7 +40,9 @@ def penalised(
         # liblinear is far quicker, but takes two classes only and penalises the intercept unless that is scaled.
         binary = len(bench.labels.classes) == 2
         solver = (
-            {"solver": "liblinear", "intercept_scaling": 100} if binary else {"solver": "saga", "tol": 1e-3}
+            {"solver": "liblinear", "intercept_scaling": 10, "tol": 1e-5}
+            if binary
+            else {"solver": "saga", "tol": 1e-3}
         )
         model, name, ends = (
             LogisticRegression(l1_ratio=1, max_iter=300, **solver),

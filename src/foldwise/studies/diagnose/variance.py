@@ -171,9 +171,7 @@ def variance_part(bench: Bench, found: Decomposition, design: str) -> Part:
     caption = f"The {loss} over {design}, with {wording.percent(found.confidence)} intervals.{helps}"
     rows = [IntervalRow(names[part], estimate) for part, estimate in found.estimates.items()]
     table = Table("Bias and variance", ["part", loss], [[row.label, row.estimate] for row in rows], caption)
-    chart = IntervalChart(
-        "bias_variance", "Bias and variance", rows, {"": 0.0}, caption=caption, x_label=loss
-    )
+    chart = IntervalChart("bias_variance", "Bias and variance", rows, caption=caption, x_label=loss)
     bench.notes += filter(None, [found.note])
     return part_of(
         bench,

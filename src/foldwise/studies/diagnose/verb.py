@@ -135,16 +135,13 @@ def _joined(name: str, judgement: Judgement, variance: Part, learning: Part, com
     )
 
 
+def _outcome(remedy: trying.Remedy, bench: Bench) -> str:
+    return "yes" if remedy.helped else "it hurt" if remedy.p_adjusted < 1 - bench.confidence else ""
+
+
 def _remedy_table(bench: Bench, remedies: Sequence[trying.Remedy]) -> list[Table]:
     rows: list[list[Cell]] = [
-        [
-            r.name,
-            r.change,
-            as_estimate(r.gain),
-            PValue(r.p_adjusted),
-            "yes" if r.helped else "",
-        ]
-        for r in remedies
+        [r.name, r.change, as_estimate(r.gain), PValue(r.p_adjusted), _outcome(r, bench)] for r in remedies
     ]
     columns = ["remedy", "change", f"gain in {bench.metric.name}", "adjusted p", "helped"]
     caption = (
