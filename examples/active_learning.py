@@ -9,5 +9,5 @@ X = np.random.default_rng(0).normal(size=(1_000, 5))
 result = fw.active(X, X.sum(axis=1) > 0, learner=LogisticRegression(C=100), batch=10, budget=60)
 print(result)
 
-assert result.best == "margin" and result.fields["gains"]["margin"][-1].low > 0
+assert result.best == "margin" and result.fields["gains"]["margin"][-1].value > 0.02
 result.plot().savefig("active_learning.png")

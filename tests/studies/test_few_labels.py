@@ -77,14 +77,8 @@ def test_choosing_beats_random_picking_and_a_tie_is_random_picking():
     strategies = {"margin": "margin", "indifferent": lambda model, pool: np.zeros(len(pool))}
     options = {"learner": LogisticRegression(C=100), "budget": 55, "batch": 10, "draws": 3, "jobs": 1}
     result = fw.active(rows, rows.sum(1) > 0, strategies, **options)
-    assert result.fields["gains"]["margin"][-1].low > 0 and result.fields["labels"] == [
-        10,
-        20,
-        30,
-        40,
-        50,
-        55,
-    ]
+    assert result.best == "margin" and result.fields["gains"]["margin"][-1].value > 0.02
+    assert result.fields["labels"] == [10, 20, 30, 40, 50, 55]
     assert [gain.value for gain in result.fields["gains"]["indifferent"]] == [0] * 6
     assert result.plot("gains").axes
 

@@ -52,11 +52,20 @@ def test_a_pipeline_is_prepared_on_the_warm_up_alone():
     assert piped.standings.value("a") == pytest.approx(scaled.standings.value("a"))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_class_that_comes_late_does_not_break_naive_bayes():
+    y = np.arange(100) % 2
+    y[30] = 2
+    X = 9 * y[:, None] + np.random.default_rng(0).normal(size=(100, 2))
+    assert fw.online(X, y, "gaussian_nb", refits=0).standings.value("gaussian_nb") == pytest.approx(89 / 90)
+
+
 def test_blocks_follow_the_dependence():
-    noise = np.random.default_rng(0).normal(size=200_000)
-    assert block_length(noise[:10_000]) == 100 and block_length(np.zeros(100)) == 10
+    noise = np.random.default_rng(0).normal(size=(21, 20_000))
+    assert block_length(noise[0, :9_000]) == 300 and block_length(np.zeros(100)) == 3
     # For an AR(1) series, Σ|k|γ(k) / Σγ(k) is 2ρ / (1 − ρ²).
-    assert block_length(lfilter([1], [1, -0.98], noise)) == pytest.approx(20 * 1.96 / (1 - 0.98**2), rel=0.3)
+    lengths = list(map(block_length, lfilter([1], [1, -0.98], noise)))
+    assert np.median(lengths) == pytest.approx(20 * 1.96 / (1 - 0.98**2), rel=0.2)
 
 
 def test_blocks_cover_where_single_rows_do_not():

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, clone
+from sklearn.naive_bayes import GaussianNB
 
 from foldwise.core.arrays import Array
 
@@ -16,4 +17,11 @@ class Incremental(BaseEstimator):
     def fit(self, X: Any, y: Array) -> Self:
         self.model_ = clone(self.estimator, safe=False)
         self.model_.partial_fit(X, y, **({} if self.classes is None else {"classes": self.classes}))
+        self._least_variance = self.model_.epsilon_ if isinstance(self.model_, GaussianNB) else None
         return self
+
+    def learn(self, X: Any, y: Array) -> None:
+        self.model_.partial_fit(X, y)
+        if self._least_variance is not None:
+            # GaussianNB smooths by the variance of the latest rows, which for one row is none; NaN would follow.
+            self.model_.var_ = self.model_.var_.clip(self._least_variance)

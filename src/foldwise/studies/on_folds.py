@@ -23,12 +23,13 @@ DEFAULT_SPLITS = KFold(5, repeats=3)
 
 @dataclass(frozen=True)
 class Measure:
-    """`lacking` says why it may have no value."""
+    """`lacking` says why it may have no value. It `levels_off` if a model that is too large scores nearly as well."""
 
     name: str
     better: Literal["higher", "lower"] = "higher"
     bounds: tuple[float, float] = (-math.inf, math.inf)
     lacking: str = "it has no value on some split"
+    levels_off: bool = False
 
 
 @dataclass(frozen=True)

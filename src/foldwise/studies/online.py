@@ -38,11 +38,12 @@ class _TestThenTrain:
 
     def __call__(self, started: Incremental, X: Any, y: Array) -> Predictions:
         model, parts = started.model_, []
-        with config_context(skip_parameter_validation=True):
+        # A class that has not come yet has a prior of 0, whose logarithm is rightly −∞.
+        with config_context(skip_parameter_validation=True), np.errstate(divide="ignore"):
             for start, stop in pairwise(self.edges.tolist()):
                 rows, truth = take(X, np.arange(start, stop)), y[start:stop]
                 parts.append(self.read(model, rows, truth))
-                model.partial_fit(rows, truth)
+                started.learn(rows, truth)
         return joined(parts)
 
 
@@ -63,6 +64,8 @@ def _needed_block(models: Mapping[str, Predictions]) -> int:
 def _parts_of(spec: Any, table: Labelled) -> tuple[list[Any], Any]:
     """Of a pipeline, only the last step goes on learning."""
     steps, model = ([], spec) if hasattr(spec, "partial_fit") else table.parts_of(spec)
+    if spec == "neural_net" and hasattr(model, "solver"):
+        model.set_params(solver="adam")  # The one for small tables cannot learn in parts.
     if isinstance(model, Pipeline):
         return [(f"step{place}", step) for place, (_, step) in enumerate(model.steps[:-1])], model.steps[-1][
             1

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse, stats
@@ -35,6 +36,15 @@ def test_the_planted_clusters_are_found(learner, metric, planted):
     result = fw.cluster(blobs(rng(), planted), {"a": learner}, clusters=range(1, 6), metric=metric, **QUICK)
     assert result.chosen == {"a": planted} and len(set(result.fitted["a"])) == planted
     assert ("one cluster" in " ".join(result.verdict())) == (planted == 1)
+
+
+def test_clusters_are_found_among_few_rows():
+    assert fw.cluster(blobs(rng(), 3, 40), "kmeans", jobs=1).chosen == {"kmeans": 3}
+
+
+def test_of_equally_stable_clusterings_the_finest_is_taken():
+    X = np.repeat([0, 20, 100], 60) + rng().normal(size=180)
+    assert fw.cluster(X, "kmeans", clusters=[2, 3, 4], metric="stability", **QUICK).chosen == {"kmeans": 3}
 
 
 def test_likelihood_and_bic_are_in_the_columns_own_units():
@@ -162,7 +172,7 @@ ROWS = blobs(rng(), 2, 40)
         ("cluster", ROWS, {"clusters": 1}, "One cluster has no silhouette"),
         ("cluster", np.ones((40, 2)), {}, "they form one cluster"),
         ("cluster", ROWS, {"truth": ["a"] * 40}, "only one class"),
-        ("cluster", ROWS, {"clusters": [2, 50]}, "from 1 to 32; got 50"),
+        ("cluster", ROWS, {"clusters": [2, 50]}, "from 1 to 20; got 50"),
         ("cluster", ROWS, {"metric": "nmi"}, "truth="),
         ("cluster", ROWS, {"metric": "bic", "learners": "kmeans"}, "needs a mixture"),
         ("cluster", ROWS, {"learners": "k-means"}, "Did you mean 'kmeans'"),
@@ -173,6 +183,9 @@ ROWS = blobs(rng(), 2, 40)
             {},
             "missing value",
         ),
+        ("cluster", ROWS, {"splits": "loo"}, "Use fewer folds"),
+        ("cluster", pd.DataFrame(ROWS), {"groups": pd.Series(range(40))[::-1]}, "indexes"),
+        ("topics", "one text", {}, "a single string"),
         ("reduce", ROWS[:, 0], {}, "only one column"),
         ("reduce", sparse.csr_array(ROWS), {"learners": "pca"}, "Use lsa"),
         ("topics", np.abs(ROWS), {}, "not a count"),

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Array, Column, Floats
-from foldwise.core.errors import InputError, check_choice, listed, quoted
+from foldwise.core.errors import InputError, check_choice, listed
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import CLUSTERERS, ByNearestRow
 from foldwise.metrics.clustering import adjusted_rand, nmi
 from foldwise.metrics.silhouettes import mean_silhouette
+from foldwise.splits import KFold
 from foldwise.studies.on_folds import Measure, OnFolds
 from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
 from foldwise.studies.unsupervised.points import points_of
@@ -36,6 +37,8 @@ MEASURES = {
 }
 _OF_TRUTH = {"adjusted_rand": adjusted_rand, "nmi": nmi}
 _SILHOUETTE_ROWS = 2_000
+# A silhouette needs several rows of each cluster in a fold, so small tables are split in halves.
+_FEW_ROWS, _FEWEST_TESTED = 150, 4
 # Kaufman and Rousseeuw (1990) read a silhouette below this as no substantial structure.
 _NO_STRUCTURE = 0.25
 
@@ -151,15 +154,22 @@ def cluster(
     default = ("kmeans",) if points.sparse else ("kmeans", "gaussian_mixture")
     default = ("gaussian_mixture",) if metric in ("bic", "log_likelihood") else default
     estimators = estimators_of(default if learners is None else learners, CLUSTERERS)
-    deciding, classes = _deciding(metric, estimators, truth is not None), points.labels(truth, "the truth")
+    deciding, classes = _deciding(metric, estimators, truth is not None), points.labels(truth, "the truth", X)
     if classes is not None and len(classes.classes) == 1:
         raise InputError("The truth has only one class, so there is nothing for clusters to agree with.")
-    folds = OnFolds.of(splits, len(points.kept), None, points.labels(groups, "the groups"), confidence, seed)
-    sizes = sizes_of(clusters, range(1, 9), "clusters", int(folds.splits.sizes[0].min()))
-    if sizes == [1] and deciding.name in ("silhouette", "stability"):
+    within_folds = deciding.name in ("silhouette", "stability")
+    if splits is None and within_folds and len(points.kept) < _FEW_ROWS:
+        splits = KFold(2, repeats=8)
+    folds = OnFolds.of(
+        splits, len(points.kept), None, points.labels(groups, "the groups", X), confidence, seed
+    )
+    if within_folds and (fewest := folds.splits.sizes[1].min()) < _FEWEST_TESTED:
         raise InputError(
-            f"One cluster has no {deciding.name}. Ask for two or more, or for metric {quoted('bic')}."
+            f"{deciding.name} needs {_FEWEST_TESTED} held-out rows in each split, and one has {fewest}. Use fewer folds."
         )
+    sizes = sizes_of(clusters, range(1, 9), "clusters", int(folds.splits.sizes[0].min()))
+    if sizes == [1] and within_folds:
+        raise InputError(f"One cluster has no {deciding.name}. Ask for two or more, or for a mixture's bic.")
     if clusters is None:
         sizes = sizes[: max(int(folds.splits.sizes[1].min()) - 1, 2)]
     bench, tried, assigned = Bench(points, folds, scale, jobs, seed), {}, {}

@@ -23,7 +23,7 @@ from foldwise.studies.unsupervised.sizes import (
     sizing,
 )
 
-LOG_LIKELIHOOD = Measure("log_likelihood", lacking="a held-out row has no density")
+LOG_LIKELIHOOD = Measure("log_likelihood", lacking="a held-out row has no density", levels_off=True)
 _KERNEL_ROWS = 100_000
 
 
@@ -63,7 +63,9 @@ def density(
     points, estimators = points_of(X), estimators_of(learners, DENSITIES)
     if points.sparse:
         raise InputError("A density needs a dense table. Reduce sparse features to a few columns first.")
-    folds = OnFolds.of(splits, len(points.kept), None, points.labels(groups, "the groups"), confidence, seed)
+    folds = OnFolds.of(
+        splits, len(points.kept), None, points.labels(groups, "the groups", X), confidence, seed
+    )
     bench, plans = Bench(points, folds, scale, jobs, seed), {}
     for name, estimator in estimators.items():
         if not has_density(estimator):

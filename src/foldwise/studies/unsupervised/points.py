@@ -33,11 +33,11 @@ class Points:
     def sparse(self) -> bool:
         return hasattr(self.matrix, "toarray")
 
-    def labels(self, column: Column | None, role: str) -> Labels | None:
-        """A column of the same table, for the kept rows."""
+    def labels(self, column: Column | None, role: str, X: Any) -> Labels | None:
+        """A column that goes with the table X, for the kept rows."""
         if column is None:
             return None
-        check_aligned({"X": range(self.given), role: column})
+        check_aligned({"X": X if hasattr(X, "iloc") else range(self.given), role: column})
         return as_labels(as_labels(column, role).codes[self.kept], role)
 
 
@@ -86,6 +86,8 @@ def points_of(X: Any) -> Points:
 
 def holds_text(X: Any) -> bool:
     """Whether X is one column, of text."""
+    if isinstance(X, str):
+        raise InputError("Expected a table, or a list of texts; got a single string.")
     if read.has_names(X) or len(getattr(X, "shape", (0,))) != 1 or not hasattr(X, "__len__"):
         return False
     first = next(

@@ -19,7 +19,7 @@ from foldwise.studies.on_folds import Measure, OnFolds
 from foldwise.studies.unsupervised.points import documents_of, holds_text, points_of
 from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
 
-ERROR = Measure("reconstruction_error", "lower", (0, math.inf))
+ERROR = Measure("reconstruction_error", "lower", (0, math.inf), levels_off=True)
 _COLUMN_GROUPS = 10
 _KERNEL_ROWS = 5_000
 
@@ -100,7 +100,9 @@ def reduce(
     estimators = estimators_of(
         ("lsa" if points.sparse else "pca") if learners is None else learners, REDUCERS
     )
-    folds = OnFolds.of(splits, len(points.kept), None, points.labels(groups, "the groups"), confidence, seed)
+    folds = OnFolds.of(
+        splits, len(points.kept), None, points.labels(groups, "the groups", X), confidence, seed
+    )
     bench = Bench(points, folds, scale, jobs, seed)
     for name, estimator in estimators.items():
         _check(name, estimator, bench)

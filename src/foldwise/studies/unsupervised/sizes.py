@@ -1,12 +1,14 @@
 """Trying each learner at several sizes, choosing one, and scoring that choice honestly."""
 
 import math
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -98,7 +100,9 @@ class Bench:
             "jobs": self.jobs,
             "name": quoted(name),
         }
-        table = cross_fit(learner, Data(self.points.matrix), pairs, read, **options)
+        # Sizes that are too large are tried on purpose, and their scores say so.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            table = cross_fit(learner, Data(self.points.matrix), pairs, read, **options)
         return [[reading.test for reading in row] for row in table]
 
     def log_stretch(self, pairs: Any = None) -> Floats:
@@ -132,12 +136,16 @@ class Tried:
         size = self.sizes[place]
         return counted(size, self.noun) if isinstance(size, int) else f"{self.noun} {size:.3g}"
 
+    def prefers_simple(self, measure: Measure) -> bool:
+        return measure.levels_off and self.noun != "bandwidth"
+
     def choice(self, measure: Measure, test_share: float, splits: Any = slice(None)) -> int:
-        """The simplest size within one standard error of the best, judged by their paired differences."""
+        """The best size; or the simplest within one standard error of it, judged by their paired differences."""
         gains = self.scores[measure.name][:, splits] * (1 if measure.better == "higher" else -1)
         means = np.nan_to_num(gains.mean(1), nan=-np.inf)
-        if gains.shape[1] < 2 or self.noun == "bandwidth" or np.isinf(means.max()):
-            return int(means.argmax())
+        if gains.shape[1] < 2 or not self.prefers_simple(measure) or np.isinf(means.max()):
+            # Merging real clusters can be perfectly stable too, so of equals the largest is taken.
+            return len(means) - 1 - int(means[::-1].argmax())
         gaps = difference(gains[means.argmax()], gains)
         errors = gaps.std(1, ddof=1) * math.sqrt(1 / gains.shape[1] + test_share)
         return int(np.argmax(gaps.mean(1) <= errors))
@@ -220,7 +228,7 @@ def sizing(
         | {"chosen": {name: own.sizes[places[name]] for name, own in tried.items()}, "sizes": by_size},
         notes,
         [f"Held-out {deciding.name} chooses {listed(choices, quote=False)}.".replace("Held-out bic", "BIC")],
-        [_table(name, tried[name], curves[name], places[name]) for name in standings.order],
+        [_table(name, tried[name], curves[name], places[name], deciding) for name in standings.order],
         [
             chart
             for measure in measures
@@ -230,14 +238,16 @@ def sizing(
     )
 
 
-def _table(name: str, own: Tried, curves: Mapping[str, Sequence[Any]], chosen: int) -> Table:
+def _table(
+    name: str, own: Tried, curves: Mapping[str, Sequence[Any]], chosen: int, measure: Measure
+) -> Table:
     start = max(min(chosen - _SIZES_IN_A_TABLE // 2, len(own.sizes) - _SIZES_IN_A_TABLE), 0)
     shown = range(len(own.sizes))[start : start + _SIZES_IN_A_TABLE]
     deciding, *others = curves.values()
     rows: list[list[Cell]] = [
         [own.sizes[at], deciding[at], *(row[at].value for row in others)] for at in shown
     ]
-    rule = "the best" if own.noun == "bandwidth" else "the simplest within one standard error of the best"
+    rule = "the simplest within one standard error of the best" if own.prefers_simple(measure) else "the best"
     return Table(
         f"{name} at each size",
         [own.noun if own.noun == "bandwidth" else f"{own.noun}s", *curves],
@@ -261,7 +271,7 @@ def _chart(
         if own.noun == noun and measure.name in own.scores
     }
     values = np.array([estimate.value for line in lines.values() for estimate in line])
-    spans_decades = len(values) > 0 and 0 < 30 * values.min() < values.max() and measure.better == "lower"
+    spans_decades = len(values) > 0 and 0 < 10 * values.min() < values.max() and measure.better == "lower"
     several = len({own.noun for own in tried.values()}) > 1
     return LineChart(
         f"{measure.name}_by_{noun}" if several else measure.name,

@@ -18,7 +18,11 @@ from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators
 from foldwise.studies.views import Table
 
 PERPLEXITY = Measure(
-    "perplexity", "lower", (1, math.inf), "a held-out word has no probability, or there is none"
+    "perplexity",
+    "lower",
+    (1, math.inf),
+    "a held-out word has no probability, or there is none",
+    levels_off=True,
 )
 _WORDS_SHOWN = 8
 
@@ -51,7 +55,9 @@ def topics(
     points, estimators = documents_of(documents), estimators_of(learners, TOPIC_MODELS)
     # Topic models are slow to fit, so by default the folds are not repeated.
     scheme = KFold(5) if splits is None else splits
-    folds = OnFolds.of(scheme, len(points.kept), None, points.labels(groups, "the groups"), confidence, seed)
+    folds = OnFolds.of(
+        scheme, len(points.kept), None, points.labels(groups, "the groups", documents), confidence, seed
+    )
     most = min(int(folds.splits.sizes[0].min()), len(points.names))
     sizes = sizes_of(topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", most)
     bench, read = Bench(points, folds, False, jobs, seed), partial(_completed, seed)
