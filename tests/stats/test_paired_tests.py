@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats as peer
 
-from foldwise import InputError, stats
+from foldwise import InputError, compare, stats
 from foldwise.stats.walsh import walsh_averages
 
 ALTERNATIVES = ["two-sided", "greater", "less"]
@@ -259,3 +259,10 @@ def test_names_load_lazily_and_no_module_hides_its_function():
         "assert all(callable(getattr(s, name)) for name in dir(s))"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_compare_reaches_both_binomial_tests():
+    y, said = [0, 1] * 50, [0, 1] * 30 + [1, 0] * 20
+    for method, form in (("auto", "exact"), ("wilson", "z")):
+        result = compare(y, {"a": said}, metric="accuracy", target_error=0.3, method=method)
+        assert result.target_tests["a"].p == stats.binomial_test(40, 100, 0.3, method=form).p

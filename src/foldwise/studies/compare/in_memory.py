@@ -24,6 +24,7 @@ from foldwise.studies.compare.evaluate import evaluation
 from foldwise.studies.compare.folds import check_folds, fold_scores, is_complete, over_folds, rows_by_code
 from foldwise.studies.compare.passes import Chunk, Design, run_on
 from foldwise.studies.compare.result import Comparison
+from foldwise.studies.compare.settings import Settings
 from foldwise.studies.compare.unit_scores import unit_scores
 
 
@@ -77,9 +78,7 @@ def compare_columns(
         successes = unit_scores(meaning.metrics[0], whole)
         result.omnibus = cochran_q((successes > successes.min()).T, confidence=brief.settings.confidence)
     if brief.target_error is not None:
-        result.target_tests = _against_target(
-            names, whole, fold_labels, brief.target_error, brief.settings.confidence
-        )
+        result.target_tests = _against_target(names, whole, fold_labels, brief.target_error, brief.settings)
     return result
 
 
@@ -121,12 +120,12 @@ def _compared(
 
 
 def _against_target(
-    names: Sequence[str], whole: Chunk, folds: Labels | None, target: float, confidence: float
+    names: Sequence[str], whole: Chunk, folds: Labels | None, target: float, settings: Settings
 ) -> dict[str, TestResult]:
     if not whole.models[0].has("labels"):
         raise InputError("A target error is a share of wrong labels, so it needs a classification problem.")
     error = MEASURES["error"]
-    asked: dict[str, Any] = {"alternative": "greater", "confidence": confidence}
+    asked: dict[str, Any] = {"alternative": "greater", "confidence": settings.confidence}
     if folds and (scores := fold_scores(names, [error], whole, folds)):
         share = 1 / (len(scores.names) - 1)
         return {
@@ -137,6 +136,8 @@ def _against_target(
         raise InputError(
             "The binomial test of a target error needs independent rows of equal weight; read the interval instead."
         )
+    # The z approximation is the test that Wilson's interval inverts.
+    asked["method"] = "z" if settings.method == "wilson" else "exact"
     counts = (round(error.score(model) * len(whole)) for model in whole.models)
     return {
         name: binomial_test(count, len(whole), target, **asked)

@@ -56,7 +56,8 @@ def of_targets(tests: Mapping[str, TestResult], target: float | None) -> Table:
             [name, _count(test.statistic), _count(test.critical), PValue(test.p)]
             for name, test in tests.items()
         ],
-        caption="One-sided. On one test set the statistic is the count of errors; on folds it is a corrected t.",
+        caption="One-sided. On one test set the statistic is the count of errors, or z with Wilson's method; "
+        "on folds it is a corrected t.",
     )
 
 
