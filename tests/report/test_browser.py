@@ -24,6 +24,13 @@ COMMANDS = {
     "select": f"select {LEARN} --learners logistic,naive_bayes --splits 1x3",
     "diagnose": f"diagnose {LEARN} --learner naive_bayes",
     "rank": "rank scores.csv --better higher",
+    "cluster": "cluster rows.csv --learners kmeans --clusters 2,3 --splits 1x3 --jobs 1",
+    "reduce": "reduce scores.csv --splits 1x3 --jobs 1",
+    "density": "density rows.csv --splits 1x3 --jobs 1",
+    "topics": "topics texts.csv --text text --topics 1,2 --splits 1x3 --jobs 1",
+    "online": "online rows.csv --target 好瓜 --learners sgd",
+    "active": f"active {LEARN} --learner naive_bayes --splits 1x3",
+    "semisupervised": f"semisupervised {LEARN} --learners naive_bayes --splits 1x3",
     "plan": "plan --rate 0.8 --width 0.05",
 }
 
@@ -57,6 +64,8 @@ def test_a_report_of_each_verb(browser, cli, tmp_path, monkeypatch, verb):
     ROWS.head(120).write_csv("rows.csv")
     scores = {f"a-long-name-of-algorithm-{n}": RNG.normal(n / 9, size=15) for n in range(20)}
     pl.DataFrame({"dataset": [f"d{n}" for n in range(15)], **scores}).write_csv("scores.csv")
+    texts = [" ".join(RNG.choice(["sweet", "green", "round", "stalk", "seed"], 8)) for _ in range(30)]
+    pl.DataFrame({"text": texts}).write_csv("texts.csv")
     run = cli(*COMMANDS[verb].split(), "--json", "--report", "r.html")
     assert run.status == 0, run.err
     with opened(browser, tmp_path / "r.html") as page:
