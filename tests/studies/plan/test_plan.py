@@ -125,6 +125,7 @@ def test_it_draws_itself():
         ({"rate": 0.9, "width": 0.1, "correlation": 0.5}, "does not apply"),
         ({"rate": 0.9, "width": 0.1, "power": 80}, "power"),
         ({"sd": 1, "width": 0.1, "candidates": 5}, "from 0 to 1"),
+        ({"rate": 0.9, "rows": 10**20}, "limit"),
         ({"widht": 0.1}, "widht"),
         (
             {"y": [0, 1] * 9, "models": dict.fromkeys("ab", [0, 1, 1] * 6), "difference": 0.1},

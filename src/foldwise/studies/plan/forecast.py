@@ -8,7 +8,7 @@ from foldwise.core.errors import InputError
 from foldwise.stats.intervals import proportion
 from foldwise.stats.tails import Question, boundary
 
-_MOST_UNITS = 10**12
+MOST_ROWS = 10**10
 
 # Units to the interval's width; units, difference and level to the power.
 Width = Callable[[int], float]
@@ -45,8 +45,8 @@ def fewest_units(enough: Callable[[int], bool]) -> int:
     most = 2
     while not enough(most):
         most *= 4
-        if most > _MOST_UNITS:
-            raise InputError(f"That would take more than {_MOST_UNITS:,} rows. Ask for less.")
+        if most > 4 * MOST_ROWS:
+            raise InputError(f"That would take more than {MOST_ROWS:,} rows. Ask for less.")
     return bisect_left(range(most), True, lo=max(most // 4, 2), key=enough)
 
 

@@ -9,9 +9,10 @@ import foldwise
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_count, check_fraction
+from foldwise.core.limits import check_limit
 from foldwise.studies.plan import pilot as from_pilot
 from foldwise.studies.plan import stated as from_rates
-from foldwise.studies.plan.forecast import Forecast, fewest_units
+from foldwise.studies.plan.forecast import MOST_ROWS, Forecast, fewest_units
 from foldwise.studies.plan.result import Goals, Plan
 from foldwise.studies.plan.stated import Stated, check_positive
 from foldwise.studies.result import Result
@@ -131,6 +132,7 @@ def _solved(forecast: Forecast, goals: Goals, rows: int | None, notes: list[str]
             )
         needs["difference"] = fewest_units(lambda units: power_at(units, gap, goals.alpha) >= goals.power)
     units = max(needs.values()) if rows is None else forecast.units_of(check_count(rows, "rows", least=2))
+    check_limit(rows or 0, MOST_ROWS, "rows to plan for")
     if units < 2:
         raise InputError(f"{rows:,} rows make fewer than two groups.")
     bound = None

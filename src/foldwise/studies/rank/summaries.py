@@ -24,6 +24,7 @@ def is_summary_name(name: object) -> bool:
     return bool(_SUMMARY.fullmatch(words_of(name)))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def summarises(row: Floats, others: Floats, *, suspected: bool = False) -> bool:
     """Whether `row` is the others' mean, sum or median, to the decimals that it is written with.
 
