@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -89,6 +90,16 @@ def test_a_run_stopped_at_any_write_resumes_to_the_same_result(tmp_path, monkeyp
     resumed = run(tmp_path).to_dict()
     assert len(jobs) == 6 - np.clip(writes - 1, 0, 6)
     assert resumed == run(None).to_dict()
+
+
+def test_a_network_interrupted_while_it_trains_is_not_stored(tmp_path, monkeypatch):
+    def interrupted(*_arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, learners=[MLPClassifier()])
+    assert not list(tmp_path.glob("fits/*"))
 
 
 def test_a_killed_command_resumes(tmp_path, cli):

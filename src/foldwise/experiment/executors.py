@@ -7,6 +7,7 @@ small work never waits for a pool.
 import logging
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -109,7 +110,6 @@ class _Board:
 
 def _leave_with(parent: int) -> None:
     """Ends this worker when its parent is gone, even by `kill -9`. Ctrl-C is the parent's to handle."""
-    import signal
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -139,7 +139,6 @@ class _Lane(threading.Thread):
         super().__init__(daemon=True)
         self.number, self.board, self.parcel, self.finished = number, board, parcel, finished
         self.worker: Any = None
-        self.busy = False
 
     def _connect(self) -> None:
         from joblib.externals.loky import ProcessPoolExecutor
@@ -149,9 +148,15 @@ class _Lane(threading.Thread):
             self.worker = _idle_workers.pop()
             self.worker.submit(_receive, parcel).result()
             return
+        if self.board.closed.is_set():
+            raise RuntimeError("the work is over")
         self.worker = ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_leave_with, initargs=(os.getpid(),)
         )
+        if hasattr(
+            signal, "pthread_sigmask"
+        ):  # The worker inherits this, so Ctrl-C spares it while it starts.
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         self.worker.submit(_receive, parcel).result()
 
     def run(self) -> None:
@@ -169,9 +174,8 @@ class _Lane(threading.Thread):
             return
         size = 1
         while jobs := self.board.take(self.number, min(size, 1 + self.board.left // 8)):
-            start, self.busy = time.perf_counter(), True
+            start = time.perf_counter()
             outcomes = self._outcomes(jobs)
-            self.busy = False
             self.finished.put(list(zip(jobs, outcomes, strict=True)))
             size = size * 2 if time.perf_counter() - start < 0.05 else 1 + size // 4
         with suppress(RuntimeError):
@@ -186,8 +190,6 @@ class _Lane(threading.Thread):
     def _second_try(self, job: Any) -> Any:
         """A worker that dies is replaced, and each of its jobs gets one more chance."""
         try:
-            if self.board.closed.is_set():
-                return None
             self.worker.shutdown(wait=False, kill_workers=True)
             self._connect()
             return self.worker.submit(_run, [job]).result()[0]
@@ -214,5 +216,5 @@ def run_locally(work: Work, groups: Sequence[Sequence[Any]], keep: Keep, jobs: i
     finally:
         board.closed.set()
         for lane in lanes:
-            if lane.busy:
+            if waiting and lane.worker:  # Interrupted: stop workers that are fitting, or still starting.
                 lane.worker.shutdown(wait=False, kill_workers=True)

@@ -27,6 +27,8 @@ _hooked = ExitStack()
 
 def _hear(message: Any, category: type, *_where: Any) -> None:
     first_line = str(message).strip().partition("\n")[0][:160]
+    if first_line == "Training interrupted by user.":
+        raise KeyboardInterrupt  # scikit-learn's networks swallow Ctrl-C, and would be stored half trained.
     _heard.get(threading.get_ident(), {}).setdefault(category.__name__, first_line)
 
 
