@@ -153,10 +153,6 @@ class _Lane(threading.Thread):
         self.worker = ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_leave_with, initargs=(os.getpid(),)
         )
-        if hasattr(
-            signal, "pthread_sigmask"
-        ):  # The worker inherits this, so Ctrl-C spares it while it starts.
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         self.worker.submit(_receive, parcel).result()
 
     def run(self) -> None:
