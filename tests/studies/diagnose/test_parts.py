@@ -196,3 +196,12 @@ def test_mixtures_are_chosen_without_a_target():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(fw.InputError, match=message):
         call()
+
+
+def test_threads_do_not_change_the_decomposition():
+    data, tree = (
+        simulation.linear(np.random.default_rng(0), 1000),
+        DecisionTreeRegressor(max_depth=2, max_features=2),
+    )
+    serial, threaded = (fw.bias_variance(*data, tree, rounds=200, jobs=jobs).to_dict() for jobs in (1, -1))
+    assert serial == threaded

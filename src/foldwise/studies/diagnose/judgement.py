@@ -121,4 +121,6 @@ class Judgement:
             return f"Try {effect}." + f" Also helpful: {others}." * bool(others)
         shown = ", ".join(dict.fromkeys(remedy.name for remedy in remedies if remedy.helped))
         certain = f"Shown to help: {shown}." if shown else "No remedy was shown to help."
+        if first.gain.low > 0:
+            effect += f", before allowing for the {len(remedies)} remedies tried"
         return certain + f" The most promising is {effect}." * self._exceeds(first.gain.effect, MATERIAL_GAIN)
