@@ -153,7 +153,7 @@ def test_schemes_serve_scikit_learn():
 
 
 def test_nothing_heavy_is_imported():
-    code = "import sys, foldwise.theory, foldwise.splits as s; s.KFold().make(20, [0, 1] * 10); print(*sys.modules)"
+    code = "import sys, foldwise.theory, foldwise.splits as s; s.KFold().make(20, ['a', 'b'] * 10); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"sklearn", "scipy", "numba", "polars"} & set(loaded.split())
 
