@@ -30,7 +30,7 @@ COMMANDS = {
     "topics": "topics texts.csv --text text --topics 1,2 --splits 1x3 --jobs 1",
     "online": "online rows.csv --target 好瓜 --learners sgd",
     "active": f"active {LEARN} --learner naive_bayes --splits 1x3",
-    "semisupervised": f"semisupervised {LEARN} --learners naive_bayes --splits 1x3",
+    "semisupervised": f"semisupervised {LEARN} --learners self_training --splits 1x3",
     "plan": "plan --rate 0.8 --width 0.05",
 }
 
