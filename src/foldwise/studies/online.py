@@ -54,7 +54,7 @@ def _edges(stamps: Array, start: int, size: int) -> Indices:
 
 
 def _needed_block(models: Mapping[str, Predictions]) -> int:
-    losses: list[Array] = [
+    losses: list[Any] = [
         (rows.labels != rows.truth) * 1.0 if rows.classes else np.abs(rows.output("values") - rows.truth)
         for rows in models.values()
     ]
