@@ -130,3 +130,22 @@ def test_a_small_file_is_compared_without_numba_and_gives_the_same_result(cli, s
         [sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True
     )
     assert alone.stdout == cli(*arguments).out
+
+
+def test_columns_named_like_classes_are_one_model_only_if_they_sum_to_one(cli, saved):
+    def models(rows):
+        options = ["--truth", "y", "--models", "pred_1,pred_2", "--positive", 2, "--json"]
+        return list(cli("compare", saved(f"y,pred_1,pred_2\n{rows}"), *options).json()["models"])
+
+    assert models("1,.8,.2\n2,.3,.7\n") == ["model"]
+    assert models("1,.2,.1\n2,.9,.7\n") == ["pred_1", "pred_2"]
+
+
+def test_many_classes_are_read_alike_in_parts(cli, saved):
+    truth = np.arange(5000) % 200
+    file = saved(pl.DataFrame({"y": truth, "a": np.where(np.arange(5000) % 4, truth, 0)}))
+    whole, streamed = (
+        cli("compare", file, "--truth", "y", "--models", "a", "--json", *more).json()
+        for more in ([], ["--stream"])
+    )
+    assert (whole["metric"], whole["models"]) == ("accuracy", streamed["models"])

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.outputs import class_of_column
+from foldwise.core.scores import why_not_probabilities
 from foldwise.files.parts import Part
 from foldwise.files.table import Table
 from foldwise.studies.compare.brief import Columns
@@ -103,7 +105,7 @@ def _sources(
         raise InputError(
             f"Name the columns of predictions with --models. The file has {listed(table.names, 20)}."
         )
-    if len(models) == len(classes) > 1 and _cover(models, classes):
+    if len(models) == len(classes) > 1 and _cover(models, classes) and _sum_to_one(table, models):
         return {"model": {name: table.find(name) for name in models}}
     sources: dict[str, str | Mapping[str, str]] = {}
     for model in models:
@@ -116,6 +118,12 @@ def _sources(
     return sources
 
 
+def _sum_to_one(table: Table, columns: Sequence[str]) -> bool:
+    if not all(_holds_numbers(table, name) for name in columns):
+        return False
+    return why_not_probabilities(np.column_stack([table.numbers(name).head(100) for name in columns])) is None
+
+
 def _cover(columns: Sequence[str], classes: Sequence[str]) -> bool:
     """Whether the columns are one model's, one for each class: their names differ only in the class."""
     places = [class_of_column(name, classes) for name in columns]
@@ -124,7 +132,6 @@ def _cover(columns: Sequence[str], classes: Sequence[str]) -> bool:
     starts = {
         name.rstrip(")")[: -len(classes[place or 0])] for name, place in zip(columns, places, strict=True)
     }
-    # Beside the classes 1 and 2, model_1 and model_2 are two models, and p_1 and p_2 one.
     return len(starts) == 1 and bool(
         re.fullmatch(r"(\.?(p|prob|proba|probability|pred|score)[_.: (])?", starts.pop(), re.I)
     )

@@ -170,12 +170,17 @@ def positive_class(
             raise InputError(
                 f"The positive class {quoted(positive)} is not among the labels {listed(classes)}."
             )
-        return positive  # type: ignore[return-value]
+        counterpart = conventional_pair(classes) or ()
+        place = find_class(positive, counterpart)
+        return positive if place is None else counterpart[place]  # type: ignore[return-value]
     if pair := conventional_pair(classes):
         return pair[1]
-    named = {
-        find_class(_SCORE_PREFIX.sub("", name), classes) for name in score_names if isinstance(name, str)
-    } - {None}
+    # Beside the classes 1 and 2, score_1 may as well be the first model's score.
+    prefixed = all(isinstance(label, str) and not label.isdigit() for label in classes)
+    names = [
+        _SCORE_PREFIX.sub("", name) if prefixed else name for name in score_names if isinstance(name, str)
+    ]
+    named = {find_class(name, classes) for name in names} - {None}
     only = named.pop() if len(named) == 1 and len(classes) == 2 else None
     return None if only is None else classes[only]
 

@@ -1,6 +1,5 @@
 """The boundary for predictions: users' truth and model outputs become Predictions here."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,16 +32,15 @@ from foldwise.core.labels import (
     which_is_positive,
 )
 from foldwise.core.predictions import Output, Predictions
-
-# Files round probabilities to a few digits.
-_SUM_TOLERANCE = 0.02
+from foldwise.core.scores import against_the_rest, decided, why_not_probabilities
 
 
 @dataclass(slots=True)
 class Reading:
     """How to read outputs. `assumed_threshold` cuts probabilities into labels when `threshold` is not given.
 
-    `notes` collects what was assumed on the way.
+    With `cut_later`, scores get no labels; with `against_the_rest`, a named positive class makes two classes of many.
+    Reading fills in `notes`, with what was assumed, and `found`, with the classes and the positive one.
     """
 
     needs: tuple[Output, ...]
@@ -53,8 +51,11 @@ class Reading:
     assumed_threshold: float | None = None
     keep_float32: bool = False
     unchecked: bool = False
+    cut_later: bool = False
+    against_the_rest: bool = False
     score_names: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
+    found: tuple[tuple[Label, ...], Label | None] = ((), None)
 
 
 def as_predictions(
@@ -116,13 +117,31 @@ def _classifications(truth: Column, outputs: Mapping[str, Column], reading: Read
         if label is None and (reading.needs_positive or single_scores or ranks_two):
             raise _no_positive(classes, single_scores)
         positive = None if label is None else _place_of_positive(label, classes)
+        if label is not None and reading.positive is None and not conventional_pair(classes):
+            reading.notes.append(
+                f"{quoted(label)} is the positive class, because a score column is named after it."
+            )
     shared = tuple(classes)
+    reading.found = shared, None if positive is None else shared[positive]
     models = [Predictions(codes, shared, positive) for _ in read]
-    for model, output, (role, values) in zip(models, read, outputs.items(), strict=True):
+    titles = [title_of(values, role) for role, values in outputs.items()]
+    for model, output, title in zip(models, read, titles, strict=True):
         if isinstance(output, Labels):
             model.labels = _codes_in(output, shared)
         else:
-            _add_scores(model, output, title_of(values, role), reading)
+            _add_scores(model, output, title, reading)
+    if reading.against_the_rest and positive is not None and len(shared) > 2:
+        models = [against_the_rest(model) for model in models]
+        reading.notes.append(f"Every measure sets the class {quoted(shared[positive])} against the rest.")
+    for model, title in zip(models, titles, strict=True):
+        if model.scores is not None:
+            if "labels" in reading.needs and not reading.cut_later:
+                model.labels = frozen(
+                    decided(model, title, reading.threshold, reading.assumed_threshold, reading.notes)
+                )
+            if not reading.keep_float32:
+                model.scores = frozen(model.scores.astype(np.float64, copy=False))
+            model.probabilities = model.scores if "probabilities" in reading.needs else None
     return models
 
 
@@ -169,8 +188,10 @@ def _read_output(
         return _by_class(values, role, classes)
     if all(need == "labels" for need in reading.needs) and reading.threshold is None:
         labels = _as_predicted_labels(values, role, classes)
-        if labels is not None:
-            known = set(classes)
+        known = set(classes)
+        # Where a threshold is to be chosen between two classes, other numbers are grades on a scale.
+        grades = reading.cut_later and len(classes) <= 2 and labels and not isinstance(labels.classes[0], str)
+        if labels is not None and not (grades and not known.issuperset(labels.classes)):
             if strays := [label for label in labels.classes if label not in known]:
                 classes += strays
                 reading.notes.append(f"The truth never holds {listed(strays)}, which {role} predicts.")
@@ -185,7 +206,8 @@ def _read_output(
             f"the label {quoted(first)}",
             "This measure or threshold needs numeric scores.",
         )
-    return as_numbers(values, role, keep_float32=reading.keep_float32)
+    # In 32 bits until it is cut, so that a score of 0.7 meets a threshold of 0.7.
+    return as_numbers(values, role, keep_float32=True)
 
 
 def _as_predicted_labels(values: Column, role: str, classes: Sequence[Label]) -> Labels | None:
@@ -262,48 +284,5 @@ def _add_scores(model: Predictions, output: Array | dict[Label, Array], title: s
             nothing = np.zeros(len(model))
             output = frozen(np.column_stack([output.get(label, nothing) for label in model.classes]))
     model.scores = output
-    if "probabilities" in reading.needs:
-        if (problem := why_not_probabilities(output)) is not None:
-            raise refuse_row(title, *problem, "This measure needs probabilities.")
-        model.probabilities = output
-    if "labels" in reading.needs:
-        model.labels = frozen(_decided(model, title, reading))
-
-
-def why_not_probabilities(scores: Array) -> tuple[int, str] | None:
-    """The first row that rules out probabilities, and its fault."""
-    if scores.min() < 0 or scores.max() > 1:
-        place = tuple(np.argwhere((scores < 0) | (scores > 1))[0])
-        return int(place[0]), f"{quoted(scores[place])}, which is outside 0 to 1,"
-    if scores.ndim == 2:
-        sums = scores @ np.ones(scores.shape[1])
-        if (off := np.abs(sums - 1) > _SUM_TOLERANCE).any():
-            return int(off.argmax()), f"class probabilities that sum to {sums[off.argmax()]:.4g}"
-    return None
-
-
-def _decided(model: Predictions, title: str, reading: Reading) -> Codes:
-    scores, threshold = model.output("scores"), reading.threshold
-    if scores.ndim == 2 and threshold is None:
-        return scores.argmax(axis=1).astype(np.int32)
-    if len(model.classes) > 2:
-        raise InputError(
-            f"A threshold on {title} cannot choose among the {len(model.classes):,} classes {listed(model.classes)}. "
-            "Give predicted labels, or a column of probabilities per class."
-        )
-    if model.positive is None:
-        raise which_is_positive(model.classes)
-    if threshold is None:
-        threshold = reading.assumed_threshold
-        if threshold is None or why_not_probabilities(scores):
-            raise InputError(
-                f"This measure needs predicted labels ({listed(model.classes)}), but {title} holds scores. "
-                "Say where to cut them with threshold= (--threshold on the command line)."
-            )
-        reading.notes.append(
-            f"Probabilities of at least {threshold:g} count as {quoted(model.classes[model.positive])}."
-        )
-    elif not isinstance(threshold, Real) or math.isnan(threshold):
-        raise InputError(f"The threshold must be a number; got {quoted(threshold)}.")
-    flagged = (scores[:, model.positive] if scores.ndim == 2 else scores) >= threshold
-    return (flagged if model.positive == 1 else ~flagged).astype(np.int32)
+    if "probabilities" in reading.needs and (problem := why_not_probabilities(output)) is not None:
+        raise refuse_row(title, *problem, "This measure needs probabilities.")

@@ -21,6 +21,15 @@ MEASURES: dict[str, Metric] = {
 # These read tagged sentences, not rows.
 _OF_TAGS: dict[str, Metric] = {metric.name: metric for metric in tagging.MEASURES}
 
+# Other fields' names, for which the nearest spelling would suggest the wrong measure.
+_KNOWN_AS = {
+    "sensitivity": "recall",
+    "tpr": "recall",
+    "ppv": "precision",
+    "tnr": "specificity",
+    "auc": "roc_auc",
+}
+
 # Functions that give more than one number, and the modules that are loaded for them.
 _HOMES = {
     "best_threshold": "thresholds",
@@ -50,6 +59,8 @@ def find_metric(metric: MetricLike) -> Metric:
         return custom(metric)
     name, *settings = re.split(r"[(:,]", str(metric).replace(" ", "").removesuffix(")"))
     found = (MEASURES | _OF_TAGS).get(name.lower().replace("-", "_"))
+    if found is None and name.lower() in _KNOWN_AS:
+        raise InputError(f"There is no measure {quoted(name)}. It is called {_KNOWN_AS[name.lower()]} here.")
     if found is None:
         raise unknown("measure", name, MEASURES | _OF_TAGS)
     options: dict[str, Any] = {}

@@ -3,7 +3,8 @@
 import inspect
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,18 @@ class Rows(Tally):
             return classes[rows.truth], classes[output]
         return (rows.is_positive.astype(int) if output.ndim == 1 else classes[rows.truth]), output
 
+    def _told_positive(self, function: Formula, rows: Predictions) -> Formula:
+        """scikit-learn's measures of labels would otherwise take 1 as positive."""
+        of_labels = self.needs in (None, "labels") and rows.has("labels")
+        if rows.positive is None or not of_labels or "pos_label" not in _parameters(function):
+            return function
+        return partial(function, pos_label=rows.classes[rows.positive])
+
     def value(self, rows: Predictions, formula: Formula, _options: Options) -> float:
-        return _called(formula, *self._arguments(rows), rows.weights)
+        return _called(self._told_positive(formula, rows), *self._arguments(rows), rows.weights)
 
     def resampler(self, rows: Predictions, units: Array, formula: Formula, _options: Options) -> Resampler:
+        formula = self._told_positive(formula, rows)
         (truth, output), weights, places = self._arguments(rows), rows.weights, np.arange(len(rows))
 
         def replicate(counts: Array) -> float:
@@ -59,12 +68,17 @@ class Rows(Tally):
         return replicates
 
 
+def _parameters(function: Formula) -> Collection[str]:
+    try:
+        return inspect.signature(function).parameters
+    except ValueError:  # Compiled functions have no signature.
+        return ()
+
+
 def _called(function: Formula, truth: Array, output: Array, weights: Floats | None) -> float:
     if weights is None:
         return float(function(truth, output))
-    keyword = next(
-        (k for k in ("weights", "sample_weight") if k in inspect.signature(function).parameters), None
-    )
+    keyword = next((k for k in ("weights", "sample_weight") if k in _parameters(function)), None)
     if keyword is None:
         raise InputError("To be used with weights, the function must take weights= or sample_weight=.")
     return float(function(truth, output, **{keyword: weights}))

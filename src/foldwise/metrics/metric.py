@@ -31,6 +31,7 @@ class Metric:
     narrower_bounds: the range, where the classes or the options narrow it: f(rows, **options)
     within_classes: it does not depend on the classes' shares, so resamples keep those fixed
     like_a_mean:    it orders models as a mean over rows does, so they can be paired by a t test
+    graded:         rows take few values, as labels do, so a small sample may lack the rare ones
     why_undefined:  the reason when the formula gives NaN
     remarks:        what a reader of the value should be told about these rows
     """
@@ -47,6 +48,7 @@ class Metric:
     narrower_bounds: Callable[..., tuple[float, float]] | None = None
     within_classes: bool = False
     like_a_mean: bool = False
+    graded: bool = False
     why_undefined: Callable[[Predictions], str] = lambda _rows: "its formula has no value for these rows"
     remarks: Callable[[Predictions], Sequence[str]] = lambda _rows: ()
     parameters: Mapping[str, Option] = field(default_factory=dict)

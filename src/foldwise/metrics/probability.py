@@ -100,6 +100,7 @@ MEASURES = (
         Sums(_in_top),
         mean,
         needs="scores",
+        graded=True,
         parameters={"k": Option(2, lambda k: check_count(k, "k"))},
     ),
 )

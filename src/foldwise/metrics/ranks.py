@@ -165,6 +165,8 @@ class Ranks(Tally):
 
     def resampler(self, rows: Predictions, units: Array, formula: Sweep, options: Options) -> Resampler:
         resamplers = [_contest_resampler(contest, units, formula, options) for contest in self.contests(rows)]
+        if not resamplers:
+            return lambda batch: np.full(batch.width, np.nan)
         return lambda batch: np.mean([replicates(batch) for replicates in resamplers], axis=0)
 
 

@@ -95,7 +95,8 @@ class Additive(Tally):
         for part in blocks(len(totals), 128):
             nudged = np.tile(totals.astype(np.complex128), (part.stop - part.start, 1))
             nudged[:, part] += 1j * np.diag(steps[part])
-            slopes[part] = np.imag(self.apply(formula, nudged, rows, options)) / steps[part]
+            with np.errstate(all="ignore"):
+                slopes[part] = np.imag(self.apply(formula, nudged, rows, options)) / steps[part]
         return slopes
 
     def value(self, rows: Predictions, formula: Formula, options: Options) -> float:

@@ -66,7 +66,9 @@ def goal_of(goal: str, regrets: tuple[float, float] | None = None) -> Goal:
 
 def goal_for(goal: str, rows: Predictions, costs: Costs | None) -> Goal:
     if len(rows.classes) > 2:
-        raise InputError(f"A threshold chooses between two classes, and there are {len(rows.classes):,}.")
+        raise InputError(
+            f"A threshold chooses between two classes, and there are {len(rows.classes):,}; name the positive one."
+        )
     return goal_of(goal, None if costs is None else costs.regrets(rows.classes, rows.positive or 0))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from foldwise.core.arrays import Array, Codes, Column, Floats, Indices, Mask
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_aligned
-from foldwise.core.jit import kernel
+from foldwise.core.jit import helper, kernel
 from foldwise.core.labels import as_labels
 from foldwise.core.outputs import Reading, as_predictions
 from foldwise.core.predictions import Predictions
@@ -125,6 +125,39 @@ def areas_of(models: Sequence[Predictions], tally: Ranks, groups: Codes | None) 
         )
 
 
+@helper
+def _last_below(ascending: Array, start: int, score: float, or_equal: bool) -> int:
+    """Gallops down from `start`, since the next score's place is near the last one's. Entry 0 is −infinity."""
+    high, step = start + 1, 1
+    low = start
+    while ascending[low] > score or (ascending[low] == score and not or_equal):
+        high, low, step = low, max(low - step, 0), 2 * step
+    while high - low > 1:
+        middle = (low + high) // 2
+        if ascending[middle] < score or (ascending[middle] == score and or_equal):
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _place_among(
+    places: Indices, scores: Floats, positive: Mask, positives: Array, negatives: Array, placements: Floats
+) -> None:
+    """As `_place`, for some rows in descending order, among the sorted sides of all rows."""
+    for side in (False, True):
+        others = negatives if side else positives
+        at_most = below = len(others) - 1
+        last = np.inf
+        for row in range(len(scores)):
+            if positive[row] == side:
+                if scores[row] != last:
+                    at_most = _last_below(others, below, scores[row], True)
+                    below, last = _last_below(others, at_most, scores[row], False), scores[row]
+                placements[places[row]] = len(others) - 1 - (at_most + below) / 2
+
+
 def areas_in_parts(parts: Sequence[tuple[Mask, Sequence[Array]]]) -> Areas:
     """The same for one positive class and plain rows, given each part's (positive, scores of each model).
 
@@ -143,17 +176,13 @@ def areas_in_parts(parts: Sequence[tuple[Mask, Sequence[Array]]]) -> Areas:
     def placed(positive: Mask, scores: Array, model: int) -> Floats:
         places, descending = order.descending(scores)
         placements = np.empty(len(scores))
-        for side, others in zip((~positive, positive), ordered[model], strict=True):
-            chosen = side[places]
-            wanted = descending[chosen][::-1].astype(others.dtype)
-            below = (np.searchsorted(others, wanted, "left") + np.searchsorted(others, wanted, "right")) / 2
-            placements[places[chosen][::-1]] = len(others) - below
+        _place_among(places, descending, order.gathered(positive, places), *ordered[model], placements)
         return _influence(placements, positive, values[model] * sides.prod(), sides, sides)
 
     def pieces() -> Iterator[tuple[Mask, list[Array]]]:
         for positive, scores in parts:
             yield from (
-                (positive[rows], [s[rows] for s in scores]) for rows in blocks(len(positive), 1 << 20)
+                (positive[rows], [s[rows] for s in scores]) for rows in blocks(len(positive), 1 << 21)
             )
 
     moments = thread_map(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score, roc_auc_score
 
 import foldwise as fw
 
@@ -136,3 +137,107 @@ def test_the_default_measure_follows_the_predictions(truth, said, metric):
 def test_refusals(options, message):
     with pytest.raises(fw.InputError, match=message):
         fw.compare(TRUTH, MODELS, **options)
+
+
+def test_a_few_disagreements_do_not_pass_the_gate_in_any_design():
+    old = np.arange(100) < 90
+    models = {"old": old, "new": old & (np.arange(100) > 0)}
+    designs = [
+        {},
+        {"weights": np.ones(100)},
+        {"weights": 1 + np.arange(100) / 100},
+        {"groups": np.arange(100) // 2},
+    ]
+    for design in designs:
+        assert not fw.compare(
+            None, models, better="higher", baseline="old", margin=0.03, **design
+        ).gate.passed
+    graded = np.tile([0, 0.5, 1], 4)
+    assert not fw.compare(
+        None, {"old": graded, "new": graded}, better="higher", baseline="old", margin=0.03
+    ).gate.passed
+    same = {"old": TRUTH[:20], "new": TRUTH[:20]}
+    assert not fw.compare(TRUTH[:20], same, folds=np.arange(20) % 2, baseline="OLD", margin=0.03).gate.passed
+
+
+def test_models_that_differ_in_every_group_differ():
+    models = {"never": np.zeros(500), "always": np.ones(500)}
+    assert fw.compare(None, models, better="higher", groups=np.arange(500) // 5).tied == ["always"]
+
+
+@pytest.mark.parametrize("test", ["sign", "wilcoxon"])
+def test_a_rank_test_never_crowns_the_model_that_it_finds_worse(test):
+    models = {"old": np.zeros(30), "new": np.append(-np.arange(1, 30) / 100, 10)}
+    result = fw.compare(None, models, better="higher", test=test, baseline="old")
+    assert (len(result.tied), result.gate.passed) == (2, False)
+
+
+def test_costs_choose_a_threshold_for_scores_beside_labels():
+    alone, mixed = (
+        fw.compare(TRUTH, {"good": GOOD} | more, costs="fn=10") for more in ({}, {"rule": TRUTH[::-1]})
+    )
+    assert (mixed.standings.value("good"), list(mixed.thresholds)) == (
+        alone.standings.value("good"),
+        ["good"],
+    )
+
+
+def test_a_positive_class_among_many_makes_a_two_class_problem():
+    truth, table = np.arange(300) % 3, np.random.default_rng(1).dirichlet(np.ones(3), 300)
+    options = {"metric": ["accuracy", "log_loss", "mcc"], "threshold": 0.3}
+    many, two = (
+        fw.compare(truth, {"a": table}, positive=2, **options),
+        fw.compare(truth == 2, {"a": table[:, 2]}, **options),
+    )
+    assert many.models == two.models
+
+
+def test_many_whole_numbers_that_models_hit_are_classes():
+    truth = np.arange(400) % 80
+    result = fw.compare(truth, {"a": np.where(np.arange(400) % 5, truth, 999)})
+    assert (result.standings.metric, result.standings.value("a")) == ("accuracy", 0.8)
+
+
+def test_a_function_gets_its_own_kind_of_input_beside_other_measures():
+    row = fw.compare(TRUTH, {"a": GOOD}, metric=[roc_auc_score, "roc_auc", "f1"], resamples=20).models["a"]
+    assert row["roc_auc_score"].value == pytest.approx(row["roc_auc"].value)
+    row = fw.compare(TRUTH, {"a": GOOD.round()}, metric=[f1_score, "f1"], positive=0, resamples=20).models[
+        "a"
+    ]
+    assert row["f1_score"].value == pytest.approx(row["f1"].value)
+
+
+def test_a_constant_is_scored_on_the_same_folds_as_the_models():
+    folds, noise = np.arange(200) % 5, np.random.default_rng(2).normal(size=(2, 200))
+    truth = 10 * folds + noise[0]
+    assert (
+        "No model beats"
+        not in fw.compare(truth, {"a": truth + 2 * noise[1]}, metric="r2", folds=folds).to_dict()["verdict"]
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("truth", "models", "options"),
+    [
+        ([0, 0, 0], {"a": [1, 0, 1], "b": [1, 1, 1], "c": [0, 0, 1]}, {"metric": "recall"}),
+        ([1, 1, 1], {"a": [1, 0, 1], "b": [1, 1, 1]}, {"metric": "mcc"}),
+        ([0.5, 1, 2], {"a": [1e100, 1, 2], "b": [1, 1, 1]}, {}),
+        (
+            np.arange(9) * 1e-200,
+            {"a": np.zeros(9), "b": np.ones(9) * 1e-200},
+            {"metric": "median_absolute_error"},
+        ),
+        (
+            [0, 1, 2, 0, 1, 2, 0],
+            {"a": np.full((7, 3), 1 / 3)},
+            {"by": [1] * 6 + [2], "metric": "roc_auc", "method": "bca"},
+        ),
+    ],
+)
+def test_degenerate_rows_give_a_verdict(truth, models, options):
+    assert fw.compare(truth, models, **options).to_dict()["verdict"].endswith(".")
+
+
+def test_a_32_bit_score_meets_its_threshold():
+    assert fw.metrics.recall([1, 1, 0], np.float32([0.7, 0.9, 0.1]), threshold=0.7) == 1

@@ -1,6 +1,6 @@
 """What rules that ignore the features score on the same rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,10 +21,21 @@ def baselines_of(metrics: Sequence[Metric], design: Design, census: Census) -> P
     sample = design.sample.models[0]
     if sample.classes:
         return _of_classes(metrics, sample, census)
+    return (yield from scores_of_constants(metrics, design, constants_of(metrics, design, census)))
+
+
+def constants_of(metrics: Sequence[Metric], design: Design, census: Census) -> dict[str, float]:
+    sample = design.sample.models[0]
     constants = {"always the mean": census.mean_truth}
     if design.in_memory and any(metric.name in ("mae", "median_absolute_error") for metric in metrics):
         median = np.quantile(sample.truth, 0.5, method="inverted_cdf", weights=sample.weights)
         constants["always the median"] = float(median)
+    return constants
+
+
+def scores_of_constants(
+    metrics: Sequence[Metric], design: Design, constants: Mapping[str, float]
+) -> Plan[Scores]:
     values = iter(
         (yield from together([_of_constant(m, design, c) for c in constants.values() for m in metrics]))
     )

@@ -4,16 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Column, Label
-from foldwise.core.errors import InputError, check_choice, listed, quoted
-from foldwise.core.inputs import as_numbers, check_aligned, check_fraction
+from foldwise.core.errors import InputError, check_choice, listed, quoted, unknown
+from foldwise.core.inputs import as_numbers, as_weights, check_aligned, check_fraction
 from foldwise.core.labels import as_labels
-from foldwise.core.outputs import Reading, as_predictions, first_value, is_table, why_not_probabilities
+from foldwise.core.outputs import Reading, as_predictions, columns_of
 from foldwise.core.predictions import Output
 from foldwise.metrics import MetricLike, find_metric
 from foldwise.metrics.cost import Costs, with_costs
@@ -21,11 +20,12 @@ from foldwise.metrics.custom import Rows
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.regression import mean_score
 from foldwise.metrics.thresholds import goal_of
+from foldwise.studies.compare.kinds import FIRST_ROWS, kind_of
 from foldwise.studies.compare.passes import Chunk
 from foldwise.studies.compare.settings import Settings
 
-# Whole numbers with more distinct values than this are measurements, unless the predictions repeat them.
-_FEW_CLASSES = 20
+# Scores per item with no more distinct values than this are grades.
+_FEW_GRADES = 21
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Columns:
     outputs: Mapping[str, Column]
     weights: Column | None = None
     groups: Column | None = None
+
+    @property
+    def by_role(self) -> dict[str, Column]:
+        """The outputs, as messages refer to them."""
+        return {f"model {quoted(name)}": values for name, values in self.outputs.items()}
 
 
 @dataclass(frozen=True)
@@ -54,14 +59,21 @@ class Brief:
     better: str | None = None
     score_name: str = "mean"
 
+    def baseline_among(self, names: Sequence[str]) -> str | None:
+        """As the models spell it: columns are found in any letter case."""
+        if self.baseline is None or self.baseline in names:
+            return self.baseline
+        alike = [name for name in names if name.casefold() == str(self.baseline).casefold()]
+        if len(alike) != 1:
+            raise unknown("model", self.baseline, names)
+        return alike[0]
+
     def check(self, names: Sequence[str]) -> None:
         if not names:
             raise InputError("There is no model to score.")
         limits.check_limit(len(names), limits.MODELS, "models")
-        if self.baseline is not None:
-            check_choice("model", self.baseline, names)
-            if len(names) < 2:
-                raise InputError("A baseline needs another model to be compared with.")
+        if self.baseline_among(names) is not None and len(names) < 2:
+            raise InputError("A baseline needs another model to be compared with.")
         if self.margin is not None:
             if self.baseline is None:
                 raise InputError("A margin needs a baseline (--baseline on the command line).")
@@ -73,16 +85,20 @@ class Brief:
 
 @dataclass(frozen=True)
 class Interpretation:
-    """The measures, and how to read the columns for them. `goal` is set if thresholds are to be chosen."""
+    """The measures, and how to read the columns for them. `goal` is set if thresholds are to be chosen.
+
+    Weights that are all equal are no weights, so `weighted` is then false and the exact methods apply.
+    """
 
     metrics: Sequence[Metric]
     reading: Reading
+    weighted: bool
     goal: str | None = None
 
     def chunk(self, columns: Columns) -> Chunk:
         check_aligned({"the truth": _any_column(columns), "the groups": columns.groups})
-        outputs = {f"model {quoted(name)}": values for name, values in columns.outputs.items()}
-        models = as_predictions(_any_column(columns), outputs, self.reading, columns.weights)
+        weights = columns.weights if self.weighted else None
+        models = as_predictions(_any_column(columns), columns.by_role, self.reading, weights)
         return Chunk(
             models, None if columns.groups is None else as_labels(columns.groups, "the groups").codes
         )
@@ -95,36 +111,30 @@ def _any_column(columns: Columns) -> Column:
 
 def interpret(columns: Columns, brief: Brief) -> Interpretation:
     brief.check(list(columns.outputs))
+    check_aligned(
+        {"the truth": _any_column(columns), **columns_of(columns.by_role), "the weights": columns.weights}
+    )
+    weights = as_weights(columns.weights)
+    weighted = weights is not None and bool(weights.min() < weights.max())
     if columns.truth is None:
-        return Interpretation([_of_items(columns, brief)], Reading(("values",)))
+        return Interpretation([_of_items(columns, brief)], Reading(("values",)), weighted)
     if brief.better is not None:
         raise InputError(
             "Each measure has its own direction; 'better' is for scores per item, which have no truth."
         )
-    check_aligned({"the truth": columns.truth})
-    notes: list[str] = []
-    metrics = [find_metric(metric) for metric in brief.metrics]
-    flexible = [isinstance(metric.tally, Rows) and metric.tally.needs is None for metric in metrics]
     goal = brief.threshold if isinstance(brief.threshold, str) else None
-    cutting = brief.threshold is not None or brief.costs is not None
-    if not metrics or any(flexible) or cutting:
-        given = _given(columns, brief, notes, numbers_possible=not cutting)
-        goal = goal or ("cost" if brief.costs and brief.threshold is None and given != "labels" else None)
-        needs: Output = "labels" if cutting else given
-        metrics = [
-            replace(m, needs=needs) if adapts else m for m, adapts in zip(metrics, flexible, strict=True)
-        ]
-        metrics = metrics or [find_metric(name) for name in _default_measures(columns, brief, given, goal)]
-    if brief.costs is not None:
-        metrics += [] if any("costs" in metric.parameters for metric in metrics) else [brief.costs.metric()]
-        metrics = [with_costs(metric, brief.costs) for metric in metrics]
-    metrics = list({metric.name: metric for metric in metrics}.values())
-    return Interpretation(metrics, _reading(metrics, columns, brief, goal, notes), goal)
-
-
-def _reading(
-    metrics: Sequence[Metric], columns: Columns, brief: Brief, goal: str | None, notes: list[str]
-) -> Reading:
+    goal = "cost" if brief.costs is not None and brief.threshold is None else goal
+    reading = Reading(
+        (),
+        positive=brief.positive,
+        classes=brief.classes,
+        threshold=None if isinstance(brief.threshold, str) else brief.threshold,
+        assumed_threshold=0.5,
+        cut_later=goal is not None,
+        against_the_rest=True,
+        score_names=list(columns.outputs),
+    )
+    metrics = _measures(columns, brief, reading, goal)
     needs = {metric.needs for metric in metrics}
     if "values" in needs and (len(needs) > 1 or brief.threshold is not None):
         of_numbers = [metric.name for metric in metrics if metric.needs == "values"]
@@ -132,18 +142,39 @@ def _reading(
             f"Measures of numbers ({listed(of_numbers)}) cannot go with measures of classes or a threshold."
         )
     if brief.threshold is not None and "labels" not in needs:
-        notes.append("The threshold has no effect on these measures; add one of labels, such as f1.")
+        reading.notes.append("The threshold has no effect on these measures; add one of labels, such as f1.")
     needs |= {"labels"} if brief.target_error is not None and "values" not in needs else set()
-    return Reading(
-        tuple(needs - {"labels"} | {"scores"} if goal else needs),
-        any(metric.needs_positive for metric in metrics),
-        brief.positive,
-        brief.classes,
-        None if isinstance(brief.threshold, str) else brief.threshold,
-        assumed_threshold=0.5,
-        score_names=list(columns.outputs),
-        notes=notes,
-    )
+    reading.needs, reading.needs_positive = tuple(needs), any(metric.needs_positive for metric in metrics)
+    return Interpretation(metrics, reading, weighted, goal)
+
+
+def _measures(columns: Columns, brief: Brief, reading: Reading, goal: str | None) -> list[Metric]:
+    metrics = [find_metric(metric) for metric in brief.metrics]
+    flexible = [isinstance(metric.tally, Rows) and metric.tally.needs is None for metric in metrics]
+    if not metrics or any(flexible):
+        cutting = brief.threshold is not None or brief.costs is not None
+        has_classes = cutting or brief.positive is not None or brief.classes is not None
+        given = kind_of(columns.truth, columns.by_role, replace(reading, against_the_rest=False), has_classes)
+        needs: Output = "labels" if cutting else given
+        if cutting and any(flexible):
+            reading.notes.append(
+                "With a threshold or costs, a function is given labels unless custom(needs=) says otherwise."
+            )
+        metrics = [
+            replace(m, needs=needs, tally=Rows(needs)) if adapts else m
+            for m, adapts in zip(metrics, flexible, strict=True)
+        ]
+        metrics = metrics or [find_metric(name) for name in _default_measures(columns, brief, given, goal)]
+    if brief.costs is not None:
+        metrics += [] if any("costs" in metric.parameters for metric in metrics) else [brief.costs.metric()]
+        metrics = [with_costs(metric, brief.costs) for metric in metrics]
+    by_name: dict[str, Metric] = {}
+    for metric in metrics:
+        if by_name.setdefault(metric.name, metric).formula is not metric.formula:
+            raise InputError(
+                f"Two measures are called {quoted(metric.name)}; name one with custom(function, name=)."
+            )
+    return list(by_name.values())
 
 
 def _of_items(columns: Columns, brief: Brief) -> Metric:
@@ -156,70 +187,14 @@ def _of_items(columns: Columns, brief: Brief) -> Metric:
         raise InputError(
             "Scores per item are averaged; a measure, a threshold or costs need a column of truth."
         )
-    scores = [as_numbers(values, f"model {quoted(name)}") for name, values in columns.outputs.items()]
+    scores = [as_numbers(values, role) for role, values in columns.by_role.items()]
     in_unit = all(each.min() >= 0 and each.max() <= 1 for each in scores)
     zero_or_one = in_unit and all((each == np.rint(each)).all() for each in scores)
     bounds = (0.0, 1.0) if in_unit else (-math.inf, math.inf)
-    return mean_score(brief.score_name, brief.better, *bounds, zero_or_one=zero_or_one)
-
-
-def _is_whole(values: Any) -> bool:
-    return bool((values == np.rint(values)).all())
-
-
-def _given(columns: Columns, brief: Brief, notes: list[str], numbers_possible: bool) -> Output:
-    """The richest kind of output that every model gave."""
-    outputs = {f"model {quoted(name)}": values for name, values in columns.outputs.items()}
-    tables = any(map(is_table, outputs.values()))
-    numeric = {
-        role: as_numbers(values, role)
-        for role, values in outputs.items()
-        if not is_table(values) and not isinstance(first_value(values), str)
-    }
-    told = brief.positive is not None or brief.classes is not None or tables or not numbers_possible
-    if isinstance(first_value(columns.truth), Real) and not told and len(numeric) == len(outputs):
-        truth = as_numbers(columns.truth, "the truth")
-        distinct = np.unique(truth[:100_000])
-        repeated = 2 * len(distinct) <= len(truth) and all(
-            np.isin(v[:1000], distinct).all() for v in numeric.values()
-        )
-        few = len(distinct) <= _FEW_CLASSES and _is_whole(distinct)
-        if not (few and (len(distinct) <= 2 or all(map(_is_whole, numeric.values())))) and not (
-            repeated and len(distinct) <= limits.CLASSES
-        ):
-            return "values"
-        if len(distinct) > 2:
-            notes.append(
-                "The truth's numbers were read as classes; for regression, ask for a measure such as rmse."
-            )
-    classes = as_labels(columns.truth, "the truth").classes
-    of_classes = [
-        isinstance(classes[0], Real) and _look_like_labels(values, classes) for values in numeric.values()
-    ]
-    if brief.threshold is None and (
-        any(of_classes) or len(numeric) + sum(map(is_table, outputs.values())) < len(outputs)
-    ):
-        return "labels"
-    return (
-        "scores"
-        if any(map(why_not_probabilities, numeric.values())) or not _tables_sum_to_one(columns, brief)
-        else "probabilities"
+    grades = len(np.unique(np.concatenate([each[:FIRST_ROWS] for each in scores]))) <= _FEW_GRADES
+    return replace(
+        mean_score(brief.score_name, brief.better, *bounds, zero_or_one=zero_or_one), graded=grades
     )
-
-
-def _look_like_labels(values: Any, classes: Sequence[Any]) -> bool:
-    """Beside two classes, other whole numbers are grades on a scale; beside more, they are stray labels."""
-    head = values[:1000]
-    if len(classes) > 2:
-        return _is_whole(head) or bool(np.isin(head, classes).all())
-    return bool(np.isin(head, classes).all() and np.isin(values, classes).all())
-
-
-def _tables_sum_to_one(columns: Columns, brief: Brief) -> bool:
-    tables = {f"model {quoted(name)}": values for name, values in columns.outputs.items() if is_table(values)}
-    reading = Reading((), positive=brief.positive, classes=brief.classes)
-    models = as_predictions(columns.truth, tables, reading) if tables else []
-    return not any(why_not_probabilities(model.output("scores")) for model in models)
 
 
 def _default_measures(columns: Columns, brief: Brief, given: Output, goal: str | None) -> list[str]:

@@ -1,6 +1,6 @@
 """Labels from scores, by a rule that never sees the row that it labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from foldwise.core.arrays import Codes
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import frozen
-from foldwise.core.outputs import why_not_probabilities
+from foldwise.core.labels import which_is_positive
 from foldwise.core.predictions import Predictions
+from foldwise.core.scores import why_not_probabilities
 from foldwise.metrics.cost import Costs
 from foldwise.metrics.curves import has_both_sides
 from foldwise.metrics.metric import absent_class
@@ -22,36 +23,50 @@ _FOLDS = 10
 
 @dataclass(frozen=True)
 class Decisions:
-    """`thresholds` were chosen on all rows, and are the ones to use from now on."""
+    """`thresholds`, by the model's place, were chosen on all rows, and are the ones to use from now on."""
 
     labelled: Chunk
-    thresholds: Sequence[Threshold]
+    thresholds: Mapping[int, Threshold]
     notes: Sequence[str]
 
 
 def decide(whole: Chunk, goal: str, costs: Costs | None, folds: Codes | None, seed: int) -> Decisions:
+    """Models that gave labels keep them."""
     first = whole.models[0]
+    if all(model.has("labels") for model in whole.models):
+        return Decisions(whole, {}, [])
     if len(first.classes) > 2 and goal == "cost" and costs is not None:
-        labelled = replace(whole, models=[_cheapest(model, costs) for model in whole.models])
-        return Decisions(
-            labelled, (), ["Each row was given the class of least expected cost under its probabilities."]
+        labelled = replace(
+            whole,
+            models=[model if model.has("labels") else _cheapest(model, costs) for model in whole.models],
         )
+        return Decisions(
+            labelled, {}, ["Each row was given the class of least expected cost under its probabilities."]
+        )
+    if first.positive is None and len(first.classes) == 2:
+        raise which_is_positive(first.classes)
     aim = goal_for(goal, first, costs)
     if not has_both_sides(first):
         raise InputError(f"No threshold can be chosen: {absent_class(first)}.")
     folds = _folds_of(whole, seed) if folds is None else folds
 
     def labelled_by_others(model: Predictions) -> Predictions:
+        if model.has("labels"):
+            return model
         flagged = flagged_out_of_fold(model, aim, folds)
         return replace(model, labels=frozen((flagged == bool(model.positive)).astype(np.int32)))
 
-    thresholds = [threshold_for(model, aim) for model in whole.models]
+    thresholds = {
+        place: threshold_for(model, aim)
+        for place, model in enumerate(whole.models)
+        if not model.has("labels")
+    }
     notes = [
         f"Thresholds aim at {aim.description}. To score them honestly, each of {folds.max() + 1} folds "
         "was labelled by a threshold chosen on the others."
     ]
     if goal.strip().lower().startswith("precision") and any(
-        chosen.threshold == np.inf for chosen in thresholds
+        chosen.threshold == np.inf for chosen in thresholds.values()
     ):
         notes.append("A model whose threshold is ∞ never reaches that precision, so it flags nothing.")
     return Decisions(

@@ -18,6 +18,7 @@ from foldwise.studies.compare.evidence import Evidence, family_of
 from foldwise.studies.compare.settings import Settings
 
 _FAMILY_OF_METHOD = {"wilson": "share", "clopper_pearson": "share", "delong": "auc", "t": "mean"}
+_TOO_FEW_TO_ORDER = 5
 # How much of one unseen unit each end allows for; chosen in benchmarks/coverage.py.
 _UNSEEN = {"mean": 0.85, "labels": 0.7, "scores": 0.65}
 # The lowest of many cost lines is optimistic by about n^(-2/3), and the bootstrap sees only part of that error.
@@ -119,7 +120,9 @@ def _of_mean(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     if settings.method == "t":
         reach = settings.question.quantile(evidence.units[model] - 1) * math.sqrt(variance)
         return Estimate(value, *intervals.symmetric(value, reach, bounds), "t")
-    if variance <= (1e-13 * value) ** 2 and evidence.metric.needs != "labels":
+    if not math.isfinite(variance):
+        return Estimate(value, note="no interval: the losses are too large to square in 64 bits")
+    if math.sqrt(variance) <= 1e-13 * abs(value) and evidence.metric.needs != "labels":
         return Estimate(value)
     return _with_unseen_unit(evidence, model, settings, variance, 0.0, _UNSEEN["mean"], "t_unseen_unit")
 
@@ -133,12 +136,11 @@ def _of_auc(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     low, high = intervals.on_logit_scale(value, question.quantile(units - 1 if small else math.inf) * error)
     # This share of a class could be ranked at random and go unseen, which matters when no pair is out of order.
     sample = evidence.design.sample.models[0]
-    if sample.output("scores").ndim == 1 or sample.positive is not None:
-        unseen = 1 - question.alpha ** (1 / units)
-    else:
-        unseen = (1 - question.alpha ** (1 / evidence.rarest)) / len(sample.classes)
-    diluted = value + unseen * (0.5 - value)
-    ends = min(low, diluted), max(high, diluted)
+    two_sided = sample.output("scores").ndim == 1 or sample.positive is not None
+    unseen = (1 - question.alpha ** (1 / evidence.rarest)) / (1 if two_sided else len(sample.classes))
+    # So few rows fall into perfect order by chance, and then say nothing against the opposite order.
+    towards = (0.0, 1.0) if evidence.rarest < _TOO_FEW_TO_ORDER else (0.5, 0.5)
+    ends = min(low, value + unseen * (towards[0] - value)), max(high, value + unseen * (towards[1] - value))
     return Estimate(
         value, *ends, "delong_logit" if evidence.design.groups is None else "clustered_delong_logit"
     )

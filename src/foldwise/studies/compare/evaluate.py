@@ -1,12 +1,13 @@
 """Intervals and paired tests of fixed models on the same rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from foldwise.core.arrays import Codes
 from foldwise.core.predictions import Predictions
 from foldwise.metrics.metric import Metric
+from foldwise.stats.result import TestResult
 from foldwise.studies.compare.baselines import baselines_of
 from foldwise.studies.compare.cells import condensed, reads_cells
 from foldwise.studies.compare.census import census_of
@@ -61,10 +62,12 @@ def evaluation(
     plans += [baselines_of(metrics, design, census)] if baselines else []
     outcomes = yield from together(plans)
     evidence = outcomes[: len(metrics)]
-    if paired and test in ON_UNIT_SCORES:
-        between = tester(test, deciding, (yield from whole_of(design)), settings)
-    else:
-        between = partial(pair_of, evidence[0], test=test, settings=settings)
+    named = test in ON_UNIT_SCORES
+    between: Callable[[int, int], TestResult] = partial(
+        pair_of, evidence[0], test="paired_t" if named else test, settings=settings
+    )
+    if paired and named:
+        between = tester(test, deciding, (yield from whole_of(design)), settings, between)
     place = {name: model for model, name in enumerate(names)}
     return Standings(
         deciding.name,

@@ -160,7 +160,8 @@ def _of_totals(
     evidence = _bare(metric, design, census, values)
     if lazily:
         return evidence
-    slopes = np.nan_to_num([tally.gradient(metric.formula, each, sample[0], options) for each in totals])
+    slopes = np.array([tally.gradient(metric.formula, each, sample[0], options) for each in totals])
+    slopes[~np.isfinite(slopes) | np.isnan(values)[:, None]] = 0.0
     if sample[0].classes:
         unseen = _unseen_rows(metric, sample[0], census)
         pulls = np.array([tally.per_row(unseen, slope, options) for slope in slopes]) * census.usual_weight

@@ -10,13 +10,15 @@ import numpy as np
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.errors import InputError, check_choice, quoted
+from foldwise.core.estimate import Estimate
 from foldwise.core.labels import Labels
 from foldwise.metrics.metric import Metric
 from foldwise.stats import folds as fold_t
 from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
+from foldwise.stats.result import TestResult
 from foldwise.studies.compare.passes import Chunk
 from foldwise.studies.compare.settings import Settings
-from foldwise.studies.standings import Standings, all_pairs
+from foldwise.studies.standings import Scores, Standings, all_pairs
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,16 @@ def fold_scores(
 
 
 def over_folds(
-    pooled: Standings, metrics: Sequence[Metric], scores: FoldScores, settings: Settings
+    pooled: Standings,
+    metrics: Sequence[Metric],
+    scores: FoldScores,
+    settings: Settings,
+    baselines: Sequence[Scores],
 ) -> Standings:
-    """Means over the folds, for each measure that every fold has for every model; the others stay pooled."""
+    """Means over the folds, for each measure that every fold has for every model; the others stay pooled.
+
+    `baselines` are the trivial rules' scores on each fold, where those differ from their pooled ones.
+    """
     count = len(scores.names)
     design: dict[str, Any] = {
         "test_share": 1 / (count - 1),
@@ -71,19 +80,29 @@ def over_folds(
         "confidence": settings.confidence,
     }
     models = {name: dict(row) for name, row in pooled.models.items()}
-    for metric in metrics:
-        if is_complete(scores, metric.name):
-            for name, row in scores.values.items():
-                models[name][metric.name] = fold_t.fold_interval(
-                    row[metric.name], bounds=metric.bounds, **design
-                )
+    trivial = {name: dict(row) for name, row in pooled.baselines.items()}
+    for metric in (metric for metric in metrics if is_complete(scores, metric.name)):
+        for name, row in scores.values.items():
+            models[name][metric.name] = fold_t.fold_interval(row[metric.name], bounds=metric.bounds, **design)
+        for name in trivial if baselines else ():
+            trivial[name][metric.name] = Estimate(
+                float(np.mean([fold[name][metric.name].value for fold in baselines]))
+            )
+    pooled = replace(pooled, models=models, baselines=trivial)
     if not is_complete(scores, pooled.metric):
-        return replace(pooled, models=models)
+        return pooled
     test = fold_t.METHOD if settings.test == "auto" else settings.test
     check_choice("test for folds", test, FOLD_TESTS)
-    deciding = {name: row[pooled.metric] for name, row in scores.values.items()}
-    pairs = all_pairs(list(models), lambda a, b: named_fold_test(test, deciding[a], deciding[b], **design))
-    return replace(pooled, models=models, pairs=pairs, test_name=FOLD_TESTS[test])
+
+    def between(a: str, b: str) -> TestResult:
+        result = named_fold_test(
+            test, scores.values[a][pooled.metric], scores.values[b][pooled.metric], **design
+        )
+        # Folds that agree exactly show no spread, but the rows still leave room for a difference.
+        of_rows = pooled.pair(a, b).test
+        return replace(result, low=of_rows.low, high=of_rows.high) if result.low == result.high else result
+
+    return replace(pooled, pairs=all_pairs(list(models), between), test_name=FOLD_TESTS[test])
 
 
 def is_complete(scores: FoldScores, metric: str) -> bool:

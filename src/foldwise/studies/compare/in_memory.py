@@ -18,7 +18,9 @@ from foldwise.stats.fold_tests import FOLD_TESTS
 from foldwise.stats.friedman import cochran_q
 from foldwise.stats.result import TestResult
 from foldwise.stats.ttests import one_sample_t
+from foldwise.studies.compare.baselines import constants_of, scores_of_constants
 from foldwise.studies.compare.brief import Brief, Columns, interpret
+from foldwise.studies.compare.census import census_of
 from foldwise.studies.compare.decisions import decide
 from foldwise.studies.compare.evaluate import evaluation
 from foldwise.studies.compare.folds import check_folds, fold_scores, is_complete, over_folds, rows_by_code
@@ -26,6 +28,7 @@ from foldwise.studies.compare.passes import Chunk, Design, run_on
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.compare.settings import Settings
 from foldwise.studies.compare.unit_scores import unit_scores
+from foldwise.studies.standings import Scores
 
 
 def compare_columns(
@@ -58,7 +61,10 @@ def compare_columns(
         decisions = decide(
             whole, meaning.goal, brief.costs, fold_labels.codes if fold_labels else None, brief.settings.seed
         )
-        whole, thresholds = decisions.labelled, dict(zip(names, decisions.thresholds, strict=False))
+        whole, thresholds = (
+            decisions.labelled,
+            {names[place]: chosen for place, chosen in decisions.thresholds.items()},
+        )
         notes += decisions.notes
     result = _compared(names, meaning.metrics, whole, fold_labels, brief)
     result.thresholds = thresholds
@@ -74,7 +80,12 @@ def compare_columns(
         result.subgroups = {
             str(n): (p.design.rows, p.standings) for n, p in zip(by_labels.classes, parts, strict=True)
         }
-    if len(names) > 2 and result.pairs[0].test.method.startswith("mcnemar") and len(whole) <= 1_000_000:
+    if (
+        len(names) > 2
+        and result.pairs[0].test.method.startswith("mcnemar")
+        and result.best
+        and len(whole) <= 1_000_000
+    ):
         successes = unit_scores(meaning.metrics[0], whole)
         result.omnibus = cochran_q((successes > successes.min()).T, confidence=brief.settings.confidence)
     if brief.target_error is not None:
@@ -105,11 +116,18 @@ def _compared(
     if scores is not None:
         result.pooled, result.standings = (
             result.standings,
-            over_folds(result.standings, metrics, scores, settings),
+            over_folds(
+                result.standings, metrics, scores, settings, _baselines_by_fold(metrics, whole, folds, result)
+            ),
         )
         result.notes.append(
             f"Values are means over the {len(scores.names)} folds, with intervals that allow for shared training rows."
         )
+        if (sizes := folds.counts()).max() > 3 * sizes.min():
+            pooled_best = f"; over the pooled rows, {pooled.best} leads" if pooled.best != result.best else ""
+            result.notes.append(
+                f"The folds hold from {sizes.min():,} to {sizes.max():,} rows but count equally{pooled_best}."
+            )
     for metric in metrics:
         if scores is None or not is_complete(scores, metric.name):
             result.notes.append(
@@ -117,6 +135,17 @@ def _compared(
                 "its interval and test leave out the variance of training."
             )
     return result
+
+
+def _baselines_by_fold(
+    metrics: Sequence[Metric], whole: Chunk, folds: Labels, result: Comparison
+) -> list[Scores]:
+    """A constant's R² on one fold can be far from its pooled one, so it is scored as the models are."""
+    if whole.models[0].classes or not result.standings.baselines:
+        return []
+    constants = constants_of(metrics, result.design, run_on(census_of(result.design), whole))
+    parts = (whole.subset(rows) for rows in rows_by_code(folds.codes))
+    return [run_on(scores_of_constants(metrics, Design.of(part), constants), part) for part in parts]
 
 
 def _against_target(

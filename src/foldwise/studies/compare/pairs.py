@@ -31,6 +31,7 @@ TESTS = {
     "sign": "the sign test",
     "wilcoxon": "Wilcoxon's signed-rank test",
 }
+_FEW_DISAGREEMENTS = 6
 ON_UNIT_SCORES = ("permutation", "sign", "wilcoxon")
 _FOR_GROUPS = {
     "delong": "Obuchowski's clustered DeLong test",
@@ -73,7 +74,7 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: Settings) -
     if test.startswith("mcnemar"):
         return _mcnemar(evidence, a, b, "exact" if test == "mcnemar" else "chi2", settings)
     result = (_by_bootstrap if test == "bootstrap" else _by_influence)(evidence, a, b, effect, settings)
-    if result.low == result.high == 0 and (evidence.metric.needs == "labels" or _perfect(evidence, a)):
+    if result.low == result.high == 0 and (_graded(evidence) or _perfect(evidence, a)):
         # Agreeing on every row so far leaves room for disagreement on rows not yet seen.
         reach = -math.log(settings.question.tail) * _pull(evidence, a, b)
         result = replace(result, low=-reach, high=reach)
@@ -81,17 +82,44 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: Settings) -
     return replace(result, low=max(result.low, -span), high=min(result.high, span))
 
 
+def _graded(evidence: Evidence) -> bool:
+    return evidence.metric.needs == "labels" or evidence.metric.graded
+
+
 def _perfect(evidence: Evidence, model: int) -> bool:
-    return evidence.values[model] in evidence.bounds and (
-        evidence.metric.needs == "scores" or evidence.family == "share"
-    )
+    return evidence.metric.needs == "scores" and evidence.values[model] in evidence.bounds
 
 
 def _pull(evidence: Evidence, a: int, b: int) -> float:
     """How far one unit that only one model gets right would move the difference."""
     if evidence.family == "share" and evidence.whole_units is not None:
         return 2 / float(evidence.whole_units[a] + evidence.whole_units[b])
+    if evidence.metric.graded:
+        span, seen = np.ptp(evidence.bounds), (evidence.drop + evidence.rise)[[a, b]].max()
+        return float(span / evidence.units[a] if math.isfinite(span) else seen)
     return float(max(evidence.drop[a], evidence.rise[a]) + max(evidence.drop[b], evidence.rise[b])) / 2
+
+
+def _with_unseen_disagreement(
+    evidence: Evidence, a: int, b: int, plain: TestResult, variance: float, settings: Settings
+) -> TestResult:
+    """Where the models differ on few units, t's interval is far too short; so allow for one more such unit."""
+    pull, df = _pull(evidence, a, b), float(evidence.units[a]) - 1
+    if evidence.family == "share" and evidence.design.groups and variance:
+        # A group counts for as many rows as its errors are correlated, which the models' own variances show.
+        binomial = sum(evidence.values[model] * (1 - evidence.values[model]) for model in (a, b))
+        own = evidence.influence.squares[[a, b]].sum() if evidence.influence else 0.0
+        pull = min(pull, max(own / binomial, 1 / evidence.wholes[a])) if binomial else pull
+    if not pull or variance >= _FEW_DISAGREEMENTS * pull * pull or (not variance and not plain.effect):
+        return plain
+    error = math.sqrt(variance + pull * pull)
+    reach = pull + settings.question.quantile(df) * error
+    widened = replace(plain, low=plain.effect - reach, high=plain.effect + reach)
+    if evidence.family != "share":
+        return widened
+    shrunk = math.copysign(max(abs(plain.effect) - pull, 0.0), plain.effect)
+    corrected = settings.question.studentised(plain.method, shrunk, error, df)
+    return replace(widened, p=corrected.p, statistic=corrected.statistic, df=df, note=None)
 
 
 def _mcnemar(evidence: Evidence, a: int, b: int, method: str, settings: Settings) -> TestResult:
@@ -122,9 +150,15 @@ def _by_influence(evidence: Evidence, a: int, b: int, effect: float, settings: S
         method = "cluster_robust_t" if grouped else "paired_t"
         variance, df = influence.gaps[a, b] * evidence.correction[a], units - 1
     size = max(abs(evidence.values[a]), abs(evidence.values[b]))
-    if variance * units <= (1e-12 * size) ** 2:
-        return settings.question.without_spread(method, effect)
-    return settings.question.studentised(method, effect, math.sqrt(variance), df)
+    if not math.isfinite(variance):
+        return TestResult(method, math.nan, effect, note="the differences are too large to square in 64 bits")
+    if math.sqrt(variance * units) <= 1e-12 * size:
+        variance, result = 0.0, settings.question.without_spread(method, effect)
+    else:
+        result = settings.question.studentised(method, effect, math.sqrt(variance), df)
+    return (
+        _with_unseen_disagreement(evidence, a, b, result, variance, settings) if _graded(evidence) else result
+    )
 
 
 def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, settings: Settings) -> TestResult:
@@ -134,7 +168,7 @@ def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, settings: S
     note = f"undefined in {undefined:,} of {settings.resamples:,} replicates" if undefined else None
     if 2 * undefined > settings.resamples:
         return TestResult("paired_bootstrap", 1.0 if effect == 0 else math.nan, effect, note=note)
-    if np.ptp(gaps) <= 1e-12 * abs(effect):
+    if np.ptp(gaps) <= 1e-12 * abs(effect) or not gaps.var():
         return question.without_spread("paired_bootstrap", effect)
     if settings.resampled:
         return replace(_by_quantiles(evidence, a, b, effect, gaps, settings), note=note)

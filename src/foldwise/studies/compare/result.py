@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.errors import InputError, check_choice, counted, listed
-from foldwise.core.outputs import why_not_probabilities
 from foldwise.core.predictions import Predictions
+from foldwise.core.scores import why_not_probabilities
 from foldwise.metrics.curves import Curve
 from foldwise.metrics.matrices import ConfusionMatrix
 from foldwise.metrics.thresholds import Threshold
@@ -55,7 +55,7 @@ class Comparison(Result):
 
     @cached_property
     def gate(self) -> Gate | None:
-        baseline = self.brief.baseline
+        baseline = self.brief.baseline_among(self.model_names())
         return None if baseline is None else Gate.of(self.standings, baseline, self.brief.margin or 0.0)
 
     @cached_property
@@ -151,7 +151,9 @@ class Comparison(Result):
         }
         charts: list[Chart] = [standings.score_chart(points or None)]
         charts += (
-            [standings.difference_chart(self.brief.margin, self.brief.baseline)] if standings.pairs else []
+            [standings.difference_chart(self.brief.margin, self.gate.baseline if self.gate else None)]
+            if standings.pairs
+            else []
         )
         charts += [tables.subgroup_chart(self.subgroups, standings)] if self.subgroups else []
         return charts + (self._charts.charts() if self._charts else [])

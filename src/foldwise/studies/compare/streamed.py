@@ -17,6 +17,7 @@ from foldwise.experiment.parts import part_map
 from foldwise.metrics.metric import Metric
 from foldwise.studies.compare.brief import Brief, Columns, Interpretation, interpret
 from foldwise.studies.compare.evaluate import evaluation
+from foldwise.studies.compare.kinds import FIRST_ROWS
 from foldwise.studies.compare.passes import Chunk, Design, Kept, Plan, Request, added, run, together, whole_of
 from foldwise.studies.compare.result import Comparison
 
@@ -64,7 +65,7 @@ def _digest(columns: Columns) -> _Digest | None:
     rows = len(columns.truth)  # type: ignore[arg-type]
     if not rows:
         return None
-    telling = [np.arange(min(rows, 100))]
+    telling = [np.arange(min(rows, FIRST_ROWS))]
     _each([columns], lambda values: telling.append(_telling_rows(values[0])))
     places = np.unique(np.concatenate(telling))
     kept = slice(None) if columns.weights is None else as_numbers(columns.weights, "the weights") > 0
@@ -126,7 +127,7 @@ def compare_parts(parts: Sequence[Any], brief: Brief, scheduler: str | None = No
             [digest.places + first for digest, first in zip(digests, first_rows, strict=False)]
         )
         raise error.renumbered(int(places[error.row])) from None
-    if meaning.goal:
+    if meaning.goal and not all(model.has("labels") for model in head.models):
         raise InputError(
             "Choosing a threshold for costs needs all the rows in memory; give the threshold as a number."
         )
@@ -136,8 +137,8 @@ def compare_parts(parts: Sequence[Any], brief: Brief, scheduler: str | None = No
         else np.unique(np.concatenate([digest.groups for digest in digests]))
     )
     first = head.models[0]
-    positive = None if first.positive is None else first.classes[first.positive]
-    reading = replace(meaning.reading, classes=first.classes or None, positive=positive, notes=[])
+    classes, positive = meaning.reading.found
+    reading = replace(meaning.reading, classes=classes or None, positive=positive, notes=[])
     reader = _Reader(
         replace(meaning, reading=reading), groups, None if first.classes else float(first.truth[0])
     )

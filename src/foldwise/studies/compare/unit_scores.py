@@ -1,11 +1,13 @@
 """Tests that read each unit's own score, which users ask for by name."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from foldwise.core.arrays import Floats
+from foldwise.core.ties import difference
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.permutation import permutation_test
@@ -35,14 +37,30 @@ def unit_scores(metric: Metric, whole: Chunk) -> Floats:
     return scores * scores.shape[1]
 
 
-def tester(test: str, metric: Metric, whole: Chunk, settings: Settings) -> Callable[[int, int], TestResult]:
+def tester(
+    test: str, metric: Metric, whole: Chunk, settings: Settings, by_t: Callable[[int, int], TestResult]
+) -> Callable[[int, int], TestResult]:
+    """The verdict speaks of the measure, so the effect and its interval stay the t test's; these give the p."""
     scores, confidence = unit_scores(metric, whole), settings.confidence
 
     def between(a: int, b: int) -> TestResult:
+        mean, gaps = by_t(a, b), scores[a] - scores[b]
+        if math.isnan(mean.effect):
+            return mean
         if test == "permutation":
-            return permutation_test(scores[a], scores[b], seed=settings.seed, confidence=confidence)
-        result = (sign_test if test == "sign" else wilcoxon)(scores[a], scores[b], confidence=confidence)
-        # Their own effects are medians; the verdict speaks of the measure.
-        return replace(result, effect=float(np.mean(scores[a] - scores[b])), low=np.nan, high=np.nan)
+            result, leaning = (
+                permutation_test(scores[a], scores[b], seed=settings.seed, confidence=confidence),
+                0.0,
+            )
+        elif test == "sign":
+            result, leaning = sign_test(scores[a], scores[b], confidence=confidence), np.sign(gaps).sum()
+        else:
+            result = wilcoxon(scores[a], scores[b], interval=False, confidence=confidence)
+            differing = np.count_nonzero(difference(scores[a], scores[b]))
+            leaning = result.statistic - differing * (differing + 1) / 4
+        result = replace(result, effect=mean.effect, low=mean.low, high=mean.high)
+        if leaning * mean.effect < 0 and result.p < 1 - confidence:
+            return replace(result, p=math.nan, note="most rows favour the model whose mean is worse")
+        return result
 
     return between
