@@ -12,7 +12,7 @@ from foldwise.core.errors import InputError, check_choice, listed
 from foldwise.core.inputs import as_numbers, check_aligned, check_count
 from foldwise.core.labels import as_labels, recoded
 from foldwise.stats.result import Alternative, TestResult
-from foldwise.stats.tails import SMALLEST_P, Question, binomial_tails, boundary, critical_wins
+from foldwise.stats.tails import SMALLEST_P, Question, binomial_tails, critical_wins, crossing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -149,10 +149,10 @@ def _lower_end(wins: int, losses: int, rows: int, one_sided_p: float, question: 
         # The rare count at which the normal tail and the exact one fall on different sides of the level.
         correction = wins - losses + float(special.ndtri(one_sided_p)) * spread
 
-    def accepted(gap: float) -> bool:
+    def excess(gap: float) -> float:
         linear = (2 * rows - wins + losses) * gap - wins - losses
         root = math.sqrt(max(linear * linear + 8 * rows * losses * gap * (1 - gap), 0.0))
         variance = (root - linear) / 2 + rows * gap * (1 - gap)
-        return wins - losses - correction - rows * gap <= z * math.sqrt(max(variance, 0.0))
+        return wins - losses - correction - rows * gap - z * math.sqrt(max(variance, 0.0))
 
-    return boundary(accepted, (wins - losses) / rows, -1.0, steps=40)
+    return crossing(excess, (wins - losses) / rows, -1.0)
