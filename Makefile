@@ -17,7 +17,9 @@ lint: $(VENV)/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Start-up is timed with bytecode in place, as it is after an ordinary install.
 benchmark: $(VENV)/.peers
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m benchmarks.speed $(ONLY)
 
 $(BIN)/python:

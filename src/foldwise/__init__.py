@@ -11,6 +11,33 @@ if TYPE_CHECKING:
     from foldwise import splits as splits
     from foldwise import stats as stats
     from foldwise import theory as theory
+    from foldwise.core.errors import InputError as InputError
+    from foldwise.core.estimate import Undefined as Undefined
+    from foldwise.core.estimate import UndefinedWarning as UndefinedWarning
+    from foldwise.files.experiment import run_experiment as run_experiment
+    from foldwise.learners.learner import Learner as Learner
+    from foldwise.studies.compare.verb import compare as compare
+    from foldwise.studies.diagnose.alone import bias_variance as bias_variance
+    from foldwise.studies.diagnose.alone import complexity_curve as complexity_curve
+    from foldwise.studies.diagnose.alone import convergence as convergence
+    from foldwise.studies.diagnose.alone import epoch_curve as epoch_curve
+    from foldwise.studies.diagnose.alone import learning_curve as learning_curve
+    from foldwise.studies.diagnose.alone import regularisation_path as regularisation_path
+    from foldwise.studies.diagnose.alone import select_by_criteria as select_by_criteria
+    from foldwise.studies.diagnose.verb import diagnose as diagnose
+    from foldwise.studies.few_labels import active as active
+    from foldwise.studies.few_labels import semisupervised as semisupervised
+    from foldwise.studies.online import online as online
+    from foldwise.studies.plan import plan as plan
+    from foldwise.studies.rank import rank as rank
+    from foldwise.studies.rollout import rollout as rollout
+    from foldwise.studies.select import load as load
+    from foldwise.studies.select import predict as predict
+    from foldwise.studies.select import select as select
+    from foldwise.studies.unsupervised.cluster import cluster as cluster
+    from foldwise.studies.unsupervised.density import density as density
+    from foldwise.studies.unsupervised.reduce import reduce as reduce
+    from foldwise.studies.unsupervised.topics import topics as topics
 
 # Names load on first use, so that `import foldwise` costs nothing.
 _PACKAGES = ("metrics", "splits", "stats", "theory", "learners", "studies")
