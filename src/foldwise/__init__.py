@@ -4,7 +4,9 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from foldwise.core.version import VERSION
+
+__version__ = VERSION
 
 if TYPE_CHECKING:
     from foldwise import metrics as metrics

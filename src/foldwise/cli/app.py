@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
-import foldwise
 from foldwise.cli import commands, output
 from foldwise.core.errors import InputError
+from foldwise.core.version import VERSION
 
 _FIRST_IN_HELP = ("demo", "compare", "select", "predict", "rank", "diagnose", "plan", "report")
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"foldwise {foldwise.__version__}")
+        print(f"foldwise {VERSION}")
         raise typer.Exit
 
 

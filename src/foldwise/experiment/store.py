@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-import foldwise
 from foldwise.core.arrays import Label
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.core.version import VERSION
 from foldwise.experiment.fits import Fits, merged
 from foldwise.experiment.outputs import OUTPUTS
 
@@ -69,7 +69,7 @@ class RunFolder:
             partial.unlink(missing_ok=True)
 
     def write_manifest(self, contents: dict[str, Any]) -> None:
-        heading = {"kind": _KIND, "format": FORMAT, "foldwise": foldwise.__version__}
+        heading = {"kind": _KIND, "format": FORMAT, "foldwise": VERSION}
         text = json.dumps(heading | contents, indent=1, ensure_ascii=False, allow_nan=False)
         self.write(_MANIFEST, text.encode())
 

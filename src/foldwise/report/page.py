@@ -11,7 +11,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-import foldwise
+from foldwise.core.version import VERSION
 from foldwise.report.cells import printable
 from foldwise.report.destination import check_writable, written
 from foldwise.report.figures import svg_of
@@ -59,7 +59,7 @@ def _panel_data(panel: ThresholdPanel, palette: Palette) -> dict[str, Any]:
 
 def _versions() -> str:
     libraries = [f"{name} {metadata.version(name)}" for name in _LIBRARIES]
-    return ", ".join([f"foldwise {foldwise.__version__}", f"Python {platform.python_version()}", *libraries])
+    return ", ".join([f"foldwise {VERSION}", f"Python {platform.python_version()}", *libraries])
 
 
 def _script() -> str | None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from theory.bounds import generalisation_gap, pac_sample_size
 
-import foldwise
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_count, check_fraction
@@ -16,7 +16,6 @@ from foldwise.studies.plan.forecast import MOST_ROWS, Forecast, fewest_units
 from foldwise.studies.plan.result import Goals, Plan
 from foldwise.studies.plan.stated import Stated, check_positive
 from foldwise.studies.result import Result
-from foldwise.theory.bounds import generalisation_gap, pac_sample_size
 
 _BOUNDED = ("accuracy", "error", "error_rate", "proportion", "brier")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-import foldwise
 from foldwise.core.errors import counted
+from foldwise.core.version import VERSION
 from foldwise.stats.result import TestResult
 from foldwise.studies import wording
 from foldwise.studies.rank.posthoc import SELF_ADJUSTING, Posthoc
@@ -73,9 +73,7 @@ def methods_of(
     if pairs > 1 and posthoc.name not in SELF_ADJUSTING:
         sentences.append(f"The {pairs:,} p-values were adjusted by the step-down method (Holm, 1979).")
     level = wording.percent(1 - posthoc.confidence)
-    sentences.append(
-        f"Tests were two-sided at the {level} level, and computed with foldwise {foldwise.__version__}."
-    )
+    sentences.append(f"Tests were two-sided at the {level} level, and computed with foldwise {VERSION}.")
     return _with_references(sentences)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import foldwise
 from foldwise.core.errors import InputError, listed
+from foldwise.studies.rank import rank
 from foldwise.studies.result import Result
 from foldwise.studies.select.result import Selection
 from foldwise.studies.views import Chart, Table
@@ -70,5 +70,5 @@ def across_data_sets(selections: Mapping[str, Selection]) -> AcrossDataSets:
         "dataset": list(selections),
         **{name: [one.value(name) for one in standings] for name in complete},
     }
-    ranking = foldwise.rank(table, better=standings[0].better, confidence=standings[0].confidence)
+    ranking = rank(table, better=standings[0].better, confidence=standings[0].confidence)
     return AcrossDataSets(ranking, selections, [name for name in entered if name not in complete])
