@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from theory.bounds import generalisation_gap, pac_sample_size
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
@@ -16,6 +15,7 @@ from foldwise.studies.plan.forecast import MOST_ROWS, Forecast, fewest_units
 from foldwise.studies.plan.result import Goals, Plan
 from foldwise.studies.plan.stated import Stated, check_positive
 from foldwise.studies.result import Result
+from foldwise.theory.bounds import generalisation_gap, pac_sample_size
 
 _BOUNDED = ("accuracy", "error", "error_rate", "proportion", "brier")
 
@@ -73,7 +73,7 @@ def plan(
         pilot = (
             y
             if isinstance(y, Result)
-            else foldwise.compare(y, models, metric=metric, confidence=confidence, **of_pilot)
+            else compare(y, models, metric=metric, confidence=confidence, **of_pilot)
         )
         if not isinstance(pilot, Comparison):
             raise InputError(
