@@ -173,7 +173,7 @@ def test_averages_over_matrices():
 )
 def test_no_cut_beats_the_best_threshold(goal, merit):
     truth, scores = TRUTH[:300] == 1, CHANCE[:300].round(2)
-    chosen = metrics.best_threshold(truth, scores, goal, costs="fn=5,fp=1")
+    chosen = metrics.best_threshold(truth, scores, goal, cost="fn=5,fp=1")
     assert merit(truth, scores >= chosen.threshold) == pytest.approx(
         max(merit(truth, scores >= cut) for cut in set(scores))
     )
@@ -183,6 +183,6 @@ def test_costs_in_every_spelling():
     truth, said = ["a", "a", "b", "c"], ["b", "a", "c", "c"]
     matrix = [[0, 4, 1], [1, 0, 2], [1, 1, 0]]
     for costs in ("a>b=4, b>c=2", {("a", "b"): 4, ("b", "c"): 2}, {"a": {"b": 4}, "b": {"c": 2}}, matrix):
-        assert metrics.cost_error(truth, said, costs=costs) == 6 / 4
-    assert metrics.cost_accuracy(truth, said, costs=matrix) == pytest.approx(1 - 6 / 11)
-    assert metrics.cost_error(["<=50K", ">50K"], [">50K", "<=50K"], costs=">50K><=50K=7") == 4
+        assert metrics.cost_error(truth, said, cost=costs) == 6 / 4
+    assert metrics.cost_accuracy(truth, said, cost=matrix) == pytest.approx(1 - 6 / 11)
+    assert metrics.cost_error(["<=50K", ">50K"], [">50K", "<=50K"], cost=">50K><=50K=7") == 4

@@ -89,9 +89,9 @@ class Costs:
 
 def with_costs(metric: Metric, costs: Costs) -> Metric:
     """The measure under these costs, if it is one that takes costs."""
-    if "costs" not in metric.parameters:
+    if "cost" not in metric.parameters:
         return metric
-    return metric.with_options(costs=costs)
+    return metric.with_options(cost=costs)
 
 
 def _parsed(item: str) -> tuple[Any, float]:
@@ -112,27 +112,27 @@ def _place(label: object, classes: Sequence[Label]) -> int:
     return place
 
 
-def _matrix(rows: Predictions, costs: Costs | None) -> Floats:
-    if costs is None:
+def _matrix(rows: Predictions, cost: Costs | None) -> Floats:
+    if cost is None:
         raise InputError(f"This measure needs costs (--cost on the command line). {_EXAMPLE}")
-    return costs.matrix(rows.classes, rows.positive)
+    return cost.matrix(rows.classes, rows.positive)
 
 
-def _incurred(rows: Predictions, costs: Costs | None) -> tuple[Array]:
-    return (_matrix(rows, costs).ravel().take(rows.truth * len(rows.classes) + rows.output("labels")),)
+def _incurred(rows: Predictions, cost: Costs | None) -> tuple[Array]:
+    return (_matrix(rows, cost).ravel().take(rows.truth * len(rows.classes) + rows.output("labels")),)
 
 
-def _incurred_and_worst(rows: Predictions, costs: Costs | None) -> tuple[Array, Array]:
-    return *_incurred(rows, costs), _matrix(rows, costs).max(axis=1).take(rows.truth)
+def _incurred_and_worst(rows: Predictions, cost: Costs | None) -> tuple[Array, Array]:
+    return *_incurred(rows, cost), _matrix(rows, cost).max(axis=1).take(rows.truth)
 
 
 class _CostMetric(Metric):
     def with_options(self, **options: Any) -> Metric:
         metric = super().with_options(**options)
-        return replace(metric, needs_positive=metric.options["costs"].needs_positive)
+        return replace(metric, needs_positive=metric.options["cost"].needs_positive)
 
 
-_COSTS = {"costs": Option(None, Costs.of)}
+_COSTS = {"cost": Option(None, Costs.of)}
 
 MEASURES = (
     _CostMetric(
@@ -143,7 +143,7 @@ MEASURES = (
         needs="labels",
         better="lower",
         bounds=(0.0, math.inf),
-        narrower_bounds=lambda rows, costs: (0.0, float(_matrix(rows, costs).max())),
+        narrower_bounds=lambda rows, cost: (0.0, float(_matrix(rows, cost).max())),
         parameters=_COSTS,
     ),
     _CostMetric(

@@ -135,10 +135,10 @@ def best_threshold(
     scores: Column,
     goal: str = "cost",
     *,
-    costs: object = None,
+    cost: object = None,
     positive: object = None,
     weights: Column | None = None,
 ) -> Threshold:
     """The best cut on these rows for "cost", "youden", "f1", "f2", "precision>=0.9" or "recall>=0.9"."""
     (rows,) = as_predictions(truth, {"the scores": scores}, Reading(("scores",), True, positive), weights)
-    return threshold_for(rows, goal_for(goal, rows, None if costs is None else Costs.of(costs)))
+    return threshold_for(rows, goal_for(goal, rows, None if cost is None else Costs.of(cost)))

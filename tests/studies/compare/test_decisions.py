@@ -25,7 +25,7 @@ def test_a_threshold_chosen_on_noise_is_not_flattered():
 
 
 def test_the_verdict_says_when_no_model_beats_a_trivial_rule():
-    result = fw.compare(TRUTH, {"poor": POOR}, costs="fn=50,fp=1", threshold=0.5)
+    result = fw.compare(TRUTH, {"poor": POOR}, cost="fn=50,fp=1", threshold=0.5)
     data = result.to_dict()
     assert data["baselines"]["flag all"]["cost_error"]["value"] == pytest.approx(1 - TRUTH.mean())
     assert data["baselines"]["flag none"]["cost_error"]["value"] == pytest.approx(50 * TRUTH.mean())
@@ -34,7 +34,7 @@ def test_the_verdict_says_when_no_model_beats_a_trivial_rule():
 
 def test_several_classes_are_decided_by_expected_cost():
     table = np.array([[0.6, 0.3, 0.1], [0.9, 0.05, 0.05], [0.1, 0.1, 0.8]] * 4)
-    result = fw.compare(list("bac") * 4, {"m": table}, costs="b>a=10")
+    result = fw.compare(list("bac") * 4, {"m": table}, cost="b>a=10")
     assert result.standings.value("m") == 0
 
 
@@ -128,7 +128,7 @@ def test_the_default_measure_follows_the_predictions(truth, said, metric):
         ({"margin": 0.1}, "needs a baseline"),
         ({"by": np.arange(ROWS)}, "1,500 subgroups"),
         ({"threshold": "best"}, "a number or a goal"),
-        ({"costs": "fn=-1"}, "0 or more"),
+        ({"cost": "fn=-1"}, "0 or more"),
         ({"confidence": 95}, "between 0 and 1"),
         ({"resamples": 10**9}, "limit"),
         ({"groups": [1, 2]}, "lengths differ"),
@@ -174,7 +174,7 @@ def test_a_rank_test_never_crowns_the_model_that_it_finds_worse(test):
 
 def test_costs_choose_a_threshold_for_scores_beside_labels():
     alone, mixed = (
-        fw.compare(TRUTH, {"good": GOOD} | more, costs="fn=10") for more in ({}, {"rule": TRUTH[::-1]})
+        fw.compare(TRUTH, {"good": GOOD} | more, cost="fn=10") for more in ({}, {"rule": TRUTH[::-1]})
     )
     assert (mixed.standings.value("good"), list(mixed.thresholds)) == (
         alone.standings.value("good"),

@@ -86,7 +86,7 @@ def _of_classes(metrics: Sequence[Metric], sample: Predictions, census: Census) 
         if len(classes) == 2 and positive is not None:
             return baselines | {"flag all": always(positive), "flag none": always(1 - positive)}
         codes = {int(sizes.argmax())} | ({positive} if positive is not None else set())
-        for costs in filter(None, (metric.options.get("costs") for metric in metrics)):
+        for costs in filter(None, (metric.options.get("cost") for metric in metrics)):
             codes.add(int((sizes @ costs.matrix(classes, positive)).argmin()))
         baselines |= {f"always {classes[code]}": always(code) for code in sorted(codes)}
     return baselines

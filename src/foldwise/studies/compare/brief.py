@@ -166,7 +166,7 @@ def _measures(columns: Columns, brief: Brief, reading: Reading, goal: str | None
         ]
         metrics = metrics or [find_metric(name) for name in _default_measures(columns, brief, given, goal)]
     if brief.costs is not None:
-        metrics += [] if any("costs" in metric.parameters for metric in metrics) else [brief.costs.metric()]
+        metrics += [] if any("cost" in metric.parameters for metric in metrics) else [brief.costs.metric()]
         metrics = [with_costs(metric, brief.costs) for metric in metrics]
     by_name: dict[str, Metric] = {}
     for metric in metrics:

@@ -27,7 +27,7 @@ def compare(
     by: Column | None = None,
     folds: Column | None = None,
     threshold: float | str | None = None,
-    costs: Any = None,
+    cost: Any = None,
     baseline: str | None = None,
     margin: float | None = None,
     target_error: float | None = None,
@@ -52,7 +52,7 @@ def compare(
     by:           also give every figure for each of these subgroups
     folds:        the fold of each out-of-fold prediction; scores and tests are then over folds
     threshold:    flag scores at or above it; or a goal: "cost", "youden", "f1", "precision>=0.9", "recall>=0.9"
-    costs:        such as "fn=5,fp=1", {(true, predicted): cost}, or a matrix
+    cost:         such as "fn=5,fp=1", {(true, predicted): cost}, or a matrix
     baseline:     judge the other models against this one; differences within `margin` do not matter
     target_error: test each model's error rate against this
     scheme:       for tagged sentences: "conlleval" (the default), or strict "IOB2", "IOBES" or "BILOU"
@@ -64,7 +64,7 @@ def compare(
     metrics: list[Any] = (
         [] if metric is None else list(metric) if isinstance(metric, list | tuple) else [metric]
     )
-    priced = None if costs is None else Costs.of(costs)
+    priced = None if cost is None else Costs.of(cost)
     brief = Brief(
         settings, metrics, positive, classes, threshold, priced, baseline, margin, target_error, better
     )

@@ -67,7 +67,8 @@ def plan(
             check_fraction(width, "The width of a rate's interval (0.05 for 5 points)")
         forecast = from_rates.forecast_of(stated, metric, difference, confidence)
     else:
-        from foldwise.studies.compare.result import Comparison  # Only a pilot needs the measures loaded.
+        from foldwise.studies.compare.result import Comparison
+        from foldwise.studies.compare.verb import compare  # Only a pilot needs the measures loaded.
 
         stated.allow("a plan from a pilot, which measures it")
         pilot = (

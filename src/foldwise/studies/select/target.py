@@ -134,7 +134,7 @@ def measures_for(
     else:
         defaults = ["accuracy", "macro_f1"]
     metrics = list(asked) or metrics_in(defaults)
-    if costs is not None and not any("costs" in metric.parameters for metric in metrics):
+    if costs is not None and not any("cost" in metric.parameters for metric in metrics):
         metrics.insert(len(asked), find_metric("cost_error"))
     for metric in metrics:
         if (task := _task_of(metric)) and (task == "classification") != bool(classes):
@@ -146,6 +146,6 @@ def measures_for(
                 f"{metric.name} is about one class, but there are {len(classes):,}: {listed(classes)}. "
                 "Use a measure such as macro_f1, or name the class with positive= (--positive)."
             )
-        if "costs" in metric.parameters and costs is None and metric.options["costs"] is None:
+        if "cost" in metric.parameters and costs is None and metric.options["cost"] is None:
             raise InputError(f"{metric.name} needs costs, such as cost='fn=5,fp=1' (--cost fn=5,fp=1).")
     return metrics if costs is None else [with_costs(metric, Costs({}, costs)) for metric in metrics]
