@@ -6,7 +6,7 @@ from typing import Any
 from foldwise.core.errors import counted
 from foldwise.core.progress import progress
 from foldwise.experiment.executors import run_locally
-from foldwise.experiment.failure import Failure
+from foldwise.experiment.failure import Failure, recorded_warnings
 from foldwise.experiment.fits import Fits, merged
 from foldwise.experiment.nested import Experiment, Job
 from foldwise.experiment.store import RunFolder
@@ -47,7 +47,8 @@ def run_experiment(
             advance(1)
 
         if scheduler is None or not left:
-            run_locally(experiment, groups, keep, jobs)
+            with recorded_warnings():  # Sets the hook once, rather than for each job.
+                run_locally(experiment, groups, keep, jobs)
         else:
             from foldwise.experiment.cluster import run_on_cluster
 
