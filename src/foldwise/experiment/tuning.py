@@ -24,7 +24,7 @@ from foldwise.experiment.scoring import (
     too_small,
 )
 from foldwise.learners.learner import describe, simplest_first
-from foldwise.metrics import MEASURES, Costs, Metric
+from foldwise.metrics import Costs, Metric
 from foldwise.metrics.thresholds import goal_for, threshold_for
 from foldwise.splits import Splits
 
@@ -37,19 +37,6 @@ class Tuning:
     race: bool = True
     one_se: bool = False
     costs: Floats | None = None
-
-    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        # A built-in measure travels by name, which leaves its compiled kernels at home.
-        name = self.metric.name.partition("(")[0]
-        built_in = name in MEASURES and MEASURES[name].tally is self.metric.tally
-        metric = (name, dict(self.metric.options)) if built_in else self.metric
-        return _tuning, (metric, self.race, self.one_se, self.costs)
-
-
-def _tuning(metric: Any, *others: Any) -> Tuning:
-    if isinstance(metric, tuple):
-        metric = MEASURES[metric[0]].with_options(**metric[1]) if metric[1] else MEASURES[metric[0]]
-    return Tuning(metric, *others)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from foldwise.core.arrays import Floats
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.core.ties import difference
 from foldwise.metrics.custom import Rows
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
@@ -50,7 +51,9 @@ def _of_constant(metric: Metric, design: Design, constant: float) -> Plan[float]
     if not isinstance(tally, Additive):
         return metric.score(always((yield from whole_of(design)).models[0]))
     totals = yield lambda chunk: tally.totals(always(chunk.models[0]), metric.options)
-    return metric.explained(float(tally.apply(metric.formula, totals, sample, metric.options)), sample)
+    value = float(tally.apply(metric.formula, totals, sample, metric.options))
+    # R² is 1 less a ratio that is 1 for the mean, so rounding would show as a tiny number.
+    return metric.explained(float(difference(1, 1 - value)) if metric.name == "r2" else value, sample)
 
 
 def class_shares(sample: Predictions, sizes: Floats, rows: int) -> Floats:
