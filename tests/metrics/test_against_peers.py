@@ -135,6 +135,11 @@ def test_calibration_slope_and_intercept_agree_with_statsmodels():
     )
 
 
+def test_the_cost_curve_encloses_its_area():
+    curve = metrics.cost_curve(TRUTH, CHANCE)
+    assert np.trapezoid(curve.y, curve.x) == pytest.approx(metrics.cost_curve_area(TRUTH, CHANCE))
+
+
 def test_net_benefit_by_hand():
     curve = metrics.decision_curve([1, 1, 0, 0, 0], [0.9, 0.2, 0.6, 0.2, 0.1], thresholds=[0.2, 0.5, 0.95])
     assert curve.y == pytest.approx([(2 - 2 * 0.25) / 5, (1 - 1) / 5, 0])

@@ -90,6 +90,8 @@ class Additive(Tally):
 
     def gradient(self, formula: Formula, totals: Floats, rows: Predictions, options: Options) -> Floats:
         """By complex steps (Squire and Trapp, 1998), which are exact to rounding."""
+        if not np.isfinite(totals).all():
+            return np.full(len(totals), np.nan)
         steps = 1e-30 * np.where(totals == 0, np.abs(totals).max() or 1.0, np.abs(totals))
         slopes = np.empty(len(totals))
         for part in blocks(len(totals), 128):

@@ -65,7 +65,7 @@ def _influence(placements: Floats, positive: Mask, area: float, sides: Floats, u
     """Placements as deviations from the AUC, scaled so that their squares sum to its variance. Negatives first."""
     pairs = sides.prod()
     with np.errstate(all="ignore"):
-        scales = np.array([1.0, -1.0]) / pairs * np.sqrt(units / (units - 1))
+        scales = np.array([1.0, -1.0]) / pairs * np.sqrt(np.where(units > 1, units / (units - 1), np.nan))
         _centre(placements, positive, np.array([area, pairs - area]) / sides, scales)
     return placements
 

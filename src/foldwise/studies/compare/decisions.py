@@ -48,7 +48,7 @@ def decide(whole: Chunk, goal: str, costs: Costs | None, folds: Codes | None, se
     aim = goal_for(goal, first, costs)
     if not has_both_sides(first):
         raise InputError(f"No threshold can be chosen: {absent_class(first)}.")
-    folds = _folds_of(whole, seed) if folds is None else folds
+    folds = _folds_of(whole, seed) if folds is None or not folds.any() else folds
 
     def labelled_by_others(model: Predictions) -> Predictions:
         if model.has("labels"):
