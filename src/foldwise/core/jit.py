@@ -34,10 +34,12 @@ def helper(function: Function) -> Function:
 
 @cache
 def _announce_compilation() -> None:
+    from multiprocessing import parent_process
+
     from numba.core import event
 
     class Announcer(event.Listener):  # type: ignore[misc]
-        announced = False
+        announced = parent_process() is not None  # A worker leaves it to the process that started it.
 
         def on_start(self, started: Any) -> None:
             if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("foldwise"):

@@ -20,7 +20,7 @@ TABLE = pl.DataFrame(
         "w": rng.integers(4, size=ROWS),
         "g": rng.integers(300, size=ROWS).astype(str),
     }
-)
+).with_columns(c=1e6 + pl.col("a"), d=1e6 + pl.col("b"))
 
 
 def figures(result):
@@ -52,15 +52,8 @@ def folder(tmp_path_factory):
     "measures", ["accuracy f1 precision log_loss", "roc_auc average_precision", "f1", "r2 mae"]
 )
 def test_parts_give_the_result_of_the_whole(cli, folder, measures, design):
-    options = [
-        "--truth",
-        "number" if "r2" in measures else "y",
-        "--models",
-        "a,b",
-        "--json",
-        "--resamples",
-        200,
-    ]
+    truth, models = ("number", "c,d") if "r2" in measures else ("y", "a,b")
+    options = ["--truth", truth, "--models", models, "--json", "--resamples", 200]
     options += [*(f"--metric={name}" for name in measures.split()), *design]
     whole, streamed = (cli("compare", folder, *options, *more).json() for more in ([], ["--stream"]))
     assert figures(streamed) == pytest.approx(figures(whole), rel=1e-7)
