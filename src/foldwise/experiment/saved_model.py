@@ -20,7 +20,7 @@ from foldwise.experiment.failure import Failure
 from foldwise.experiment.outputs import ReadPredictions
 from foldwise.experiment.scoring import class_probabilities, decided
 from foldwise.learners import columns as read
-from foldwise.learners.preprocessing import Encode
+from foldwise.learners.preprocessing import takes_raw_table
 from foldwise.learners.schema import schema_from_json
 from foldwise.splits.splits import count_rows
 
@@ -126,9 +126,8 @@ class Model:
 
 def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[str, dict[str, str]]]:
     """A Model's `columns`, `container` and `spellings`."""
-    first = getattr(estimator, "steps", [(None, None)])[0][1]
-    if isinstance(first, Encode):
-        features = schema_from_json(first.schema).features if read.has_names(X) else []
+    if takes_raw_table(estimator):
+        features = schema_from_json(estimator[0].schema).features if read.has_names(X) else []
         kinds: dict[str, str] = {f.name: f.kind if f.kind in ("number", "date") else "text" for f in features}
         return kinds, "table", _spellings({f.name: f.levels for f in features if f.kind == "category"})
     if not read.has_names(X):

@@ -23,6 +23,7 @@ from foldwise.experiment.scoring import (
     pooled_scores,
     too_small,
 )
+from foldwise.experiment.timidity import may_be_timid, timid
 from foldwise.learners.learner import describe, simplest_first
 from foldwise.metrics import Costs, Metric
 from foldwise.metrics.thresholds import goal_for, threshold_for
@@ -72,7 +73,9 @@ class Search:
         self.needs = needed_output(tuning.metric, bool(read.classes))
         self.cuts = tuning.costs is not None and len(read.classes) == 2
         for_costs = () if tuning.costs is None else ("scores", "probabilities")
-        self.read = replace(read, wanted=(self.needs, *for_costs))
+        self.shuns_timid = self.needs in ("scores", "labels") and may_be_timid(candidates)
+        said = "probabilities" if hasattr(candidates.models[0], "predict_proba") else "labels"
+        self.read = replace(read, wanted=(self.needs, *for_costs, *[said] * self.shuns_timid))
         self.sign = 1 if tuning.metric.better == "higher" else -1
         self.seen: dict[int, list[Predictions]] = {place: [] for place in range(len(candidates.settings))}
         self.scores: dict[int, list[float]] = {place: [] for place in self.seen}
@@ -100,14 +103,26 @@ class Search:
                     {p: one if isinstance(one, Failure) else one[0] for p, one in found.items()}
                 )
                 if self.tuning.race and not small and len(alive) > 1 and opening <= fold + 1 < len(sizes):
-                    table = self._table(alive)
-                    if np.isfinite(table).all():
-                        stays = racing.survivors(table, len(sizes), None if ranks is None else ranks[alive])
-                        alive = [place for place, stay in zip(alive, stays, strict=True) if stay]
+                    alive = self._survivors(alive, len(sizes), ranks)
                 # A threshold needs the winner's predictions on every fold.
                 if len(alive) < (1 if self.cuts else 2) and (not alive or not self.failures):
                     break
         return self._choice(alive, sizes, small, ranks) if alive else self._last_resort(inner)
+
+    def _survivors(self, alive: list[int], folds: int, ranks: Any) -> list[int]:
+        table = self._table(alive)
+        if not np.isfinite(table).all():
+            return alive
+        bold = self._without_timid(alive)
+        stays = racing.survivors(table[np.isin(alive, bold)], folds, None if ranks is None else ranks[bold])
+        return [place for place, stay in zip(bold, stays, strict=True) if stay]
+
+    def _without_timid(self, places: list[int]) -> list[int]:
+        if not self.shuns_timid or len(places) < 2:
+            return places
+        flexibility = np.argsort(simplest_first(self.candidates.settings))[places]
+        shunned = timid([joined(self.seen[place]) for place in places], flexibility)
+        return [place for place, out in zip(places, shunned, strict=True) if not out]
 
     def _keep(self, found: dict[int, Predictions | Failure]) -> list[int]:
         for place, rows in found.items():
@@ -180,5 +195,6 @@ class Search:
                 spread = np.array([pooled_scores(self.tuning.metric, rows, block)[1] for rows in pooled])
                 table = spread if np.isfinite(spread).all() else table
             table = self.sign * table
-        best = alive[racing.winner(table, None if ranks is None else ranks[alive])]
+        bold = self._without_timid(alive)
+        best = bold[racing.winner(table[np.isin(alive, bold)], None if ranks is None else ranks[bold])]
         return Choice(best, self._threshold(best), inner, self._failed())

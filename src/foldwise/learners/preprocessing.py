@@ -93,6 +93,11 @@ class Encode(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
         return np.array(numbers + marks, dtype=object)
 
 
+def takes_raw_table(estimator: Any) -> bool:
+    """Whether it is a pipeline that the catalogue made."""
+    return isinstance(getattr(estimator, "steps", [(None, None)])[0][1], Encode)
+
+
 def _columns_by_name(table: Any, schema: Schema) -> dict[str, Any]:
     columns = read.columns_of(table)
     if not read.has_names(table):
