@@ -385,3 +385,23 @@ def test_the_charts_and_the_panel():
     } <= charts.keys()
     assert (len(charts["scores"].rows[0].points), charts["confusion"].counts.sum()) == (6, 150)
     assert result.panel().false_negative_cost == 4
+
+
+@pytest.mark.parametrize("race", [True, False])
+@pytest.mark.parametrize("columns", [1, 10])
+def test_tuning_for_auc_leaves_usable_labels_and_probabilities(race, columns):
+    random = np.random.default_rng(0)
+    y = (random.random(2_300) < 0.2).astype(int)
+    shift = 3 / np.sqrt(columns)
+    rows = random.normal(size=(len(y), columns)) + shift * y[:, None]
+    true_share = 1 / (1 + 4 * np.exp(4.5 - shift * rows[300:].sum(axis=1)))
+    result = select(rows[:300], y[:300], ["logistic"], splits=3, race=race)
+    assert np.abs(result.model.predict_proba(rows[300:])[:, 1] - true_share).mean() < 0.05
+    assert np.mean(result.predict(rows[300:]) == y[300:]) > 0.93
+    assert result.standings.models["logistic"]["accuracy"].value > 0.91
+
+
+def test_a_setting_without_an_inner_score_is_null_in_json():
+    result = select(X, Y, {"a": fw.Learner(LogisticRegression(), {"C": [-1, 1]})}, splits=3)
+    failed, sound = json.loads(json.dumps(result.to_dict(), allow_nan=False))["tuning"]["a"]["settings"]
+    assert failed["inner_score"] is None and sound["inner_score"] > 0.5

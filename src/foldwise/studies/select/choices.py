@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.errors import counted
+from foldwise.core.estimate import plain
 from foldwise.experiment.fits import Fits
 from foldwise.learners.learner import Setting, describe, short_name
 from foldwise.studies.views import Cell, LineChart, Marker, Series, Table
@@ -51,7 +52,7 @@ class Choices:
             {"setting": s, "chosen": self.counts[p], "inner_score": scores[p]}
             for p, s in enumerate(self.settings)
         ]
-        return {"settings": tried} | ({"thresholds": self.thresholds} if self.thresholds else {})
+        return plain({"settings": tried} | ({"thresholds": self.thresholds} if self.thresholds else {}))
 
     def notes(self) -> list[str]:
         remarks: dict[str, list[str]] = {}
