@@ -69,6 +69,15 @@ FORMS = {
     "other names": WIDE.rename(columns={"dataset": "Jeu"}).assign(domain="vision", n_features=7, a_std=0.1),
     "row numbers": WIDE.rename_axis("Nr").reset_index(),
     "mean column": WIDE.assign(Average=WIDE[MODELS].mean(axis=1).round(4)),
+    "summary columns": WIDE.assign(**{n: WIDE[MODELS].agg(n, axis=1) for n in ("mean", "std", "max")}),
+    "margins, shuffled": LONG.pivot_table("score", "dataset", "model", margins=True).sample(
+        frac=1, random_state=0
+    ),
+    "ids under any name": WIDE.assign(dataset=np.arange(20)[::-1] ** 2).rename(columns={"dataset": "did"}),
+    "ids and percentages": (WIDE[MODELS] * 100).set_axis(np.arange(20) ** 2).reset_index(names="did"),
+    "shuffled row numbers": (WIDE[MODELS] * 100).reset_index(names="#").sample(frac=1, random_state=0),
+    "sizes": WIDE.assign(N=np.arange(20) * 50 + 100, d=7),
+    "standard errors": WIDE.assign(a_se=0.1, b_se=0.1, c_se=0.1),
     "empty column": WIDE.assign(d=np.nan),
     "runs": pd.concat(
         [LONG.assign(seed=seed, score=LONG.score + (seed - 1) * LONG.index / 999) for seed in range(3)]
@@ -103,6 +112,34 @@ def test_what_only_looks_like_a_summary_or_a_role_is_kept():
     result = fw.rank(table, "higher")
     assert result.scores.values.shape == (20, 3) and not result.remarks()
     assert len(fw.rank([[1, 2, 3], [3, 2, 1], [2, 2, 2]], "lower").scores.datasets) == 3
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"a": [1, 2, 3, 4, 5], "b": [2, 3, 4, 5, 7], "c": [3, 4, 5, 6, 9]},
+        {"a": [4, 4, 4], "b": [1.5, 1.5, 1.5], "c": [1.5, 1.5, 1.5], "d": [3, 3, 3]},
+        {"a": [85, 90, 72], "b": [84.1, 91.2, 70.3]},
+        {"ResNet": [0.7, 0.8], "ResNet-SE": [0.72, 0.81], "ViT": [0.75, 0.8], "All": [0.1, 0.2]},
+    ],
+)
+def test_models_that_resemble_other_columns_are_kept(table):
+    assert set(fw.rank(table, "higher").mean_ranks) == set(table)
+
+
+@pytest.mark.parametrize(
+    "splits",
+    [
+        {"outer_fold": range(10)},
+        {"fold_idx": range(10)},
+        {"Resample": [f"Fold{n:02}" for n in range(10)]},
+        {"name": [*(f"Fold {n}" for n in range(10)), "Mean"]},
+    ],
+)
+def test_folds_under_other_names_are_no_data_sets(splits):
+    table = pd.DataFrame(splits).join(WIDE[MODELS])
+    wanted = fw.stats.fold_test(WIDE.a[:10], WIDE.b[:10], test_share=1 / 9, folds=10).p
+    assert fw.rank(table, "higher").standings.pairs[0].test.p == approx(wanted)
 
 
 def test_incomplete_data_sets_are_named_and_left_out():
@@ -150,6 +187,9 @@ def test_a_fold_that_one_model_lacks_counts_for_none():
         (FOLDS, {"posthoc": "wilcoxon"}, "not independent"),
         (FOLDS, {"posthoc": "5x2cv_f"}, "five repeats"),
         (WIDE[MODELS].assign(seed=range(20)), {}, "test-share"),
+        (WIDE.assign(dataset=[f"Fold{n % 5}.Rep{n // 5}" for n in range(20)]), {}, "test-share"),
+        (WIDE.assign(dataset=[f"seed {n}" for n in range(20)]), {}, "test-share"),
+        (LONG.rename(columns={"model": "clf"}), {}, "--model-column"),
         (pd.concat([WIDE[MODELS]] * 2).assign(fold=range(40)), {}, "or several"),
     ],
 )

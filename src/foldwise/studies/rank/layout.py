@@ -1,29 +1,32 @@
 """Which columns name the data sets, runs, folds and models, and which hold the scores."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.limits import MODELS, check_limit
+from foldwise.studies.rank.counts import counts_among
 from foldwise.studies.rank.sheet import Sheet
 
-_NAMED = "( ?(name|id|no|number|index))?s?"
+_NAMED = "( ?(name|id|no|nr|num|number|idx|index))?s?"
+_RUN = "run|repeat|repetition|rep|replicate|replication|resample|seed|random seed|trial|iter|iteration"
+_FOLD = "((cv|k|outer|test|val|validation) ?)?(fold|split)"
 _ROLES = {
     "dataset": re.compile(f"(data ?set|data|task|problem|benchmark|corpus|数据集){_NAMED}"),
-    "run": re.compile(
-        f"(run|repeat|repetition|rep|replicate|replication|resample|seed|random seed|trial){_NAMED}"
-    ),
-    "fold": re.compile(f"(cv ?)?(fold|split){_NAMED}"),
+    "run": re.compile(f"({_RUN}|random state){_NAMED}"),
+    "fold": re.compile(f"({_FOLD}|cv){_NAMED}"),
     "model_column": re.compile(
         f"(model|algorithm|method|classifier|regressor|learner|estimator|模型|算法){_NAMED}"
     ),
 }
 _NOT_SCORES = re.compile(
-    r"(.* )?id|index( \d+)?|unnamed \d+|column 1|.+ (std|sd|stdev|se)|(std|sd) .+|((train|test) )?size"
+    r"(.* )?id|index( \d+)?|unnamed \d+|column 1|.+ (std|sd|stdev)|(std|sd) .+|((train|test) )?size"
     r"|((n|no|num|number)( of)? ?)?(rows|instances|samples|examples|features|attributes|classes)"
 )
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*%?")
-_A_FOLD = re.compile(r"(cv ?)?(fold|split) ?\d+")
+_A_FOLD = re.compile(rf"{_FOLD} ?\d+")
+_A_RUN = re.compile(rf"({_RUN}) ?\d+")
 _STARTS_AS_NUMBER = re.compile(r"\W*\d[\d.,]*(e[-+]?\d+)?(\W|$)", re.IGNORECASE)
 
 
@@ -64,7 +67,9 @@ def columns_named_as(role: str, sheet: Sheet) -> list[str]:
 def _can_name(name: str, cells: Sequence[object]) -> bool:
     """A model may be called REP or Data, and a column called split may say train or test."""
     texts = [str(cell) for cell in cells]
-    if words_of(name) == "split" and 2 * sum(any(map(str.isdigit, text)) for text in texts) < len(texts):
+    if words_of(name).endswith(("split", "cv")) and 2 * sum(
+        any(map(str.isdigit, text)) for text in texts
+    ) < len(texts):
         return False
     return 2 * sum(bool(_FRACTION.fullmatch(text)) for text in texts) <= len(texts)
 
@@ -90,11 +95,14 @@ def resolved(asked: Layout, sheet: Sheet) -> tuple[Layout, list[str]]:
     numeric = [name for name in free if name not in texts and name != layout.dataset]
     others = {name for role in _ROLES for name in columns_named_as(role, sheet)}
     scores = [name for name in numeric if name not in others and not _NOT_SCORES.fullmatch(words_of(name))]
-    layout, notes = _folds_as_folds(layout, sheet)
+    errors = [name for name in scores if words_of(name).endswith(" se")]
+    # Standard errors come one to a model; a lone ResNet-SE is a model.
+    scores = [name for name in scores if name not in errors or 2 * len(errors) < len(scores)]
+    layout, notes = _splits_as_splits(layout, sheet)
     if layout.model_column is not None or layout.value is not None:
         return _long(layout, scores, asked.model_column is not None), notes
     if not layout.models:
-        layout = replace(layout, models=[name for name in scores if not _counts_rows(name, sheet)])
+        layout = _wide(layout, scores, sheet)
         if unused := [name for name in sheet.names if name not in layout.taken()]:
             notes.append(
                 f"Not taken as models: {listed(unused)}. Name the models (--models) to choose otherwise."
@@ -114,23 +122,40 @@ def _is_text(cells: Sequence[object], is_first: bool) -> bool:
     return 2 * numeric < len(cells) if is_first else bool(cells) and not numeric
 
 
-def _counts_rows(name: str, sheet: Sheet) -> bool:
-    """Whether a first column is 1, 2, 3… for longer than ranks could be."""
-    cells = [str(cell) for cell in sheet.preview(name)] if name == sheet.names[0] else []
-    return len(cells) > len(sheet.names) and any(
-        cells == [str(number) for number in range(start, start + len(cells))] for start in (0, 1)
-    )
+def _wide(layout: Layout, scores: Sequence[str], sheet: Sheet) -> Layout:
+    """A first column of ids names the data sets, if nothing else does."""
+    check_limit(len(scores), MODELS, "models")
+    counts = counts_among({name: sheet.scores(name) for name in scores}, sheet.names[0])
+    layout = replace(layout, models=[name for name in scores if name not in counts])
+    if sheet.names[0] in counts and not (layout.dataset or layout.run or layout.fold):
+        layout = replace(layout, dataset=sheet.names[0])
+    if len(layout.models) < 2 and (others := [name for name in sheet.names if name not in layout.models]):
+        raise InputError(
+            f"A comparison needs at least two models; got {len(layout.models)}, as {listed(others)} cannot be "
+            "taken for scores. If a column names the models, give it (--model-column); else list them (--models)."
+        )
+    return layout
 
 
-def _folds_as_folds(layout: Layout, sheet: Sheet) -> tuple[Layout, list[str]]:
-    if layout.dataset is None or layout.fold is not None:
+def _splits_as_splits(layout: Layout, sheet: Sheet) -> tuple[Layout, list[str]]:
+    """Cells such as "Fold 3" or "seed 2" say what their column is, whatever it is called."""
+    if layout.fold is not None:
         return layout, []
-    labels = sheet.preview(layout.dataset)
-    if layout.dataset in columns_named_as("fold", sheet) or all(
-        _A_FOLD.match(words_of(cell)) for cell in labels
-    ):
-        note = f"Column {quoted(layout.dataset)} names folds, which are not independent data sets."
-        return replace(layout, dataset=None, fold=layout.dataset), [note]
+
+    def most_are(pattern: Callable[[str], object], name: str) -> bool:
+        cells = {words_of(cell) for cell in sheet.preview(name)}
+        return 2 * sum(bool(pattern(cell)) for cell in cells) > len(cells)
+
+    if layout.run is not None and most_are(_A_FOLD.fullmatch, layout.run):
+        return replace(layout, run=None, fold=layout.run), []
+    if (name := layout.dataset) is None:
+        return layout, []
+    if name in columns_named_as("fold", sheet) or most_are(_A_FOLD.fullmatch, name):
+        note = f"Column {quoted(name)} names folds, which are not independent data sets."
+        return replace(layout, dataset=None, fold=name), [note]
+    # "Fold1.Rep2" does not tell the size of a fold, so it is a run.
+    if layout.run is None and (most_are(_A_FOLD.match, name) or most_are(_A_RUN.match, name)):
+        return replace(layout, dataset=None, run=name), []
     return layout, []
 
 

@@ -10,11 +10,10 @@ from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.limits import check_limit
-from foldwise.stats.differences import as_scores
 from foldwise.stats.midranks import check_models
 from foldwise.studies.rank.layout import Layout, columns_named_as
 from foldwise.studies.rank.sheet import Sheet
-from foldwise.studies.rank.summaries import is_summary_name, summarises
+from foldwise.studies.rank.summaries import is_margin_name, is_summary_name, summarises
 
 _CELLS = 50_000_000
 
@@ -63,7 +62,7 @@ def read_scores(sheet: Sheet, layout: Layout, notes: Sequence[str], models_were_
             [not np.isnan(column).all() for column in scores.values.T], "for want of any score"
         )
         by_model = scores.values.T
-        real = [not is_summary_name(name) for name in scores.models]
+        real = [not (is_summary_name(name) or is_margin_name(name)) for name in scores.models]
         kept = [
             is_real or not summarises(column, by_model[real], suspected=True)
             for is_real, column in zip(real, by_model, strict=True)
@@ -71,10 +70,6 @@ def read_scores(sheet: Sheet, layout: Layout, notes: Sequence[str], models_were_
         scores = scores.columns(kept, "as a summary of the other models")
     check_models(len(scores.models))
     return _without_summary_rows(scores, [scores.datasets, *run_and_fold], last, layout)
-
-
-def _numbers(sheet: Sheet, name: str) -> Floats:
-    return as_scores(sheet.numbers(name), f"column {quoted(name)}", missing_ok=True)
 
 
 def _labels(sheet: Sheet, name: str | None, rows: int) -> Labels:
@@ -88,7 +83,7 @@ def _tabulated(sheet: Sheet, layout: Layout) -> tuple[Scores, int, list[list[str
     if layout.model_column is None:
         check_models(len(layout.models))
     columns = layout.dataset_columns or ([layout.value] if layout.value else layout.models)
-    cells = np.column_stack([_numbers(sheet, name) for name in columns])
+    cells = np.column_stack([sheet.scores(name) for name in columns])
     roles = (layout.dataset, layout.run, layout.fold, layout.model_column)
     _, run, fold, model = parts = [_labels(sheet, name, len(cells)) for name in roles]
     if not any(roles):
@@ -154,10 +149,15 @@ def _without_summary_rows(
     found = [[code for code, name in enumerate(names) if is_summary_name(name)] for names in labels]
     names = [each[code] for each, codes in zip(labels, found, strict=True) for code in codes]
     summary = np.any([np.isin(key, codes) for key, codes in zip(scores.keys.T, found, strict=True)], axis=0)
-    rest = ~summary & (np.arange(len(summary)) != last)
-    if not summary[last] and summarises(scores.values[last], scores.values[rest]):
-        summary[last] = True
-        names.append((layout.dataset and scores.datasets[scores.keys[last, 0]]) or "the last row")
+    margins = [code for code, name in enumerate(scores.datasets) if is_margin_name(name)]
+    suspects = np.flatnonzero(np.isin(scores.keys[:, 0], margins))[:1].tolist()
+    for row in [*suspects, last]:
+        rest = ~summary & (np.arange(len(summary)) != row)
+        if not summary[row] and summarises(
+            scores.values[row], scores.values[rest], suspected=row in suspects
+        ):
+            summary[row] = True
+            names.append((layout.dataset and scores.datasets[scores.keys[row, 0]]) or "the last row")
     scores = scores.rows(~summary, f"Left out, as a summary of the other rows: {listed(names)}.")
     if "" in scores.datasets:
         raise InputError(

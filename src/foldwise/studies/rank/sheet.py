@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Column
+from foldwise.core.arrays import Column, Floats
 from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.core.inputs import check_aligned, is_missing, named_columns
+from foldwise.stats.differences import as_scores
 from foldwise.stats.midranks import matrix_columns
 
 PREVIEW_ROWS = 1_000
@@ -29,6 +30,9 @@ class Sheet:
     preview: Callable[[str], Sequence[object]]
     place: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     index: str | None = None
+
+    def scores(self, name: str) -> Floats:
+        return as_scores(self.numbers(name), f"column {quoted(name)}", missing_ok=True)
 
 
 def as_sheet(table: Any) -> Sheet:

@@ -10,6 +10,7 @@ from foldwise.studies.rank.layout import words_of
 
 _CORE = (
     "totals?|sum|means?|averages?|avg|median|overall|std|sd|stdev|deviation|wins|losses|ranks?|geomean"
+    "|best|worst|max|min|maximum|minimum"
     "|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|平均值?|均值|平均序值|合计|总计"
 )
 _OTHER = (
@@ -24,11 +25,16 @@ def is_summary_name(name: object) -> bool:
     return bool(_SUMMARY.fullmatch(words_of(name)))
 
 
+def is_margin_name(name: object) -> bool:
+    """pandas calls its totals All, but so is a data set called."""
+    return words_of(name) == "all"
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def summarises(row: Floats, others: Floats, *, suspected: bool = False) -> bool:
-    """Whether `row` is the others' mean, sum or median, to the decimals that it is written with.
+    """Whether `row` is the others' mean or sum, to the decimals that it is written with.
 
-    Unless its name already makes it `suspected`, the match must be far too close for chance.
+    The match must be far too close for chance, unless the name makes it `suspected`; then other summaries count too.
     """
     others = others[:, ~np.isnan(row)]
     row = row[~np.isnan(row)]
@@ -41,5 +47,8 @@ def summarises(row: Floats, others: Floats, *, suspected: bool = False) -> bool:
     if not suspected and np.prod(2 * slack / np.maximum(spreads, 2 * slack)) > _COINCIDENCE:
         return False
     summaries = [np.nanmean(others, axis=0), np.nansum(others, axis=0)]
-    summaries += [np.nanmedian(others, axis=0)] if suspected else []
+    if suspected:
+        summaries += [summary(others, axis=0) for summary in (np.nanmedian, np.nanmax, np.nanmin)]
+        deviation, count = np.nanstd(others, axis=0), (~np.isnan(others)).sum(axis=0)
+        summaries += [deviation, deviation * np.sqrt(count / np.maximum(count - 1, 1))]
     return any((np.abs(summary - row) <= slack).all() for summary in summaries)
