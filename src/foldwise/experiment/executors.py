@@ -120,6 +120,15 @@ def _leave_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _spare_new_workers() -> None:
+    """A worker inherits this thread's signal mask, so Ctrl-C cannot reach it while it starts."""
+    if hasattr(signal, "pthread_sigmask"):
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()  # The pool would start it later, which clears the mask.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
 def _receive(parcel: bytes | None) -> None:
     _received[:] = [] if parcel is None else [pickle.loads(parcel)]
 
@@ -150,6 +159,7 @@ class _Lane(threading.Thread):
             return
         if self.board.closed.is_set():
             raise RuntimeError("the work is over")
+        _spare_new_workers()
         self.worker = ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_leave_with, initargs=(os.getpid(),)
         )
