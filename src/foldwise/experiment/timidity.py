@@ -17,7 +17,7 @@ from foldwise.learners.learner import short_name
 from foldwise.learners.preprocessing import takes_raw_table
 
 # The share that may be given up of the least loss, or of its gain over the class shares if that is smaller.
-_TOLERANCE = 0.2
+_TOLERANCE = 0.1
 _PENALTIES = ("C", "alpha", "l2")
 
 
