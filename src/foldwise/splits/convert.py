@@ -1,5 +1,6 @@
 """Whatever a user gives as `splits=` becomes checked `Splits` here."""
 
+import re
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from numbers import Integral
@@ -32,16 +33,16 @@ def as_splits(
 ) -> Splits:
     """Splits from a scheme or its name, a number of folds, a scikit-learn splitter, or (train, test) pairs.
 
-    None is 10-fold, or forward in time. `rows` is a number or a table. Splits that share a row or a group between
-    training and test, or that train on the future, are refused.
+    None is 10-fold. With `time`, None and a number mean folds forward in time. `rows` is a number or a table.
+    Splits that share a row or a group between training and test, or that train on the future, are refused.
     """
     count = checked_rows(rows, y, groups, time)
     if scheme is None:
         scheme = KFold() if time is None else ForwardInTime()
+    elif isinstance(scheme, Integral) or (isinstance(scheme, str) and re.fullmatch("[0-9]{1,9}", scheme)):
+        scheme = KFold(int(scheme)) if time is None else ForwardInTime(int(scheme))
     elif isinstance(scheme, str):
         scheme = parse_scheme(scheme)
-    elif isinstance(scheme, Integral):
-        scheme = KFold(int(scheme))
     elif (library_of(scheme), type(scheme).__name__) == ("sklearn", "LeaveOneOut") and groups is None:
         scheme = LeaveOneOut()  # The same splits, without listing n² rows.
     if isinstance(scheme, Scheme):

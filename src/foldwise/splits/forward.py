@@ -61,10 +61,11 @@ class ForwardInTime(Scheme):
         moments = (
             units.rows if by_row else int(np.count_nonzero(np.bincount(entry_stamps(units, _stamps(units)))))
         )
+        notes = _crowded_start(units)
         if moments > self.folds or moments < 2:
-            return self, []
+            return self, notes
         note = f"There are only {_moments(units, moments)}, so {self.folds} folds became {moments - 1}."
-        return replace(self, folds=moments - 1), [note]
+        return replace(self, folds=moments - 1), [note, *notes]
 
     def _draw(self, units: Units, _rng: Generator) -> Sequence[Layout]:
         if units.stamps is None and units.groups is None:
@@ -91,6 +92,19 @@ class ForwardInTime(Scheme):
 
 def _stamps(units: Units) -> Array:
     return np.arange(units.rows, dtype=np.int32) if units.stamps is None else units.stamps
+
+
+def _crowded_start(units: Units) -> list[str]:
+    if units.groups is None:
+        return []
+    stamps = _stamps(units)
+    earlier = int(np.count_nonzero(stamps < entry_stamps(units, stamps).max()))
+    if earlier >= units.rows / 4:
+        return []
+    return [
+        f"Every group has appeared after the first {earlier:,} of {units.rows:,} rows, and a tested group must be new, "
+        "so no split trains on more than those. To forecast for groups that are known, split by time alone."
+    ]
 
 
 def _moments(units: Units, count: int) -> str:

@@ -46,7 +46,13 @@ class Units:
         by_rarity = np.argsort(self.strata.counts(), kind="stable")
         rarest = np.full(self.count, len(by_rarity) - 1)
         np.minimum.at(rarest, self.groups.codes, np.argsort(by_rarity)[self.strata.codes])
-        return by_rarity[rarest]
+        stratum = by_rarity[rarest]
+        # A group alone in its stratum would never be held out, for no gain if other groups hold its class.
+        sizes = np.bincount(stratum)
+        for code in np.flatnonzero(sizes == 1) if sizes.max() > 1 else ():
+            if np.ptp(self.groups.codes[self.strata.codes == code]):
+                stratum[stratum == code] = sizes.argmax()
+        return stratum
 
     @cached_property
     def members(self) -> list[Indices]:
