@@ -98,7 +98,7 @@ def test_every_scheme_is_on_the_command_line(cli, table, options, kind, words):
         ("--target label --group label", "cannot also be"),
         ("--target label --task regression", "not a number"),
         ("--target price --cost fn=2", "do not look like classes"),
-        ("--target label --time day --splits 5", "later than those they test"),
+        ("--target label --time day --splits kfold:5", "later than those they test"),
         ("--target label --splits often", "not understood"),
     ],
 )
@@ -211,3 +211,17 @@ def test_the_demo_writes_its_page_and_says_where(cli, tmp_path, monkeypatch):
 def test_real_tables(cli, data, file, options, least, note):
     found = cli("select", data / file, *options.split(), "--learners", "logistic", "--json", *QUICK).json()
     assert least < found["models"]["logistic"]["roc_auc"]["value"] < 0.95 and note in " ".join(found["notes"])
+
+
+def test_the_report_may_go_in_the_new_run_folder_and_names_the_command(cli, table, tmp_path):
+    run = tmp_path / "new" / "run"
+    line = ("select", table, "--target", "price", "--learners", "linear", *QUICK, "--out", run)
+    for refused in (run / "run.json", run / "deeper" / "x.html"):
+        assert cli(*line, "--report", refused).status == 2 and not run.exists()
+    assert cli(*line, "--report", run / "x.html").status == 0
+    assert cli("report", run).status == 0
+    for page in ("x.html", "report.html"):
+        assert f"foldwise select {table} --target price" in (run / page).read_text("utf-8")
+    fw.select([[1], [2], [4], [3]], [1.5, 2, 4, 3], ["linear"], splits=2, jobs=1, out=run)
+    assert cli("report", run).status == 0
+    assert "--target" not in (run / "report.html").read_text("utf-8")

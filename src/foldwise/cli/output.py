@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 typed_arguments: ContextVar[list[str]] = ContextVar("typed_arguments")
 
+PAGE_SUFFIXES = (".html", ".htm")
 _SECONDS_BETWEEN_LINES = 10
 _PLAINER = {"−": "-", "–": "-", "×": "x", "±": "+/-", "∞": "inf", "…": "...", "≥": ">=", "≤": "<=", "²": "^2"}
 
@@ -64,7 +65,7 @@ def session(report_path: Path | None = None) -> Iterator[None]:
 
     if report_path is not None:
         check_writable(report_path)
-        if report_path.suffix.lower() not in (".html", ".htm") and report_path.is_file():
+        if report_path.suffix.lower() not in PAGE_SUFFIXES and report_path.is_file():
             raise InputError(
                 f"The report would overwrite {str(report_path)!r}. Give it a name that ends in .html."
             )
@@ -96,9 +97,11 @@ def write_report(result: "Result", path: Path, command: str | None = None) -> No
     print(f"Report: {path}", file=sys.stderr)
 
 
-def emit(result: "Result", as_json: bool = False, report_path: Path | None = None) -> None:
+def emit(
+    result: "Result", as_json: bool = False, report_path: Path | None = None, command: str | None = None
+) -> None:
     from foldwise.report.terminal import text_of
 
     show(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else text_of(result))
     if report_path is not None:
-        write_report(result, report_path)
+        write_report(result, report_path, command)

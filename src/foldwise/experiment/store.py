@@ -73,6 +73,18 @@ class RunFolder:
         text = json.dumps(heading | contents, indent=1, ensure_ascii=False, allow_nan=False)
         self.write(_MANIFEST, text.encode())
 
+    def record_command(self, command: str) -> None:
+        """The command line that made the finished run."""
+        with self.finished() as manifest:
+            # A file's name may hold bytes that are not text.
+            recorded = manifest | {"command": command.encode(errors="replace").decode()}
+        self.write_manifest(recorded)
+
+    def command(self) -> str | None:
+        """None for a run that was made in Python."""
+        with self.finished() as manifest:
+            return manifest.get("command")
+
     def _manifest(self) -> dict[str, Any]:
         try:
             manifest = json.loads((self.path / _MANIFEST).read_text(encoding="utf-8"))

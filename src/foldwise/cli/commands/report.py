@@ -19,13 +19,15 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Rebuild a run's report from its stored predictions, without fitting anything."""
-    from foldwise.cli.output import emit, session
+    from foldwise.cli.output import command_line, emit, session
     from foldwise.core.errors import InputError
 
     if not run.is_dir():
         raise InputError(f"There is no folder {str(run)!r}. Name one that select --out has made.")
     report = report or run / "report.html"
     with session(report):
+        from foldwise.experiment.store import RunFolder
         from foldwise.studies.select.stored import load
 
-        emit(load(run, metric, confidence=confidence), as_json, report)
+        result, made_by = load(run, metric, confidence=confidence), RunFolder(run).command()
+        emit(result, as_json, report, made_by and f"{made_by} && {command_line()}")

@@ -75,9 +75,11 @@ def command(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Tune and compare learners on a raw table, and keep the winner."""
-    from foldwise.cli.output import emit, session
+    from foldwise.cli.output import PAGE_SUFFIXES, command_line, emit, session
     from foldwise.cli.tagging import Tags, select_conll
+    from foldwise.experiment.store import RunFolder
     from foldwise.files.experiment import run_experiment, select_from_file
+    from foldwise.studies.select import Selection
 
     given: dict[str, Any] = {
         "target": target,
@@ -103,8 +105,12 @@ def command(
         for name, v in given.items()
         if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
     }
-    with session(report):
+    # The run makes its folder, and fails before any fit if it cannot.
+    awaits_folder = out and report and not out.exists() and report.resolve().parent == out.resolve()
+    with session(None if awaits_folder and report and report.suffix.lower() in PAGE_SUFFIXES else report):
         work = run_experiment if file.lower().endswith(".toml") else select_from_file
         tags = Tags(scheme, options.names_in(names))
         result = select_conll(file, tags, **typed) if tags.apply_to(file, metric) else work(file, **typed)
+        if out and isinstance(result, Selection):
+            RunFolder(out).record_command(command_line())
         emit(result, as_json, report)
