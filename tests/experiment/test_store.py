@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -187,3 +188,20 @@ def test_a_run_in_the_first_format_still_opens(tmp_path, cli):
     stored = [line.split(",") for line in (STORED / "predicted.csv").read_text().splitlines()]
     assert [line[0] for line in lines] == [line[0] for line in stored]
     assert [float(line[1]) for line in lines[1:]] == pytest.approx([float(line[1]) for line in stored[1:]])
+
+
+def test_a_change_in_a_module_that_a_step_calls_is_seen(tmp_path, jobs):
+    package, helpers = ModuleType("mine"), ModuleType("mine.helpers")
+    package.helpers = helpers
+    learner = make_pipeline(
+        FunctionTransformer(lambda rows: package.helpers.pick(rows)), LogisticRegression()
+    )
+    for pick, fits in (
+        (lambda rows: rows[:, :1], 3),
+        (lambda rows: rows[:, :1], 0),
+        (lambda rows: rows[:, 1:], 3),
+    ):
+        helpers.pick = pick
+        jobs.clear()
+        run(tmp_path, learners=[learner])
+        assert len(jobs) == fits

@@ -91,7 +91,20 @@ class _Hasher(pickle.Pickler):
         }
         if _version(value.__globals__.get("__name__", "")) is None:
             around |= {used: value.__globals__[used] for used in _names_in(code) if used in value.__globals__}
+        around |= _used_members(around, _names_in(code))
         return name, code, value.__defaults__, value.__kwdefaults__, _read_only(around, [code])
+
+
+def _used_members(values: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """What code may reach through a user's own modules, as in `helpers.clean(X)`."""
+    found, modules = {}, [value for value in values.values() if isinstance(value, ModuleType)]
+    for module in modules:
+        members = vars(module) if _version(module.__name__) is None else {}
+        for name in filter(members.__contains__, names):
+            found[f"{module.__name__}.{name}"] = member = members[name]
+            if isinstance(member, ModuleType) and member not in modules:
+                modules.append(member)
+    return found
 
 
 def _read_only(values: dict[str, Any], codes: list[CodeType]) -> dict[str, Any]:
