@@ -1,4 +1,4 @@
-"""Standings from scores on shared splits, for the studies whose scores are not predictions of a target."""
+"""Intervals, tests and standings from scores on shared splits."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from foldwise.core.arrays import Floats
+from foldwise.core.arrays import Codes, Floats
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.core.inputs import check_fraction
 from foldwise.core.labels import Labels
 from foldwise.splits import KFold, Splits, as_splits
-from foldwise.stats.folds import METHOD, fold_interval, fold_test
+from foldwise.stats.fold_tests import named_fold_test
+from foldwise.stats.folds import METHOD, fold_interval
 from foldwise.stats.result import TestResult
 from foldwise.studies.standings import Standings, all_pairs
 
@@ -30,6 +31,34 @@ class Measure:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     lacking: str = "it has no value on some split"
     levels_off: bool = False
+
+
+@dataclass(frozen=True)
+class FoldInference:
+    """What intervals and tests need to know of the splits and the data. The fields are `fold_test`'s."""
+
+    test_share: float
+    folds: int
+    units: int
+    rarest: int | None
+    confidence: float
+
+    @classmethod
+    def of(
+        cls, splits: Splits, units: int, confidence: float, classes: Codes | None = None
+    ) -> "FoldInference":
+        return cls(splits.test_share, splits.folds, units, rarest_of(classes), confidence)
+
+    def interval(self, scores: Floats, bounds: tuple[float, float]) -> Estimate:
+        return fold_interval(scores, bounds=bounds, **vars(self))
+
+    def test(self, a: Floats, b: Floats, name: str = METHOD, **options: Any) -> TestResult:
+        return named_fold_test(name, a, b, **vars(self), **options)
+
+
+def rarest_of(classes: Codes | None) -> int | None:
+    """How many rows the rarest class has, given each row's class."""
+    return None if classes is None else int(np.unique_counts(classes).counts.min())
 
 
 @dataclass(frozen=True)
@@ -51,28 +80,22 @@ class OnFolds:
         return cls(splits, rows if groups is None else len(groups.classes), confidence)
 
     @property
-    def _design(self) -> dict[str, Any]:
-        splits = self.splits
-        return {
-            "test_share": splits.test_share,
-            "folds": splits.folds,
-            "units": self.units,
-            "confidence": self.confidence,
-        }
+    def _inference(self) -> FoldInference:
+        return FoldInference.of(self.splits, self.units, self.confidence)
 
     def estimate(self, scores: Floats, measure: Measure) -> Estimate:
         if not np.isfinite(scores).all():
             return Estimate(Undefined(measure.lacking))
         if len(scores) < len(self.splits):
             return Estimate(float(scores[0]))
-        return fold_interval(scores, bounds=measure.bounds, **self._design)
+        return self._inference.interval(scores, measure.bounds)
 
     def test(self, a: Floats, b: Floats) -> TestResult:
         if not np.isfinite([a, b]).all():
             return TestResult(METHOD, math.nan, note="the measure is undefined for one of the two")
         if len(a) < 2:
             return TestResult(METHOD, math.nan, float(a[0] - b[0]), note="each learner has only one value")
-        return fold_test(a, b, **self._design)
+        return self._inference.test(a, b)
 
     def gap(self, a: Floats, b: Floats) -> Estimate:
         test = self.test(a, b)

@@ -155,3 +155,13 @@ def test_a_failing_remedy_is_noted_and_the_rest_go_on():
 def test_bad_input_names_its_cause(arguments, options, message):
     with pytest.raises(fw.InputError, match=message):
         fw.diagnose(*arguments, **options)
+
+
+def test_few_groups_widen_the_interval_as_they_do_in_select():
+    random = np.random.default_rng(0)
+    X, groups = random.normal(size=(120, 2)), np.arange(120) // 20
+    y = X[:, 0] + random.normal(size=6)[groups] + random.normal(size=120)
+    shared = {"groups": groups, "splits": "20xholdout:0.3", "metric": "mse", "jobs": 1}
+    diagnosed = fw.diagnose(X, y, LinearRegression(), remedies=(), rounds=2, **shared).validation
+    selected = fw.select(X, y, {"a": LinearRegression()}, **shared).standings.models["a"]["mse"]
+    assert (diagnosed.value, diagnosed.high) == pytest.approx((selected.value, selected.high))

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,9 @@ from foldwise.experiment.scoring import needed_output, too_small
 from foldwise.learners.learner import Learner, Setting
 from foldwise.metrics import Metric
 from foldwise.splits import Splits
-from foldwise.stats.folds import fold_interval, fold_test
 from foldwise.stats.result import TestResult
 from foldwise.studies import wording
+from foldwise.studies.on_folds import FoldInference
 from foldwise.studies.views import Series
 
 Pairs = Iterable[tuple[Indices, Indices]]
@@ -136,28 +137,29 @@ class Bench:
                 )
         return np.array(scores, dtype=np.float64)
 
+    @cached_property
+    def _inference(self) -> FoldInference:
+        units = self.rows if self.groups is None else len(self.groups.classes)
+        return FoldInference.of(
+            self.splits, units, self.confidence, self.labels.codes if self.labels else None
+        )
+
     def interval(self, scores: Floats) -> Estimate:
-        return self._interval(scores, self.splits.test_share, self.splits.folds)
+        return self._inference.interval(scores, self.metric.bounds)
 
     def training_interval(self, scores: Floats, rows: float | None = None) -> Estimate:
         """Here the scored rows are those that the splits share, so the correction for overlap is inverted."""
         rows = rows or float(self.splits.sizes[0].mean())
         folds = self.splits.folds if self.splits.folds > 1 else len(scores)
-        return self._interval(scores, rows / max(self.rows - rows, 1), folds)
-
-    def _interval(self, scores: Floats, overlap: float, folds: int) -> Estimate:
-        bounds = self.metric.bounds
-        return fold_interval(
-            scores, test_share=overlap, folds=folds, bounds=bounds, confidence=self.confidence
-        )
+        inverted = replace(self._inference, test_share=rows / max(self.rows - rows, 1), folds=folds)
+        return inverted.interval(scores, self.metric.bounds)
 
     def gain(self, before: Floats, after: Floats) -> TestResult:
         """The paired test of how much better `after` scores."""
         a, b = self.sign * before, self.sign * after
         if len(a) < 2:
             return TestResult("none", np.nan, float(np.mean(a - b)), note="one split gives no interval")
-        splits = self.splits
-        return fold_test(a, b, test_share=splits.test_share, folds=splits.folds, confidence=self.confidence)
+        return self._inference.test(a, b)
 
     def shortfall(self, score: float) -> float:
         """How far a score is from a perfect one: the scale on which differences are large or small."""

@@ -121,7 +121,7 @@ def learning_part(bench: Bench, learner: Learner, sizes: Sequence[float] | None 
 
 def _about_more_rows(bench: Bench, gain: Estimate, score: float) -> str:
     digits, name = wording.decimals_for(Estimate(score)), bench.metric.name
-    limit = "" if np.isnan(gain.high) else wording.number(gain.high, digits)
+    limit = "" if not gain.high > 0 else wording.number(gain.high, digits)
     if gain.value <= 0.01 * bench.shortfall(score):
         if gain.high > 0.25 * bench.shortfall(score):
             return f"The curve is too noisy to say what twice the rows would bring: from nothing to {limit}."

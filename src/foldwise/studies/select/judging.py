@@ -16,13 +16,13 @@ from foldwise.experiment.fits import Fits
 from foldwise.experiment.scoring import BLOCKS, blocks_of, needed_output, pooled_scores, too_small
 from foldwise.metrics import Metric
 from foldwise.splits import HalfSplits, parse_scheme
-from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
-from foldwise.stats.folds import fold_interval
+from foldwise.stats.fold_tests import FOLD_TESTS
 from foldwise.stats.result import TestResult
 from foldwise.studies.compare.baselines import baselines_of
 from foldwise.studies.compare.census import census_of
 from foldwise.studies.compare.evaluate import Settings, evaluate
 from foldwise.studies.compare.passes import Chunk, Design, run_on
+from foldwise.studies.on_folds import FoldInference, rarest_of
 from foldwise.studies.select.run import Run
 from foldwise.studies.standings import Scores, Standings, all_pairs
 
@@ -77,8 +77,12 @@ class Judge:
     def _rarest(self) -> int | None:
         """The tested rows of the rarest class."""
         once = np.unique(self.first.row, return_index=True)[1]
-        truth = self.first.predictions.truth[once]
-        return int(np.unique_counts(truth).counts.min()) if self.run.classes else None
+        return rarest_of(self.first.predictions.truth[once] if self.run.classes else None)
+
+    def _inference(self, scores: FoldScores) -> FoldInference:
+        return FoldInference(
+            scores.test_share, scores.folds, self.run.units, self._rarest, self.run.confidence
+        )
 
     def _fold_scores(self, metric: Metric) -> FoldScores:
         lacks = {name: self.lack(fits, metric) for name, fits in self.fits.items()}
@@ -121,16 +125,7 @@ class Judge:
             return Estimate(value)
         if not np.isfinite(scores.by_fold[name]).all():
             return Estimate(value, note="it rests on a single fold, so there is no interval")
-        interval = fold_interval(
-            scores.by_fold[name],
-            test_share=scores.test_share,
-            folds=scores.folds,
-            units=self.run.units,
-            rarest=self._rarest,
-            bounds=metric.bounds,
-            confidence=self.run.confidence,
-        )
-        return replace(interval, value=value)
+        return replace(self._inference(scores).interval(scores.by_fold[name], metric.bounds), value=value)
 
     def _test(self, a: str, b: str) -> TestResult:
         run, metric = self.run, self.metrics[0]
@@ -143,17 +138,8 @@ class Judge:
         if not all(np.isfinite(part).all() for part in (scores.by_fold[a], scores.by_fold[b], *halves)):
             gap = float(difference(scores.values[a], scores.values[b]))
             return TestResult(run.test, math.nan, gap, note=f"{metric.name} is undefined on too many folds")
-        return named_fold_test(
-            run.test,
-            scores.by_fold[a],
-            scores.by_fold[b],
-            test_share=scores.test_share,
-            folds=scores.folds,
-            units=run.units,
-            rarest=self._rarest,
-            confidence=run.confidence,
-            rope=run.rope,
-            halves=(halves[0], halves[1]) if halves else None,
+        return self._inference(scores).test(
+            scores.by_fold[a], scores.by_fold[b], run.test, rope=run.rope, halves=tuple(halves) or None
         )
 
     def _half_means(self, name: str) -> Floats:
