@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Array
+from foldwise.learners.learner import FLEXIBILITY
 from foldwise.learners.neighbours import NearestMean, NearestVote, Neighbourhood
 
 Models = Iterator[tuple[Any, Any]]
@@ -75,14 +76,15 @@ class _Stage:
             self.classes_ = stages.model.classes_
 
 
-def _staged(parameter: str) -> Path:
-    def models(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
-        # DART rescales earlier trees as it goes, so its stages are not shorter models.
-        if (lengths := _counts(values)) and getattr(estimator, "boosting_type", "gbdt") == "gbdt":
-            stages = _Stages(estimator.set_params(**{parameter: lengths[-1]}).fit(X, y), lengths)
-            yield from ((length, _Stage(stages, length)) for length in lengths)
+def _stages(parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+    # DART rescales earlier trees as it goes, so its stages are not shorter models.
+    if (lengths := _counts(values)) and getattr(estimator, "boosting_type", "gbdt") == "gbdt":
+        stages = _Stages(estimator.set_params(**{parameter: lengths[-1]}).fit(X, y), lengths)
+        yield from ((length, _Stage(stages, length)) for length in lengths)
 
-    return Path(parameter, models)
+
+def _staged(parameter: str) -> Path:
+    return Path(parameter, partial(_stages, parameter))
 
 
 def _first_members(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
@@ -124,20 +126,20 @@ def _ridge(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
             yield alpha, model
 
 
-def _warm(parameter: str, strongest_last: bool) -> Path:
+def _warm_starts(parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
     """A convex problem, from the strongest penalty down, each fit starting at the last one's solution."""
+    if getattr(estimator, "solver", "") == "liblinear" or not getattr(estimator, "copy_X", True):
+        return
+    estimator.warm_start = True
+    for value in sorted(_positive(values), reverse=FLEXIBILITY[parameter] < 0):
+        setattr(estimator, parameter, value)
+        if np.max(estimator.fit(X, y).n_iter_) >= estimator.max_iter:
+            return  # Short of the optimum, the answer depends on the start.
+        yield value, deepcopy(estimator)
 
-    def models(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
-        if getattr(estimator, "solver", "") == "liblinear" or not getattr(estimator, "copy_X", True):
-            return
-        estimator.warm_start = True
-        for value in sorted(_positive(values), reverse=strongest_last):
-            setattr(estimator, parameter, value)
-            if np.max(estimator.fit(X, y).n_iter_) >= estimator.max_iter:
-                return  # Short of the optimum, the answer depends on the start.
-            yield value, deepcopy(estimator)
 
-    return Path(parameter, models)
+def _warm(parameter: str) -> Path:
+    return Path(parameter, partial(_warm_starts, parameter))
 
 
 def _both(stem: str, path: Path) -> dict[str, Path]:
@@ -156,9 +158,9 @@ _PATHS = {
     **_both("foldwise.Descent", _staged("epochs")),
     "foldwise.EpochByEpoch": Path("epochs", lambda model, values, X, y: model.along(_counts(values), X, y)),
     "sklearn.Ridge": Path("alpha", _ridge),
-    "sklearn.Lasso": _warm("alpha", strongest_last=True),
-    "sklearn.ElasticNet": _warm("alpha", strongest_last=True),
-    "sklearn.LogisticRegression": _warm("C", strongest_last=False),
+    "sklearn.Lasso": _warm("alpha"),
+    "sklearn.ElasticNet": _warm("alpha"),
+    "sklearn.LogisticRegression": _warm("C"),
 }
 
 

@@ -405,3 +405,26 @@ def test_a_setting_without_an_inner_score_is_null_in_json():
     result = select(X, Y, {"a": fw.Learner(LogisticRegression(), {"C": [-1, 1]})}, splits=3)
     failed, sound = json.loads(json.dumps(result.to_dict(), allow_nan=False))["tuning"]["a"]["settings"]
     assert failed["inner_score"] is None and sound["inner_score"] > 0.5
+
+
+def test_a_regressor_among_classifiers_fails_wherever_it_is_listed():
+    result = select(X, Y, {"ridge": Ridge(), **TWO}, splits=3)
+    assert result.run.classes == (0, 1) and "is it a regressor?" in result.failed["ridge"]
+
+
+def test_the_verdict_says_when_the_leader_may_be_no_better_than_chance():
+    noise = np.random.default_rng(0).normal(size=(len(Y), 12))
+    learners = {str(column): selection_bias.OneFeature(column) for column in range(12)}
+    assert "includes 0.5" in select(noise, Y, learners, splits="3x5").verdict()[-1]
+    assert "trivial" not in " ".join(select(X, Y, TWO, splits="3x5").verdict())
+
+
+def test_a_clear_winner_is_hardly_corrected():
+    runs = [selection_bias.best_of_equals(seed, (0.3, 2), learners=2, splits="3x5") for seed in range(5)]
+    assert all(0 <= naive - corrected < 0.005 for naive, corrected, _ in runs)
+
+
+def test_a_result_can_be_pickled_before_its_winner_is_fitted():
+    result = select(X, Y, ["logistic", "boosting"], splits=2, inner=2)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.to_dict() == result.to_dict() and (copy.predict(X) == result.predict(X)).all()

@@ -112,9 +112,24 @@ class Selection(Result):
         if self.standings.pairs and self.corrected and self.corrected.defined:
             score = f"{self.standings.metric} {self.standings.phrase(self.corrected)}"
             sentences.append(f"Corrected for having been picked, {self.best} should reach {score}.")
+        sentences += self._doubt()
         if self.failed:
             sentences.append(f"{listed(self.failed, 4, quote=False)} failed; the notes say why.")
         return sentences
+
+    def _doubt(self) -> list[str]:
+        """Where the leader is ahead of every trivial rule, but perhaps by chance."""
+        standings, metric = self.standings, self.standings.metric
+        trivial = {name: row[metric].value for name, row in standings.baselines.items() if metric in row}
+        if self.best is None or not self.corrected or not trivial:
+            return []
+        leads = {name: standings.lead(standings.value(self.best), value) for name, value in trivial.items()}
+        rule = min(leads, key=leads.__getitem__)
+        if leads[rule] <= 0 or not self.corrected.low <= trivial[rule] <= self.corrected.high:
+            return []
+        return [
+            f'That interval includes {wording.number(trivial[rule])}, the score of the trivial rule "{rule}".'
+        ]
 
     def tables(self) -> list[Table]:
         tables = self.standings.tables()

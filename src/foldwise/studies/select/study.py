@@ -95,7 +95,7 @@ def select(
     if len(y) < _FEWEST_ROWS:
         raise InputError(f"Comparing learners takes at least {_FEWEST_ROWS} rows; got {len(y)}.")
     specs, asked = None if learners is None else by_name(learners), metrics_in(metric)
-    hints = [["classification"]] * (cost is not None) + [tasks_of(spec) for spec in (specs or {}).values()]
+    hints = [tasks_of(spec) for spec in (specs or {}).values()] if cost is None else [["classification"]]
     target = as_target(y, task, positive, asked, hints)
     if cost is not None and not target.classes:
         raise InputError("Costs are for classes, but the target holds amounts.")

@@ -64,7 +64,8 @@ def as_target(
     task = next(filter(None, asked), None)
     if task is None and isinstance(first_value(y), str | bool | np.bool_):
         task = "classification"
-    task = task or next((next(iter(tasks)) for tasks in hints if len(tasks) == 1), None)
+    implied = {only for tasks in hints if len(tasks) == 1 for only in tasks}
+    task = task or (implied.pop() if len(implied) == 1 else None)
     if task is None:
         distinct = as_labels(y, "the target").classes
         few = len(distinct) <= max(2, min(_MOST_NUMBERED_CLASSES, len(y) // 4))
