@@ -212,7 +212,12 @@ def test_every_posthoc_finds_the_winner_and_no_difference_between_twins(posthoc,
 
 def test_unequal_scales_are_pointed_out():
     table = WIDE[MODELS].mul(2.0 ** np.arange(20), axis=0)
-    assert "hundredfold" in notes(table) and not notes(table, posthoc="sign")
+    assert "hundredfold" in notes(table) and "hundredfold" not in notes(table, posthoc="sign")
+
+
+def test_unnamed_rows_are_said_to_count_as_data_sets():
+    assert "independent data set" in notes(WIDE[MODELS]) and not notes(WIDE)
+    assert "independent data set" in notes(WIDE[MODELS].reset_index(names="k"))
 
 
 def test_identical_models():

@@ -101,6 +101,10 @@ def resolved(asked: Layout, sheet: Sheet) -> tuple[Layout, list[str]]:
     layout, notes = _splits_as_splits(layout, sheet)
     if layout.model_column is not None or layout.value is not None:
         return _long(layout, scores, asked.model_column is not None), notes
+    if not (layout.dataset or layout.run or layout.fold):
+        notes.append(
+            "Each row is taken as an independent data set. If the rows are folds, number them in a column (--fold)."
+        )
     if not layout.models:
         layout = _wide(layout, scores, sheet)
         if unused := [name for name in sheet.names if name not in layout.taken()]:
