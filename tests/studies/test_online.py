@@ -60,6 +60,12 @@ def test_a_class_that_comes_late_does_not_break_naive_bayes():
     assert fw.online(X, y, "gaussian_nb", refits=0).standings.value("gaussian_nb") == pytest.approx(89 / 90)
 
 
+def test_a_feature_that_drifts_does_not_make_sgd_diverge():
+    X = np.c_[np.random.default_rng(0).normal(size=(300, 3)), np.arange(300) * 0.37]
+    y = X[:, 0] + np.arange(300) / 100
+    assert fw.online(X, y, refits=0).standings.value("sgd") < y.std()
+
+
 def test_blocks_follow_the_dependence():
     noise = np.random.default_rng(0).normal(size=(21, 20_000))
     assert block_length(noise[0, :9_000]) == 300 and block_length(np.zeros(100)) == 3

@@ -2,10 +2,22 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import SGDRegressor
 from sklearn.naive_bayes import GaussianNB
+from sklearn.utils.extmath import row_norms
 
 from foldwise.core.arrays import Array
+
+
+class SteadyRegressor(SGDRegressor):
+    """No step overshoots its own row. Plain steps diverge once a feature drifts far from its first scale."""
+
+    def partial_fit(self, X: Any, y: Array) -> Self:
+        step = self.eta0 / getattr(self, "t_", 1.0) ** self.power_t
+        reach = step * (row_norms(X, squared=True) + 1)
+        return super().partial_fit(X, y, sample_weight=1 / np.maximum(reach, 1))
 
 
 class Incremental(BaseEstimator):

@@ -16,7 +16,7 @@ from foldwise.core.predictions import Predictions, joined
 from foldwise.experiment.data import take
 from foldwise.experiment.loop import cross_fit
 from foldwise.experiment.outputs import ReadPredictions
-from foldwise.learners.incremental import Incremental
+from foldwise.learners.incremental import Incremental, SteadyRegressor
 from foldwise.metrics import Metric
 from foldwise.metrics.tally import Share
 from foldwise.splits.columns import time_ranks
@@ -66,10 +66,11 @@ def _parts_of(spec: Any, table: Labelled) -> tuple[list[Any], Any]:
     steps, model = ([], spec) if hasattr(spec, "partial_fit") else table.parts_of(spec)
     if spec == "neural_net" and hasattr(model, "solver"):
         model.set_params(solver="adam")  # The one for small tables cannot learn in parts.
+    if spec == "sgd" and not table.read.classes:
+        model = SteadyRegressor(**model.get_params())
     if isinstance(model, Pipeline):
-        return [(f"step{place}", step) for place, (_, step) in enumerate(model.steps[:-1])], model.steps[-1][
-            1
-        ]
+        *before, last = (step for _, step in model.steps)
+        return [(f"step{place}", step) for place, step in enumerate(before)], last
     return steps, model
 
 
@@ -156,9 +157,8 @@ def online(
             )
         options: dict[str, Any] = {"seed": seed, "jobs": jobs, "name": quoted(name)}
         stream, read = [(order[:first], order[first:])], _TestThenTrain(table.read, edges - first)
-        models[name] = cross_fit(behind(steps, Incremental(model, classes)), data, stream, read, **options)[
-            0
-        ][0].test
+        ((streamed,),) = cross_fit(behind(steps, Incremental(model, classes)), data, stream, read, **options)
+        models[name] = streamed.test
         table.check_outputs(name, models[name])
         if refits and hasattr(model, "fit") and hasattr(model, "get_params"):
             past = [(order[:start], order[start:stop]) for start, stop in pairwise(stages)]
