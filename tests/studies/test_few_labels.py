@@ -119,3 +119,11 @@ def test_active_from_a_file(cli, tmp_path):
 def test_refusals(study, y, options, message):
     with pytest.raises(fw.InputError, match=message):
         getattr(fw, study)(X, y, jobs=1, **options)
+
+
+@pytest.mark.parametrize("command", ["active", "semisupervised"])
+def test_amounts_are_not_taken_for_classes(command, cli, tmp_path):
+    (tmp_path / "a.csv").write_text("x,fare\n" + "".join(f"{n % 7},{n // 3}.25\n" for n in range(90)))
+    with pytest.raises(fw.InputError, match="looks like amounts: it has 30"):
+        getattr(fw, command)(np.arange(90.0)[:, None] % 7, np.arange(90) // 3)
+    assert "looks like amounts" in cli(command, tmp_path / "a.csv", "--target", "fare").err

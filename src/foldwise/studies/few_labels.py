@@ -144,10 +144,12 @@ class _Simulation:
             },
             folds.fields(self.seed)
             | {"labels": budgets, "shares": shares, "curves": curves, "gains": gains, "reference": reference},
-            [*self.table.notes, *folds.splits.notes],
             [
-                f"Scores are means over {counted(len(budgets), 'budget')} of {span}, among {self.pool:,} training rows."
+                f"Scores are means over {counted(len(budgets), 'budget')} of {span}, among {self.pool:,} training rows.",
+                *self.table.notes,
+                *folds.splits.notes,
             ],
+            (),
             [table(by_labels, curves, f"With {intervals}."), table(f"Minus {reference}", gains, paired)],
             [
                 chart(
@@ -192,7 +194,7 @@ def semisupervised(
     `base` is the supervised-only reference, and the classifier that self-training wraps. A learner of your own
     takes class codes, with −1 for a row without a label.
     """
-    table = Labelled.of(X, y, metric, positive, "classification")
+    table = Labelled.of_classes(X, y, metric, positive)
     if any(label in (-1, "-1") for label in table.read.classes) and set(map(str, table.read.classes)) != {
         "-1",
         "1",
@@ -256,7 +258,7 @@ def active(
     From `start` labels, `batch` more are bought at a time, up to `budget`. A strategy is "margin",
     "least_confident", "entropy", or a function of (fitted model, pool) that gives each row's priority.
     """
-    table = Labelled.of(X, y, metric, positive, "classification")
+    table = Labelled.of_classes(X, y, metric, positive)
     draws = (5 if table.problem.rows <= 20_000 else 2) if draws is None else draws
     simulation = _Simulation.of(table, splits, groups, draws, confidence, jobs, seed)
     classes = len(table.read.classes)

@@ -1,14 +1,16 @@
 """A table with its target and measures, for the studies that fit learners without tuning them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, quoted
-from foldwise.core.inputs import check_aligned
+from foldwise.core.inputs import check_aligned, title_of
 from foldwise.core.predictions import Predictions
 from foldwise.experiment.data import Data
 from foldwise.experiment.outputs import ReadPredictions
@@ -19,6 +21,9 @@ from foldwise.metrics import Metric
 from foldwise.studies.select.design import own_table
 from foldwise.studies.select.target import as_target, measures_for, metrics_in
 from foldwise.studies.tagging.scoring import is_tagging
+
+_NUMBER = re.compile(r"[-+\d.,e]+")
+_FEW_CLASSES, _FEW_ROWS = 20, 5
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,19 @@ class Labelled:
         about_positive = any(each.needs_positive for each in metrics)
         notes = [note for note in target.notes if about_positive or "positive class" not in note]
         return cls(Problem(X, target.y, target.task), read, metrics, notes)
+
+    @classmethod
+    def of_classes(cls, X: Any, y: Column, metric: Any, positive: object) -> "Labelled":
+        """For the studies that only classify, where nobody has said that the numbers are classes."""
+        table = cls.of(X, y, metric, positive, "classification")
+        labels, counts = np.unique_counts(table.problem.y)
+        numbered = all(_NUMBER.fullmatch(str(label)) for label in labels)
+        if numbered and len(labels) > _FEW_CLASSES and np.median(counts) < _FEW_ROWS:
+            raise InputError(
+                f"This study needs classes, but {title_of(y, 'the target')} looks like amounts: it has "
+                f"{len(labels):,} distinct numbers, most of them in fewer than {_FEW_ROWS} rows."
+            )
+        return table
 
     def data(self, y: Any = None) -> Data:
         return Data(self.problem.X, self.problem.y if y is None else y)
