@@ -130,3 +130,14 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     with pytest.raises(fw.InputError, match=r"pip install .*\[reinforcement\]"):
         fw.rollout("FrozenLake-v1")
+
+
+def test_a_named_planner_plans_for_the_discount_that_is_measured():
+    table, values = gym.make("FrozenLake-v1").unwrapped.P, np.zeros(16)
+    for _ in range(100):
+        values = [
+            max(sum(p * (r + 0.7 * values[to]) for p, to, r, _ in moves) for moves in table[state].values())
+            for state in range(16)
+        ]
+    result = fw.rollout("FrozenLake-v1", "policy_iteration", discount=0.7, episodes=5, jobs=1)
+    assert result.fields["computed_return"]["policy_iteration"] == pytest.approx(values[0])

@@ -86,10 +86,11 @@ def _learns(agent: Any) -> bool:
     return hasattr(agent, "train") and not callable(agent)
 
 
-def _agent(name: str, spec: Any) -> Any:
+def _agent(name: str, spec: Any, discount: float) -> Any:
     if isinstance(spec, str):
         check_choice("reinforcement learner", spec, AGENTS)
-        return AGENTS[spec]()
+        # It aims at the return that is measured; without a discount its values would not settle.
+        return AGENTS[spec](discount=discount) if discount < 1 else AGENTS[spec]()
     if isinstance(spec, type) or not (callable(spec) or _learns(spec)):
         raise InputError(
             f"{quoted(name)} is neither a policy (a function from an observation to an action) "
@@ -168,7 +169,7 @@ def rollout(
     check_choice("measure of returns", metric, MEASURES)
     if not isinstance(discount, Real) or not 0 < discount <= 1:
         raise InputError(f"The discount must be above 0 and at most 1; got {quoted(discount)}.")
-    named = {name: _agent(name, spec) for name, spec in by_name(agents, "agents").items()}
+    named = {name: _agent(name, spec, float(discount)) for name, spec in by_name(agents, "agents").items()}
     by_run = any(_learns(agent) and getattr(agent, "uses_seed", True) for agent in named.values())
     runs = check_count(runs, "runs", least=2) if by_run else 1
     episodes = check_count(
