@@ -118,3 +118,12 @@ def test_plan_from_rates_and_from_a_pilot(cli, tmp_path):
         (["--group", "g", "--width", 0.1], "need its FILE"),
     ):
         assert message in cli("plan", *arguments).err
+
+
+def test_a_pilot_of_tagged_sentences(cli, tmp_path):
+    path = tmp_path / "pilot.conll"
+    path.write_text("".join(f"Ada B-PER {'B-PER' if n % 4 else 'O'}\nleft O O\n\n" for n in range(200)))
+    seen = cli("compare", path, "--json").json()["models"]["column 3"]["span_f1"]
+    found = cli("plan", path, "--rows", 800, "--json").json()
+    assert found["width"] == pytest.approx((seen["high"] - seen["low"]) / 2, rel=0.02)
+    assert "A row is a sentence." in found["notes"]

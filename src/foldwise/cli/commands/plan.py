@@ -80,6 +80,7 @@ def command(
         pilot = None
         if file is not None:
             from foldwise.cli.comparison import Named, compare_files
+            from foldwise.cli.tagging import Tags, compare_conll
             from foldwise.studies.compare.brief import Brief
             from foldwise.studies.compare.settings import Settings
 
@@ -87,7 +88,11 @@ def command(
             named = Named(truth, names, item, model_column, value, weight, group, None, None, encoding)
             settings, metrics = Settings(seed=seed, confidence=confidence), [metric] if metric else []
             brief = Brief(settings, metrics, positive, threshold=threshold, better=better)
-            pilot = compare_files([file], named, brief, stream=False, scheduler=None)
+            pilot = (
+                compare_conll([file], named, brief, Tags())
+                if Tags().apply_to(file, metrics)
+                else compare_files([file], named, brief, stream=False, scheduler=None)
+            )
         elif any((truth, models, positive, group, weight, threshold, item, model_column, value, better)):
             raise InputError(
                 "Options that describe a pilot need its FILE. For stated groups, use --group-size and --icc."

@@ -33,6 +33,7 @@ def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
     assumptions = [
         f"The pilot has {counted(units, noun)}, on which {leader} has {metric} {wording.number(estimate.value)}."
     ]
+    assumptions += ["A row is a sentence."] * hasattr(pilot, "tokens")
     power, largest, observed = None, math.inf, None
     if standings.pairs:
         rival = standings.order[1]
