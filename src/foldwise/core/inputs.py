@@ -198,7 +198,8 @@ def named_columns(table: Any, role: str) -> dict[str, Column]:
     else:
         import narwhals
 
-        frame = narwhals.from_native(table, eager_only=True, pass_through=True)
+        frame = narwhals.from_native(table, pass_through=True)
+        frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
         if not isinstance(frame, narwhals.DataFrame):
             raise InputError(f"Expected a dict or a data frame for {role}; got a {type(table).__name__}.")
         pairs = [(name, frame[name].to_native()) for name in frame.columns]

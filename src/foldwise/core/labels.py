@@ -86,7 +86,10 @@ def _factorise_objects(values: Sequence[Any], title: str) -> tuple[Codes, list[A
         except ValueError:  # Bytes are quicker to fill, but hold only 256 codes.
             codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
     except TypeError as error:
-        raise InputError(f"Expected one label in each row of {title}; got a list or a table.") from error
+        advice = "Sentences of tags must hold the tags as text."
+        raise InputError(
+            f"Expected one label in each row of {title}; got a list or a table. {advice}"
+        ) from error
     return codes, list(code_of), False
 
 
