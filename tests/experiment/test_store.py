@@ -205,3 +205,11 @@ def test_a_change_in_a_module_that_a_step_calls_is_seen(tmp_path, jobs):
         jobs.clear()
         run(tmp_path, learners=[learner])
         assert len(jobs) == fits
+
+
+def test_a_wrong_folder_is_explained(tmp_path):
+    run(tmp_path / "first")
+    with pytest.raises(fw.InputError, match=r"not a run folder\. It holds .*name one"):
+        fw.load(tmp_path)
+    with pytest.raises(fw.InputError, match="Cannot make the folder"):
+        run(tmp_path / "first" / "run.json" / "below")

@@ -42,7 +42,10 @@ class RunFolder:
         if (self.path / _MANIFEST).exists():
             self._manifest()
         else:
-            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"Cannot make the folder {self.title}: {error.strerror}.") from None
             others = sorted(
                 p.name for p in self.path.iterdir() if not p.name.startswith((_PARTIAL, *_LITTER))
             )
@@ -89,7 +92,13 @@ class RunFolder:
         try:
             manifest = json.loads((self.path / _MANIFEST).read_text(encoding="utf-8"))
         except (FileNotFoundError, NotADirectoryError):
-            raise InputError(f"{self.title} is not a run folder. Make one with select --out.") from None
+            inside = sorted(str(path.parent) for path in self.path.glob(f"*/{_MANIFEST}"))
+            advice = (
+                f"It holds {listed(inside, 3)}; name one of them."
+                if inside
+                else "Make one with select --out."
+            )
+            raise InputError(f"{self.title} is not a run folder. {advice}") from None
         except ValueError:
             manifest = None
         if (

@@ -76,7 +76,10 @@ class Learner:
         known = self.estimator.get_params()
         matches = [full for full in known if full == name] or [f for f in known if f.endswith(f"__{name}")]
         if not matches:
-            raise unknown("parameter", name, dict.fromkeys(map(short_name, known)))
+            # A pipeline's own parameters are plumbing, and its model's matter most.
+            steps = [f"{step}__" for step, _ in reversed(getattr(self.estimator, "steps", []))] or [""]
+            offered = [short_name(full) for step in steps for full in known if full.startswith(step)]
+            raise unknown("parameter", name, dict.fromkeys(offered))
         # Of several, the last step's own comes first.
         return min(reversed(matches), key=lambda full: full.count("__"))
 
