@@ -205,3 +205,22 @@ def test_threads_do_not_change_the_decomposition():
     )
     serial, threaded = (fw.bias_variance(*data, tree, rounds=200, jobs=jobs).to_dict() for jobs in (1, -1))
     assert serial == threaded
+
+
+def test_a_path_says_when_it_is_not_the_learners_own():
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    for learner, replaced in (("tree", True), ("ridge", False)):
+        path = fw.regularisation_path(rows, rows[:, 0], learner, values=[0.1, 1], splits=2, jobs=1)
+        assert any("only the preprocessing" in note for note in path.remarks()) == replaced
+
+
+def test_an_unknown_parameter_is_answered_with_the_models_own_first():
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    with pytest.raises(fw.InputError, match="Choose from 'ccp_alpha'"):
+        fw.complexity_curve(rows, rows[:, 0], "tree", "nope", [1, 2])
+
+
+def test_one_split_does_not_rule_out_a_gain_from_more_rows():
+    rows = np.arange(40.0)[:, None]
+    curve = fw.learning_curve(rows, np.arange(40) >= 20, "tree", splits=[(np.r_[0:15, 25:40], np.r_[15, 24])])
+    assert "too noisy" in curve.verdict()[0]

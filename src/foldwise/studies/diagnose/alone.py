@@ -150,6 +150,8 @@ def regularisation_path(
     inputs = inputs_of(
         bench, with_ending(base.estimator, [], DummyClassifier() if bench.labels else DummyRegressor())
     )
+    if not hasattr(core_of(base.estimator)[1], "fit_intercept"):
+        bench.notes.append("The path is a linear model's; of the learner, only the preprocessing is used.")
     return penalty_part(bench, base, penalty, inputs, values)
 
 

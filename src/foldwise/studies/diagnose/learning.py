@@ -123,6 +123,8 @@ def _about_more_rows(bench: Bench, gain: Estimate, score: float) -> str:
     digits, name = wording.decimals_for(Estimate(score)), bench.metric.name
     limit = "" if not gain.high > 0 else wording.number(gain.high, digits)
     if gain.value <= 0.01 * bench.shortfall(score):
+        if len(bench.splits) == 1:
+            return "One split shows no gain from more rows, but it is too noisy to rule one out."
         if gain.high > 0.25 * bench.shortfall(score):
             return f"The curve is too noisy to say what twice the rows would bring: from nothing to {limit}."
         return f"Twice the rows would probably change {name} little{limit and f' (by {limit} at best)'}."
