@@ -97,7 +97,13 @@ def custom(
     `better` may be left out for names that end in _score, _loss or _error. `needs` is "labels", "scores",
     "probabilities" or "values"; beside a single column of scores, the truth comes as 0 and 1.
     """
+    if type(function).__name__.endswith("Scorer"):
+        raise InputError(
+            "A scikit-learn scorer takes a model; pass its function of (truth, prediction), or a measure's name."
+        )
     name = name or getattr(function, "__name__", "custom").strip("<>")
+    second = "".join(list(_parameters(function))[1:2])
+    needs = needs or ("probabilities" if "prob" in second else "scores" if "score" in second else None)
     direction: Any = better or _BETTER_BY_ENDING.get(name.rpartition("_")[2])
     if direction is None:
         raise InputError(

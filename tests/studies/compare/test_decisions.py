@@ -241,3 +241,11 @@ def test_degenerate_rows_give_a_verdict(truth, models, options):
 
 def test_a_32_bit_score_meets_its_threshold():
     assert fw.metrics.recall([1, 1, 0], np.float32([0.7, 0.9, 0.1]), threshold=0.7) == 1
+
+
+def test_perfect_folds_keep_the_doubt_of_their_rows():
+    truth = np.arange(20) % 2
+    compared = fw.compare(truth, {"a": truth}, metric="accuracy", folds=np.arange(20) // 4).to_dict()
+    selected = fw.select(truth[:, None], truth, {"a": "tree"}, metric="accuracy", splits=5, jobs=1).to_dict()
+    for result in (compared, selected):
+        assert result["models"]["a"]["accuracy"]["low"] == pytest.approx(0.025 ** (1 / 20))

@@ -12,9 +12,12 @@ from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.errors import InputError, check_choice, quoted
 from foldwise.core.estimate import Estimate
 from foldwise.core.labels import Labels
+from foldwise.core.predictions import Predictions
 from foldwise.metrics.metric import Metric
+from foldwise.metrics.tally import Additive, Share
 from foldwise.stats import folds as fold_t
 from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
+from foldwise.stats.intervals import proportion
 from foldwise.stats.result import TestResult
 from foldwise.studies.compare.passes import Chunk
 from foldwise.studies.compare.settings import Settings
@@ -27,6 +30,7 @@ class FoldScores:
 
     names: Sequence[str]
     values: Mapping[str, Mapping[str, Floats]]
+    rows: Mapping[str, Predictions]
 
 
 def rows_by_code(codes: Codes) -> list[Array]:
@@ -59,7 +63,9 @@ def fold_scores(
         }
         for place, name in enumerate(names)
     }
-    return FoldScores([str(name) for name in folds.classes], values)
+    return FoldScores(
+        [str(name) for name in folds.classes], values, dict(zip(names, whole.models, strict=True))
+    )
 
 
 def over_folds(
@@ -83,7 +89,10 @@ def over_folds(
     trivial = {name: dict(row) for name, row in pooled.baselines.items()}
     for metric in (metric for metric in metrics if is_complete(scores, metric.name)):
         for name, row in scores.values.items():
-            models[name][metric.name] = fold_t.fold_interval(row[metric.name], bounds=metric.bounds, **design)
+            estimate = fold_t.fold_interval(row[metric.name], bounds=metric.bounds, **design)
+            models[name][metric.name] = no_narrower_than_rows(
+                estimate, metric, scores.rows[name], settings.confidence
+            )
         for name in trivial if baselines else ():
             trivial[name][metric.name] = Estimate(
                 float(np.mean([fold[name][metric.name].value for fold in baselines]))
@@ -103,6 +112,28 @@ def over_folds(
         return replace(result, low=of_rows.low, high=of_rows.high) if result.low == result.high else result
 
     return replace(pooled, pairs=all_pairs(list(models), between), test_name=FOLD_TESTS[test])
+
+
+def no_narrower_than_rows(
+    estimate: Estimate, metric: Metric, once: Predictions, confidence: float
+) -> Estimate:
+    """A proportion's interval over folds, widened to that of its rows: near 0 or 1, t on folds reaches too little.
+
+    `once` holds each tested row one time.
+    """
+    tally, formula = metric.tally, metric.formula
+    if not (isinstance(tally, Additive) and isinstance(formula, Share) and estimate.defined):
+        return estimate
+    rows = float(
+        tally.apply(
+            formula.whole, tally.totals(replace(once, weights=None), metric.options), once, metric.options
+        )
+    )
+    if not rows:
+        return estimate
+    floor = proportion(estimate.value * rows, rows, confidence)
+    low, high = float(np.fmin(estimate.low, floor.low)), float(np.fmax(estimate.high, floor.high))
+    return Estimate(estimate.value, low, high, floor.method if math.isnan(estimate.low) else estimate.method)
 
 
 def is_complete(scores: FoldScores, metric: str) -> bool:

@@ -21,6 +21,7 @@ from foldwise.stats.result import TestResult
 from foldwise.studies.compare.baselines import baselines_of
 from foldwise.studies.compare.census import census_of
 from foldwise.studies.compare.evaluate import Settings, evaluate
+from foldwise.studies.compare.folds import no_narrower_than_rows
 from foldwise.studies.compare.passes import Chunk, Design, run_on
 from foldwise.studies.on_folds import FoldInference, rarest_of
 from foldwise.studies.select.run import Run
@@ -74,10 +75,14 @@ class Judge:
         return {name: fits.each() for name, fits in self.fits.items()}
 
     @cached_property
+    def _once(self) -> Array:
+        """The first prediction of each tested row."""
+        return np.unique(self.first.row, return_index=True)[1]
+
+    @cached_property
     def _rarest(self) -> int | None:
         """The tested rows of the rarest class."""
-        once = np.unique(self.first.row, return_index=True)[1]
-        return rarest_of(self.first.predictions.truth[once] if self.run.classes else None)
+        return rarest_of(self.first.predictions.truth[self._once] if self.run.classes else None)
 
     def _inference(self, scores: FoldScores) -> FoldInference:
         return FoldInference(
@@ -125,7 +130,10 @@ class Judge:
             return Estimate(value)
         if not np.isfinite(scores.by_fold[name]).all():
             return Estimate(value, note="it rests on a single fold, so there is no interval")
-        return replace(self._inference(scores).interval(scores.by_fold[name], metric.bounds), value=value)
+        estimate = replace(self._inference(scores).interval(scores.by_fold[name], metric.bounds), value=value)
+        return no_narrower_than_rows(
+            estimate, metric, self.fits[name].predictions.take(self._once), self.run.confidence
+        )
 
     def _test(self, a: str, b: str) -> TestResult:
         run, metric = self.run, self.metrics[0]

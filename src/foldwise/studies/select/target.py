@@ -1,6 +1,5 @@
 """What is to be predicted, and by which measures."""
 
-import inspect
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +13,7 @@ from foldwise.core.labels import Labels, as_classes, as_labels, positive_class
 from foldwise.core.outputs import first_value
 from foldwise.metrics import Costs, Metric, find_metric
 from foldwise.metrics.cost import with_costs
-from foldwise.metrics.custom import Rows, custom
+from foldwise.metrics.custom import Rows
 
 TASKS = ("classification", "regression")
 _MOST_NUMBERED_CLASSES = 20
@@ -36,17 +35,7 @@ class Target:
 
 def metrics_in(metric: Any) -> list[Metric]:
     specs = [] if metric is None else metric if isinstance(metric, list | tuple) else [metric]
-    return list({found.name: found for found in map(_metric_of, specs)}.values())
-
-
-def _metric_of(spec: Any) -> Metric:
-    """A function such as scikit-learn's roc_auc_score says what it needs by its second parameter's name."""
-    if not inspect.isfunction(spec):
-        return find_metric(spec)
-    second = "".join(list(inspect.signature(spec).parameters)[1:2])
-    return custom(
-        spec, needs="probabilities" if "prob" in second else "scores" if "score" in second else None
-    )
+    return list({found.name: found for found in map(find_metric, specs)}.values())
 
 
 def _task_of(metric: Metric) -> str | None:
