@@ -106,7 +106,10 @@ def _calls(name, truth, said, only=None, positive=None, weighted=False):
         "scikit-learn": partial(sklearn, truth, said, **theirs),
     }
     for peer, function in others.items():
-        if only is None or peer in only:
+        # polars-ds 0.13 gives a wrong MCC at a million rows.
+        if (only is None or peer in only) and not (
+            peer == "polars-ds" and name == "mcc" and len(truth) > 100_000
+        ):
             # scors takes labels as bytes at its fastest.
             calls[peer] = partial(function, truth.astype(np.uint8) if peer == "scors" else truth, said)
     if weighted and name == "roc_auc":
