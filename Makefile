@@ -1,14 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
+CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) --editable
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint pytest test-lowest benchmark
 
 demo: $(VENV)/.product
 	$(BIN)/foldwise demo
 
-test: lint
+test: lint pytest
+
+test-lowest:
+	$(MAKE) pytest VENV=.venv-lowest CONSTRAINTS=constraints-lowest.txt
+
+pytest: $(VENV)/.test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
 
 lint: $(VENV)/.test
@@ -25,14 +31,14 @@ benchmark: $(VENV)/.peers
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.product: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.test: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
 	$(INSTALL) ".[test]"
 	touch $@
 
-$(VENV)/.peers: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.peers: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
 	$(INSTALL) ".[test,peers]"
 	touch $@

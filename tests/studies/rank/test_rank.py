@@ -237,7 +237,7 @@ def test_a_table_too_small_to_reject_says_so(posthoc, needed):
 def test_no_pair_differs_unless_the_omnibus_test_rejects():
     result = fw.rank([[1.01, 1, 2 * (row % 2)] for row in range(10)], "higher")
     assert result.standings.pair("0", "1").p_adjusted < 0.05 < result.omnibus.p
-    assert len(result.tied) == 3 and "omnibus test did not reject" in repr(result)
+    assert len(result.tied) == 3 and "omnibus test did not reject" in " ".join(repr(result).split())
 
 
 def test_the_leader_by_rank_can_lose_its_own_pair():
