@@ -137,31 +137,25 @@ def command(*arguments):
 
 def cases():
     if REFERENCE_DATA.exists():
-        for name, file, target, folds, race, goal in (
+        credit = "german_credit.csv", "class", 5
+        for name, (file, target, folds), race, goal in (
             (
-                "german_credit.csv, five pipelines, 5×5 folds, no racing",
-                "german_credit.csv",
-                "class",
-                5,
+                "german_credit.csv, five pipelines, 5×5 folds, no racing, both starting their workers",
+                credit,
                 False,
                 5,
             ),
-            (
-                "german_credit.csv, five pipelines, 5×5 folds, racing",
-                "german_credit.csv",
-                "class",
-                5,
-                True,
-                8,
-            ),
-            ("adult.csv, five pipelines, 3×3 folds, racing", "adult.csv", "income", 3, True, 4),
+            ("the same again, workers running", credit, False, 5),
+            ("the same with racing", credit, True, 8),
+            ("adult.csv, five pipelines, 3×3 folds, racing", ("adult.csv", "income", 3), True, 4),
         ):
             agree = within_a_standard_error if race else within_solver_tolerance
             yield Case(
                 name, partial(nested, file, target, folds, race), {"scikit-learn": goal}, agree, warm_up=False
             )
-        titanic = partial(command, "select", REFERENCE_DATA / "titanic.csv", "--target", "Survived")
-        yield Case("`foldwise select titanic.csv`, default options", titanic, warm_up=False)
+        for file, target in (("titanic.csv", "Survived"), ("adult.csv", "income")):
+            run = partial(command, "select", REFERENCE_DATA / file, "--target", target)
+            yield Case(f"`foldwise select {file}`, default options", run, warm_up=False)
     trivial = partial(plain, DummyClassifier(), 1000, KFold(100))
     yield Case("a trivial learner, 100 folds", trivial, {"scikit-learn": 5})
     yield Case("leave-one-out ridge, 2,000 rows", ridge_left_out, {"scikit-learn": 100})

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from numbers import Real
 from typing import Any
@@ -148,7 +149,12 @@ def find_class(label: object, classes: Sequence[Label]) -> int | None:
 
 def conventional_pair(classes: Sequence[Label]) -> tuple[Label, Label] | None:
     """(negative, positive) if the labels are one or both of a pair such as 0/1 or no/yes."""
-    by_spelling = {spelling(label): label for label in classes[:3]}
+    return _conventional_pair(*classes) if len(classes) <= 2 else None
+
+
+@lru_cache(maxsize=64, typed=True)
+def _conventional_pair(*classes: Label) -> tuple[Label, Label] | None:
+    by_spelling = {spelling(label): label for label in classes}
     for pair in _KNOWN_PAIRS:
         if len(by_spelling) == len(classes) and by_spelling.keys() <= set(pair):
             absent: tuple[Label, Label] = pair

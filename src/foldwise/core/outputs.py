@@ -98,6 +98,8 @@ def is_table(values: Column) -> bool:
 def first_value(values: Column) -> Any:
     if isinstance(values, Labels):
         return values.classes[0]
+    if type(values) is np.ndarray:
+        return values.flat[0] if values.size else None
     first = values[:1]
     return next(iter(first if isinstance(first, list | tuple) else np.asarray(first).ravel()), None)
 
