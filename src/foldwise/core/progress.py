@@ -31,6 +31,10 @@ def shown_by(display: Display | None) -> Iterator[None]:
         _display.reset(token)
 
 
+def has_display() -> bool:
+    return _current() is not None
+
+
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Advance]:
     """Yields a function to call with the number of steps just finished. Nested work shows no second bar."""
