@@ -26,8 +26,6 @@ from foldwise.studies.compare.settings import Settings
 
 # Scores per item with no more distinct values than this are grades.
 _FEW_GRADES = 21
-# Past this, a measure that resamples every row would take most of the time and memory, so it is on request.
-_QUICK_BOOTSTRAP_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -111,8 +109,7 @@ def _any_column(columns: Columns) -> Column:
     return next(iter(columns.outputs.values())) if columns.truth is None else columns.truth
 
 
-def interpret(columns: Columns, brief: Brief, rows: int | None = None) -> Interpretation:
-    """`rows` counts all the rows, where the columns are only a sample of them."""
+def interpret(columns: Columns, brief: Brief) -> Interpretation:
     brief.check(list(columns.outputs))
     check_aligned(
         {"the truth": _any_column(columns), **columns_of(columns.by_role), "the weights": columns.weights}
@@ -137,7 +134,7 @@ def interpret(columns: Columns, brief: Brief, rows: int | None = None) -> Interp
         against_the_rest=True,
         score_names=list(columns.outputs),
     )
-    metrics = _measures(columns, brief, reading, goal, rows or len(columns.truth))
+    metrics = _measures(columns, brief, reading, goal)
     needs = {metric.needs for metric in metrics}
     if "values" in needs and (len(needs) > 1 or brief.threshold is not None):
         of_numbers = [metric.name for metric in metrics if metric.needs == "values"]
@@ -151,7 +148,7 @@ def interpret(columns: Columns, brief: Brief, rows: int | None = None) -> Interp
     return Interpretation(metrics, reading, weighted, goal)
 
 
-def _measures(columns: Columns, brief: Brief, reading: Reading, goal: str | None, rows: int) -> list[Metric]:
+def _measures(columns: Columns, brief: Brief, reading: Reading, goal: str | None) -> list[Metric]:
     metrics = [find_metric(metric) for metric in brief.metrics]
     flexible = [isinstance(metric.tally, Rows) and metric.tally.needs is None for metric in metrics]
     if not metrics or any(flexible):
@@ -167,9 +164,7 @@ def _measures(columns: Columns, brief: Brief, reading: Reading, goal: str | None
             replace(m, needs=needs, tally=Rows(needs)) if adapts else m
             for m, adapts in zip(metrics, flexible, strict=True)
         ]
-        metrics = metrics or [
-            find_metric(name) for name in _default_measures(columns, brief, given, goal, rows)
-        ]
+        metrics = metrics or [find_metric(name) for name in _default_measures(columns, brief, given, goal)]
     if brief.costs is not None:
         metrics += [] if any("cost" in metric.parameters for metric in metrics) else [brief.costs.metric()]
         metrics = [with_costs(metric, brief.costs) for metric in metrics]
@@ -202,9 +197,7 @@ def _of_items(columns: Columns, brief: Brief) -> Metric:
     )
 
 
-def _default_measures(
-    columns: Columns, brief: Brief, given: Output, goal: str | None, rows: int
-) -> list[str]:
+def _default_measures(columns: Columns, brief: Brief, given: Output, goal: str | None) -> list[str]:
     if given == "values":
         return ["rmse", "mae", "r2"]
     binary = len(as_labels(columns.truth, "the truth").classes) <= 2 or brief.positive is not None
@@ -224,4 +217,4 @@ def _default_measures(
         return [*first, "precision", "recall"]
     if given == "labels" or brief.threshold is not None:
         return ["accuracy", "precision", "recall", "f1"]
-    return ["roc_auc", *(["average_precision"] if rows <= _QUICK_BOOTSTRAP_ROWS else []), *of_scores[1:]]
+    return [*of_scores, *(["brier"] if given == "probabilities" else [])]

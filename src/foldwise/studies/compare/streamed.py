@@ -120,7 +120,7 @@ def compare_parts(parts: Sequence[Any], brief: Brief, scheduler: str | None = No
     starts = np.cumsum([0, *(digest.weighted_rows for digest in digests)]).tolist()
     sample = _each([digest.columns for digest in digests], _joined)
     try:
-        meaning = interpret(sample, brief, first_rows[-1])
+        meaning = interpret(sample, brief)
         head = meaning.chunk(sample)
     except RowError as error:
         places = np.concatenate(
