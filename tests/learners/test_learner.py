@@ -53,7 +53,7 @@ def test_a_built_copy_is_seeded_and_runs_on_one_core():
     assert (a[1].n_jobs, learner.estimator[1].n_jobs, learner.estimator[1].random_state) == (1, -1, None)
     assert fw.Learner(SVC(random_state=7)).build().random_state == 7
     assert fw.Learner(LGBMClassifier()).build().n_jobs == 1
-    assert fw.Learner(LogisticRegression()).build().n_jobs is None
+    assert getattr(fw.Learner(LogisticRegression()).build(), "n_jobs", None) is None
 
 
 def test_a_parameter_is_found_without_its_step():

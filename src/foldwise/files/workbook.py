@@ -66,13 +66,13 @@ def open_workbook(data: bytes, wanted: Sequence[str], title: str) -> Source:
                 break
     if best is None:
         raise InputError(f"There is no table in {title}: its sheets are empty.")
-    _, name, lines, (names, *rows) = best
+    _, sheet_name, lines, (names, *rows) = best
     places = header.column_places(names, rows, title)
 
     def load(names: Sequence[str]) -> Cells:
         columns = {name: pl.Series([row[places[name]] for row in rows], dtype=pl.String) for name in names}
         return Cells(
-            columns, lambda row: f"row {row + 1:,} (line {lines[row]:,} of sheet {name!r} in {title})"
+            columns, lambda row: f"row {row + 1:,} (line {lines[row]:,} of sheet {sheet_name!r} in {title})"
         )
 
     return Source(title, list(places), load, last_label=rows[-1][0] if rows else "")

@@ -170,4 +170,10 @@ def class_name(estimator: Any) -> str:
 
 
 def path_of(estimator: Any) -> Path | None:
-    return _PATHS.get(class_name(estimator))
+    name = class_name(estimator)
+    # From scikit-learn 1.10, a logistic regression whose C is not set takes alpha.
+    return (
+        _warm("alpha")
+        if name == "sklearn.LogisticRegression" and isinstance(estimator.C, str)
+        else _PATHS.get(name)
+    )

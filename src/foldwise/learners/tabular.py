@@ -53,7 +53,11 @@ def _on_unit_target(problem: Problem, model: Any, **grid: Any) -> Learner:
 
 def _logistic(problem: Problem, bins: int = 0) -> Learner:
     model = linear_model.LogisticRegression(max_iter=1000)
-    return on_table(problem, model, wide=True, bins=bins, C=_powers(-3, 2))
+    # scikit-learn 1.10 replaced C by its inverse, alpha.
+    grid: dict[str, Any] = (
+        {"alpha": _powers(-2, 3)[::-1]} if hasattr(model, "alpha") else {"C": _powers(-3, 2)}
+    )
+    return on_table(problem, model, wide=True, bins=bins, **grid)
 
 
 def _knn(problem: Problem, model: Any) -> Learner:

@@ -103,7 +103,11 @@ def _logistic(model: Any, X: Any, y: Column) -> Criteria:
         if label not in column_of:
             raise InputError(f"The model was not fitted to the class {quoted(label)}.")
     penalty = getattr(model, "penalty", "deprecated")
-    strength = 0.0 if penalty is None else 1 / _setting(model, "C")
+    # From scikit-learn 1.10, a model whose C is not set takes its inverse, alpha.
+    strength = (
+        _setting(model, "alpha") if isinstance(getattr(model, "C", None), str) else 1 / _setting(model, "C")
+    )
+    strength = 0.0 if penalty is None else strength
     share = {"l1": 1.0, "l2": 0.0}.get(penalty, _setting(model, "l1_ratio"))
     codes = np.array([column_of[label] for label in labels.classes])[labels.codes]
     fit = _linear_fit(model, X, strength * (1 - share), strength * share > 0)

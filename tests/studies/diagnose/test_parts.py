@@ -216,7 +216,7 @@ def test_a_path_says_when_it_is_not_the_learners_own():
 
 def test_an_unknown_parameter_is_answered_with_the_models_own_first():
     rows = np.random.default_rng(0).normal(size=(40, 2))
-    with pytest.raises(fw.InputError, match="Choose from 'ccp_alpha'"):
+    with pytest.raises(fw.InputError, match=r"Choose from ('categorical_features', )?'ccp_alpha'"):
         fw.complexity_curve(rows, rows[:, 0], "tree", "nope", [1, 2])
 
 

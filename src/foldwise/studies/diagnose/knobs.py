@@ -96,12 +96,14 @@ def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Knob]:
     name = type(core).__name__
     lasso = name.startswith("Lasso") or own.get("penalty") == "l1" or own.get("l1_ratio") == 1
     penalty = "L1 penalty" if lasso else "L2 penalty"
-    if own.get("C") and own.get("penalty", "l2") is not None:
+    has_c = bool(own.get("C")) and not isinstance(own["C"], str)
+    if has_c and own.get("penalty", "l2") is not None:
         richest = 100 if math.isinf(own["C"]) else own["C"]
         larger = [] if math.isinf(own["C"]) else _times(richest, [10, 100])
         yield Knob("C", own["C"], _times(min(richest, 1_000), [0.1, 0.01, 0.001]), larger, penalty)
     if (
         isinstance(own.get("alpha"), int | float)
+        and not has_c
         and "Boost" not in name
         and own.get("penalty", "l2") is not None
     ):
