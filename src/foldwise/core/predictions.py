@@ -60,5 +60,12 @@ class Predictions:
 def joined(parts: Sequence[Predictions]) -> Predictions:
     """The rows of several parts that have the same classes, one after another."""
     names = [name for name in _PER_ROW if getattr(parts[0], name) is not None]
-    arrays = {name: frozen(np.concatenate([getattr(part, name) for part in parts])) for name in names}
+    arrays: dict[str, Array] = {}
+    for name in names:
+        ranks_by_it = name == "probabilities" and all(part.probabilities is part.scores for part in parts)
+        arrays[name] = (
+            arrays["scores"]
+            if ranks_by_it
+            else frozen(np.concatenate([getattr(part, name) for part in parts]))
+        )
     return replace(parts[0], **arrays)  # type: ignore[arg-type]

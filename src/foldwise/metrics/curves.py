@@ -1,5 +1,6 @@
 """ROC, precision-recall, cost and decision curves, all read from the operating points of a score."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +12,12 @@ from foldwise.core.estimate import plain
 from foldwise.core.inputs import as_numbers
 from foldwise.core.outputs import Reading, as_predictions
 from foldwise.core.predictions import Output, Predictions
+from foldwise.core.threads import blocks
 from foldwise.metrics.hull import hull_edges
 from foldwise.metrics.metric import absent_class
 from foldwise.metrics.order import Steps
 from foldwise.metrics.ranks import binary_contest
+from foldwise.metrics.tally import BLOCK_ROWS
 
 DECISION_THRESHOLDS = np.arange(1, 100) / 100
 
@@ -42,11 +45,22 @@ class Points:
     fp: Floats
 
     @classmethod
-    def of(cls, steps: Steps) -> "Points":
-        tp, fp = np.zeros((2, len(steps.scores) + 1))
-        np.cumsum(steps.positives, out=tp[1:])
-        np.cumsum(steps.negatives, out=fp[1:])
-        return cls(np.append(np.inf, steps.scores), tp, fp)
+    def of(cls, tiles: Iterable[Steps], most: int) -> "Points":
+        """From at most this many steps. Each tile is summed while it is still in the cache."""
+        table, end = np.empty((3, most + 1)), 1
+        table[:, 0] = np.inf, 0, 0
+        for tile in tiles:
+            start, end = end, end + len(tile.scores)
+            table[0, start:end] = tile.scores
+            for side in (1, 2):
+                np.add(np.cumsum(tile[side]), table[side, start - 1], out=table[side, start:end])
+        return cls(*table[:, :end])
+
+    def tiles(self) -> Iterator[Steps]:
+        """The steps between the points."""
+        for part in blocks(len(self.tp) - 1, BLOCK_ROWS):
+            ends = self.take(slice(part.start, part.stop + 1))
+            yield Steps(ends.thresholds[1:], np.diff(ends.tp), np.diff(ends.fp))
 
     def take(self, places: Any) -> "Points":
         return Points(self.thresholds[places], self.tp[places], self.fp[places])
@@ -61,10 +75,11 @@ class Points:
 
     def hull(self) -> "Points":
         """The corners of the ROC convex hull: the points that are best for some costs."""
-        ups, rights = hull_edges([Steps(self.thresholds[1:], np.diff(self.tp), np.diff(self.fp))])
-        flagged = np.append(0, np.cumsum(ups[0] + rights[0]))
-        places = np.rint(np.interp(flagged, self.tp + self.fp, np.arange(len(self.tp))))
-        return self.take(np.unique(places.astype(np.intp)))
+        ups, rights = hull_edges(self.tiles())
+        flagged, corners = self.tp + self.fp, np.append(0, np.cumsum(ups[0] + rights[0]))
+        # The nearest point, since sums in another order round differently.
+        after = np.searchsorted(flagged, corners).clip(1, len(flagged) - 1)
+        return self.take(np.unique(after - (corners - flagged[after - 1] < flagged[after] - corners)))
 
     def costs(self, x: Floats) -> Floats:
         """The least normalised cost among the points at each probability cost x."""
@@ -109,7 +124,7 @@ def has_both_sides(rows: Predictions) -> bool:
 
 
 def points_of(rows: Predictions) -> Points:
-    return Points.of(binary_contest(rows).steps())
+    return Points.of(binary_contest(rows).tiles()[0], len(rows))
 
 
 def operating_points(

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from foldwise.core.arrays import Codes
 from foldwise.core.predictions import Predictions
 from foldwise.core.seeds import generator
-from foldwise.metrics import MEASURES
+from foldwise.core.threads import thread_map
 from foldwise.metrics.counts import matrix_of
 from foldwise.metrics.curves import DECISION_THRESHOLDS, has_both_sides
 from foldwise.studies import wording
@@ -46,7 +46,9 @@ class PredictionCharts:
         if self._first.positive is None or not has_both_sides(self._first):
             return {}
         scored = {name: rows for name, rows in self._models.items() if rows.has("scores")}
-        return {name: ModelCurves(rows, self._groups, self._settings) for name, rows in scored.items()}
+        of_model = partial(ModelCurves, groups=self._groups, settings=self._settings)
+        curves = thread_map(of_model, list(scored.values()), len(scored) * len(self._first))
+        return dict(zip(scored, curves, strict=True))
 
     def charts(self) -> list[Chart]:
         drawn = dict(list(self.curves.items())[:_MOST_CURVES])
@@ -101,7 +103,7 @@ class PredictionCharts:
             "Nearer the top right is better; dots mark the break-even points.",
             _line("chance", _UNIT, (share, share)),
         )
-        evens = {name: MEASURES["break_even"].score(self._models[name]) for name in drawn}
+        evens = {name: curves.break_even for name, curves in drawn.items()}
         cost = self._chart(
             "cost",
             "Cost curve",

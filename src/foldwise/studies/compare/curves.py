@@ -34,29 +34,25 @@ class ModelCurves:
     def __init__(self, rows: Predictions, groups: Codes | None, settings: Settings) -> None:
         self._rows, self._groups, self._settings = rows, groups, settings
         self.has_probabilities = rows.has("probabilities")
+        self.points = points_of(rows)
+        self.hull = self.points.hull()
+        self.thinned = self._thinned()
 
-    @cached_property
-    def points(self) -> Points:
-        return points_of(self._rows)
-
-    @cached_property
-    def hull(self) -> Points:
-        return self.points.hull()
-
-    @cached_property
-    def thinned(self) -> Points:
-        """Points evenly along the ROC curve, with the hull's corners and the decision curve's thresholds."""
+    def _thinned(self) -> Points:
+        """Points evenly along both axes of the ROC curve, the hull's corners and the decision curve's thresholds."""
         points = self.points
         if len(points.tp) <= _DRAWN_POINTS:
             return points
-        along = points.tp / points.tp[-1] + points.fp / points.fp[-1]
-        kept: list[Any] = [
-            np.searchsorted(along, np.linspace(0, along[-1], _DRAWN_POINTS)),
-            [0, len(along) - 1],
-        ]
-        kept.append(points.places_of(self.hull.thresholds))
+        evenly = np.linspace(0, 1, _DRAWN_POINTS // 2)
+        kept: list[Any] = [np.searchsorted(side, evenly * side[-1]) for side in (points.tp, points.fp)]
+        kept += [[len(points.tp) - 1], points.places_of(self.hull.thresholds)]
         kept += [points.places_of(DECISION_THRESHOLDS)] if self.has_probabilities else []
         return points.take(np.unique(np.concatenate(kept)))
+
+    @property
+    def break_even(self) -> float:
+        totals = float(self.points.tp[-1]), float(self.points.fp[-1])
+        return float(MEASURES["break_even"].formula.over(self.points.tiles(), *totals, {}))
 
     def _cells(self, points: Points) -> Codes:
         """For each row, twice the step between `points` that it falls in, plus one if it is positive."""
@@ -74,7 +70,9 @@ class ModelCurves:
         steps = len(thinned.tp) - 1
         settings = replace(self._settings, resamples=min(self._settings.resamples, _BAND_REPLICATES))
         drawn = drawn_sizes(self._cells(thinned), 2 * steps, weights, self._groups, settings)
-        replicates = (Points.of(Steps(thinned.thresholds[1:], sizes[1::2], sizes[::2])) for sizes in drawn)
+        replicates = (
+            Points.of([Steps(thinned.thresholds[1:], sizes[1::2], sizes[::2])], steps) for sizes in drawn
+        )
         return [points for points in replicates if points.tp[-1] and points.fp[-1]]
 
     def curve(self, kind: str, band: bool = True) -> Curve:
