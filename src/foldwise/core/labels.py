@@ -57,6 +57,11 @@ def as_classes(values: Column, role: str) -> Labels:
     return labels
 
 
+def rows_by_code(codes: Codes) -> list[Array]:
+    """The rows of each code, from 0 to the largest."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
 def recoded(codes: Codes, new_code: Sequence[int] | Array) -> Codes:
     return encoding.looked_up(codes, np.asarray(new_code, dtype=np.int32))
 

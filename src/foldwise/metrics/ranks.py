@@ -11,6 +11,7 @@ import numpy as np
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Floats, Indices, Mask
 from foldwise.core.jit import kernel
+from foldwise.core.labels import rows_by_code
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks, thread_map
 from foldwise.metrics import order
@@ -84,7 +85,7 @@ def one_vs_one(rows: Predictions) -> Iterator[Contest]:
         yield binary_contest(rows)
         return
     limits.check_limit(len(rows.classes), limits.PAIRED_CLASSES, "classes to pair", "Use roc_auc_ovr.")
-    by_class = np.split(np.argsort(rows.truth, kind="stable"), np.cumsum(np.bincount(rows.truth))[:-1])
+    by_class = rows_by_code(rows.truth)
     for first, second in permutations([code for code, members in enumerate(by_class) if len(members)], 2):
         both = np.concatenate([by_class[first], by_class[second]])
         weights = None if rows.weights is None else rows.weights[both]

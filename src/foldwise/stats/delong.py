@@ -21,7 +21,7 @@ from foldwise.metrics import order
 from foldwise.metrics.metric import absent_class
 from foldwise.metrics.ranking import AUC
 from foldwise.metrics.ranks import Contest, Ranks, one_vs_one, positive_or
-from foldwise.stats.moments import Moments, by_group
+from foldwise.stats.moments import Moments, by_group, satterthwaite_units
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import Question
 
@@ -109,7 +109,7 @@ def _scarce(units: Floats) -> float:
     # Each class is the positive side of as many contests, which makes up for that many copies of it.
     classes = units[0] if len(units) == 1 else units[:, 1]
     copies = max((math.sqrt(1 + 4 * len(units)) - 1) / 2, 1) if units[:, 0].max() <= units[:, 1].max() else 1
-    return float((1 / classes).sum() ** 2 / (1 / classes**3).sum() / copies)
+    return satterthwaite_units(classes) / copies
 
 
 def areas_of(models: Sequence[Predictions], tally: Ranks, groups: Codes | None) -> Areas:

@@ -61,6 +61,12 @@ class Moments:
         return np.where(kish >= SMALL_SAMPLE, self.nonzero, kish)
 
 
+def satterthwaite_units(units: Floats) -> float:
+    """How many units a variance rests on, if it adds an equally spread mean from each class of these sizes."""
+    inverse = 1 / units
+    return float(inverse.sum() ** 2 / (inverse**3).sum())
+
+
 def by_group(columns: Floats, groups: Array, count: int) -> Floats:
     """Columns by rows, summed to columns by groups."""
     return np.array([np.bincount(groups, column, count) for column in columns])

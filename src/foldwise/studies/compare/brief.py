@@ -38,6 +38,11 @@ class Columns:
     groups: Column | None = None
 
     @property
+    def truth_or_first(self) -> Column:
+        """Scores per item have no truth, and their measure reads none, so the first model's stand in."""
+        return next(iter(self.outputs.values())) if self.truth is None else self.truth
+
+    @property
     def by_role(self) -> dict[str, Column]:
         """The outputs, as messages refer to them."""
         return {f"model {quoted(name)}": values for name, values in self.outputs.items()}
@@ -96,23 +101,18 @@ class Interpretation:
     goal: str | None = None
 
     def chunk(self, columns: Columns) -> Chunk:
-        check_aligned({"the truth": _any_column(columns), "the groups": columns.groups})
+        check_aligned({"the truth": columns.truth_or_first, "the groups": columns.groups})
         weights = columns.weights if self.weighted else None
-        models = as_predictions(_any_column(columns), columns.by_role, self.reading, weights)
+        models = as_predictions(columns.truth_or_first, columns.by_role, self.reading, weights)
         return Chunk(
             models, None if columns.groups is None else as_labels(columns.groups, "the groups").codes
         )
 
 
-def _any_column(columns: Columns) -> Column:
-    """Scores per item have no truth, and their measure reads none, so the first model's stand in."""
-    return next(iter(columns.outputs.values())) if columns.truth is None else columns.truth
-
-
 def interpret(columns: Columns, brief: Brief) -> Interpretation:
     brief.check(list(columns.outputs))
     check_aligned(
-        {"the truth": _any_column(columns), **columns_of(columns.by_role), "the weights": columns.weights}
+        {"the truth": columns.truth_or_first, **columns_of(columns.by_role), "the weights": columns.weights}
     )
     weights = as_weights(columns.weights)
     weighted = weights is not None and bool(weights.min() < weights.max())

@@ -6,6 +6,7 @@ import numpy as np
 
 from foldwise.core.arrays import Floats
 from foldwise.metrics.metric import Metric
+from foldwise.stats.moments import satterthwaite_units
 from foldwise.studies.compare.passes import Chunk, Design, Plan, moments_of, together
 
 
@@ -32,8 +33,7 @@ class Census:
         rarest = self.rarest(metric, classes)
         if self.sides is None or rarest in (0, self.units):
             return rarest
-        inverse = 1 / np.array(self.sides)
-        return min(float(inverse.sum() ** 2 / (inverse**3).sum()), self.units)
+        return min(satterthwaite_units(np.array(self.sides)), self.units)
 
 
 def _weights(chunk: Chunk) -> tuple[Floats, Floats]:

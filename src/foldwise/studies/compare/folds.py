@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from foldwise.core import limits
-from foldwise.core.arrays import Array, Codes, Floats
+from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice, quoted
 from foldwise.core.estimate import Estimate
-from foldwise.core.labels import Labels
+from foldwise.core.labels import Labels, rows_by_code
 from foldwise.core.predictions import Predictions
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive, Share
@@ -31,10 +31,6 @@ class FoldScores:
     names: Sequence[str]
     values: Mapping[str, Mapping[str, Floats]]
     rows: Mapping[str, Predictions]
-
-
-def rows_by_code(codes: Codes) -> list[Array]:
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
 def check_folds(whole: Chunk, folds: Labels) -> None:

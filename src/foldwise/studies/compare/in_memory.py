@@ -10,7 +10,7 @@ from foldwise.core import limits
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import check_aligned
-from foldwise.core.labels import Labels, as_labels
+from foldwise.core.labels import Labels, as_labels, rows_by_code
 from foldwise.metrics import MEASURES
 from foldwise.metrics.metric import Metric
 from foldwise.stats.binomial import binomial_test
@@ -23,7 +23,7 @@ from foldwise.studies.compare.brief import Brief, Columns, interpret
 from foldwise.studies.compare.census import census_of
 from foldwise.studies.compare.decisions import decide
 from foldwise.studies.compare.evaluate import evaluation
-from foldwise.studies.compare.folds import check_folds, fold_scores, is_complete, over_folds, rows_by_code
+from foldwise.studies.compare.folds import check_folds, fold_scores, is_complete, over_folds
 from foldwise.studies.compare.passes import Chunk, Design, run_on
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.compare.settings import Settings
@@ -36,8 +36,7 @@ def compare_columns(
 ) -> Comparison:
     names, meaning = list(columns.outputs), interpret(columns, brief)
     whole, notes = meaning.chunk(columns), meaning.reading.notes
-    truth = columns.outputs[names[0]] if columns.truth is None else columns.truth
-    check_aligned({"the truth": truth, "the subgroups": by, "the folds": folds})
+    check_aligned({"the truth": columns.truth_or_first, "the subgroups": by, "the folds": folds})
     by_labels, fold_labels = (
         None if v is None else as_labels(v, role) for v, role in ((by, "the subgroups"), (folds, "the folds"))
     )
@@ -105,11 +104,12 @@ def _compared(
 ) -> Comparison:
     design, settings = Design.of(whole), brief.settings
     pooled = run_on(
-        evaluation(names, metrics, design, replace(settings, test="auto") if folds else settings, True), whole
+        evaluation(
+            names, metrics, design, replace(settings, test="auto") if folds else settings, not brief.better
+        ),
+        whole,
     )
-    result = Comparison(
-        replace(pooled, baselines={}) if brief.better else pooled, brief, design, lambda: whole
-    )
+    result = Comparison(pooled, brief, design, lambda: whole)
     if folds is None:
         return result
     scores = result.folds = fold_scores(names, metrics, whole, folds) if len(folds.classes) > 1 else None

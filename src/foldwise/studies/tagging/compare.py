@@ -10,12 +10,11 @@ from foldwise.core import limits
 from foldwise.core.arrays import Column
 from foldwise.core.errors import counted, quoted
 from foldwise.core.inputs import as_weights, check_aligned
-from foldwise.core.labels import as_labels
+from foldwise.core.labels import as_labels, rows_by_code
 from foldwise.core.sentences import as_sentences
 from foldwise.metrics.tagging import Tagging, Truth, sentence_sums
 from foldwise.studies.compare.brief import Brief, Columns
 from foldwise.studies.compare.evaluate import evaluate
-from foldwise.studies.compare.folds import rows_by_code
 from foldwise.studies.compare.passes import Chunk, Design
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.standings import Standings
