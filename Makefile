@@ -4,7 +4,7 @@ CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) --editable
 
-.PHONY: demo test lint pytest test-lowest benchmark
+.PHONY: demo test lint pytest test-lowest snapshots benchmark
 
 demo: $(VENV)/.product
 	$(BIN)/foldwise demo
@@ -16,6 +16,9 @@ test-lowest:
 
 pytest: $(VENV)/.test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
+
+snapshots: $(VENV)/.test
+	RECORD_SNAPSHOTS=1 $(BIN)/pytest --quiet tests/test_snapshots.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
