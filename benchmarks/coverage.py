@@ -17,9 +17,10 @@ from scipy import special
 
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
-from foldwise.metrics import MEASURES, Costs
+from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.options import InferenceOptions
+from foldwise.metrics import METRICS, Costs
 from foldwise.metrics.cost import with_costs
-from foldwise.studies.compare.evaluate import Settings, evaluate
 
 GROUP_SIZE = 5
 BY_TASK = {
@@ -87,7 +88,7 @@ def simulate(cell, rng, models=2):
 
 
 def measure(name):
-    metric = MEASURES[name].with_options(beta=2) if name == "fbeta" else MEASURES[name]
+    metric = METRICS[name].with_options(beta=2) if name == "fbeta" else METRICS[name]
     return with_costs(metric, Costs.of("fn=5,fp=1"))
 
 
@@ -98,7 +99,7 @@ def true_values(population):
 
 
 def run_cell(cell, names, trials, resamples, seed, count):
-    """For each measure, an array of trials by (value, low, high, least adjusted p, rows of the rarest class)."""
+    """For each metric, an array of trials by (value, low, high, least adjusted p, rows of the rarest class)."""
     rng = np.random.default_rng([seed, cell.rows, round(100 * cell.share), cell.grouped])
     metrics = {name: measure(name) for name in names}
     found = {name: [] for name in names}
@@ -107,7 +108,9 @@ def run_cell(cell, names, trials, resamples, seed, count):
         a, models = made[0], dict(zip(ascii_lowercase, made, strict=False))
         rarest = np.bincount(a.truth, minlength=len(a.classes)).min() if a.classes else cell.rows
         for name, metric in metrics.items():
-            standings = evaluate(models, [metric], Settings(resamples=resamples, seed=trial), groups=groups)
+            standings = evaluate(
+                models, [metric], InferenceOptions(resamples=resamples, seed=trial), groups=groups
+            )
             estimate = standings.models["a"][metric.name]
             least = np.fmin.reduce([pair.p_adjusted for pair in standings.pairs])
             found[name].append((estimate.value, estimate.low, estimate.high, least, rarest))
@@ -126,7 +129,7 @@ def summary(truth, trials):
 
 def report(results, every_cell):
     print(
-        "| Task | Measure | Least coverage | Where | Widest from 500 rows | Most false alarms |\n|---|---|---|---|---|---|"
+        "| Task | Metric | Least coverage | Where | Widest from 500 rows | Most false alarms |\n|---|---|---|---|---|---|"
     )
     for task, names in BY_TASK.items():
         for name in names.split():
@@ -150,7 +153,7 @@ def main():
     parser.add_argument("--models", type=int, default=2)
     parser.add_argument("--rows", type=int, nargs="+", default=[50, 200, 500, 5000])
     parser.add_argument("--skill", type=float, default=1.5, help="1.5 gives an AUC of 0.86")
-    parser.add_argument("--measures", nargs="+")
+    parser.add_argument("--metrics", nargs="+")
     parser.add_argument("--tasks", nargs="+", default=list(BY_TASK))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)

@@ -51,7 +51,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         # In a process of its own, because a child starts with its parent's peak memory.
         subprocess.run([sys.executable, "-m", __spec__.name, *sys.argv[1:], "--write-to", folder], check=True)
-        print("| Measures of two models | Time | Rows a second | Peak memory | Bytes per row and model |")
+        print("| Metrics of two models | Time | Rows a second | Peak memory | Bytes per row and model |")
         print("|---|---|---|---|---|")
         for name, run in RUNS.items():
             seconds, peak, rows = measured(folder, run)

@@ -67,7 +67,7 @@ def main():
     parser.add_argument("--trials", type=int, default=60)
     trials = parser.parse_args().trials
     print(
-        "| Measure | Class shift | Truth | Winner's score − truth | Corrected − truth |\n|---|---|---|---|---|"
+        "| Metric | Class shift | Truth | Winner's score − truth | Corrected − truth |\n|---|---|---|---|---|"
     )
     for metric, shift in (("accuracy", 0), ("accuracy", 1), ("roc_auc", 0), ("accuracy", (0, 1.2))):
         naive, corrected, truth = np.array(

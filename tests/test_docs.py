@@ -9,7 +9,7 @@ import typer
 
 from foldwise.cli.app import build_app
 from foldwise.core import limits
-from foldwise.metrics import MEASURES
+from foldwise.metrics import METRICS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -82,7 +82,7 @@ def test_the_table_of_measures_is_the_registry():
     page = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
     rows = [
         f"| `{name}` | {m.summary.replace('|', '&#124;')} | {m.needs} | {m.better} |"
-        for name, m in MEASURES.items()
+        for name, m in METRICS.items()
     ]
     assert [row for row in rows if row not in page] == []
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from benchmarks.error_rates.learners import LEARNERS, TEST, TRAIN, row_values, split_scores
 from foldwise.core.seeds import generator
+from foldwise.inference.standings import all_pairs
 from foldwise.splits import FiveByTwo, HalfSplits, KFold
 from foldwise.stats.conservative_z import conservative_z
 from foldwise.stats.five_by_two import five_by_two_f, five_by_two_t
 from foldwise.stats.folds import default_design, fold_test
 from foldwise.stats.tails import Question
 from foldwise.stats.ttests import corrected_t, paired_t
-from foldwise.studies.standings import all_pairs
 
 MANY = 6
 DEFAULTS = ("default, 2 learners", "default, 6 learners")

@@ -151,7 +151,7 @@ def cases():
                 agree=lambda text, f1: f"{f1:.4f}" in text,
             )
     yield Case(
-        "compare two taggers by all four measures, 1,000,000 tokens", partial(paired_interval, 1_000_000)
+        "compare two taggers by all four metrics, 1,000,000 tokens", partial(paired_interval, 1_000_000)
     )
     yield Case("span_f1, strict IOB2, 100,000 tokens", partial(spans, 100_000, strict=True))
     for name in ("precision", "recall", "accuracy"):

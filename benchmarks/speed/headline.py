@@ -1,4 +1,4 @@
-"""The speed targets of the measures and of compare."""
+"""The speed targets of the metrics and of compare."""
 
 import numpy as np
 import rapidstats
@@ -82,7 +82,7 @@ def cases():
             lambda: _interval(*binary(USUAL)[:2], "average_precision", lambda boot: boot.average_precision),
             50,
         ),
-        "8 confusion measures": (_confusion, 50),
+        "8 confusion metrics": (_confusion, 50),
         "rmse": (lambda: _interval(*numbers(USUAL), "rmse", lambda boot: boot.root_mean_squared_error), 5),
     }
     for name, (build, target) in intervals.items():

@@ -1,4 +1,4 @@
-"""Every measure and curve, at three sizes and in each form of input, beside the peers that do the same work."""
+"""Every metric and curve, at three sizes and in each form of input, beside the peers that do the same work."""
 
 from functools import partial
 from itertools import product
@@ -28,7 +28,7 @@ def _counted(name):
 
 
 # name: (kind of input, scikit-learn's function, other peers)
-MEASURES = {
+METRICS = {
     "accuracy": ("labels", sk.accuracy_score, {"rapidstats": _counted("acc")}),
     "error": ("labels", sk.zero_one_loss, {}),
     "precision": ("labels", sk.precision_score, {"rapidstats": _counted("precision")}),
@@ -96,7 +96,7 @@ INPUTS = {
 
 
 def _calls(name, truth, said, only=None, positive=None, weighted=False):
-    _, sklearn, others = MEASURES[name]
+    _, sklearn, others = METRICS[name]
     weight = weights(len(truth)) if weighted else None
     theirs = ({"pos_label": positive} if positive and name == "f1" else {}) | (
         {"sample_weight": weight} if weighted else {}
@@ -130,11 +130,11 @@ def _case(name, variant, make, **more):
 
 
 def cases():
-    for name, rows in product(MEASURES, SIZES):
-        yield _case(name, rows_label(rows), partial(INPUTS[MEASURES[name][0]], rows))
+    for name, rows in product(METRICS, SIZES):
+        yield _case(name, rows_label(rows), partial(INPUTS[METRICS[name][0]], rows))
     large = SIZES[-1]
     for name, (form, convert) in product(OF_EACH_KIND, list(FORMS.items())[1:]):
-        make = partial(INPUTS[MEASURES[name][0]], large)
+        make = partial(INPUTS[METRICS[name][0]], large)
         yield _case(
             name,
             f"1M rows, {form}",
@@ -147,7 +147,7 @@ def cases():
         yield _case(name, f"1M text labels, {form}", make, only=(), positive="malignant")
     for name in OF_EACH_KIND:
         yield _case(
-            name, "1M rows, weights", partial(INPUTS[MEASURES[name][0]], large), only=(), weighted=True
+            name, "1M rows, weights", partial(INPUTS[METRICS[name][0]], large), only=(), weighted=True
         )
     truth, scores, _ = binary(large, 0.01, seed=4)
     yield _case("roc_auc", "1M rows, float32, 1% positives", lambda: (truth, scores.astype(np.float32)))

@@ -168,5 +168,5 @@ def cases():
             partial(plain, pipeline, rows, StratifiedKFold(10)),
         )
         yield Case(f"`predict` from a run folder, {rows:,} rows", partial(predicting, rows))
-        yield Case(f"`load` with another measure, {rows:,} rows", partial(rescoring, rows))
+        yield Case(f"`load` with another metric, {rows:,} rows", partial(rescoring, rows))
     yield Case("`foldwise learners`", partial(command, "learners"))

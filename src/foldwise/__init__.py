@@ -16,16 +16,15 @@ if TYPE_CHECKING:
     from foldwise.core.errors import InputError as InputError
     from foldwise.core.estimate import Undefined as Undefined
     from foldwise.core.estimate import UndefinedWarning as UndefinedWarning
-    from foldwise.files.experiment import run_experiment as run_experiment
     from foldwise.learners.learner import Learner as Learner
     from foldwise.studies.compare.verb import compare as compare
-    from foldwise.studies.diagnose.alone import bias_variance as bias_variance
-    from foldwise.studies.diagnose.alone import complexity_curve as complexity_curve
-    from foldwise.studies.diagnose.alone import convergence as convergence
-    from foldwise.studies.diagnose.alone import epoch_curve as epoch_curve
-    from foldwise.studies.diagnose.alone import learning_curve as learning_curve
-    from foldwise.studies.diagnose.alone import regularisation_path as regularisation_path
-    from foldwise.studies.diagnose.alone import select_by_criteria as select_by_criteria
+    from foldwise.studies.diagnose.standalone import bias_variance as bias_variance
+    from foldwise.studies.diagnose.standalone import complexity_curve as complexity_curve
+    from foldwise.studies.diagnose.standalone import convergence as convergence
+    from foldwise.studies.diagnose.standalone import epoch_curve as epoch_curve
+    from foldwise.studies.diagnose.standalone import learning_curve as learning_curve
+    from foldwise.studies.diagnose.standalone import regularisation_path as regularisation_path
+    from foldwise.studies.diagnose.standalone import select_by_criteria as select_by_criteria
     from foldwise.studies.diagnose.verb import diagnose as diagnose
     from foldwise.studies.few_labels import active as active
     from foldwise.studies.few_labels import semisupervised as semisupervised
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from foldwise.studies.select import load as load
     from foldwise.studies.select import predict as predict
     from foldwise.studies.select import select as select
+    from foldwise.studies.select.from_file import run_experiment as run_experiment
     from foldwise.studies.unsupervised.cluster import cluster as cluster
     from foldwise.studies.unsupervised.density import density as density
     from foldwise.studies.unsupervised.reduce import reduce as reduce
@@ -52,7 +52,7 @@ _HOMES = {
     "select": "studies.select",
     "predict": "studies.select",
     "load": "studies.select",
-    "run_experiment": "files.experiment",
+    "run_experiment": "studies.select.from_file",
     "rank": "studies.rank",
     "plan": "studies.plan",
     "cluster": "studies.unsupervised.cluster",
@@ -64,13 +64,13 @@ _HOMES = {
     "online": "studies.online",
     "rollout": "studies.rollout",
     "diagnose": "studies.diagnose.verb",
-    "bias_variance": "studies.diagnose.alone",
-    "learning_curve": "studies.diagnose.alone",
-    "complexity_curve": "studies.diagnose.alone",
-    "regularisation_path": "studies.diagnose.alone",
-    "epoch_curve": "studies.diagnose.alone",
-    "convergence": "studies.diagnose.alone",
-    "select_by_criteria": "studies.diagnose.alone",
+    "bias_variance": "studies.diagnose.standalone",
+    "learning_curve": "studies.diagnose.standalone",
+    "complexity_curve": "studies.diagnose.standalone",
+    "regularisation_path": "studies.diagnose.standalone",
+    "epoch_curve": "studies.diagnose.standalone",
+    "convergence": "studies.diagnose.standalone",
+    "select_by_criteria": "studies.diagnose.standalone",
 }
 
 if "ipykernel" in sys.modules:

@@ -1,4 +1,4 @@
-"""What must hold for every measure. A new one is picked up from the registry."""
+"""What must hold for every metric. A new one is picked up from the registry."""
 
 import pickle
 from dataclasses import replace
@@ -9,15 +9,16 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from foldwise.metrics import MEASURES, Costs, find_metric
+from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.options import InferenceOptions
+from foldwise.metrics import METRICS, Costs, find_metric
 from foldwise.metrics.cost import with_costs
 from foldwise.metrics.tally import Additive
 from foldwise.stats.draws import UnitDraws
-from foldwise.studies.compare.evaluate import Settings, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS = 120
-OF_ROWS = [name for name, metric in MEASURES.items() if not name.startswith(("span_", "token_"))]
+OF_ROWS = [name for name, metric in METRICS.items() if not name.startswith(("span_", "token_"))]
 
 
 def sample(metric, classes, seed, rows=ROWS):
@@ -36,7 +37,7 @@ def sample(metric, classes, seed, rows=ROWS):
 
 def problems():
     for name in OF_ROWS:
-        metric = with_costs(MEASURES[name], Costs.of({(0, 1): 2, (1, 0): 5}))
+        metric = with_costs(METRICS[name], Costs.of({(0, 1): 2, (1, 0): 5}))
         binary_only = metric.needs_positive or metric.needs == "values"
         for classes in (2,) if binary_only else (3,) if name == "top_k_accuracy" else (2, 3):
             yield pytest.param(metric, classes, id=f"{name}-{classes}")
@@ -132,7 +133,7 @@ def test_the_interval_holds_the_value_stays_in_range_and_ignores_the_scale_of_we
             )
             for name, shift in (("a", 0), ("b", 1))
         }
-        standings = evaluate(models, [metric], Settings(resamples=100), groups=groups)
+        standings = evaluate(models, [metric], InferenceOptions(resamples=100), groups=groups)
         estimate, (low, high) = standings.models["a"][metric.name], metric.range_on(models["a"])
         assert low <= estimate.low <= estimate.value <= estimate.high <= high
         assert estimate.low < estimate.high
@@ -143,7 +144,7 @@ def test_the_interval_holds_the_value_stays_in_range_and_ignores_the_scale_of_we
 @every
 def test_identical_models_do_not_differ(metric, classes):
     rows = metric.read(*sample(metric, classes, 10))
-    standings = evaluate({"a": rows, "b": rows}, [metric], Settings(resamples=50))
+    standings = evaluate({"a": rows, "b": rows}, [metric], InferenceOptions(resamples=50))
     assert (standings.pairs[0].test.p, standings.tied) == (1, ["a", "b"])
 
 

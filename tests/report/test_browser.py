@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 import foldwise as fw
 from foldwise.core.estimate import Estimate
-from foldwise.studies.views import IntervalChart, IntervalRow, OperatingPoints, Table, ThresholdPanel
+from foldwise.report.views import IntervalChart, IntervalRow, OperatingPoints, Table, ThresholdPanel
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.random(900) < 0.3

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from foldwise import InputError
 from foldwise.core.estimate import Estimate
-from foldwise.studies.views import PValue, Table
+from foldwise.report.views import PValue, Table
 
 NAMES = ["a_b & 5% #1 {$x$}", r"[k]~^\input|<b>", "=1+1", "*bold* `code` [x](y) a--b", "@sum", "-1"]
 

@@ -15,7 +15,7 @@ from foldwise import InputError
 from foldwise.core.estimate import Estimate
 from foldwise.report.figures import draw, save_chart, svg_of
 from foldwise.report.palette import Palette
-from foldwise.studies.views import (
+from foldwise.report.views import (
     IntervalChart,
     IntervalRow,
     LineChart,

@@ -9,7 +9,7 @@ import pytest
 from foldwise.core import progress
 from foldwise.core.estimate import Estimate
 from foldwise.report import notebook_progress
-from foldwise.studies.views import IntervalChart, IntervalRow, Table
+from foldwise.report.views import IntervalChart, IntervalRow, Table
 
 
 def test_the_view_has_the_verdict_the_table_and_the_main_chart(made):

@@ -5,7 +5,7 @@ import pytest
 from foldwise.core.estimate import Estimate
 from foldwise.report.cells import columns_of
 from foldwise.report.terminal import table_lines, text_of, width_of
-from foldwise.studies.views import PValue, Table
+from foldwise.report.views import PValue, Table
 
 
 def test_a_small_result(made):

@@ -124,6 +124,6 @@ def test_refusals(study, y, options, message):
 @pytest.mark.parametrize("command", ["active", "semisupervised"])
 def test_amounts_are_not_taken_for_classes(command, cli, tmp_path):
     (tmp_path / "a.csv").write_text("x,fare\n" + "".join(f"{n % 7},{n // 3}.25\n" for n in range(90)))
-    with pytest.raises(fw.InputError, match="looks like amounts: it has 30"):
+    with pytest.raises(fw.InputError, match="looks like a regression target: it has 30"):
         getattr(fw, command)(np.arange(90.0)[:, None] % 7, np.arange(90) // 3)
-    assert "looks like amounts" in cli(command, tmp_path / "a.csv", "--target", "fare").err
+    assert "looks like a regression target" in cli(command, tmp_path / "a.csv", "--target", "fare").err

@@ -16,8 +16,8 @@ from foldwise.core.errors import InputError, check_choice, listed, quoted
 from foldwise.files.parts import list_parts
 from foldwise.files.table import Table, read_table
 from foldwise.metrics import find_metric
-from foldwise.studies.compare.brief import Brief, Columns
 from foldwise.studies.compare.in_memory import compare_columns
+from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
 
 Opened = TypeVar("Opened")
@@ -48,7 +48,7 @@ class Named:
 
 
 def compare_files(
-    files: Sequence[str], named: Named, brief: Brief, stream: bool, scheduler: str | None
+    files: Sequence[str], named: Named, brief: CompareOptions, stream: bool, scheduler: str | None
 ) -> Comparison:
     if named.truth is None and brief.better is None:
         raise InputError("Give --truth COL for predictions, or --better higher|lower for scores per item.")
@@ -93,7 +93,7 @@ def _opened(opener: Callable[..., Opened], file: str, named: Named) -> Opened:
 
 
 def _layout(
-    table: Table, named: Named, models: Sequence[str], brief: Brief, with_truth: Table | None = None
+    table: Table, named: Named, models: Sequence[str], brief: CompareOptions, with_truth: Table | None = None
 ) -> Layout:
     of_numbers = find_metric(brief.metrics[0]).needs == "values" if brief.metrics else None
     told = brief.positive is not None or brief.threshold is not None or brief.costs is not None
@@ -109,7 +109,7 @@ def _with_rows(
 
 
 def _finished(
-    columns: Columns, table: Table, named: Named, brief: Brief, rows: Any = slice(None)
+    columns: Columns, table: Table, named: Named, brief: CompareOptions, rows: Any = slice(None)
 ) -> Comparison:
     by, folds = (None if name is None else _sortable(table, name)[rows] for name in (named.by, named.fold))
     return compare_columns(columns, brief, by, folds)
@@ -122,7 +122,7 @@ def _sortable(table: Table, name: str) -> pl.Series:
     return whole if labels.dtype == pl.String and whole.cast(pl.String).equals(labels) else labels
 
 
-def _streamed(file: str, named: Named, brief: Brief, scheduler: str | None) -> Comparison:
+def _streamed(file: str, named: Named, brief: CompareOptions, scheduler: str | None) -> Comparison:
     from foldwise.studies.compare.streamed import compare_parts
 
     if file == "-":
@@ -147,7 +147,7 @@ def _check_agreement(first: pl.Series, other: pl.Series, ids: pl.Series, titles:
         )
 
 
-def _long(file: str, named: Named, brief: Brief) -> Comparison:
+def _long(file: str, named: Named, brief: CompareOptions) -> Comparison:
     if named.item is None or named.value is None or named.model_column is None:
         raise InputError("A file with a row per model and item needs --id, --model-column and --value.")
     table = _opened(read_table, file, replace(named, models=[named.model_column, named.value]))
@@ -193,7 +193,7 @@ def _rows_of(output: Any, rows: pl.Series) -> Any:
     )
 
 
-def _one_per_file(files: Sequence[str], named: Named, brief: Brief) -> Comparison:
+def _one_per_file(files: Sequence[str], named: Named, brief: CompareOptions) -> Comparison:
     if named.item is None:
         raise InputError("Several files are joined by id: name that column with --id.")
     tables = {file: read_table(file, columns=[named.item], encoding=named.encoding) for file in files}

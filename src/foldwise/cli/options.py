@@ -14,7 +14,7 @@ Seed = Annotated[int, Option("--seed", metavar="N", help="Seed of every random c
 Confidence = Annotated[float, Option("--confidence", help="Level of the intervals; tests use 1 minus this.")]
 Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="Encoding of a text file.")]
 Metrics = Annotated[
-    list[str] | None, Option("--metric", metavar="M", help="A measure; repeat for more. The first decides.")
+    list[str] | None, Option("--metric", metavar="M", help="A metric; repeat for more. The first decides.")
 ]
 Positive = Annotated[str | None, Option("--positive", metavar="LABEL", help="The positive class.")]
 Group = Annotated[

@@ -13,7 +13,7 @@ from foldwise.core.outputs import class_of_column
 from foldwise.core.scores import why_not_probabilities
 from foldwise.files.parts import Part
 from foldwise.files.table import Table
-from foldwise.studies.compare.brief import Columns
+from foldwise.studies.compare.options import Columns
 
 _WHOLE_NUMBER = r"^[-+−]?(0|[1-9][0-9]*)([.,]0+)?$"
 _HEAD = 100_000
@@ -59,7 +59,7 @@ class Layout:
 def layout_of(
     table: Table, models: Sequence[str], with_truth: Table, truth: str, of_numbers: bool | None
 ) -> Layout:
-    """`of_numbers` says whether the measures are for regression, if any were asked for."""
+    """`of_numbers` says whether the metrics are for regression, if any were asked for."""
     truth = with_truth.find(truth)
     labels = _cells(with_truth, truth).unique(maintain_order=True)
     sources = _sources(table, truth, models, [] if of_numbers else labels.to_list())

@@ -47,8 +47,8 @@ def features_of(
     file: str, encoding: str, drop: Sequence[str] | None, columns: str | None = None, **roles: str | None
 ) -> tuple[Any, dict[str, Any]]:
     """The features, and the columns that play other roles, by the keyword that each is passed as."""
-    from foldwise.files.experiment import target_column
     from foldwise.files.table import read_table
+    from foldwise.studies.select.from_file import target_column
 
     only, named = names_in(columns), {role: name for role, name in roles.items() if name is not None}
     task = named.pop("task", None)

@@ -10,7 +10,7 @@ from foldwise.cli.predictions import model_name
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.sentences import Sentences, check_same_tokens
 from foldwise.files.conll import Conll, is_conll, read_conll
-from foldwise.studies.compare.brief import Brief, Columns
+from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.tagging.compare import TaggerComparison, compare_taggers
 from foldwise.studies.tagging.scoring import is_tagging, refuse_options
 
@@ -29,7 +29,7 @@ class Tags:
     names: Sequence[str] = ()
 
     def apply_to(self, file: str, metrics: Any) -> bool:
-        """A file of another name, or standard input, is read as CoNLL if an option or a measure says so."""
+        """A file of another name, or standard input, is read as CoNLL if an option or a metric says so."""
         return is_conll(file) or self.scheme is not None or bool(self.names) or is_tagging(None, metrics)
 
 
@@ -93,7 +93,9 @@ def _one_per_file(
     return truth, models, notes
 
 
-def compare_conll(paths: Sequence[str], named: "Named", brief: Brief, tags: Tags) -> TaggerComparison:
+def compare_conll(
+    paths: Sequence[str], named: "Named", brief: CompareOptions, tags: Tags
+) -> TaggerComparison:
     unused = {
         "id": named.item,
         "model-column": named.model_column,

@@ -6,7 +6,7 @@ from typing import Any
 
 
 class UndefinedWarning(UserWarning):
-    """A measure called on its own has no value for this input."""
+    """A metric called on its own has no value for this input."""
 
 
 class Undefined(float):

@@ -134,7 +134,7 @@ def _classifications(truth: Column, outputs: Mapping[str, Column], reading: Read
             _add_scores(model, output, title, reading)
     if reading.against_the_rest and positive is not None and len(shared) > 2:
         models = [against_the_rest(model) for model in models]
-        reading.notes.append(f"Every measure sets the class {quoted(shared[positive])} against the rest.")
+        reading.notes.append(f"Every metric sets the class {quoted(shared[positive])} against the rest.")
     for model, title in zip(models, titles, strict=True):
         if model.scores is not None:
             if "labels" in reading.needs and not reading.cut_later:
@@ -150,7 +150,7 @@ def _classifications(truth: Column, outputs: Mapping[str, Column], reading: Read
 def _no_positive(classes: Sequence[Label], single_scores: bool) -> InputError:
     if len(classes) <= 2:
         return which_is_positive(classes)
-    instead = "give a column of scores per class" if single_scores else "use a measure such as macro_f1"
+    instead = "give a column of scores per class" if single_scores else "use a metric such as macro_f1"
     return InputError(
         f"There are {len(classes):,} classes, {listed(classes)}. Either {instead}, or set one class "
         "against the rest with positive= (--positive on the command line)."
@@ -206,7 +206,7 @@ def _read_output(
             title_of(values, role),
             0,
             f"the label {quoted(first)}",
-            "This measure or threshold needs numeric scores.",
+            "This metric or threshold needs numeric scores.",
         )
     # In 32 bits until it is cut, so that a score of 0.7 meets a threshold of 0.7.
     return as_numbers(values, role, keep_float32=True)
@@ -287,4 +287,4 @@ def _add_scores(model: Predictions, output: Array | dict[Label, Array], title: s
             output = frozen(np.column_stack([output.get(label, nothing) for label in model.classes]))
     model.scores = output
     if "probabilities" in reading.needs and (problem := why_not_probabilities(output)) is not None:
-        raise refuse_row(title, *problem, "This measure needs probabilities.")
+        raise refuse_row(title, *problem, "This metric needs probabilities.")

@@ -1,4 +1,4 @@
-"""What one model said about some rows, beside the truth. Every measure reads this and nothing else."""
+"""What one model said about some rows, beside the truth. Every metric reads this and nothing else."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import numpy as np
 from foldwise.core.arrays import Array, Codes, Floats, Label, Mask
 from foldwise.core.inputs import frozen
 
-# What a measure needs from a model; each names a field of Predictions.
+# What a metric needs from a model; each names a field of Predictions.
 Output = Literal["labels", "scores", "probabilities", "values"]
 _PER_ROW = ("truth", "labels", "scores", "probabilities", "values", "weights")
 
@@ -23,7 +23,7 @@ class Predictions:
     labels:         int32 codes of the predicted classes
     scores:         shape (rows,), higher for the positive class; or (rows, classes)
     probabilities:  shaped as `scores`. Give the same array as both, to rank by probability
-    values:         predicted numbers, or whatever a measure adds up per row
+    values:         predicted numbers, or whatever a metric adds up per row
     origin:         a true value that parts of one data set share, so that their sums of squares merge
     """
 

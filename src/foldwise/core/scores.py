@@ -45,7 +45,7 @@ def decided(
         threshold = assumed
         if threshold is None or why_not_probabilities(scores):
             raise InputError(
-                f"This measure needs predicted labels ({listed(model.classes)}), but {title} holds scores. "
+                f"This metric needs predicted labels ({listed(model.classes)}), but {title} holds scores. "
                 "Say where to cut them with threshold= (--threshold on the command line)."
             )
         notes.append(

@@ -1,4 +1,4 @@
-"""When two values of a measure count as equal. Raw scores tie only when they are equal."""
+"""When two values of a metric count as equal. Raw scores tie only when they are equal."""
 
 import numpy as np
 from numpy.typing import ArrayLike

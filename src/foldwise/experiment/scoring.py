@@ -22,7 +22,7 @@ def needed_output(metric: Metric, classifies: bool) -> str:
 
 
 def too_small(metric: Metric, test_sizes: Array) -> bool:
-    """Whether a score of one split would be another measure: the RMSE of one row is its absolute error."""
+    """Whether a score of one split would be another metric: the RMSE of one row is its absolute error."""
     is_ratio = metric.needs in ("labels", "values") and metric.name not in _ROW_MEANS
     return bool(test_sizes.max() == 1 or (is_ratio and test_sizes.mean() < _FEW_ROWS))
 

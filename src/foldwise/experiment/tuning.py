@@ -15,6 +15,7 @@ from foldwise.experiment.data import Data
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.outputs import ReadPredictions
+from foldwise.experiment.overregularised import may_be_overregularised, overregularised
 from foldwise.experiment.scoring import (
     blocks_of,
     by_probability,
@@ -23,7 +24,6 @@ from foldwise.experiment.scoring import (
     pooled_scores,
     too_small,
 )
-from foldwise.experiment.timidity import may_be_timid, timid
 from foldwise.learners.learner import describe, simplest_first
 from foldwise.metrics import Costs, Metric
 from foldwise.metrics.thresholds import goal_for, threshold_for
@@ -73,9 +73,11 @@ class Search:
         self.needs = needed_output(tuning.metric, bool(read.classes))
         self.cuts = tuning.costs is not None and len(read.classes) == 2
         for_costs = () if tuning.costs is None else ("scores", "probabilities")
-        self.shuns_timid = self.needs in ("scores", "labels") and may_be_timid(candidates)
+        self.avoids_overregularised = self.needs in ("scores", "labels") and may_be_overregularised(
+            candidates
+        )
         said = "probabilities" if hasattr(candidates.models[0], "predict_proba") else "labels"
-        self.read = replace(read, wanted=(self.needs, *for_costs, *[said] * self.shuns_timid))
+        self.read = replace(read, wanted=(self.needs, *for_costs, *[said] * self.avoids_overregularised))
         self.sign = 1 if tuning.metric.better == "higher" else -1
         self.seen: dict[int, list[Predictions]] = {place: [] for place in range(len(candidates.settings))}
         self.scores: dict[int, list[float]] = {place: [] for place in self.seen}
@@ -113,15 +115,15 @@ class Search:
         table = self._table(alive)
         if not np.isfinite(table).all():
             return alive
-        bold = self._without_timid(alive)
+        bold = self._without_overregularised(alive)
         stays = racing.survivors(table[np.isin(alive, bold)], folds, None if ranks is None else ranks[bold])
         return [place for place, stay in zip(bold, stays, strict=True) if stay]
 
-    def _without_timid(self, places: list[int]) -> list[int]:
-        if not self.shuns_timid or len(places) < 2:
+    def _without_overregularised(self, places: list[int]) -> list[int]:
+        if not self.avoids_overregularised or len(places) < 2:
             return places
         flexibility = np.argsort(simplest_first(self.candidates.settings))[places]
-        shunned = timid([joined(self.seen[place]) for place in places], flexibility)
+        shunned = overregularised([joined(self.seen[place]) for place in places], flexibility)
         return [place for place, out in zip(places, shunned, strict=True) if not out]
 
     def _keep(self, found: dict[int, Predictions | Failure]) -> list[int]:
@@ -195,6 +197,6 @@ class Search:
                 spread = np.array([pooled_scores(self.tuning.metric, rows, block)[1] for rows in pooled])
                 table = spread if np.isfinite(spread).all() else table
             table = self.sign * table
-        bold = self._without_timid(alive)
+        bold = self._without_overregularised(alive)
         best = bold[racing.winner(table[np.isin(alive, bold)], None if ranks is None else ranks[bold])]
         return Choice(best, self._threshold(best), inner, self._failed())

@@ -1,4 +1,4 @@
-"""Every measure, by name: `metrics.roc_auc(y, score)` gives a float, and the same name serves `metric=`."""
+"""Every metric, by name: `metrics.roc_auc(y, score)` gives a float, and the same name serves `metric=`."""
 
 import re
 from collections.abc import Callable
@@ -13,15 +13,15 @@ from foldwise.metrics.metric import Metric
 
 MetricLike = str | Metric | Callable[..., float]
 
-MEASURES: dict[str, Metric] = {
+METRICS: dict[str, Metric] = {
     metric.name: metric
     for family in (classification, ranking, probability, cost, regression)
-    for metric in family.MEASURES
+    for metric in family.METRICS
 }
 # These read tagged sentences, not rows.
-_OF_TAGS: dict[str, Metric] = {metric.name: metric for metric in tagging.MEASURES}
+_OF_TAGS: dict[str, Metric] = {metric.name: metric for metric in tagging.METRICS}
 
-# Other fields' names, for which the nearest spelling would suggest the wrong measure.
+# Other fields' names, for which the nearest spelling would suggest the wrong metric.
 _KNOWN_AS = {
     "sensitivity": "recall",
     "tpr": "recall",
@@ -48,21 +48,21 @@ _HOMES = {
     "silhouette": "silhouettes",
 }
 
-__all__ = ["MEASURES", "Costs", "Metric", "MetricLike", "custom", "find_metric"]
+__all__ = ["METRICS", "Costs", "Metric", "MetricLike", "custom", "find_metric"]
 
 
 def find_metric(metric: MetricLike) -> Metric:
-    """A measure from its name, with options as in "fbeta(beta=2)" or "fbeta:2", or from a user's function."""
+    """A metric from its name, with options as in "fbeta(beta=2)" or "fbeta:2", or from a user's function."""
     if isinstance(metric, Metric):
         return metric
     if callable(metric):
         return custom(metric)
     name, *settings = re.split(r"[(:,]", str(metric).replace(" ", "").removesuffix(")"))
-    found = (MEASURES | _OF_TAGS).get(name.lower().replace("-", "_"))
+    found = (METRICS | _OF_TAGS).get(name.lower().replace("-", "_"))
     if found is None and name.lower() in _KNOWN_AS:
-        raise InputError(f"There is no measure {quoted(name)}. It is called {_KNOWN_AS[name.lower()]} here.")
+        raise InputError(f"There is no metric {quoted(name)}. It is called {_KNOWN_AS[name.lower()]} here.")
     if found is None:
-        raise unknown("measure", name, MEASURES | _OF_TAGS)
+        raise unknown("metric", name, METRICS | _OF_TAGS)
     options: dict[str, Any] = {}
     for setting in settings:
         option, _, text = setting.rpartition("=")
@@ -87,7 +87,7 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *MEASURES, *_OF_TAGS, *_HOMES])
+    return sorted([*__all__, *METRICS, *_OF_TAGS, *_HOMES])
 
 
-globals().update(MEASURES | _OF_TAGS)
+globals().update(METRICS | _OF_TAGS)

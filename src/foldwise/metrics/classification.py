@@ -1,4 +1,4 @@
-"""Measures of predicted labels."""
+"""Metrics of predicted labels."""
 
 import math
 from collections.abc import Callable
@@ -140,7 +140,7 @@ def _agreement(name: str, summary: str, formula: Formula) -> Metric:
 _RIGHT = Share(lambda c: c.hits.sum(-1), lambda c: c.total)
 _NOTHING_POSITIVE = _about_positive("no row is, or is predicted as, the positive class {}")
 
-MEASURES = (
+METRICS = (
     Metric("accuracy", "share of rows predicted rightly", CONFUSION, _RIGHT, needs="labels"),
     Metric(
         "error",

@@ -1,4 +1,4 @@
-"""What each kind of error costs, and the measures that follow from it."""
+"""What each kind of error costs, and the metrics that follow from it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -84,11 +84,11 @@ class Costs:
 
     def metric(self) -> Metric:
         """The mean cost per row under these costs."""
-        return with_costs(MEASURES[0], self)
+        return with_costs(METRICS[0], self)
 
 
 def with_costs(metric: Metric, costs: Costs) -> Metric:
-    """The measure under these costs, if it is one that takes costs."""
+    """The metric under these costs, if it is one that takes costs."""
     if "cost" not in metric.parameters:
         return metric
     return metric.with_options(cost=costs)
@@ -114,7 +114,7 @@ def _place(label: object, classes: Sequence[Label]) -> int:
 
 def _matrix(rows: Predictions, cost: Costs | None) -> Floats:
     if cost is None:
-        raise InputError(f"This measure needs costs (--cost on the command line). {_EXAMPLE}")
+        raise InputError(f"This metric needs costs (--cost on the command line). {_EXAMPLE}")
     return cost.matrix(rows.classes, rows.positive)
 
 
@@ -134,7 +134,7 @@ class _CostMetric(Metric):
 
 _COSTS = {"cost": Option(None, Costs.of)}
 
-MEASURES = (
+METRICS = (
     _CostMetric(
         "cost_error",
         "cost-sensitive error: mean of cost[true, predicted]",

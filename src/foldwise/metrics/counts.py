@@ -1,4 +1,4 @@
-"""The tally of measures that are a function of confusion counts."""
+"""The tally of metrics that are a function of confusion counts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -38,7 +38,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class Points:
-    """The weights of true and false positives at each threshold, from flag-none (infinity) to flag-all."""
+    """The weights of true and false positives at each threshold, from always negative (infinity) to always positive."""
 
     thresholds: Floats
     tp: Floats

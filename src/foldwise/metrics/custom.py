@@ -1,4 +1,4 @@
-"""A user's plain function as a measure. It is called once per replicate, so it is slower than the built-in ones."""
+"""A user's plain function as a metric. It is called once per replicate, so it is slower than the built-in ones."""
 
 import inspect
 import math
@@ -15,7 +15,7 @@ from foldwise.core.predictions import Output, Predictions
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Batch, Formula, Options, Resampler, Tally
 
-# scikit-learn's rule for naming its measures.
+# scikit-learn's rule for naming its metrics.
 _BETTER_BY_ENDING = {"score": "higher", "loss": "lower", "error": "lower", "deviance": "lower"}
 
 
@@ -36,7 +36,7 @@ class Rows(Tally):
         return (rows.is_positive.astype(int) if output.ndim == 1 else classes[rows.truth]), output
 
     def _told_positive(self, function: Formula, rows: Predictions) -> Formula:
-        """scikit-learn's measures of labels would otherwise take 1 as positive."""
+        """scikit-learn's metrics of labels would otherwise take 1 as positive."""
         of_labels = self.needs in (None, "labels") and rows.has("labels")
         if rows.positive is None or not of_labels or "pos_label" not in _parameters(function):
             return function
@@ -92,14 +92,14 @@ def custom(
     name: str | None = None,
     bounds: tuple[float, float] = (-math.inf, math.inf),
 ) -> Metric:
-    """A measure from `function(truth, prediction)`.
+    """A metric from `function(truth, prediction)`.
 
     `better` may be left out for names that end in _score, _loss or _error. `needs` is "labels", "scores",
     "probabilities" or "values"; beside a single column of scores, the truth comes as 0 and 1.
     """
     if type(function).__name__.endswith("Scorer"):
         raise InputError(
-            "A scikit-learn scorer takes a model; pass its function of (truth, prediction), or a measure's name."
+            "A scikit-learn scorer takes a model; pass its function of (truth, prediction), or a metric's name."
         )
     name = name or getattr(function, "__name__", "custom").strip("<>")
     second = "".join(list(_parameters(function))[1:2])

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.core.arrays import Column, Floats
 from foldwise.core.errors import check_choice
-from foldwise.metrics import MEASURES
+from foldwise.metrics import METRICS
 from foldwise.metrics.tally import Additive
 
 _MEASURE_OF_LOSS = {
@@ -21,7 +21,7 @@ _MEASURE_OF_LOSS = {
 def row_losses(truth: Column, prediction: Column, loss: str, **reading: Any) -> Floats:
     """`loss` is "zero_one", "squared", "absolute", "log" or "brier". Keywords: positive, classes, threshold."""
     check_choice("loss", loss, _MEASURE_OF_LOSS)
-    metric = MEASURES[_MEASURE_OF_LOSS[loss]]
+    metric = METRICS[_MEASURE_OF_LOSS[loss]]
     rows = metric.read(truth, prediction, **reading)
     assert isinstance(metric.tally, Additive)
     # The totals that hold the loss: each class's misses, or the one sum after the weight.

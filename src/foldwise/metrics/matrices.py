@@ -52,7 +52,7 @@ class ConfusionMatrix:
     tn = property(lambda self: self._count("tn"))
 
     def score(self, metric: Metric) -> float:
-        """Any measure of labels, from the counts alone."""
+        """Any metric of labels, from the counts alone."""
         if metric.needs != "labels" or not isinstance(metric.tally, Additive):
             raise InputError(f"{metric.name} cannot be computed from a confusion matrix.")
         if metric.needs_positive and self.positive is None:

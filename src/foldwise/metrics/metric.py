@@ -1,4 +1,4 @@
-"""A measure, written once: a tally, a formula over its totals, a direction and a range."""
+"""A metric, written once: a tally, a formula over its totals, a direction and a range."""
 
 import math
 import warnings
@@ -17,7 +17,7 @@ from foldwise.metrics.tally import Resampler, Tally
 
 @dataclass(frozen=True)
 class Option:
-    """A measure's parameter. `check` returns the value to use, or raises InputError."""
+    """A metric's parameter. `check` returns the value to use, or raises InputError."""
 
     default: Any
     check: Callable[[Any], Any]
@@ -62,15 +62,15 @@ class Metric:
         return f"<Metric {self.name}: {self.summary}>"
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        """A built-in measure travels to other processes by name."""
+        """A built-in metric travels to other processes by name."""
         name = self.name.partition("(")[0]
-        built_in = import_module("foldwise.metrics").MEASURES.get(name)
+        built_in = import_module("foldwise.metrics").METRICS.get(name)
         if built_in is None or built_in.formula is not self.formula:
             return super().__reduce_ex__(protocol)
         return _built_in, (name, {k: v for k, v in self.options.items() if v != built_in.options[k]})
 
     def with_options(self, **options: Any) -> "Metric":
-        """The same measure with other parameters, which show in its name: fbeta(beta=2)."""
+        """The same metric with other parameters, which show in its name: fbeta(beta=2)."""
         for name in options:
             if not self.parameters:
                 raise InputError(f"{self.name} takes no option; got {quoted(name)}.")
@@ -114,7 +114,7 @@ class Metric:
         classes: Sequence[Label] | None = None,
         threshold: float | None = None,
     ) -> Predictions:
-        """Users' columns, checked and read as this measure needs them."""
+        """Users' columns, checked and read as this metric needs them."""
         # Scores are only compared, so 32 bits lose nothing.
         reading = Reading(
             (self.needs,), self.needs_positive, positive, classes, threshold, None, self.needs == "scores"
@@ -157,12 +157,12 @@ class Metric:
 
 
 def _built_in(name: str, options: Mapping[str, Any]) -> Metric:
-    metric: Metric = import_module("foldwise.metrics").MEASURES[name]
+    metric: Metric = import_module("foldwise.metrics").METRICS[name]
     return metric.with_options(**options) if options else metric
 
 
 def absent_class(rows: Predictions) -> str:
-    """The reason why a measure that sets one class against the others has no value."""
+    """The reason why a metric that sets one class against the others has no value."""
     if rows.positive is None:
         return f"the truth holds only the class {quoted(rows.classes[rows.truth[0]])}"
     positive = quoted(rows.classes[rows.positive])

@@ -1,4 +1,4 @@
-"""Measures of predicted probabilities."""
+"""Metrics of predicted probabilities."""
 
 import math
 
@@ -73,7 +73,7 @@ def _in_top(rows: Predictions, k: int) -> tuple[Array]:
     return (_share_in_top(rows.truth, frozen(scores), k),)
 
 
-MEASURES = (
+METRICS = (
     Metric(
         "log_loss",
         "mean of −ln(probability of the true class), clipped at 1e-15",

@@ -1,4 +1,4 @@
-"""Measures of the order of scores. Most are a sum over the steps of the ROC curve, from the highest score down."""
+"""Metrics of the order of scores. Most are a sum over the steps of the ROC curve, from the highest score down."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -20,7 +20,7 @@ Step = Callable[[float, float, float, float, float, float], float]
 
 
 class StepSum:
-    """A sum of `step` over the steps; `finish(sum, positives, negatives, **options)` gives the measure.
+    """A sum of `step` over the steps; `finish(sum, positives, negatives, **options)` gives the metric.
 
     `goal(positives, negatives, **options)` is a number that the step needs and the class totals decide.
     """
@@ -53,7 +53,7 @@ class StepSum:
         self._along, self._across = kernel(interpretable=True)(along), kernel(across)
 
     def finished(self, finish: Callable[..., Any]) -> "StepSum":
-        """Another measure from the same sum."""
+        """Another metric from the same sum."""
         twin = object.__new__(StepSum)
         twin.__dict__ = self.__dict__ | {"_finish": finish}
         return twin
@@ -130,7 +130,7 @@ _roc_auc = replace(
     tally=Ranks(positive_or(one_vs_one)),
 )
 
-MEASURES = (
+METRICS = (
     _roc_auc,
     replace(
         _roc_auc, name="roc_auc_ovo", summary="mean AUC of all pairs of classes", tally=Ranks(one_vs_one)

@@ -1,4 +1,4 @@
-"""The tally of measures that depend on the order of scores: class weight per distinct score."""
+"""The tally of metrics that depend on the order of scores: class weight per distinct score."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -146,7 +146,7 @@ def _contest_resampler(contest: Contest, units: Array, formula: Sweep, options: 
 
 
 class Ranks(Tally):
-    """Its formulas are `Sweep`s; with several contests, the measure is their mean."""
+    """Its formulas are `Sweep`s; with several contests, the metric is their mean."""
 
     def __init__(self, contests: Callable[[Predictions], Iterable[Contest]]) -> None:
         self.contests = contests

@@ -1,4 +1,4 @@
-"""Measures of predicted numbers."""
+"""Metrics of predicted numbers."""
 
 import math
 from collections.abc import Callable
@@ -101,7 +101,7 @@ def _loss(name: str, summary: str, tally: Tally, formula: Formula | object = mea
 
 _SQUARED = _Errors(_squared)
 
-MEASURES = (
+METRICS = (
     _loss("mse", "mean squared error", _SQUARED),
     _loss("rmse", "root mean squared error", _SQUARED, lambda weight, total: np.sqrt(total / weight)),
     _loss("mae", "mean absolute error", _Errors(_absolute)),

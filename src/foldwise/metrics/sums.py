@@ -1,4 +1,4 @@
-"""The tally of measures that are a function of sums over rows."""
+"""The tally of metrics that are a function of sums over rows."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Measures of tagged sentences. Each is a ratio of two sums, to which every sentence adds its counts."""
+"""Metrics of tagged sentences. Each is a ratio of two sums, to which every sentence adds its counts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -88,7 +88,7 @@ def _ratio_at(column: int) -> Sums:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TaggingMetric(Metric):
-    """`ratio` gives a span measure's numerator and denominator; without one, it is the tokens that count."""
+    """`ratio` gives a span metric's numerator and denominator; without one, it is the tokens that count."""
 
     ratio: Callable[[SpanCounts], tuple[Any, Any]] | None = None
 
@@ -104,7 +104,7 @@ class TaggingMetric(Metric):
         )
 
     def under(self, scheme: str) -> "TaggingMetric":
-        """The same measure by another scheme, under the same name."""
+        """The same metric by another scheme, under the same name."""
         return replace(self, options={**self.options, "scheme": scheme})
 
     def terms(self, tagging: Tagging) -> tuple[Array, Array]:
@@ -125,7 +125,7 @@ class TaggingMetric(Metric):
 def sentence_sums(
     tagging: Tagging, metrics: Sequence[TaggingMetric], weights: Array | None = None
 ) -> Predictions:
-    """One row per sentence, with two columns per measure. `side_by_side` tells each measure its columns."""
+    """One row per sentence, with two columns per metric. `side_by_side` tells each metric its columns."""
     values = np.array([term for metric in metrics for term in metric.terms(tagging)], np.float64).T
     return Predictions(np.diff(tagging.predicted.bounds).astype(np.float64), values=values, weights=weights)
 
@@ -171,4 +171,4 @@ span_recall = _measure(
 )
 token_accuracy = _measure("token_accuracy", "share of the tokens whose tag is right", "there are no tokens")
 
-MEASURES = (span_f1, span_precision, span_recall, token_accuracy)
+METRICS = (span_f1, span_precision, span_recall, token_accuracy)

@@ -1,4 +1,4 @@
-"""A tally is what rows add to some totals; a measure is a formula over those totals."""
+"""A tally is what rows add to some totals; a metric is a formula over those totals."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -32,16 +32,16 @@ Resampler = Callable[[Batch], Floats]
 
 
 class Tally(ABC):
-    # Whether it widens numbers to 64 bits itself, and any that is not finite makes the measure undefined.
+    # Whether it widens numbers to 64 bits itself, and any that is not finite makes the metric undefined.
     checks_as_it_adds = False
 
     @abstractmethod
     def value(self, rows: Predictions, formula: Any, options: Options) -> float:
-        """The measure of these rows, or NaN."""
+        """The metric of these rows, or NaN."""
 
     @abstractmethod
     def resampler(self, rows: Predictions, units: Array, formula: Any, options: Options) -> Resampler:
-        """A function that gives the measure in each replicate of a batch. Row i is drawn with `units[i]`."""
+        """A function that gives the metric in each replicate of a batch. Row i is drawn with `units[i]`."""
 
 
 class Additive(Tally):

@@ -23,7 +23,7 @@ _GOALS = "cost, youden, f1, f2 (any F-beta), precision>=0.9 or recall>=0.9"
 
 @dataclass(frozen=True)
 class Goal:
-    """`merit(tp, fp, positives, negatives)` is to be as high as possible. `measures` are what it trades."""
+    """`merit(tp, fp, positives, negatives)` is to be as high as possible. `metrics` are what it trades."""
 
     description: str
     merit: Callable[[Floats, Floats, float, float], Floats]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from foldwise.core.estimate import Estimate
-from foldwise.studies import wording
-from foldwise.studies.views import Cell, PValue, Table
+from foldwise.report import wording
+from foldwise.report.views import Cell, PValue, Table
 
 # Control characters, and those that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -33,7 +33,7 @@ class Column:
     cells: list[Shown]
     numeric: bool
     decides: bool
-    """Whether an emphasised row is bold here. It need not be the best in the columns after the first measure."""
+    """Whether an emphasised row is bold here. It need not be the best in the columns after the first metric."""
 
     @property
     def interval_width(self) -> int:

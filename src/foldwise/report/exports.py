@@ -9,8 +9,7 @@ from os import PathLike
 from foldwise.core.errors import unknown
 from foldwise.report.cells import Shown, columns_of, printable
 from foldwise.report.destination import written
-from foldwise.studies.result import Result
-from foldwise.studies.views import Table, flat_columns
+from foldwise.report.views import Displayable, Table, flat_columns
 
 _LATEX_TEXT = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -31,7 +30,7 @@ _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~&$#]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def table_of(result: Result, title: str | None) -> Table:
+def table_of(result: Displayable, title: str | None) -> Table:
     """The main table, or the one whose title starts with `title`."""
     tables = result.tables()
     for table in tables:
@@ -123,6 +122,6 @@ def csv_of(table: Table) -> str:
     return text.getvalue()
 
 
-def exported(result: Result, form: str, path: str | PathLike[str] | None, title: str | None) -> str:
+def exported(result: Displayable, form: str, path: str | PathLike[str] | None, title: str | None) -> str:
     write = {"latex": latex_of, "markdown": markdown_of, "csv": csv_of}[form]
     return written(write(table_of(result, title)), path)

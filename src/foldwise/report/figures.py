@@ -16,8 +16,7 @@ from foldwise.report.charts.matrix import draw_matrix
 from foldwise.report.charts.ranks import draw_ranks
 from foldwise.report.destination import check_picture_path
 from foldwise.report.palette import Palette
-from foldwise.studies.result import Result
-from foldwise.studies.views import Chart, IntervalChart, LineChart, MatrixChart, RankChart
+from foldwise.report.views import Chart, Displayable, IntervalChart, LineChart, MatrixChart, RankChart
 
 _DRAWERS: dict[type[Chart], Callable[[Any, Palette], canvas.ChartFigure]] = {
     IntervalChart: draw_intervals,
@@ -32,7 +31,7 @@ def draw(chart: Chart, palette: Palette) -> canvas.ChartFigure:
         return _DRAWERS[type(chart)](chart, palette)
 
 
-def figure_of(result: Result, name: str | None = None) -> canvas.ChartFigure:
+def figure_of(result: Displayable, name: str | None = None) -> canvas.ChartFigure:
     """The main chart, or the one named. It has no title, as a paper's caption gives that."""
     charts = result.charts()
     if not charts:
@@ -43,7 +42,7 @@ def figure_of(result: Result, name: str | None = None) -> canvas.ChartFigure:
     raise unknown("chart", name, [chart.name for chart in charts])
 
 
-def save_chart(result: Result, path: str | PathLike[str], name: str | None = None) -> None:
+def save_chart(result: Displayable, path: str | PathLike[str], name: str | None = None) -> None:
     """As SVG, PDF or PNG, by the path's ending."""
     check_picture_path(path)
     figure_of(result, name).savefig(Path(path))

@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foldwise.report.cells import Column, columns_of, printable
-from foldwise.studies.views import Table
+from foldwise.report.views import Table
 
 _MOST_ROWS = 1_500
 

@@ -5,10 +5,10 @@ from base64 import b64encode
 from foldwise.report.figures import svg_of
 from foldwise.report.html import ShownTable, rendered
 from foldwise.report.palette import Palette
-from foldwise.studies.result import Result
+from foldwise.report.views import Displayable
 
 
-def notebook_view(result: Result) -> str:
+def notebook_view(result: Displayable) -> str:
     charts = result.charts()
     palette = Palette.of(result.model_names(), charts)
     # As an image, the chart survives the cleaning that an untrusted notebook's HTML is given.

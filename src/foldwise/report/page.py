@@ -17,8 +17,7 @@ from foldwise.report.destination import check_writable, written
 from foldwise.report.figures import svg_of
 from foldwise.report.html import ShownTable, rendered
 from foldwise.report.palette import Palette
-from foldwise.studies.result import Result
-from foldwise.studies.views import Chart, ThresholdPanel
+from foldwise.report.views import Chart, Displayable, ThresholdPanel
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "polars", "matplotlib")
 
@@ -67,7 +66,7 @@ def _script() -> str | None:
     return Path(file).name if file and "site-packages" not in file and file.endswith(".py") else None
 
 
-def page_of(result: Result, path: str | PathLike[str] | None = None, command: str | None = None) -> str:
+def page_of(result: Displayable, path: str | PathLike[str] | None = None, command: str | None = None) -> str:
     """`command` is the command line that made the result, if one did."""
     if path is not None:
         check_writable(path)

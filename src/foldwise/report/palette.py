@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from foldwise.studies.views import Chart, LineChart
+from foldwise.report.views import Chart, LineChart
 
 # Okabe and Ito's colours without the faint yellow, then four of Paul Tol's muted ones.
 COLOURS = (

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from foldwise.report.cells import Column, columns_of, printable
-from foldwise.studies.result import Result
-from foldwise.studies.views import Table
+from foldwise.report.views import Displayable, Table
 
 _GAP = "  "
 _NARROWEST_PROSE, _WIDEST_PROSE = 30, 100
@@ -76,7 +75,7 @@ def table_lines(table: Table, width: int) -> list[str]:
     return lines[:-1] + _wrapped(table.caption, width)
 
 
-def text_of(result: Result, width: int | None = None) -> str:
+def text_of(result: Displayable, width: int | None = None) -> str:
     """The tables, the notes and then the verdict, which stays in sight however long the tables are."""
     width = width or max(shutil.get_terminal_size((_WIDEST_PROSE, 24)).columns, 40)
     sections = [table_lines(table, width) for table in result.tables() if table.brief and table.rows]

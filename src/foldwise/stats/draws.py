@@ -137,7 +137,7 @@ class CellDraws:
 
     @cached_property
     def _first(self) -> Batch:
-        """Kept, since it is usually the only one, and every measure of labels asks for it."""
+        """Kept, since it is usually the only one, and every metric of labels asks for it."""
         return self._batch(slice(0, min(self.resamples, _CELL_WIDTH)))
 
     def batches(self) -> Sequence[Callable[[], Batch]]:

@@ -1,4 +1,4 @@
-"""Intervals from plain numbers. None leaves the range of its measure."""
+"""Intervals from plain numbers. None leaves the range of its metric."""
 
 import math
 from dataclasses import dataclass

@@ -17,11 +17,11 @@ from foldwise.core.seeds import generator
 from foldwise.experiment.loop import cross_fit
 from foldwise.learners.few_labels import STRATEGIES, BuysLabels, HidesLabels, Spreading
 from foldwise.learners.learner import Learner
-from foldwise.studies import wording
+from foldwise.report import wording
+from foldwise.report.views import Cell, LineChart, Table
 from foldwise.studies.findings import Findings, by_name, series_of
 from foldwise.studies.labelled import Labelled, behind
 from foldwise.studies.on_folds import Measure, OnFolds
-from foldwise.studies.views import Cell, LineChart, Table
 
 SEMI_SUPERVISED = ("self_training", "label_spreading")
 _SHARES = (0.02, 0.05, 0.1, 0.2, 0.5)
@@ -73,7 +73,7 @@ class _Simulation:
         return int(self.folds.splits.sizes[0].min())
 
     def scores(self, learners: Mapping[str, Learner]) -> dict[str, Floats]:
-        """Measures by budgets by splits. Every learner is offered the same labels in the same order."""
+        """Metrics by budgets by splits. Every learner is offered the same labels in the same order."""
         codes = self.table.read.codes(self.table.problem.y).astype(np.intp)
         pairs = [
             (_labelling_order(train, codes, generator(self.seed, "labels", split, draw)), test)

@@ -9,10 +9,10 @@ import numpy as np
 from foldwise.core import limits
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.estimate import Estimate
-from foldwise.studies.compare.tables import notes_on
+from foldwise.inference.standings import Standings
+from foldwise.report.views import Chart, Series, Table
+from foldwise.studies import standings_views
 from foldwise.studies.result import Result
-from foldwise.studies.standings import Standings
-from foldwise.studies.views import Chart, Series, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,20 +42,20 @@ class Findings(Result):
         return self.heading
 
     def verdict(self) -> list[str]:
-        return [*self.opening, *self.standings.sentences()]
+        return [*self.opening, *standings_views.sentences(self.standings)]
 
     def tables(self) -> list[Table]:
-        scores, *differences = self.standings.tables()
+        scores, *differences = standings_views.tables(self.standings)
         return [scores, *self.own_tables, *differences]
 
     def charts(self) -> list[Chart]:
-        return [*self.own_charts, *self.standings.charts()]
+        return [*self.own_charts, *standings_views.charts(self.standings)]
 
     def facts(self) -> Mapping[str, str]:
         return {**self.design, **({"Test": self.standings.test_name} if self.standings.pairs else {})}
 
     def remarks(self) -> list[str]:
-        return [*self.notes, *notes_on(self.standings)]
+        return [*self.notes, *standings_views.notes_on(self.standings)]
 
     def contents(self) -> dict[str, Any]:
         return {**self.standings.to_dict(), **self.fields}

@@ -1,4 +1,4 @@
-"""A table with its target and measures, for the studies that fit learners without tuning them."""
+"""A table with its target and metrics, for the studies that fit learners without tuning them."""
 
 import re
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ from foldwise.learners.catalogue import Problem, learner_of
 from foldwise.learners.learner import Learner
 from foldwise.metrics import Metric
 from foldwise.studies.select.design import own_table
-from foldwise.studies.select.target import as_target, measures_for, metrics_in
 from foldwise.studies.tagging.scoring import is_tagging
+from foldwise.studies.target import as_target, metrics_for, metrics_in
 
 _NUMBER = re.compile(r"[-+\d.,e]+")
 _FEW_CLASSES, _FEW_ROWS = 20, 5
@@ -41,7 +41,7 @@ class Labelled:
             raise InputError("This study is for tables. Tagged sentences go to compare and select.")
         target = as_target(y, task, positive, asked, ())
         default = metrics_in("accuracy" if target.classes else "rmse")
-        metrics = measures_for(asked or default, target.classes, target.positive, None)
+        metrics = metrics_for(asked or default, target.classes, target.positive, None)
         read = ReadPredictions(target.classes, target.positive, {"labels", *(each.needs for each in metrics)})
         about_positive = any(each.needs_positive for each in metrics)
         notes = [note for note in target.notes if about_positive or "positive class" not in note]
@@ -55,7 +55,7 @@ class Labelled:
         numbered = all(_NUMBER.fullmatch(str(label)) for label in labels)
         if numbered and len(labels) > _FEW_CLASSES and np.median(counts) < _FEW_ROWS:
             raise InputError(
-                f"This study needs classes, but {title_of(y, 'the target')} looks like amounts: it has "
+                f"This study needs classes, but {title_of(y, 'the target')} looks like a regression target: it has "
                 f"{len(labels):,} distinct numbers, most of them in fewer than {_FEW_ROWS} rows."
             )
         return table

@@ -12,11 +12,11 @@ from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.core.inputs import check_fraction
 from foldwise.core.labels import Labels
+from foldwise.inference.standings import Standings, all_pairs
 from foldwise.splits import KFold, Splits, as_splits
 from foldwise.stats.fold_tests import named_fold_test
 from foldwise.stats.folds import METHOD, fold_interval
 from foldwise.stats.result import TestResult
-from foldwise.studies.standings import Standings, all_pairs
 
 # The test on folds needs three repeats to measure a learner's instability.
 DEFAULT_SPLITS = KFold(5, repeats=3)
@@ -92,7 +92,7 @@ class OnFolds:
 
     def test(self, a: Floats, b: Floats) -> TestResult:
         if not np.isfinite([a, b]).all():
-            return TestResult(METHOD, math.nan, note="the measure is undefined for one of the two")
+            return TestResult(METHOD, math.nan, note="the metric is undefined for one of the two")
         if len(a) < 2:
             return TestResult(METHOD, math.nan, float(a[0] - b[0]), note="each learner has only one value")
         return self._inference.test(a, b)
@@ -107,7 +107,7 @@ class OnFolds:
         measures: Sequence[Measure],
         baselines: Mapping[str, Floats] | None = None,
     ) -> Standings:
-        """The first measure decides. A model may lack the others."""
+        """The first metric decides. A model may lack the others."""
         deciding = measures[0]
         return Standings(
             deciding.name,

@@ -16,15 +16,16 @@ from foldwise.core.predictions import Predictions, joined
 from foldwise.experiment.data import take
 from foldwise.experiment.loop import cross_fit
 from foldwise.experiment.outputs import ReadPredictions
+from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.options import InferenceOptions
 from foldwise.learners.incremental import Incremental, SteadyRegressor
 from foldwise.metrics import Metric
 from foldwise.metrics.tally import Share
+from foldwise.report.views import LineChart, Series
 from foldwise.splits.columns import time_ranks
 from foldwise.stats.blocks import FEWEST_BLOCKS, block_length, consecutive_blocks
-from foldwise.studies.compare.evaluate import Settings, evaluate
 from foldwise.studies.findings import Findings, by_name
 from foldwise.studies.labelled import Labelled, behind
-from foldwise.studies.views import LineChart, Series
 
 _DEFAULTS = {"classification": ("sgd", "naive_bayes"), "regression": ("sgd",)}
 _UPDATES = 1_000
@@ -127,7 +128,7 @@ def online(
     Each learner also has a batch twin, fitted afresh on all the past `refits` times (0 for none).
     Intervals come from a bootstrap of blocks, whose length follows the dependence unless `block` gives it.
     """
-    settings = Settings(test="bootstrap", resamples=resamples, seed=seed, confidence=confidence)
+    settings = InferenceOptions(test="bootstrap", resamples=resamples, seed=seed, confidence=confidence)
     table = Labelled.of(X, y, metric, positive, task)
     check_aligned({"the target": y, "the time column": time})
     rows, classes = table.problem.rows, table.read.labels if table.read.classes else None

@@ -6,13 +6,13 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from foldwise.core.estimate import plain
-from foldwise.studies.views import Chart, Table, ThresholdPanel, flat_columns
+from foldwise.report.views import Chart, Table, ThresholdPanel, flat_columns
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Result(ABC):

@@ -18,17 +18,18 @@ from foldwise.core.seeds import derived_seed, generator
 from foldwise.experiment.episodes import Policy, episode_returns, open_environment
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
+from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.standings import Standings, all_pairs
 from foldwise.learners.agents import AGENTS, computed_return
 from foldwise.metrics.custom import custom
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.regression import mean_score
+from foldwise.report.views import Table
 from foldwise.stats.trimmed import interquartile_mean, yuen_paired
-from foldwise.studies.compare.evaluate import Settings, evaluate
 from foldwise.studies.findings import Findings, by_name
-from foldwise.studies.standings import Standings, all_pairs
-from foldwise.studies.views import Table
 
-MEASURES = ("mean_return", "iqm_return")
+METRICS = ("mean_return", "iqm_return")
 _RANDOM_EPISODES = 100
 
 
@@ -103,23 +104,23 @@ def _metrics(deciding: str, scores: Floats) -> list[Metric]:
     zero_or_one = bool(np.isin(scores, (0, 1)).all())
     low, high = (0.0, 1.0) if zero_or_one else (-math.inf, math.inf)
     metrics = [
-        mean_score(MEASURES[0], "higher", low, high, zero_or_one=zero_or_one),
+        mean_score(METRICS[0], "higher", low, high, zero_or_one=zero_or_one),
         custom(
-            lambda _, values: interquartile_mean(values), better="higher", needs="values", name=MEASURES[1]
+            lambda _, values: interquartile_mean(values), better="higher", needs="values", name=METRICS[1]
         ),
     ]
     return sorted(metrics, key=lambda metric: metric.name != deciding)
 
 
-def _with_yuen(standings: Standings, scores: Mapping[str, Floats], settings: Settings) -> Standings:
+def _with_yuen(standings: Standings, scores: Mapping[str, Floats], settings: InferenceOptions) -> Standings:
     """Training runs are few, and a bootstrap of so few gives intervals that are too short."""
     models = {name: dict(row) for name, row in standings.models.items()}
     for name, values in scores.items():
         test = yuen_paired(values, np.zeros(len(values)), settings.question)
         spread = Estimate(test.effect, test.low, test.high, test.method)
         flat = Estimate(test.effect, note="no interval: the middle half of the runs scored the same")
-        models[name][MEASURES[1]] = spread if test.low < test.high else flat
-    if standings.metric != MEASURES[1]:
+        models[name][METRICS[1]] = spread if test.low < test.high else flat
+    if standings.metric != METRICS[1]:
         return replace(standings, models=models)
     pairs = all_pairs(list(scores), lambda a, b: yuen_paired(scores[a], scores[b], settings.question))
     return replace(standings, models=models, pairs=pairs, test_name="Yuen's paired test")
@@ -165,8 +166,8 @@ def rollout(
     Among fixed policies the episode is the unit (1,000 by default). If any agent's training depends on a seed,
     the unit is the training run: there are `runs` of them, each scored by the mean of its episodes (100).
     """
-    settings = Settings(resamples=resamples, seed=seed, confidence=confidence)
-    check_choice("measure of returns", metric, MEASURES)
+    settings = InferenceOptions(resamples=resamples, seed=seed, confidence=confidence)
+    check_choice("metric of returns", metric, METRICS)
     if not isinstance(discount, Real) or not 0 < discount <= 1:
         raise InputError(f"The discount must be above 0 and at most 1; got {quoted(discount)}.")
     named = {name: _agent(name, spec, float(discount)) for name, spec in by_name(agents, "agents").items()}
@@ -189,7 +190,7 @@ def rollout(
     standings = evaluate(units, _metrics(metric, np.array(list(scores.values()))), settings)
     standings = _with_yuen(standings, scores, settings) if by_run else standings
     standings = replace(
-        standings, baselines={"random actions": {MEASURES[0]: Estimate(trial.at_random().mean())}}
+        standings, baselines={"random actions": {METRICS[0]: Estimate(trial.at_random().mean())}}
     )
 
     computed = {

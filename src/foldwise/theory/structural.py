@@ -7,7 +7,7 @@ from foldwise.theory.checks import check_number
 
 
 def structural_risk(empirical_risk: float, complexity: float, strength: float) -> float:
-    """R + λ·J, for any measure of complexity J."""
+    """R + λ·J, for any metric of complexity J."""
     penalty = check_number(strength, "strength", 0) * check_number(complexity, "complexity", 0)
     return check_number(empirical_risk, "The empirical risk") + penalty
 

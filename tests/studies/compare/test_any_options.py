@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import foldwise as fw
-from foldwise.metrics import MEASURES
+from foldwise.metrics import METRICS
 
 TRIALS = 400
 
@@ -27,7 +27,7 @@ def drawn(rng):
         name: kinds[usual if rng.random() < 0.8 else rng.integers(len(kinds))]()
         for name in "abc"[: rng.integers(1, 4)]
     }
-    suited = [name for name, metric in MEASURES.items() if (metric.needs == "values") == (classes == 0)]
+    suited = [name for name, metric in METRICS.items() if (metric.needs == "values") == (classes == 0)]
     choices = {
         "metric": (0.7, rng.choice(suited, rng.integers(1, 3)).tolist()),
         "groups": (0.3, rng.integers(rng.choice([1, 3, 20]), size=rows)),

@@ -27,9 +27,9 @@ def test_a_threshold_chosen_on_noise_is_not_flattered():
 def test_the_verdict_says_when_no_model_beats_a_trivial_rule():
     result = fw.compare(TRUTH, {"poor": POOR}, cost="fn=50,fp=1", threshold=0.5)
     data = result.to_dict()
-    assert data["baselines"]["flag all"]["cost_error"]["value"] == pytest.approx(1 - TRUTH.mean())
-    assert data["baselines"]["flag none"]["cost_error"]["value"] == pytest.approx(50 * TRUTH.mean())
-    assert 'No model beats the trivial rule "flag all"' in data["verdict"]
+    assert data["baselines"]["always positive"]["cost_error"]["value"] == pytest.approx(1 - TRUTH.mean())
+    assert data["baselines"]["always negative"]["cost_error"]["value"] == pytest.approx(50 * TRUTH.mean())
+    assert 'No model beats the trivial rule "always positive"' in data["verdict"]
 
 
 def test_several_classes_are_decided_by_expected_cost():

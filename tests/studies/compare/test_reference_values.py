@@ -1,4 +1,4 @@
-"""compare and the measures against R on real predictions."""
+"""compare and the metrics against R on real predictions."""
 
 import polars as pl
 import pytest

@@ -49,12 +49,12 @@ def folder(tmp_path_factory):
     "design", [[], ["--weight", "w"], ["--group", "g"], ["--weight", "w", "--group", "g"]]
 )
 @pytest.mark.parametrize(
-    "measures", ["accuracy f1 precision log_loss", "roc_auc average_precision", "f1", "r2 mae"]
+    "metrics", ["accuracy f1 precision log_loss", "roc_auc average_precision", "f1", "r2 mae"]
 )
-def test_parts_give_the_result_of_the_whole(cli, folder, measures, design):
-    truth, models = ("number", "c,d") if "r2" in measures else ("y", "a,b")
+def test_parts_give_the_result_of_the_whole(cli, folder, metrics, design):
+    truth, models = ("number", "c,d") if "r2" in metrics else ("y", "a,b")
     options = ["--truth", truth, "--models", models, "--json", "--resamples", 200]
-    options += [*(f"--metric={name}" for name in measures.split()), *design]
+    options += [*(f"--metric={name}" for name in metrics.split()), *design]
     whole, streamed = (cli("compare", folder, *options, *more).json() for more in ([], ["--stream"]))
     assert figures(streamed) == pytest.approx(figures(whole), rel=1e-7)
 
@@ -68,13 +68,13 @@ def test_a_bad_row_is_named_among_all_the_rows(cli, tmp_path):
 
 
 def test_dask_workers_give_the_local_result(cli, folder):
-    frame, measures = dd.from_pandas(TABLE.to_pandas(), npartitions=3), ["roc_auc", "f1"]
-    local = figures(fw.compare(TABLE["y"], TABLE["a", "b"], metric=measures).to_dict())
+    frame, metrics = dd.from_pandas(TABLE.to_pandas(), npartitions=3), ["roc_auc", "f1"]
+    local = figures(fw.compare(TABLE["y"], TABLE["a", "b"], metric=metrics).to_dict())
     with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
         address = cluster.scheduler_address
-        on_frame = fw.compare(frame["y"], frame[["a", "b"]], metric=measures, scheduler=address).to_dict()
+        on_frame = fw.compare(frame["y"], frame[["a", "b"]], metric=metrics, scheduler=address).to_dict()
         options = ["--truth", "y", "--models", "a,b", "--metric=roc_auc", "--metric=f1", "--json"]
         on_files = cli("compare", folder, *options, "--scheduler", address).json()
-    unscheduled = fw.compare(frame["y"], {"a": frame["a"], "b": frame["b"]}, metric=measures).to_dict()
+    unscheduled = fw.compare(frame["y"], {"a": frame["a"], "b": frame["b"]}, metric=metrics).to_dict()
     for result in (on_frame, on_files, unscheduled):
         assert figures(result) == pytest.approx(local, rel=1e-9)

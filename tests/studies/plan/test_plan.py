@@ -131,7 +131,7 @@ def test_it_draws_itself():
             {"y": [0, 1] * 9, "models": dict.fromkeys("ab", [0, 1, 1] * 6), "difference": 0.1},
             "predictions differ",
         ),
-        ({"y": [0, 1] * 9, "models": {"a": [0, 1, 1] * 6}, "rate": 0.9}, "measures it"),
+        ({"y": [0, 1] * 9, "models": {"a": [0, 1, 1] * 6}, "rate": 0.9}, "metrics it"),
         ({"y": fw.plan(width=0.1), "width": 0.1}, "compare"),
     ],
 )

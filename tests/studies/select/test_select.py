@@ -313,7 +313,7 @@ def test_awkward_data_is_adapted_to_with_a_note(y, options, note):
         ({"y": X[:, 0], "metric": "accuracy"}, "do not look like classes"),
         ({"X": X[:3], "y": Y[:3]}, "at least 4 rows"),
         ({"X": "rows.csv"}, "Expected an array"),
-        ({"metric": ["accuracy", "rmse"]}, "rmse is a measure for regression"),
+        ({"metric": ["accuracy", "rmse"]}, "rmse is a metric for regression"),
         ({"y": np.arange(150) % 3, "metric": "f1"}, "f1 is about one class"),
         ({"metric": "cost_error"}, "needs costs"),
         ({"learners": {}}, "no learners"),

@@ -90,14 +90,17 @@ def command(
     from foldwise.cli.output import emit, session
     from foldwise.cli.tagging import Tags, compare_conll
     from foldwise.core.errors import InputError
+    from foldwise.inference.options import InferenceOptions
     from foldwise.metrics import Costs
-    from foldwise.studies.compare.brief import Brief
-    from foldwise.studies.compare.settings import Settings
+    from foldwise.studies.compare.options import CompareOptions
 
     if gate and baseline is None:
         raise InputError("--gate needs --baseline: the model that the others must be no worse than.")
-    settings, costs = Settings(method, test, resamples, seed, confidence), Costs.of(cost) if cost else None
-    brief = Brief(
+    settings, costs = (
+        InferenceOptions(method, test, resamples, seed, confidence),
+        Costs.of(cost) if cost else None,
+    )
+    brief = CompareOptions(
         settings, metric or (), positive, None, _cut(threshold), costs, baseline, margin, target_error, better
     )
     named = Named(

@@ -118,7 +118,7 @@ def command(
         "parameters": _settings(settings or []),
     }
     with session(report):
-        from foldwise.files.experiment import read_training
+        from foldwise.studies.select.from_file import read_training
 
         X, y, columns = read_training(file, target, group, time, drop or (), keep or (), task, encoding)
         given |= {**fixed, **columns, "task": task, "jobs": jobs, "seed": seed, "confidence": confidence}

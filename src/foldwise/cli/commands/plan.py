@@ -33,7 +33,7 @@ def command(
     rows: Annotated[int | None, _count("--rows", "What this many rows can show.")] = None,
     power: Annotated[float, _number("--power", "The chance of finding the difference.")] = 0.8,
     metric: Annotated[
-        str | None, Option("--metric", metavar="M", help="The measure; accuracy by default.")
+        str | None, Option("--metric", metavar="M", help="The metric; accuracy by default.")
     ] = None,
     rate: Annotated[
         str | None, Option("--rate", metavar="X[,Y]", help="The expected score of one model or two.")
@@ -81,13 +81,13 @@ def command(
         if file is not None:
             from foldwise.cli.comparison import Named, compare_files
             from foldwise.cli.tagging import Tags, compare_conll
-            from foldwise.studies.compare.brief import Brief
-            from foldwise.studies.compare.settings import Settings
+            from foldwise.inference.options import InferenceOptions
+            from foldwise.studies.compare.options import CompareOptions
 
             names = options.names_in(models)
             named = Named(truth, names, item, model_column, value, weight, group, None, None, encoding)
-            settings, metrics = Settings(seed=seed, confidence=confidence), [metric] if metric else []
-            brief = Brief(settings, metrics, positive, threshold=threshold, better=better)
+            settings, metrics = InferenceOptions(seed=seed, confidence=confidence), [metric] if metric else []
+            brief = CompareOptions(settings, metrics, positive, threshold=threshold, better=better)
             pilot = (
                 compare_conll([file], named, brief, Tags())
                 if Tags().apply_to(file, metrics)

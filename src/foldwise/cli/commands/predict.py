@@ -25,7 +25,7 @@ def command(
     import os
     import sys
 
-    from foldwise.files.new_rows import as_csv, predictions_for
+    from foldwise.studies.select.new_rows import as_csv, predictions_for
 
     content = as_csv(predictions_for(run, file, keep or (), trust or (), encoding))
     try:

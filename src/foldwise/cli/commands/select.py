@@ -44,7 +44,10 @@ def command(
     inner: Annotated[str | None, Option("--inner", metavar="SCHEME", help="The splits for tuning.")] = None,
     stratify: Annotated[
         bool | None,
-        Option("--stratify/--no-stratify", help="By default classes are stratified, and amounts not."),
+        Option(
+            "--stratify/--no-stratify",
+            help="By default classes are stratified, and a regression target is not.",
+        ),
     ] = None,
     race: Annotated[
         bool | None, Option("--race/--no-race", help="Drop settings that fall behind early (the default).")
@@ -78,8 +81,8 @@ def command(
     from foldwise.cli.output import PAGE_SUFFIXES, command_line, emit, session
     from foldwise.cli.tagging import Tags, select_conll
     from foldwise.experiment.store import RunFolder
-    from foldwise.files.experiment import run_experiment, select_from_file
     from foldwise.studies.select import Selection
+    from foldwise.studies.select.from_file import run_experiment, select_from_file
 
     given: dict[str, Any] = {
         "target": target,

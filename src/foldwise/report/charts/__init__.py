@@ -1,1 +1,1 @@
-"""One file for each kind of chart in `studies.views`."""
+"""One file for each kind of chart in `report.views`."""

@@ -9,10 +9,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from foldwise.report import wording
 from foldwise.report.charts import canvas
 from foldwise.report.palette import GREY, PALE, Palette
-from foldwise.studies import wording
-from foldwise.studies.views import IntervalChart, IntervalRow
+from foldwise.report.views import IntervalChart, IntervalRow
 
 _NARROWEST_PLOT = 2.3
 _MOST_POINTS = 200

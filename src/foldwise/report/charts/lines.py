@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from foldwise.report.charts import canvas
 from foldwise.report.palette import GREY, INK, Palette
-from foldwise.studies.views import LineChart, Series
+from foldwise.report.views import LineChart, Series
 
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (7, 2)), (0, (3, 1, 1, 1, 1, 1)))
 _SHAPES = "oDs^vPX<"

@@ -7,7 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgb
 
 from foldwise.report.charts import canvas
 from foldwise.report.palette import FAINT, INK, Palette
-from foldwise.studies.views import MatrixChart
+from foldwise.report.views import MatrixChart
 
 _MOST_WRITTEN = 14
 _MOST_NAMED = 40

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 
 from foldwise.report.charts import canvas
 from foldwise.report.palette import FAINT, GREY, INK, Palette
-from foldwise.studies.views import RankChart
+from foldwise.report.views import RankChart
 
 _MOST_CLASSIC = 14
 # In inches.

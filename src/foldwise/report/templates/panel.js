@@ -19,7 +19,7 @@
     .sort((a, b) => ratioOf(a) - ratioOf(b));
   let costs = given;
 
-  // Points run from flag-none to flag-all, so the last holds the class totals.
+  // Points run from always negative to always positive, so the last holds the class totals.
   function countsAt(model, point) {
     const tp = model.tp[point];
     const fp = model.fp[point];
@@ -47,7 +47,7 @@
       const threshold = model.thresholds[point];
       const texts = {
         name: model.name,
-        threshold: threshold === null ? (point ? "flag all" : "flag none") : digits(threshold, 6),
+        threshold: threshold === null ? (point ? "always positive" : "always negative") : digits(threshold, 6),
         tp: count(tp),
         fp: count(fp),
         fn: count(fn),
@@ -77,8 +77,8 @@
     costs = steps[ratio.valueAsNumber];
     byId("fn-cost").textContent = digits(costs.fn, 6);
     byId("fp-cost").textContent = digits(costs.fp, 6);
-    byId("flag-none").textContent = digits(countsAt(model, 0).cost, 4);
-    byId("flag-all").textContent = digits(countsAt(model, model.tp.length - 1).cost, 4);
+    byId("always negative").textContent = digits(countsAt(model, 0).cost, 4);
+    byId("always positive").textContent = digits(countsAt(model, model.tp.length - 1).cost, 4);
     resets.forEach((reset) => reset());
   }
 

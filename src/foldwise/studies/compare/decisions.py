@@ -11,12 +11,12 @@ from foldwise.core.inputs import frozen
 from foldwise.core.labels import which_is_positive
 from foldwise.core.predictions import Predictions
 from foldwise.core.scores import why_not_probabilities
+from foldwise.inference.passes import Chunk, Design
 from foldwise.metrics.cost import Costs
 from foldwise.metrics.curves import has_both_sides
 from foldwise.metrics.metric import absent_class
 from foldwise.metrics.thresholds import Threshold, flagged_out_of_fold, goal_for, threshold_for
 from foldwise.splits import KFold, as_splits
-from foldwise.studies.compare.passes import Chunk, Design
 
 _FOLDS = 10
 

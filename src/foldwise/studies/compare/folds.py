@@ -13,20 +13,20 @@ from foldwise.core.errors import InputError, check_choice, quoted
 from foldwise.core.estimate import Estimate
 from foldwise.core.labels import Labels, rows_by_code
 from foldwise.core.predictions import Predictions
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk
+from foldwise.inference.standings import Scores, Standings, all_pairs
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats import folds as fold_t
 from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
 from foldwise.stats.intervals import proportion
 from foldwise.stats.result import TestResult
-from foldwise.studies.compare.passes import Chunk
-from foldwise.studies.compare.settings import Settings
-from foldwise.studies.standings import Scores, Standings, all_pairs
 
 
 @dataclass(frozen=True)
 class FoldScores:
-    """`values[model][measure]` has an entry per fold."""
+    """`values[model][metric]` has an entry per fold."""
 
     names: Sequence[str]
     values: Mapping[str, Mapping[str, Floats]]
@@ -68,10 +68,10 @@ def over_folds(
     pooled: Standings,
     metrics: Sequence[Metric],
     scores: FoldScores,
-    settings: Settings,
+    settings: InferenceOptions,
     baselines: Sequence[Scores],
 ) -> Standings:
-    """Means over the folds, for each measure that every fold has for every model; the others stay pooled.
+    """Means over the folds, for each metric that every fold has for every model; the others stay pooled.
 
     `baselines` are the trivial rules' scores on each fold, where those differ from their pooled ones.
     """

@@ -11,28 +11,28 @@ from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import check_aligned
 from foldwise.core.labels import Labels, as_labels, rows_by_code
-from foldwise.metrics import MEASURES
+from foldwise.inference.baselines import constants_of, scores_of_constants
+from foldwise.inference.fixed_models import evaluation
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk, Design, run_on
+from foldwise.inference.standings import Scores
+from foldwise.inference.unit_counts import count_units
+from foldwise.inference.unit_scores import unit_scores
+from foldwise.metrics import METRICS
 from foldwise.metrics.metric import Metric
 from foldwise.stats.binomial import binomial_test
 from foldwise.stats.fold_tests import FOLD_TESTS
 from foldwise.stats.friedman import cochran_q
 from foldwise.stats.result import TestResult
 from foldwise.stats.ttests import one_sample_t
-from foldwise.studies.compare.baselines import constants_of, scores_of_constants
-from foldwise.studies.compare.brief import Brief, Columns, interpret
-from foldwise.studies.compare.census import census_of
 from foldwise.studies.compare.decisions import decide
-from foldwise.studies.compare.evaluate import evaluation
 from foldwise.studies.compare.folds import check_folds, fold_scores, is_complete, over_folds
-from foldwise.studies.compare.passes import Chunk, Design, run_on
+from foldwise.studies.compare.options import Columns, CompareOptions, interpret
 from foldwise.studies.compare.result import Comparison
-from foldwise.studies.compare.settings import Settings
-from foldwise.studies.compare.unit_scores import unit_scores
-from foldwise.studies.standings import Scores
 
 
 def compare_columns(
-    columns: Columns, brief: Brief, by: Column | None = None, folds: Column | None = None
+    columns: Columns, brief: CompareOptions, by: Column | None = None, folds: Column | None = None
 ) -> Comparison:
     names, meaning = list(columns.outputs), interpret(columns, brief)
     whole, notes = meaning.chunk(columns), meaning.reading.notes
@@ -100,7 +100,7 @@ def _taken(labels: Labels | None, rows: Column) -> Labels | None:
 
 
 def _compared(
-    names: Sequence[str], metrics: Sequence[Metric], whole: Chunk, folds: Labels | None, brief: Brief
+    names: Sequence[str], metrics: Sequence[Metric], whole: Chunk, folds: Labels | None, brief: CompareOptions
 ) -> Comparison:
     design, settings = Design.of(whole), brief.settings
     pooled = run_on(
@@ -143,17 +143,17 @@ def _baselines_by_fold(
     """A constant's R² on one fold can be far from its pooled one, so it is scored as the models are."""
     if whole.models[0].classes or not result.standings.baselines:
         return []
-    constants = constants_of(metrics, result.design, run_on(census_of(result.design), whole))
+    constants = constants_of(metrics, result.design, run_on(count_units(result.design), whole))
     parts = (whole.subset(rows) for rows in rows_by_code(folds.codes))
     return [run_on(scores_of_constants(metrics, Design.of(part), constants), part) for part in parts]
 
 
 def _against_target(
-    names: Sequence[str], whole: Chunk, folds: Labels | None, target: float, settings: Settings
+    names: Sequence[str], whole: Chunk, folds: Labels | None, target: float, settings: InferenceOptions
 ) -> dict[str, TestResult]:
     if not whole.models[0].has("labels"):
         raise InputError("A target error is a share of wrong labels, so it needs a classification problem.")
-    error = MEASURES["error"]
+    error = METRICS["error"]
     asked: dict[str, Any] = {"alternative": "greater", "confidence": settings.confidence}
     if folds and (scores := fold_scores(names, [error], whole, folds)):
         share = 1 / (len(scores.names) - 1)

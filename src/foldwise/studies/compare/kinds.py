@@ -1,4 +1,4 @@
-"""What kind of problem some columns pose, where no measure says so.
+"""What kind of problem some columns pose, where no metric says so.
 
 Only the first rows and the set of distinct values decide, so that a file read in parts gets the same answer.
 """
@@ -46,7 +46,7 @@ def _are_classes(truth: Floats, outputs: Sequence[Floats], notes: list[str]) -> 
         ("classes", "rmse for regression") if classes else ("measurements", "accuracy for classes")
     )
     notes.append(
-        f"The truth's numbers were read as {read_as}. If that is wrong, name a measure, such as {instead}."
+        f"The truth's numbers were read as {read_as}. If that is wrong, name a metric, such as {instead}."
     )
     return classes
 

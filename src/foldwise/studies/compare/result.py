@@ -10,21 +10,22 @@ import numpy as np
 from foldwise.core.errors import InputError, check_choice, counted, listed
 from foldwise.core.predictions import Predictions
 from foldwise.core.scores import why_not_probabilities
+from foldwise.inference.passes import Chunk, Design
+from foldwise.inference.standings import Standings
 from foldwise.metrics.curves import Curve
 from foldwise.metrics.matrices import ConfusionMatrix
 from foldwise.metrics.thresholds import Threshold
+from foldwise.report import wording
+from foldwise.report.views import Chart, Table, ThresholdPanel
 from foldwise.stats.result import TestResult
-from foldwise.studies import wording
+from foldwise.studies import standings_views
 from foldwise.studies.compare import tables
-from foldwise.studies.compare.brief import Brief
-from foldwise.studies.compare.charts import PredictionCharts
 from foldwise.studies.compare.dominance import CostRange, cost_ranges, enclosures, sentence_on
 from foldwise.studies.compare.folds import FoldScores
-from foldwise.studies.compare.margin import Gate
-from foldwise.studies.compare.passes import Chunk, Design
+from foldwise.studies.compare.gate import Gate
+from foldwise.studies.compare.options import CompareOptions
+from foldwise.studies.prediction_charts import PredictionCharts
 from foldwise.studies.result import Result
-from foldwise.studies.standings import Standings
-from foldwise.studies.views import Chart, Table, ThresholdPanel
 
 _FIXED_MODELS = "The intervals take the models as given: they leave out the variance of training them."
 # Curves and calibration cost more than the verdict, so past this many predictions only a page or a chart has them.
@@ -37,7 +38,7 @@ class Comparison(Result):
     """`load` gives all the rows, where they fit in memory."""
 
     standings: Standings
-    brief: Brief
+    brief: CompareOptions
     design: Design
     load: Callable[[], Chunk] | None
     notes: list[str] = field(default_factory=list)
@@ -48,7 +49,7 @@ class Comparison(Result):
     omnibus: TestResult | None = None
     target_tests: Mapping[str, TestResult] = field(default_factory=dict)
 
-    models = property(lambda self: self.standings.models, doc="Each model's `Estimate` of each measure.")
+    models = property(lambda self: self.standings.models, doc="Each model's `Estimate` of each metric.")
     pairs = property(lambda self: self.standings.pairs)
     best = property(lambda self: self.standings.best)
     tied = property(lambda self: self.standings.tied)
@@ -97,7 +98,7 @@ class Comparison(Result):
     def confusion_matrix(self, model: str | None = None) -> ConfusionMatrix:
         _, rows = self._rows_of(model)
         if not rows.has("labels"):
-            raise InputError("A confusion matrix needs labels: ask for a measure such as accuracy.")
+            raise InputError("A confusion matrix needs labels: ask for a metric such as accuracy.")
         return ConfusionMatrix.of(rows)
 
     @cached_property
@@ -122,18 +123,18 @@ class Comparison(Result):
         return list(self.standings.models)
 
     def verdict(self) -> Sequence[str]:
-        return [*self.standings.sentences(), *([self.gate.sentence()] if self.gate else [])]
+        return [*standings_views.sentences(self.standings), *([self.gate.sentence()] if self.gate else [])]
 
     def remarks(self) -> Sequence[str]:
-        notes = [*self.notes, *tables.notes_on(self.standings)]
+        notes = [*self.notes, *standings_views.notes_on(self.standings)]
         for name, (_, standings) in self.subgroups.items():
-            notes += [f"In {name}: {note}" for note in tables.notes_on(standings)]
+            notes += [f"In {name}: {note}" for note in standings_views.notes_on(standings)]
         if self._small and self.dominance:
             notes.append(sentence_on(*self.dominance))
         return list(dict.fromkeys([*notes, *([_FIXED_MODELS] if self.pooled is None else [])]))
 
     def tables(self) -> Sequence[Table]:
-        shown = self.standings.tables()
+        shown = standings_views.tables(self.standings)
         shown += [tables.of_gate(self.gate)] if self.gate else []
         shown += [tables.of_thresholds(self.thresholds)] if self.thresholds else []
         shown += [tables.of_targets(self.target_tests, self.brief.target_error)] if self.target_tests else []
@@ -149,9 +150,13 @@ class Comparison(Result):
         points = self.folds and {
             name: row[standings.metric].tolist() for name, row in self.folds.values.items()
         }
-        charts: list[Chart] = [standings.score_chart(points or None)]
+        charts: list[Chart] = [standings_views.score_chart(standings, points or None)]
         charts += (
-            [standings.difference_chart(self.brief.margin, self.gate.baseline if self.gate else None)]
+            [
+                standings_views.difference_chart(
+                    standings, self.brief.margin, self.gate.baseline if self.gate else None
+                )
+            ]
             if standings.pairs
             else []
         )
@@ -226,9 +231,9 @@ class Comparison(Result):
 
 def _exported(chosen: Threshold) -> dict[str, Any]:
     rule = (
-        "flag none"
+        "always negative"
         if chosen.threshold == np.inf
-        else "flag all"
+        else "always positive"
         if chosen.threshold == -np.inf
         else "score >= threshold"
     )

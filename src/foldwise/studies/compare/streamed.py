@@ -14,11 +14,11 @@ from foldwise.core.inputs import as_array, as_numbers, frozen
 from foldwise.core.labels import as_labels, recoded
 from foldwise.core.progress import progress
 from foldwise.experiment.parts import part_map
+from foldwise.inference.fixed_models import evaluation
+from foldwise.inference.passes import Chunk, Design, Kept, Plan, Request, added, run, together, whole_of
 from foldwise.metrics.metric import Metric
-from foldwise.studies.compare.brief import Brief, Columns, Interpretation, interpret
-from foldwise.studies.compare.evaluate import evaluation
 from foldwise.studies.compare.kinds import FIRST_ROWS
-from foldwise.studies.compare.passes import Chunk, Design, Kept, Plan, Request, added, run, together, whole_of
+from foldwise.studies.compare.options import Columns, CompareOptions, Interpretation, interpret
 from foldwise.studies.compare.result import Comparison
 
 # Up to this many predictions are loaded for curves, if a page or a chart asks for them.
@@ -108,7 +108,7 @@ class _Reader:
         )
 
 
-def compare_parts(parts: Sequence[Any], brief: Brief, scheduler: str | None = None) -> Comparison:
+def compare_parts(parts: Sequence[Any], brief: CompareOptions, scheduler: str | None = None) -> Comparison:
     """Each part is a function that gives `Columns` of Polars series, or a Dask `delayed` of them."""
     if isinstance(brief.threshold, str) or brief.target_error is not None:
         raise InputError("A threshold goal or a target error needs all the rows in memory.")

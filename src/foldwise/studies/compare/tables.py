@@ -1,33 +1,21 @@
 """The tables and notes that `compare` adds to the standings."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
+from foldwise.inference.standings import Standings
 from foldwise.metrics.thresholds import Threshold
+from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
 from foldwise.stats.result import TestResult
+from foldwise.studies import standings_views
 from foldwise.studies.compare.dominance import CostRange
 from foldwise.studies.compare.folds import FoldScores
-from foldwise.studies.compare.margin import Gate
-from foldwise.studies.standings import Standings
-from foldwise.studies.views import Cell, IntervalChart, IntervalRow, PValue, Table
+from foldwise.studies.compare.gate import Gate
 
 Subgroups = Mapping[str, tuple[int, Standings]]
 _MOST_CHART_ROWS = 60
-
-
-def notes_on(standings: Standings) -> list[str]:
-    """The notes on single estimates, each once, with the models that it is about."""
-    about = defaultdict(list)
-    for name, row in standings.models.items():
-        for metric, estimate in row.items():
-            if estimate.note:
-                about[metric, estimate.note].append(name)
-    return [
-        f"{metric} of {listed(names, 3, quote=False)}: {note}." for (metric, note), names in about.items()
-    ]
 
 
 def of_gate(gate: Gate) -> Table:
@@ -69,7 +57,10 @@ def of_subgroups(subgroups: Subgroups) -> list[Table]:
     scores: list[list[Cell]] = []
     pairs: list[list[Cell]] = []
     for name, (rows, standings) in subgroups.items():
-        score_table, pair_table = standings.score_table(), standings.pair_table()
+        score_table, pair_table = (
+            standings_views.score_table(standings),
+            standings_views.pair_table(standings),
+        )
         scores += [[name, rows, *row] for row in score_table.rows[: len(standings.models)]]
         pairs += [[name, *row] for row in pair_table.rows]
     tables = [Table("Scores by subgroup", ["subgroup", "rows", *score_table.columns], scores)]
@@ -118,7 +109,10 @@ def of_cost_ranges(ranges: Sequence[CostRange]) -> Table:
     return Table(
         "Who costs least",
         ["cost of a miss / cost of a false alarm", "model"],
-        [[span.phrase(), listed(span.models, quote=False) or "flag all or none"] for span in ranges],
+        [
+            [span.phrase(), listed(span.models, quote=False) or "always positive or negative"]
+            for span in ranges
+        ],
         caption="Each model at its best threshold on these rows. This describes the sample, and is not a test.",
         brief=False,
     )

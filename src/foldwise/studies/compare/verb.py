@@ -6,11 +6,11 @@ from typing import Any
 from foldwise.core.arrays import Column, Label
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import library_of, named_columns
+from foldwise.inference.options import InferenceOptions
 from foldwise.metrics import Costs, MetricLike
-from foldwise.studies.compare.brief import Brief, Columns
 from foldwise.studies.compare.in_memory import compare_columns
+from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
-from foldwise.studies.compare.settings import Settings
 from foldwise.studies.tagging.compare import compare_taggers
 from foldwise.studies.tagging.scoring import is_tagging
 
@@ -44,7 +44,7 @@ def compare(
 
     y:            the truth; or None, with `better`, if the models' columns are already scores per item
     models:       a dict or data frame of predictions by name: labels, scores, a table of scores per class, or numbers
-    metric:       one measure or several, of which the first decides; by default, those that suit the predictions
+    metric:       one metric or several, of which the first decides; by default, those that suit the predictions
     positive:     the positive class, unless the labels are a pair such as 0/1 or no/yes
     classes:      the class of each column of a probability matrix, if not in sorted order
     weights:      sampling weights
@@ -57,15 +57,15 @@ def compare(
     target_error: test each model's error rate against this
     scheme:       for tagged sentences: "conlleval" (the default), or strict "IOB2", "IOBES" or "BILOU"
     method:       of the intervals: "auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong" or "t"
-    test:         of the pairs, if not the one that suits the measure and the design
+    test:         of the pairs, if not the one that suits the metric and the design
     scheduler:    the address of a Dask scheduler, for the columns of a Dask data frame
     """
-    settings = Settings(method, test, resamples, seed, confidence)
+    settings = InferenceOptions(method, test, resamples, seed, confidence)
     metrics: list[Any] = (
         [] if metric is None else list(metric) if isinstance(metric, list | tuple) else [metric]
     )
     priced = None if cost is None else Costs.of(cost)
-    brief = Brief(
+    brief = CompareOptions(
         settings, metrics, positive, classes, threshold, priced, baseline, margin, target_error, better
     )
     if library_of(y) != "dask" and (scheme is not None or is_tagging(y, metrics)):

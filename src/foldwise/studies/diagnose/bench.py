@@ -1,4 +1,4 @@
-"""The rows, the splits and the measure on which every variant of a learner is scored."""
+"""The rows, the splits and the metric on which every variant of a learner is scored."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -21,14 +21,14 @@ from foldwise.experiment.outputs import Reader, ReadPredictions
 from foldwise.experiment.scoring import needed_output, too_small
 from foldwise.learners.learner import Learner, Setting
 from foldwise.metrics import Metric
+from foldwise.report import wording
+from foldwise.report.views import Series
 from foldwise.splits import Splits
 from foldwise.stats.result import TestResult
-from foldwise.studies import wording
 from foldwise.studies.on_folds import FoldInference
-from foldwise.studies.views import Series
 
 Pairs = Iterable[tuple[Indices, Indices]]
-# Measures that can be scored on a test set however small.
+# Metrics that can be scored on a test set however small.
 ROW_MEANS = ("error", "accuracy", "mse", "mae", "mape", "log_loss", "brier")
 
 
@@ -133,7 +133,7 @@ class Bench:
             if isinstance(score, Undefined):
                 raise InputError(
                     f"{self.metric.name} is undefined in split {split + 1:,}: {score.reason}. "
-                    "Use fewer folds, or another measure."
+                    "Use fewer folds, or another metric."
                 )
         return np.array(scores, dtype=np.float64)
 

@@ -11,12 +11,12 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.estimate import Estimate
 from foldwise.learners.learner import Learner, Setting, short_name
+from foldwise.report.views import LineChart, Marker, Series, Table
 from foldwise.splits import Splits
 from foldwise.studies.diagnose.bench import Bench, banded
 from foldwise.studies.diagnose.knobs import named, shown
 from foldwise.studies.diagnose.part import Part, part_of
 from foldwise.studies.diagnose.variance import decompositions, part_names
-from foldwise.studies.views import LineChart, Marker, Series, Table
 
 _ROWS_SHOWN = 16
 

@@ -11,9 +11,9 @@ from foldwise import theory
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.learners.learner import Learner, Setting, describe
+from foldwise.report.views import Cell, LineChart, Marker, Series, Table
 from foldwise.studies.diagnose.bench import Bench, banded
 from foldwise.studies.diagnose.part import Part, part_of
-from foldwise.studies.views import Cell, LineChart, Marker, Series, Table
 from foldwise.theory.models import likelihood_kind
 
 TITLES = {

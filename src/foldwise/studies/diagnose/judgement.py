@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from foldwise.core.estimate import Estimate
+from foldwise.report import wording
 from foldwise.stats.result import TestResult
-from foldwise.studies import wording
 from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.remedies import Remedy
 

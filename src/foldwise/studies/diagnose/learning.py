@@ -10,12 +10,12 @@ from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import as_numbers
 from foldwise.learners.learner import Learner
+from foldwise.report import wording
+from foldwise.report.views import LineChart, Series, Table
 from foldwise.splits.columns import time_ranks
 from foldwise.splits.units import Units
-from foldwise.studies import wording
 from foldwise.studies.diagnose.bench import Bench, banded
 from foldwise.studies.diagnose.part import Part, part_of
-from foldwise.studies.views import LineChart, Series, Table
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 0.7, 1.0)
 _FEWEST_ROWS = 8

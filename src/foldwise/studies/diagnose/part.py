@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from foldwise.report.views import Chart, Table
 from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.result import Result
-from foldwise.studies.views import Chart, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,11 +13,11 @@ from foldwise.core.errors import InputError, counted, listed
 from foldwise.core.inputs import as_numbers
 from foldwise.experiment.data import take
 from foldwise.learners.learner import Learner
+from foldwise.report.views import LineChart, Series, Table
 from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_ending
 from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.complexity import Curve
 from foldwise.studies.diagnose.part import Part, part_of
-from foldwise.studies.views import LineChart, Series, Table
 
 _NAMED_LINES, _GREY_LINES, _LISTED = 8, 40, 200
 

@@ -22,7 +22,7 @@ from foldwise.splits.columns import time_ranks
 from foldwise.splits.splits import count_rows
 from foldwise.studies.diagnose.bench import ROW_MEANS, Bench
 from foldwise.studies.select.design import own_table, runs_forward
-from foldwise.studies.select.target import Target, as_target, measures_for, metrics_in
+from foldwise.studies.target import Target, as_target, metrics_for, metrics_in
 
 _FEWEST_ROWS = 8
 
@@ -84,7 +84,7 @@ def set_up(
     for_classes: str = "error",
     unsupervised: bool = False,
 ) -> Setup:
-    """`specs` are the learners, which may decide the task. `for_classes` is the default measure there."""
+    """`specs` are the learners, which may decide the task. `for_classes` is the default metric there."""
     for name in options.keys() - Options.__annotations__.keys():
         raise unknown("option", name, Options.__annotations__)
     seed, jobs = check_count(options.get("seed", 0), "The seed", least=0), options.get("jobs", -1)
@@ -99,7 +99,7 @@ def set_up(
     if (rows := count_rows(X)) < _FEWEST_ROWS:
         raise InputError(f"A diagnosis takes at least {_FEWEST_ROWS} rows; got {rows}.")
     if len(asked) > 1:
-        raise InputError(f"A diagnosis uses one measure; got {len(asked)}.")
+        raise InputError(f"A diagnosis uses one metric; got {len(asked)}.")
     if y is None and unsupervised:
         target = Target(np.zeros(rows), (), None, [])
         metric = replace(find_metric("mse"), name="negative log-likelihood", bounds=(-np.inf, np.inf))
@@ -108,7 +108,7 @@ def set_up(
     else:
         target = as_target(y, options.get("task"), options.get("positive"), asked, list(map(tasks_of, specs)))
         usual = metrics_in(for_classes if target.classes else "mse")
-        (metric,) = measures_for(asked or usual, target.classes, target.positive, None)
+        (metric,) = metrics_for(asked or usual, target.classes, target.positive, None)
     labels = as_labels(target.y, "the target") if target.classes else None
     groups = None if groups is None else as_labels(groups, "the groups")
     stamps, scheme = None if time is None else time_ranks(time), options.get("splits")
@@ -116,7 +116,7 @@ def set_up(
     splits = splits_for(scheme, X, target.y, labels is not None, groups, stamps, seed)
     if stamps is None and runs_forward(scheme, splits):
         stamps = np.arange(rows, dtype=np.int32)
-    # Which class is positive matters to few measures.
+    # Which class is positive matters to few metrics.
     notes = [note for note in target.notes if metric.needs_positive or "positive class" not in note]
     data, confidence = Data(X, None if y is None else target.y), options.get("confidence", 0.95)
     bench = Bench(

@@ -11,13 +11,13 @@ from foldwise.core.inputs import check_count
 from foldwise.core.limits import check_limit
 from foldwise.learners.epochs import EpochByEpoch
 from foldwise.learners.learner import Learner
-from foldwise.studies import wording
+from foldwise.report import wording
+from foldwise.report.views import LineChart, Series, Table
 from foldwise.studies.diagnose.anatomy import core_of, with_core
 from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.complexity import Curve
 from foldwise.studies.diagnose.knobs import length_parameter, runs_in_epochs
 from foldwise.studies.diagnose.part import Part, part_of
-from foldwise.studies.views import LineChart, Series, Table
 
 _MOST_EPOCHS, _EVERY_EPOCH, _REFITS = 100_000, 200, 12
 _NEAR = 0.01

@@ -15,12 +15,12 @@ from foldwise.core.threads import cores, thread_map
 from foldwise.experiment.executors import cores_for, one_thread
 from foldwise.learners.learner import Learner, Setting
 from foldwise.learners.resampled import shortcut_for
+from foldwise.report import wording
+from foldwise.report.views import IntervalChart, IntervalRow, Table
 from foldwise.splits import Bootstrap, HoldOut, Splits
 from foldwise.splits.layouts import Listed
-from foldwise.studies import wording
 from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.part import Part, part_of
-from foldwise.studies.views import IntervalChart, IntervalRow, Table
 from foldwise.theory import Decomposition, decompose
 
 _LATEST_SHARE = 0.25

@@ -11,6 +11,8 @@ from foldwise.core.errors import InputError, check_choice
 from foldwise.core.inputs import check_aligned, check_count
 from foldwise.learners.augmented import Augment
 from foldwise.learners.learner import Learner
+from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
+from foldwise.studies.audit import audit
 from foldwise.studies.diagnose import remedies as trying
 from foldwise.studies.diagnose.anatomy import core_of, inputs_of
 from foldwise.studies.diagnose.bench import Bench, as_estimate
@@ -21,8 +23,6 @@ from foldwise.studies.diagnose.learning import learning_part
 from foldwise.studies.diagnose.part import Part, part_of
 from foldwise.studies.diagnose.setup import Options, set_up
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
-from foldwise.studies.select.audit import audit
-from foldwise.studies.views import Cell, IntervalChart, IntervalRow, PValue, Table
 
 
 def diagnose(

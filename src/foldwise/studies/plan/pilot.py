@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
+from foldwise.report import wording
 from foldwise.stats.mcnemar import McNemar
 from foldwise.stats.power import mcnemar_power, t_power
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import boundary
-from foldwise.studies import wording
 from foldwise.studies.plan.forecast import Forecast, Power, Width, width_of_mean, width_of_proportion
 
 if TYPE_CHECKING:

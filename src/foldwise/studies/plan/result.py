@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.errors import counted
-from foldwise.studies import wording
+from foldwise.report import wording
+from foldwise.report.views import Cell, Chart, LineChart, Marker, Series, Table
 from foldwise.studies.plan.forecast import Forecast
 from foldwise.studies.result import Result
-from foldwise.studies.views import Cell, Chart, LineChart, Marker, Series, Table
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class Plan(Result):
             if self.forecast.power
             else {}
         )
-        return {"Measure": self.forecast.metric, **test}
+        return {"Metric": self.forecast.metric, **test}
 
     def contents(self) -> dict[str, Any]:
         goals = self.goals

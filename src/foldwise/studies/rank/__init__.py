@@ -1,6 +1,6 @@
 """Ranks, tests and diagrams for a table of algorithms' scores."""
 
 from foldwise.studies.rank.result import Ranking
-from foldwise.studies.rank.study import rank
+from foldwise.studies.rank.verb import rank
 
 __all__ = ["Ranking", "rank"]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from foldwise.core.errors import counted
 from foldwise.core.version import VERSION
+from foldwise.report import wording
 from foldwise.stats.result import TestResult
-from foldwise.studies import wording
 from foldwise.studies.rank.posthoc import SELF_ADJUSTING, Posthoc
 from foldwise.studies.rank.scores import Scores
 

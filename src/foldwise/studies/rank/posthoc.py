@@ -13,6 +13,7 @@ from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice, counted
 from foldwise.core.progress import progress
 from foldwise.core.threads import blocks
+from foldwise.inference.standings import Pair
 from foldwise.stats.adjust import holm
 from foldwise.stats.differences import Differences
 from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
@@ -22,7 +23,6 @@ from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import signed_rank_tests
 from foldwise.studies.rank.design import Splitting
 from foldwise.studies.rank.scores import Scores
-from foldwise.studies.standings import Pair
 
 # Each name's phrase ends a sentence.
 POSTHOC = {

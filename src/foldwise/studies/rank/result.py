@@ -9,10 +9,12 @@ import numpy as np
 
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import counted, listed
+from foldwise.report import wording
+from foldwise.report.views import Chart, RankChart, Table
 from foldwise.stats.bayesian import Posterior
 from foldwise.stats.nemenyi import critical_difference
 from foldwise.stats.result import TestResult
-from foldwise.studies import wording
+from foldwise.studies import standings_views
 from foldwise.studies.rank import tables
 from foldwise.studies.rank.groups import groups_of
 from foldwise.studies.rank.methods import methods_of
@@ -20,7 +22,6 @@ from foldwise.studies.rank.posthoc import ON_RANKS, SELF_ADJUSTING, Posthoc, why
 from foldwise.studies.rank.scores import Scores
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
 from foldwise.studies.result import Result
-from foldwise.studies.views import Chart, RankChart, Table
 
 _WEIGH_SIZES = ("wilcoxon", "permutation", "paired_t", "bayesian")
 
@@ -189,10 +190,9 @@ class Ranking(Result):
             caption=f"Joined models were not shown to differ by {standings.test_name}, "
             f"at the {wording.percent(1 - standings.confidence)} level.{scope}",
         )
-        return [
-            diagram,
-            *([] if name in ON_RANKS else [standings.difference_chart(self.posthoc.rope, standings.control)]),
-        ]
+        if name in ON_RANKS:
+            return [diagram]
+        return [diagram, standings_views.difference_chart(standings, self.posthoc.rope, standings.control)]
 
     def facts(self) -> Mapping[str, str]:
         paragraph, _, references = self.methods().partition("\n\n")

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import listed
+from foldwise.inference.standings import Standings
 from foldwise.stats.friedman import counted_exactly, friedman_of, iman_davenport_of, is_countable
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
-from foldwise.studies.standings import Standings
 
 OMNIBUS_NAMES = {
     "friedman": "Friedman's χ²",

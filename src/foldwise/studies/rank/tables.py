@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations, groupby
 
+from foldwise.report import wording
+from foldwise.report.views import Cell, PValue, Table
 from foldwise.stats.bayesian import Posterior
 from foldwise.stats.result import TestResult
-from foldwise.studies import wording
 from foldwise.studies.rank.posthoc import ON_RANKS, SELF_ADJUSTING, Posthoc
 from foldwise.studies.rank.scores import Scores
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
-from foldwise.studies.views import Cell, PValue, Table
 
 # Wins, ties and losses of the first model against the second.
 Records = Mapping[tuple[str, str], tuple[int, int, int]]

@@ -3,6 +3,6 @@
 from foldwise.studies.select.final import saved_model
 from foldwise.studies.select.result import Selection
 from foldwise.studies.select.stored import load, predict
-from foldwise.studies.select.study import select
+from foldwise.studies.select.verb import select
 
 __all__ = ["Selection", "load", "predict", "saved_model", "select"]

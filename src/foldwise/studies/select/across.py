@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldwise.core.errors import InputError, listed
+from foldwise.report.views import Chart, Table
 from foldwise.studies.rank import rank
 from foldwise.studies.result import Result
 from foldwise.studies.select.result import Selection
-from foldwise.studies.views import Chart, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +57,7 @@ class AcrossDataSets(Result):
 def across_data_sets(selections: Mapping[str, Selection]) -> AcrossDataSets:
     standings = [one.standings for one in selections.values()]
     if len(metrics := dict.fromkeys(one.metric for one in standings)) > 1:
-        raise InputError(f"Ranks need one measure on all data sets; got {listed(metrics)}.")
+        raise InputError(f"Ranks need one metric on all data sets; got {listed(metrics)}.")
     entered = dict.fromkeys(name for one in selections.values() for name in one.run.outcomes)
     complete = [
         n for n in entered if all(n in one.models and not math.isnan(one.value(n)) for one in standings)

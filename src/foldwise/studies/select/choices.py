@@ -11,7 +11,7 @@ from foldwise.core.errors import counted
 from foldwise.core.estimate import plain
 from foldwise.experiment.fits import Fits
 from foldwise.learners.learner import Setting, describe, short_name
-from foldwise.studies.views import Cell, LineChart, Marker, Series, Table
+from foldwise.report.views import Cell, LineChart, Marker, Series, Table
 
 _MOST_LINES = 8
 

@@ -13,7 +13,7 @@ from foldwise.learners.catalogue import DEFAULTS, Problem, learner_of
 from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits
 from foldwise.stats import folds
 from foldwise.stats.fold_tests import FOLD_TESTS, HALVINGS, check_design, design_for
-from foldwise.studies.select.target import Target
+from foldwise.studies.target import Target
 
 
 def own_table(X: Any) -> Any:

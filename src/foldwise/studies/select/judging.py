@@ -14,18 +14,19 @@ from foldwise.core.ties import difference
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fits import Fits
 from foldwise.experiment.scoring import BLOCKS, blocks_of, needed_output, pooled_scores, too_small
+from foldwise.inference.baselines import baselines_of
+from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk, Design, run_on
+from foldwise.inference.standings import Scores, Standings, all_pairs
+from foldwise.inference.unit_counts import count_units
 from foldwise.metrics import Metric
 from foldwise.splits import HalfSplits, parse_scheme
 from foldwise.stats.fold_tests import FOLD_TESTS
 from foldwise.stats.result import TestResult
-from foldwise.studies.compare.baselines import baselines_of
-from foldwise.studies.compare.census import census_of
-from foldwise.studies.compare.evaluate import Settings, evaluate
 from foldwise.studies.compare.folds import no_narrower_than_rows
-from foldwise.studies.compare.passes import Chunk, Design, run_on
 from foldwise.studies.on_folds import FoldInference, rarest_of
 from foldwise.studies.select.run import Run
-from foldwise.studies.standings import Scores, Standings, all_pairs
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,7 @@ class Judge:
         whole = Chunk([rows])
         design = Design.of(whole)
         metrics = [m for m in self.metrics if m.needs == "labels" or rows.has("scores") or not rows.classes]
-        return run_on(baselines_of(metrics, design, run_on(census_of(design), whole)), whole)
+        return run_on(baselines_of(metrics, design, run_on(count_units(design), whole)), whole)
 
     def standings(self) -> Standings:
         run, deciding = self.run, self.metrics[0]
@@ -195,7 +196,7 @@ class Judge:
     def _of_one_split(self) -> Standings:
         """With one test set the fitted models are fixed, and are compared as `compare` would."""
         settings, groups = (
-            Settings(seed=self.run.seed, confidence=self.run.confidence),
+            InferenceOptions(seed=self.run.seed, confidence=self.run.confidence),
             self.groups_of(self.first),
         )
         found = []

@@ -11,12 +11,12 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
 from foldwise.core.seeds import generator
+from foldwise.inference.standings import Standings
 from foldwise.metrics import Metric
 from foldwise.metrics.tally import Batch
 from foldwise.stats.draws import UnitDraws, replicated
 from foldwise.stats.optimism import BootstrapError, bootstrap_error, no_information_rate
 from foldwise.studies.select.judging import Judge
-from foldwise.studies.standings import Standings
 
 METHOD = "bootstrap_bias_correction"
 _RESAMPLES = 512
@@ -73,7 +73,7 @@ def corrected_score(judge: Judge, standings: Standings) -> Estimate | None:
     luck = max(float(gaps[np.isfinite(gaps)].mean()), 0.0)
     luck = sign * min(max(luck, _lead_within_noise(standings)), _MOST_INFLATION * luck)
     below, above = estimate.value - estimate.low, estimate.high - estimate.value
-    # An end that the measure's range cut short must not move inwards with the value.
+    # An end that the metric's range cut short must not move inwards with the value.
     low = estimate.value - (max(below, above) if estimate.low <= metric.bounds[0] else below)
     high = estimate.value + (max(below, above) if estimate.high >= metric.bounds[1] else above)
     moved = np.clip(np.array([estimate.value, low, high]) - luck, *metric.bounds)
@@ -94,7 +94,7 @@ def _lead_within_noise(standings: Standings) -> float:
 
 
 def bootstrap_estimates(judge: Judge) -> dict[str, BootstrapError]:
-    """Under the deciding measure. The fit after the last split is the one to all rows."""
+    """Under the deciding metric. The fit after the last split is the one to all rows."""
     metric, found = judge.metrics[0], {}
     for name, fits in judge.whole.items() if judge.design["kind"] == "bootstrap" else ():
         rows = fits.between(judge.count, judge.count + 1).predictions

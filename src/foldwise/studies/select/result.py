@@ -12,17 +12,18 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.predictions import Predictions
 from foldwise.experiment.scoring import by_probability, class_probabilities
 from foldwise.metrics import Costs, Metric
-from foldwise.studies import wording
+from foldwise.report import wording
+from foldwise.report.views import Chart, Table, ThresholdPanel
+from foldwise.studies import standings_views
 from foldwise.studies.result import Result
 from foldwise.studies.select.choices import Choices, choice_table
 from foldwise.studies.select.judging import Judge
 from foldwise.studies.select.optimism import bootstrap_estimates, corrected_score
 from foldwise.studies.select.run import Run
-from foldwise.studies.views import Chart, Table, ThresholdPanel
 
 if TYPE_CHECKING:
     from foldwise.experiment.saved_model import Model
-    from foldwise.studies.compare.charts import PredictionCharts
+    from foldwise.studies.prediction_charts import PredictionCharts
 
 _MOST_TUNING_CHARTS = 8
 
@@ -60,11 +61,11 @@ class Selection(Result):
 
     def fold_scores(self, metric: str | None = None) -> dict[str, list[float]]:
         """Each learner's score on each outer split; NaN where a split has none."""
-        from foldwise.studies.select.target import measures_for, metrics_in
+        from foldwise.studies.target import metrics_for, metrics_in
 
         run = self.run
         asked = metrics_in(metric) or self._judge.metrics
-        measure = measures_for(asked, run.classes, run.positive, run.costs)[0]
+        measure = metrics_for(asked, run.classes, run.positive, run.costs)[0]
         able = {name: fits for name, fits in self._judge.fits.items() if not self._judge.lack(fits, measure)}
         return {name: [measure.score(rows) for rows in fits.each()] for name, fits in able.items()}
 
@@ -108,9 +109,9 @@ class Selection(Result):
         return list(self._judge.fits)
 
     def verdict(self) -> list[str]:
-        sentences = self.standings.sentences()
+        sentences = standings_views.sentences(self.standings)
         if self.standings.pairs and self.corrected and self.corrected.defined:
-            score = f"{self.standings.metric} {self.standings.phrase(self.corrected)}"
+            score = f"{self.standings.metric} {standings_views.phrase(self.standings, self.corrected)}"
             sentences.append(f"Corrected for having been picked, {self.best} should reach {score}.")
         sentences += self._doubt()
         if self.failed:
@@ -132,7 +133,7 @@ class Selection(Result):
         ]
 
     def tables(self) -> list[Table]:
-        tables = self.standings.tables()
+        tables = standings_views.tables(self.standings)
         if self._bootstrap:
             parts = ("apparent", "out_of_bag", "point632", "point632_plus")
             tables.append(
@@ -152,8 +153,8 @@ class Selection(Result):
     @cached_property
     def _drawn(self) -> "PredictionCharts":
         """Of the first repeat, in which no row counts twice."""
-        from foldwise.studies.compare.charts import PredictionCharts
-        from foldwise.studies.compare.settings import Settings
+        from foldwise.inference.options import InferenceOptions
+        from foldwise.studies.prediction_charts import PredictionCharts
 
         judge, models = self._judge, {}
         for name in self.standings.order:
@@ -162,7 +163,9 @@ class Selection(Result):
             )
             models[name] = by_probability(fits.predictions)
         return PredictionCharts(
-            models, judge.groups_of(fits), Settings(seed=self.run.seed, confidence=self.run.confidence)
+            models,
+            judge.groups_of(fits),
+            InferenceOptions(seed=self.run.seed, confidence=self.run.confidence),
         )
 
     def charts(self) -> list[Chart]:
@@ -173,8 +176,8 @@ class Selection(Result):
             else {n: s.tolist() for n, s in scores.by_fold.items()}
         )
         charts: list[Chart] = [
-            self.standings.score_chart(points),
-            *self.standings.charts()[1:],
+            standings_views.score_chart(self.standings, points),
+            *standings_views.charts(self.standings)[1:],
             *self._drawn.charts(),
         ]
         tuning = [choices.chart(self.run.metrics[0]) for choices in self._choices if choices.tuned]

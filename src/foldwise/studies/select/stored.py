@@ -10,11 +10,11 @@ from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_fraction
 from foldwise.experiment.saved_model import Model
 from foldwise.experiment.store import RunFolder
-from foldwise.metrics import MEASURES
+from foldwise.metrics import METRICS
 from foldwise.studies.select.final import saved_model
 from foldwise.studies.select.result import Selection
 from foldwise.studies.select.run import restore
-from foldwise.studies.select.target import measures_for, metrics_in
+from foldwise.studies.target import metrics_for, metrics_in
 
 
 def load(
@@ -24,17 +24,17 @@ def load(
     confidence: float | None = None,
     trust: Collection[str] = (),
 ) -> Selection:
-    """The result in a run folder, scored by its own measures or by `metric` (one, or a list)."""
+    """The result in a run folder, scored by its own metrics or by `metric` (one, or a list)."""
     record = restore(RunFolder(run))
     if confidence is not None:
         record = replace(record, confidence=check_fraction(confidence, "confidence"))
     # A user's function is not stored, so it has to be passed again.
-    built_in = [name for name in record.metrics if name.partition("(")[0] in MEASURES]
+    built_in = [name for name in record.metrics if name.partition("(")[0] in METRICS]
     if not metric and record.metrics[0] not in built_in:
         raise InputError(
-            f"The run was scored by the function {record.metrics[0]}. Pass it, or another measure, as the metric."
+            f"The run was scored by the function {record.metrics[0]}. Pass it, or another metric, as the metric."
         )
-    metrics = measures_for(metrics_in(metric or built_in), record.classes, record.positive, record.costs)
+    metrics = metrics_for(metrics_in(metric or built_in), record.classes, record.positive, record.costs)
 
     def final(best: str) -> Model:
         model = saved_model(run, trust)

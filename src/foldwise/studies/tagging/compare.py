@@ -12,14 +12,14 @@ from foldwise.core.errors import counted, quoted
 from foldwise.core.inputs import as_weights, check_aligned
 from foldwise.core.labels import as_labels, rows_by_code
 from foldwise.core.sentences import as_sentences
+from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.passes import Chunk, Design
+from foldwise.inference.standings import Standings
 from foldwise.metrics.tagging import Tagging, Truth, sentence_sums
-from foldwise.studies.compare.brief import Brief, Columns
-from foldwise.studies.compare.evaluate import evaluate
-from foldwise.studies.compare.passes import Chunk, Design
+from foldwise.report.views import Table
+from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
-from foldwise.studies.standings import Standings
-from foldwise.studies.tagging.scoring import SpanReport, measures_for, refuse_options
-from foldwise.studies.views import Table
+from foldwise.studies.tagging.scoring import SpanReport, metrics_for, refuse_options
 
 _NOT_FOR_TAGS = ("positive", "classes", "threshold", "costs", "target_error", "better")
 
@@ -49,7 +49,7 @@ class TaggerComparison(Comparison):
 
 def compare_taggers(
     columns: Columns,
-    brief: Brief,
+    brief: CompareOptions,
     by: Column | None = None,
     folds: Column | None = None,
     scheme: str | None = None,
@@ -59,7 +59,7 @@ def compare_taggers(
     brief.check(names)
     refuse_options(folds=folds, **{name: getattr(brief, name) for name in _NOT_FOR_TAGS})
     truth = Truth(as_sentences(columns.truth, "the truth"))
-    metrics = measures_for(truth.sentences, brief.metrics, scheme)
+    metrics = metrics_for(truth.sentences, brief.metrics, scheme)
     models = {name: Tagging(truth, tags, f"model {quoted(name)}") for name, tags in columns.outputs.items()}
     check_aligned(
         {

@@ -1,4 +1,4 @@
-"""Which measures tagged sentences get, and what is reported beside them."""
+"""Which metrics tagged sentences get, and what is reported beside them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ from foldwise.core.sentences import Sentences, holds_sentences
 from foldwise.metrics import MetricLike, find_metric, tagging
 from foldwise.metrics.spans import LENIENT, marks_spans, scheme_named
 from foldwise.metrics.tagging import SpanCounts, Tagging, TaggingMetric
-from foldwise.studies.views import Cell, Table
+from foldwise.report.views import Cell, Table
 
-_NAMES = [metric.name for metric in tagging.MEASURES]
+_NAMES = [metric.name for metric in tagging.METRICS]
 _RATIOS = {"precision": tagging.span_precision, "recall": tagging.span_recall, "f1": tagging.span_f1}
 
 
 def is_tagging(y: Any, metrics: Any) -> bool:
-    """Whether the truth is tagged sentences, or a measure asks for them."""
+    """Whether the truth is tagged sentences, or a metric asks for them."""
     asked = metrics if isinstance(metrics, list | tuple) else [metrics]
     return holds_sentences(y) or any(m is not None and _is_of_tags(m) for m in asked)
 
@@ -35,7 +35,7 @@ def refuse_options(**options: Any) -> None:
         raise InputError(f"Tagged sentences take no {listed(given)}.")
 
 
-def measures_for(truth: Sentences, asked: Sequence[MetricLike], scheme: str | None) -> list[TaggingMetric]:
+def metrics_for(truth: Sentences, asked: Sequence[MetricLike], scheme: str | None) -> list[TaggingMetric]:
     """Each is bound to its columns of `sentence_sums`. `scheme` is for those that name none of their own."""
     has_spans = scheme is not None or any(marks_spans(tag) and "-" in tag for tag in truth.tags)
     has_spans = has_spans or all(map(marks_spans, truth.tags))
@@ -57,7 +57,7 @@ def _scored(counts: SpanCounts) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class SpanReport:
-    """Each model's counts, overall and by type, under the scheme of the first measure of spans."""
+    """Each model's counts, overall and by type, under the scheme of the first metric of spans."""
 
     scheme: str
     by_type: Mapping[str, Mapping[str, SpanCounts]]

@@ -21,7 +21,7 @@ from foldwise.metrics.tagging import Tagging, TaggingMetric, Truth, sentence_sum
 from foldwise.splits import KFold, as_splits
 from foldwise.studies.findings import Findings, by_name
 from foldwise.studies.on_folds import DEFAULT_SPLITS, Measure, OnFolds
-from foldwise.studies.tagging.scoring import SpanReport, measures_for
+from foldwise.studies.tagging.scoring import SpanReport, metrics_for
 
 # Up to this many tokens, fitting is quick enough to repeat the folds.
 _FEW_TOKENS = 10_000
@@ -78,7 +78,7 @@ class _Corpus:
         return [[each.test for each in row] for row in cross_fit(learner, self.data, pairs, _tags, **options)]
 
     def scores(self, name: str, pairs: Any, tagged: Sequence[Any]) -> Floats:
-        """Splits by measures."""
+        """Splits by metrics."""
         truths = ([self.data.y[row] for row in test] for _, test in pairs)
         return np.array(list(map(partial(_scores, self.metrics, name=quoted(name)), truths, tagged)))
 
@@ -131,7 +131,7 @@ def select_taggers(
     check_same_tokens(truth.sentences, bounds, "the words")
     check_aligned({"the words": X, "the truth": y, "the groups": groups})
     asked = [] if metric is None else metric if isinstance(metric, list | tuple) else [metric]
-    metrics = measures_for(truth.sentences, asked, scheme)
+    metrics = metrics_for(truth.sentences, asked, scheme)
     # Faults of the truth show now, with their place in the whole corpus, and not after the fitting.
     sentence_sums(Tagging(truth, truth.sentences), metrics)
     named = {

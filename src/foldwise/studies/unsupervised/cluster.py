@@ -20,7 +20,7 @@ from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
 from foldwise.studies.unsupervised.points import points_of
 from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
 
-MEASURES = {
+METRICS = {
     measure.name: measure
     for measure in (
         Measure("silhouette", bounds=(-1, 1), lacking="one cluster has no silhouette; it takes two or more"),
@@ -104,7 +104,7 @@ def _try(
 def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -> Measure:
     hard = [name for name, estimator in estimators.items() if not has_density(estimator)]
     metric = metric or ("silhouette" if hard else "log_likelihood")
-    check_choice("measure of clusters", metric, MEASURES)
+    check_choice("metric of clusters", metric, METRICS)
     lacking = {
         "log_likelihood": hard,
         "bic": [name for name, each in estimators.items() if not hasattr(each, "bic")],
@@ -115,7 +115,7 @@ def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -
         )
     if metric in _OF_TRUTH and not has_truth:
         raise InputError(f"{metric} compares clusters with known classes. Name them with truth= (--truth).")
-    return MEASURES[metric]
+    return METRICS[metric]
 
 
 def _doubts(tried: dict[str, Tried]) -> list[str]:
@@ -176,9 +176,7 @@ def cluster(
     for name, estimator in estimators.items():
         predicting = estimator if hasattr(estimator, "predict") else ByNearestRow(estimator)
         tried[name], assigned[name] = _try(bench, name, predicting, sizes, classes)
-    result = sizing(
-        "Clusters", bench, tried, [deciding, *(m for m in MEASURES.values() if m is not deciding)]
-    )
+    result = sizing("Clusters", bench, tried, [deciding, *(m for m in METRICS.values() if m is not deciding)])
     fitted = {name: np.full(points.given, -1) for name in tried}
     for name, size in result.chosen.items():
         fitted[name][points.kept] = assigned[name][sizes.index(size)]

@@ -21,11 +21,11 @@ from foldwise.experiment.loop import cross_fit
 from foldwise.experiment.outputs import Reader
 from foldwise.learners.learner import Learner, short_name
 from foldwise.learners.unsupervised import Shelf
-from foldwise.studies import wording
+from foldwise.report import wording
+from foldwise.report.views import Cell, LineChart, Marker, Table
 from foldwise.studies.findings import Findings, by_name, series_of
 from foldwise.studies.on_folds import Measure, OnFolds
 from foldwise.studies.unsupervised.points import Points
-from foldwise.studies.views import Cell, LineChart, Marker, Table
 
 _SIZE_PARAMETERS = ("n_clusters", "bandwidth", "n_components")
 _MOST_SIZES = 1_000
@@ -126,7 +126,7 @@ def size_parameter(name: str, estimator: Any) -> str:
 
 @dataclass(frozen=True)
 class Tried:
-    """One learner at each of its `sizes`, simplest first. `scores[measure]` is sizes by splits."""
+    """One learner at each of its `sizes`, simplest first. `scores[metric]` is sizes by splits."""
 
     noun: str
     sizes: Sequence[Any]

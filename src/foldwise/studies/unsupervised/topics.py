@@ -11,11 +11,11 @@ from foldwise.core.arrays import Column, Floats
 from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import TOPIC_MODELS
 from foldwise.metrics.perplexity import halves, perplexity
+from foldwise.report.views import Table
 from foldwise.splits import KFold
 from foldwise.studies.on_folds import Measure, OnFolds
 from foldwise.studies.unsupervised.points import documents_of
 from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
-from foldwise.studies.views import Table
 
 PERPLEXITY = Measure(
     "perplexity",

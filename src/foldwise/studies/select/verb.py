@@ -23,15 +23,15 @@ from foldwise.metrics import Costs
 from foldwise.splits import Splits
 from foldwise.splits.columns import time_ranks
 from foldwise.stats.bayesian import check_rope
+from foldwise.studies.audit import audit
 from foldwise.studies.findings import by_name
 from foldwise.studies.select import design
-from foldwise.studies.select.audit import audit
 from foldwise.studies.select.final import fit_final, store_model, stored_entry
 from foldwise.studies.select.result import Selection
 from foldwise.studies.select.run import Run, plain_setting, save
-from foldwise.studies.select.target import as_target, measures_for, metrics_in
 from foldwise.studies.tagging.scoring import is_tagging, refuse_options
 from foldwise.studies.tagging.select import TaggerSelection, select_taggers
+from foldwise.studies.target import as_target, metrics_for, metrics_in
 
 _FEWEST_ROWS = 4
 
@@ -65,7 +65,7 @@ def select(
     """Tune each learner inside each training set, and compare them all on the same test sets.
 
     learners:  a dict or list of estimators (used as given), `Learner`s or catalogue names
-    metric:    a measure or a list; the first decides, and is tuned for
+    metric:    a metric or a list; the first decides, and is tuned for
     splits:    a scheme or its name, a scikit-learn splitter, or (train, test) pairs; `inner` is for tuning
     groups:    rows that share a value stay together, in outer and inner folds; `time` keeps training earlier
     cost:      such as "fn=5,fp=1"; thresholds are then tuned to it
@@ -98,12 +98,12 @@ def select(
     hints = [tasks_of(spec) for spec in (specs or {}).values()] if cost is None else [["classification"]]
     target = as_target(y, task, positive, asked, hints)
     if cost is not None and not target.classes:
-        raise InputError("Costs are for classes, but the target holds amounts.")
+        raise InputError("Costs are for classes, but this is a regression target.")
     costs = None if cost is None else Costs.of(cost).matrix(target.classes, target.positive)
     candidates, problem = design.candidates_of(specs, X, target, keep, trials, seed)
     models = [one.models[0] for one in candidates.values()]
     ranks = all(hasattr(model, "predict_proba") or hasattr(model, "decision_function") for model in models)
-    metrics = measures_for(asked, target.classes, target.positive, costs, ranks)
+    metrics = metrics_for(asked, target.classes, target.positive, costs, ranks)
 
     group_labels = None if groups is None else as_labels(groups, "the groups")
     stamps = None if time is None else time_ranks(time)

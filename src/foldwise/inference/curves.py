@@ -12,15 +12,15 @@ from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
-from foldwise.metrics import MEASURES
+from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk
+from foldwise.inference.resampling import drawn_sizes
+from foldwise.metrics import METRICS
 from foldwise.metrics.calibration import Calibration, Recalibration
 from foldwise.metrics.curves import DECISION_THRESHOLDS, Curve, Points, points_of
 from foldwise.metrics.order import Steps
 from foldwise.metrics.ranks import binary_contest
-from foldwise.studies.compare.evaluate import evaluate
-from foldwise.studies.compare.passes import Chunk
-from foldwise.studies.compare.resampling import drawn_sizes
-from foldwise.studies.compare.settings import Settings
 
 KINDS = ("roc", "precision_recall", "cost", "calibration", "decision")
 _DRAWN_POINTS = 400
@@ -31,7 +31,7 @@ _COSTS = np.linspace(0, 1, 101)
 class ModelCurves:
     """Of a binary problem in which both classes occur."""
 
-    def __init__(self, rows: Predictions, groups: Codes | None, settings: Settings) -> None:
+    def __init__(self, rows: Predictions, groups: Codes | None, settings: InferenceOptions) -> None:
         self._rows, self._groups, self._settings = rows, groups, settings
         self.has_probabilities = rows.has("probabilities")
         self.points = points_of(rows)
@@ -52,7 +52,7 @@ class ModelCurves:
     @property
     def break_even(self) -> float:
         totals = float(self.points.tp[-1]), float(self.points.fp[-1])
-        return float(MEASURES["break_even"].formula.over(self.points.tiles(), *totals, {}))
+        return float(METRICS["break_even"].formula.over(self.points.tiles(), *totals, {}))
 
     def _cells(self, points: Points) -> Codes:
         """For each row, twice the step between `points` that it falls in, plus one if it is positive."""
@@ -106,10 +106,10 @@ class ModelCurves:
         cells = self._cells(self.points.take(self.points.places_of(edges)))
         bins, truth = len(said) - 1 - (cells >> 1), frozen(cells & 1)
         flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
-        settings, shares = Settings(confidence=self._settings.confidence), []
+        settings, shares = InferenceOptions(confidence=self._settings.confidence), []
         for number in range(len(said)):
             part = Chunk([flagged], self._groups).subset(bins == number)
-            standings = evaluate({"": part.models[0]}, [MEASURES["accuracy"]], settings, groups=part.groups)
+            standings = evaluate({"": part.models[0]}, [METRICS["accuracy"]], settings, groups=part.groups)
             shares.append(standings.models[""]["accuracy"])
         return Curve(
             said, seen, low=np.array([s.low for s in shares]), high=np.array([s.high for s in shares])

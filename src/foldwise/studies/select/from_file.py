@@ -150,7 +150,7 @@ def run_experiment(file: str | PathLike[str], **overrides: Any) -> Result:
             raise InputError(f"Data set {quoted(name)}: {error}") from error
         first = next(iter(results.values())).standings
         for later in plans.values():
-            later.setdefault("metric", first.metric)  # Ranks need one measure.
+            later.setdefault("metric", first.metric)  # Ranks need one metric.
     return across_data_sets(results) if len(results) > 1 else results[name]
 
 

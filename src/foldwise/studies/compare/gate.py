@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from foldwise.core.estimate import Estimate
-from foldwise.studies import wording
-from foldwise.studies.standings import Standings
+from foldwise.inference.standings import Standings
+from foldwise.report import wording
 
 Outcome = Literal["better", "equivalent", "worse", "too few rows to tell"]
 
 
 @dataclass(frozen=True)
 class Challenge:
-    """`gain` is positive where the challenger is better, whichever way the measure points."""
+    """`gain` is positive where the challenger is better, whichever way the metric points."""
 
     name: str
     gain: Estimate

@@ -1,4 +1,4 @@
-"""What the rows say about one measure of every model: its values, and how much they would vary."""
+"""What the rows say about one metric of every model: its values, and how much they would vary."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,11 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.inference.baselines import class_prior
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk, Design, Kept, Plan, moments_of, run_on, together, whole_of
+from foldwise.inference.resampling import bootstrap, jackknife
+from foldwise.inference.unit_counts import UnitCounts
 from foldwise.metrics.custom import Rows
 from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.median import MEDIAN_ERROR, absolute_errors
@@ -19,11 +24,6 @@ from foldwise.metrics.sums import Sums, mean
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.delong import Areas, areas_in_parts, areas_of
 from foldwise.stats.moments import Moments
-from foldwise.studies.compare.baselines import class_shares
-from foldwise.studies.compare.census import Census
-from foldwise.studies.compare.passes import Chunk, Design, Kept, Plan, moments_of, run_on, together, whole_of
-from foldwise.studies.compare.resampling import bootstrap, jackknife
-from foldwise.studies.compare.settings import Settings
 
 Family = Literal["share", "mean", "auc", "median", "custom", "other"]
 
@@ -78,13 +78,13 @@ class Evidence:
 
 
 def evidence_of(
-    metric: Metric, design: Design, census: Census, settings: Settings, paired: bool
+    metric: Metric, design: Design, unit_counts: UnitCounts, settings: InferenceOptions, paired: bool
 ) -> Plan[Evidence]:
     """With `paired`, it is enough for tests between the models too."""
     family = family_of(metric)
     unpaired_rows = isinstance(metric.formula, Share) and not metric.formula.same_rows
     needs_replicates = paired and (unpaired_rows or family == "median" or settings.test == "bootstrap")
-    plans: list[Plan[Any]] = [_analytic(metric, design, census, lazily=settings.resampled)]
+    plans: list[Plan[Any]] = [_analytic(metric, design, unit_counts, lazily=settings.resampled)]
     if settings.resampled or needs_replicates or family in ("custom", "other"):
         plans.append(bootstrap(metric, design, settings))
     if settings.method == "bca":
@@ -92,7 +92,7 @@ def evidence_of(
     evidence, replicates, left_out, *_ = *(yield from together(plans)), None, None
     if settings.resampled and (settings.test != "auto" or _degenerate(replicates)):
         # The default interval stands in for one of zero width, and named tests need their own evidence.
-        evidence = yield from _analytic(metric, design, census, lazily=False)
+        evidence = yield from _analytic(metric, design, unit_counts, lazily=False)
     return replace(evidence, replicates=replicates, jackknife=left_out)
 
 
@@ -101,26 +101,26 @@ def _degenerate(replicates: Floats) -> bool:
     return not (middle[:, 0] < middle[:, 1]).all()
 
 
-def _analytic(metric: Metric, design: Design, census: Census, lazily: bool) -> Plan[Evidence]:
+def _analytic(metric: Metric, design: Design, unit_counts: UnitCounts, lazily: bool) -> Plan[Evidence]:
     family, tally = family_of(metric), metric.tally
     if isinstance(tally, Additive):
-        return (yield from _of_totals(metric, tally, design, census, lazily))
+        return (yield from _of_totals(metric, tally, design, unit_counts, lazily))
     if family == "auc" and isinstance(tally, Ranks) and not lazily:
-        return _of_areas(metric, design, census, (yield from _areas(tally, design)))
+        return _of_areas(metric, design, unit_counts, (yield from _areas(tally, design)))
     whole = yield from whole_of(design)
-    evidence = _bare(metric, design, census, [metric.score(model) for model in whole.models])
+    evidence = _bare(metric, design, unit_counts, [metric.score(model) for model in whole.models])
     return _with_share_below(evidence, whole) if family == "median" else evidence
 
 
-def _bare(metric: Metric, design: Design, census: Census, values: list[float]) -> Evidence:
+def _bare(metric: Metric, design: Design, unit_counts: UnitCounts, values: list[float]) -> Evidence:
     """The worst unit is taken to be one of the rarer class that scores an end of the range."""
     classes = len(design.sample.models[0].classes)
-    rarest = census.rarest(metric, classes)
+    rarest = unit_counts.rarest(metric, classes)
     # One row can cost up to ½, though the best threshold keeps the area of all rows together below ¼.
     ends = (0.0, 0.5) if metric.formula is COST_CURVE_AREA else metric.range_on(design.sample.models[0])
     reach = np.nan_to_num(np.abs(np.subtract.outer(ends, values)), posinf=0) / (rarest + 1)
     return Evidence(
-        metric, design, values, np.full(len(values), census.scarce(metric, classes)), rarest, *reach
+        metric, design, values, np.full(len(values), unit_counts.scarce(metric, classes)), rarest, *reach
     )
 
 
@@ -134,12 +134,12 @@ def _areas(tally: Ranks, design: Design) -> Plan[Areas]:
     return areas_in_parts(parts.items)
 
 
-def _of_areas(metric: Metric, design: Design, census: Census, areas: Areas) -> Evidence:
+def _of_areas(metric: Metric, design: Design, unit_counts: UnitCounts, areas: Areas) -> Evidence:
     values = areas.values if metric.formula is AUC else 1 - areas.values
     evidence = _bare(
-        metric, design, census, [metric.explained(v, design.sample.models[0]) for v in values.tolist()]
+        metric, design, unit_counts, [metric.explained(v, design.sample.models[0]) for v in values.tolist()]
     )
-    units = np.full(len(values), min(areas.scarce, census.units))
+    units = np.full(len(values), min(areas.scarce, unit_counts.units))
     return replace(evidence, influence=areas.influence, units=units, rarest=areas.rarest)
 
 
@@ -149,7 +149,7 @@ def _corrected(units: Floats) -> Floats:
 
 
 def _of_totals(
-    metric: Metric, tally: Additive, design: Design, census: Census, lazily: bool
+    metric: Metric, tally: Additive, design: Design, unit_counts: UnitCounts, lazily: bool
 ) -> Plan[Evidence]:
     options, sample = metric.options, design.sample.models
     totals = yield lambda chunk: np.array([tally.totals(model, options) for model in chunk.counted()])
@@ -157,14 +157,16 @@ def _of_totals(
         metric.explained(float(tally.apply(metric.formula, each, model, options)), model)
         for each, model in zip(totals, sample, strict=True)
     ]
-    evidence = _bare(metric, design, census, values)
+    evidence = _bare(metric, design, unit_counts, values)
     if lazily:
         return evidence
     slopes = np.array([tally.gradient(metric.formula, each, sample[0], options) for each in totals])
     slopes[~np.isfinite(slopes) | np.isnan(values)[:, None]] = 0.0
     if sample[0].classes:
-        unseen = _unseen_rows(metric, sample[0], census)
-        pulls = np.array([tally.per_row(unseen, slope, options) for slope in slopes]) * census.usual_weight
+        unseen = _unseen_rows(metric, sample[0], unit_counts)
+        pulls = (
+            np.array([tally.per_row(unseen, slope, options) for slope in slopes]) * unit_counts.usual_weight
+        )
         evidence.drop, evidence.rise = -pulls.min(1, initial=0), pulls.max(1, initial=0)
     if evidence.family == "other":
         return evidence
@@ -177,12 +179,12 @@ def _of_totals(
             ],
         )
 
-    evidence.units = np.full(len(values), census.units)
+    evidence.units = np.full(len(values), unit_counts.units)
     if isinstance(metric.formula, Share):
         counted = np.array(
             [tally.gradient(metric.formula.whole, each, sample[0], options) for each in totals]
         )
-        evidence.wholes = np.round((counted * totals).sum(1) / census.usual_weight, 6)
+        evidence.wholes = np.round((counted * totals).sum(1) / unit_counts.usual_weight, 6)
         evidence.influence, *exposure = yield from together(
             [per_row(slopes), *([] if design.plain else [per_row(counted)])]
         )
@@ -201,15 +203,15 @@ def _of_totals(
     return evidence
 
 
-def _unseen_rows(metric: Metric, sample: Predictions, census: Census) -> Predictions:
-    """Rows that the sample may lack: each true class with each label, or with only the class shares to go on."""
+def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -> Predictions:
+    """Rows that the sample may lack: each true class with each label, or with only the class prior to go on."""
     if metric.needs != "labels":
-        sizes = census.class_weights + census.usual_weight
-        guess = class_shares(sample, sizes, len(sizes))
+        sizes = unit_counts.class_weights + unit_counts.usual_weight
+        guess = class_prior(sample, sizes, len(sizes))
         return Predictions(
             np.arange(len(sizes), dtype=np.int32), sample.classes, sample.positive, None, guess, guess
         )
-    truth, labels = np.meshgrid(np.flatnonzero(census.class_weights), np.arange(len(sample.classes)))
+    truth, labels = np.meshgrid(np.flatnonzero(unit_counts.class_weights), np.arange(len(sample.classes)))
     codes = (frozen(grid.ravel().astype(np.int32)) for grid in (truth, labels))
     return Predictions(next(codes), sample.classes, sample.positive, next(codes))
 

@@ -68,9 +68,9 @@ def plan(
         forecast = from_rates.forecast_of(stated, metric, difference, confidence)
     else:
         from foldwise.studies.compare.result import Comparison
-        from foldwise.studies.compare.verb import compare  # Only a pilot needs the measures loaded.
+        from foldwise.studies.compare.verb import compare  # Only a pilot needs the metrics loaded.
 
-        stated.allow("a plan from a pilot, which measures it")
+        stated.allow("a plan from a pilot, which metrics it")
         pilot = (
             y
             if isinstance(y, Result)

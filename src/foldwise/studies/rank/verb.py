@@ -8,6 +8,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Estimate
+from foldwise.inference.standings import Pair
 from foldwise.stats.bayesian import Posterior, check_rope
 from foldwise.stats.folds import fold_interval
 from foldwise.stats.midranks import Better, ranks_of
@@ -20,7 +21,6 @@ from foldwise.studies.rank.result import Ranking
 from foldwise.studies.rank.scores import Scores, by_dataset, read_scores
 from foldwise.studies.rank.sheet import as_sheet
 from foldwise.studies.rank.standings import RankStandings, omnibus_tests
-from foldwise.studies.standings import Pair
 
 
 def rank(

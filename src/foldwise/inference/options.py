@@ -10,8 +10,8 @@ METHODS = ("auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong", "t
 
 
 @dataclass(frozen=True)
-class Settings:
-    """`method` picks the intervals, and `test` the paired test; "auto" follows the measure and the design."""
+class InferenceOptions:
+    """`method` picks the intervals, and `test` the paired test; "auto" follows the metric and the design."""
 
     method: str = "auto"
     test: str = "auto"

@@ -10,24 +10,24 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
 from foldwise.core.ties import difference
+from foldwise.inference.passes import Design, Plan, together, whole_of
+from foldwise.inference.standings import Scores
+from foldwise.inference.unit_counts import UnitCounts
 from foldwise.metrics.custom import Rows
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
-from foldwise.studies.compare.census import Census
-from foldwise.studies.compare.passes import Design, Plan, together, whole_of
-from foldwise.studies.standings import Scores
 
 
-def baselines_of(metrics: Sequence[Metric], design: Design, census: Census) -> Plan[Scores]:
+def baselines_of(metrics: Sequence[Metric], design: Design, unit_counts: UnitCounts) -> Plan[Scores]:
     sample = design.sample.models[0]
     if sample.classes:
-        return _of_classes(metrics, sample, census)
-    return (yield from scores_of_constants(metrics, design, constants_of(metrics, design, census)))
+        return _of_classes(metrics, sample, unit_counts)
+    return (yield from scores_of_constants(metrics, design, constants_of(metrics, design, unit_counts)))
 
 
-def constants_of(metrics: Sequence[Metric], design: Design, census: Census) -> dict[str, float]:
+def constants_of(metrics: Sequence[Metric], design: Design, unit_counts: UnitCounts) -> dict[str, float]:
     sample = design.sample.models[0]
-    constants = {"always the mean": census.mean_truth}
+    constants = {"always the mean": unit_counts.mean_truth}
     if design.in_memory and any(metric.name in ("mae", "median_absolute_error") for metric in metrics):
         median = np.quantile(sample.truth, 0.5, method="inverted_cdf", weights=sample.weights)
         constants["always the median"] = float(median)
@@ -56,16 +56,16 @@ def _of_constant(metric: Metric, design: Design, constant: float) -> Plan[float]
     return metric.explained(float(difference(1, 1 - value)) if metric.name == "r2" else value, sample)
 
 
-def class_shares(sample: Predictions, sizes: Floats, rows: int) -> Floats:
+def class_prior(sample: Predictions, sizes: Floats, rows: int) -> Floats:
     """The classes' shares as the probabilities of this many rows, shaped as the sample's scores."""
     shares = sizes / sizes.sum()
     single = sample.scores is not None and sample.scores.ndim == 1
     return frozen(np.full(rows, shares[sample.positive]) if single else np.tile(shares, (rows, 1)))
 
 
-def _of_classes(metrics: Sequence[Metric], sample: Predictions, census: Census) -> Scores:
+def _of_classes(metrics: Sequence[Metric], sample: Predictions, unit_counts: UnitCounts) -> Scores:
     """One row per class, weighted by its size, is all that a constant rule needs."""
-    classes, positive, sizes = sample.classes, sample.positive, census.class_weights
+    classes, positive, sizes = sample.classes, sample.positive, unit_counts.class_weights
     present = np.flatnonzero(sizes).astype(np.int32)
     rows = Predictions(frozen(present), classes, positive, weights=frozen(sizes[present]))
     if any(
@@ -81,13 +81,13 @@ def _of_classes(metrics: Sequence[Metric], sample: Predictions, census: Census) 
 
     baselines = {}
     if any(metric.needs != "labels" for metric in metrics):
-        constant = class_shares(sample, sizes, len(rows))
-        baselines["the class shares"] = scored(
+        constant = class_prior(sample, sizes, len(rows))
+        baselines["class prior"] = scored(
             replace(rows, scores=constant, probabilities=constant), labels=False
         )
     if any(metric.needs == "labels" for metric in metrics):
         if len(classes) == 2 and positive is not None:
-            return baselines | {"flag all": always(positive), "flag none": always(1 - positive)}
+            return baselines | {"always positive": always(positive), "always negative": always(1 - positive)}
         codes = {int(sizes.argmax())} | ({positive} if positive is not None else set())
         for costs in filter(None, (metric.options.get("cost") for metric in metrics)):
             codes.add(int((sizes @ costs.matrix(classes, positive)).argmin()))

@@ -8,18 +8,18 @@ import numpy as np
 
 from foldwise.core.arrays import Floats
 from foldwise.core.ties import difference
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.permutation import permutation_test
 from foldwise.stats.result import TestResult
 from foldwise.stats.sign import sign_test
 from foldwise.stats.wilcoxon import wilcoxon
-from foldwise.studies.compare.passes import Chunk
-from foldwise.studies.compare.settings import Settings
 
 
 def unit_scores(metric: Metric, whole: Chunk) -> Floats:
-    """Models by units, scaled so that two models' mean difference is their difference in the measure."""
+    """Models by units, scaled so that two models' mean difference is their difference in the metric."""
     tally, options, models = metric.tally, metric.options, whole.models
     assert isinstance(tally, Additive)
     # One slope for all models, so that a unit on which two agree shows no difference.
@@ -38,9 +38,13 @@ def unit_scores(metric: Metric, whole: Chunk) -> Floats:
 
 
 def tester(
-    test: str, metric: Metric, whole: Chunk, settings: Settings, by_t: Callable[[int, int], TestResult]
+    test: str,
+    metric: Metric,
+    whole: Chunk,
+    settings: InferenceOptions,
+    by_t: Callable[[int, int], TestResult],
 ) -> Callable[[int, int], TestResult]:
-    """The verdict speaks of the measure, so the effect and its interval stay the t test's; these give the p."""
+    """The verdict speaks of the metric, so the effect and its interval stay the t test's; these give the p."""
     scores, confidence = unit_scores(metric, whole), settings.confidence
 
     def between(a: int, b: int) -> TestResult:

@@ -1,4 +1,4 @@
-"""The paired bootstrap and the jackknife of any measure, by the quickest route that its tally allows."""
+"""The paired bootstrap and the jackknife of any metric, by the quickest route that its tally allows."""
 
 from functools import lru_cache
 
@@ -8,16 +8,16 @@ from foldwise.core import limits
 from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk, Design, Plan, whole_of
 from foldwise.metrics.counts import CONFUSION
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
 from foldwise.stats.draws import CellDraws, Draws, Jackknife, UnitDraws, replicated
-from foldwise.studies.compare.passes import Chunk, Design, Plan, whole_of
-from foldwise.studies.compare.settings import Settings
 
 
-def bootstrap(metric: Metric, design: Design, settings: Settings) -> Plan[Floats]:
-    """The measure of each model in each replicate; NaN where it is undefined."""
+def bootstrap(metric: Metric, design: Design, settings: InferenceOptions) -> Plan[Floats]:
+    """The metric of each model in each replicate; NaN where it is undefined."""
     sample, resamples, seed = design.sample, settings.resamples, settings.seed
     within_classes = metric.within_classes and design.groups is None
     if sample.repeats is not None:
@@ -35,7 +35,7 @@ def jackknife(metric: Metric, design: Design) -> Plan[Floats]:
 
 
 def drawn_sizes(
-    cells: Codes, count: int, weights: Floats | None, groups: Codes | None, settings: Settings
+    cells: Codes, count: int, weights: Floats | None, groups: Codes | None, settings: InferenceOptions
 ) -> Floats:
     """The weight in each of `count` cells in each replicate, given each row's cell."""
     draws: Draws
@@ -57,7 +57,7 @@ def drawn_sizes(
 
 @lru_cache(maxsize=2)
 def _cell_draws(resamples: int, seed: int, sizes: bytes, strata: bytes) -> CellDraws:
-    """Remembered, so that all the measures of one comparison draw only once."""
+    """Remembered, so that all the metrics of one comparison draw only once."""
     return CellDraws(resamples, seed, np.frombuffer(sizes, np.int64), np.frombuffer(strata, np.int32))
 
 

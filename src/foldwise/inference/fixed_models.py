@@ -6,39 +6,41 @@ from functools import partial
 
 from foldwise.core.arrays import Codes
 from foldwise.core.predictions import Predictions
+from foldwise.inference.baselines import baselines_of
+from foldwise.inference.cells import condensed, reads_cells
+from foldwise.inference.estimates import check_method, estimate_of
+from foldwise.inference.evidence import Evidence, evidence_of
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.pairs import ON_UNIT_SCORES, choose_test, name_of_test, pair_of
+from foldwise.inference.passes import Chunk, Design, Plan, done, run_on, together, whole_of
+from foldwise.inference.standings import Standings, all_pairs
+from foldwise.inference.unit_counts import count_units
+from foldwise.inference.unit_scores import tester
 from foldwise.metrics.metric import Metric
 from foldwise.stats.result import TestResult
-from foldwise.studies.compare.baselines import baselines_of
-from foldwise.studies.compare.cells import condensed, reads_cells
-from foldwise.studies.compare.census import census_of
-from foldwise.studies.compare.estimates import check_method, estimate_of
-from foldwise.studies.compare.evidence import Evidence, evidence_of
-from foldwise.studies.compare.pairs import ON_UNIT_SCORES, choose_test, name_of_test, pair_of
-from foldwise.studies.compare.passes import Chunk, Design, Plan, done, run_on, together, whole_of
-from foldwise.studies.compare.settings import Settings
-from foldwise.studies.compare.unit_scores import tester
-from foldwise.studies.standings import Standings, all_pairs
-
-__all__ = ["Settings", "evaluate", "evaluation"]
 
 
 def evaluate(
     models: Mapping[str, Predictions],
     metrics: Sequence[Metric],
-    settings: Settings | None = None,
+    settings: InferenceOptions | None = None,
     *,
     groups: Codes | None = None,
     baselines: bool = False,
 ) -> Standings:
-    """The first measure decides. Each row is an independent unit, unless `groups` (codes from 0) are."""
+    """The first metric decides. Each row is an independent unit, unless `groups` (codes from 0) are."""
     whole = Chunk(list(models.values()), groups)
     return run_on(
-        evaluation(list(models), metrics, Design.of(whole), settings or Settings(), baselines), whole
+        evaluation(list(models), metrics, Design.of(whole), settings or InferenceOptions(), baselines), whole
     )
 
 
 def evaluation(
-    names: Sequence[str], metrics: Sequence[Metric], design: Design, settings: Settings, baselines: bool
+    names: Sequence[str],
+    metrics: Sequence[Metric],
+    design: Design,
+    settings: InferenceOptions,
+    baselines: bool,
 ) -> Plan[Standings]:
     deciding = metrics[0]
     check_method(deciding, settings.method)
@@ -49,17 +51,17 @@ def evaluation(
         if any(map(reads_cells, metrics)) and settings.method != "bca"
         else None
     )
-    census = run_on(census_of(cells), cells.sample) if cells else (yield from census_of(design))
+    unit_counts = run_on(count_units(cells), cells.sample) if cells else (yield from count_units(design))
     paired = len(names) > 1
 
     def gathering(metric: Metric) -> Plan[Evidence]:
         asked = (settings, paired) if metric is deciding else (replace(settings, test="auto"), False)
         if cells and reads_cells(metric):
-            return done(run_on(evidence_of(metric, cells, census, *asked), cells.sample))
-        return evidence_of(metric, design, census, *asked)
+            return done(run_on(evidence_of(metric, cells, unit_counts, *asked), cells.sample))
+        return evidence_of(metric, design, unit_counts, *asked)
 
     plans: list[Plan[object]] = [gathering(metric) for metric in metrics]
-    plans += [baselines_of(metrics, design, census)] if baselines else []
+    plans += [baselines_of(metrics, design, unit_counts)] if baselines else []
     outcomes = yield from together(plans)
     evidence = outcomes[: len(metrics)]
     named = test in ON_UNIT_SCORES

@@ -1,4 +1,4 @@
-"""What is to be predicted, and by which measures."""
+"""What is to be predicted, and by which metrics."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def _task_of(metric: Metric) -> str | None:
 def as_target(
     y: Column, task: str | None, positive: object, metrics: Sequence[Metric], hints: Sequence[Collection[str]]
 ) -> Target:
-    """The task is the one asked for, or that a measure or each hint allows, or that the values suggest."""
+    """The task is the one asked for, or that a metric or each hint allows, or that the values suggest."""
     title, notes = title_of(y, "the target"), []
     asked = [task, *map(_task_of, metrics), "classification" if positive is not None else None]
     task = next(filter(None, asked), None)
@@ -63,7 +63,7 @@ def as_target(
         if whole and len(distinct) > 2:
             notes.append(
                 f"The {len(distinct)} whole numbers in {title} are taken as classes. "
-                'If they are amounts, pass task="regression" (--task regression).'
+                'For regression, pass task="regression" (--task regression).'
             )
     check_choice("task", task, TASKS)
     if task == "regression":
@@ -89,7 +89,7 @@ def _classes(y: Column, title: str) -> Labels:
     if any(isinstance(label, float) for label in labels.classes) or count > max(rows / 2, 2):
         raise InputError(
             f"The {count:,} distinct values in the {rows:,} rows of {title}, such as {listed(labels.classes[:3])}, "
-            "do not look like classes. For amounts, choose a regression measure and regressors."
+            "do not look like classes. For regression, choose a regression metric and regressors."
         )
     return labels
 
@@ -109,14 +109,14 @@ def _positive(labels: Labels, asked: object, notes: list[str]) -> int | None:
     return rarer
 
 
-def measures_for(
+def metrics_for(
     asked: Sequence[Metric],
     classes: Sequence[Label],
     positive: int | None,
     costs: Floats | None,
     ranks: bool = True,
 ) -> list[Metric]:
-    """The measures asked for, checked against the task, or else the defaults. `ranks`: all learners give scores."""
+    """The metrics asked for, checked against the task, or else the defaults. `ranks`: all learners give scores."""
     if not classes:
         defaults = ["rmse", "mae", "r2"]
     elif len(classes) == 2 and ranks:
@@ -129,12 +129,12 @@ def measures_for(
     for metric in metrics:
         if (task := _task_of(metric)) and (task == "classification") != bool(classes):
             raise InputError(
-                f"{metric.name} is a measure for {task}, but the target holds {'classes' if classes else 'amounts'}."
+                f"{metric.name} is a metric for {task}, but the target holds {'classes' if classes else 'numbers'}."
             )
         if metric.needs_positive and positive is None:
             raise InputError(
                 f"{metric.name} is about one class, but there are {len(classes):,}: {listed(classes)}. "
-                "Use a measure such as macro_f1, or name the class with positive= (--positive)."
+                "Use a metric such as macro_f1, or name the class with positive= (--positive)."
             )
         if "cost" in metric.parameters and costs is None and metric.options["cost"] is None:
             raise InputError(f"{metric.name} needs costs, such as cost='fn=5,fp=1' (--cost fn=5,fp=1).")

@@ -5,6 +5,7 @@ Every string may be a user's text. A name that is in `Result.model_names()` has 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Protocol
 
 from foldwise.core.arrays import Array
 from foldwise.core.estimate import Estimate
@@ -141,7 +142,7 @@ class RankChart(Chart):
 
 @dataclass(frozen=True)
 class OperatingPoints:
-    """The (weighted) counts of flagging `score >= threshold`, from flag-none (infinity) down to flag-all."""
+    """The (weighted) counts of flagging `score >= threshold`, from always negative (infinity) down to always positive."""
 
     thresholds: Array
     true_positives: Array
@@ -156,3 +157,16 @@ class ThresholdPanel:
     models: Mapping[str, OperatingPoints]
     false_negative_cost: float = 1.0
     false_positive_cost: float = 1.0
+
+
+class Displayable(Protocol):
+    """What the report asks of a result. `Result` documents each method."""
+
+    def title(self) -> str: ...
+    def verdict(self) -> Sequence[str]: ...
+    def tables(self) -> Sequence[Table]: ...
+    def charts(self) -> Sequence[Chart]: ...
+    def facts(self) -> Mapping[str, str]: ...
+    def remarks(self) -> Sequence[str]: ...
+    def model_names(self) -> Sequence[str]: ...
+    def panel(self) -> ThresholdPanel | None: ...

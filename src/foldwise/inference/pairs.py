@@ -1,4 +1,4 @@
-"""The test between two fixed models that suits the measure and the design."""
+"""The test between two fixed models that suits the metric and the design."""
 
 import math
 from dataclasses import replace
@@ -8,6 +8,10 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.ties import difference
+from foldwise.inference.estimates import finite, why_too_few
+from foldwise.inference.evidence import Evidence, family_of
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Design
 from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Share
@@ -15,10 +19,6 @@ from foldwise.stats import intervals
 from foldwise.stats.mcnemar import Agreement, mcnemar
 from foldwise.stats.moments import SMALL_SAMPLE
 from foldwise.stats.result import TestResult
-from foldwise.studies.compare.estimates import finite, why_too_few
-from foldwise.studies.compare.evidence import Evidence, family_of
-from foldwise.studies.compare.passes import Design
-from foldwise.studies.compare.settings import Settings
 
 # The tests that users can name, each with words that end a sentence.
 TESTS = {
@@ -40,7 +40,7 @@ _FOR_GROUPS = {
 }
 
 
-def choose_test(metric: Metric, design: Design, settings: Settings) -> str:
+def choose_test(metric: Metric, design: Design, settings: InferenceOptions) -> str:
     """The test that was asked for, if it fits, or else the default."""
     check_choice("test", settings.test, ("auto", *TESTS))
     family = family_of(metric)
@@ -62,7 +62,7 @@ def name_of_test(test: str, design: Design) -> str:
     return (_FOR_GROUPS.get(test) if design.groups else None) or TESTS[test]
 
 
-def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: Settings) -> TestResult:
+def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: InferenceOptions) -> TestResult:
     effect = float(difference(evidence.values[a], evidence.values[b]))
     if math.isnan(effect):
         reason = f"{evidence.metric.name} is undefined for one of the two"
@@ -101,7 +101,7 @@ def _pull(evidence: Evidence, a: int, b: int) -> float:
 
 
 def _with_unseen_disagreement(
-    evidence: Evidence, a: int, b: int, plain: TestResult, variance: float, settings: Settings
+    evidence: Evidence, a: int, b: int, plain: TestResult, variance: float, settings: InferenceOptions
 ) -> TestResult:
     """Where the models differ on few units, t's interval is far too short; so allow for one more such unit."""
     pull, df = _pull(evidence, a, b), float(evidence.units[a]) - 1
@@ -122,7 +122,7 @@ def _with_unseen_disagreement(
     return replace(widened, p=corrected.p, statistic=corrected.statistic, df=df, note=None)
 
 
-def _mcnemar(evidence: Evidence, a: int, b: int, method: str, settings: Settings) -> TestResult:
+def _mcnemar(evidence: Evidence, a: int, b: int, method: str, settings: InferenceOptions) -> TestResult:
     assert evidence.influence is not None
     rows = round(float(evidence.wholes[a]))
     right_a, right_b = (round(evidence.values[model] * rows) for model in (a, b))
@@ -135,7 +135,9 @@ def _mcnemar(evidence: Evidence, a: int, b: int, method: str, settings: Settings
     return mcnemar(counts, method=method, confidence=settings.confidence)
 
 
-def _by_influence(evidence: Evidence, a: int, b: int, effect: float, settings: Settings) -> TestResult:
+def _by_influence(
+    evidence: Evidence, a: int, b: int, effect: float, settings: InferenceOptions
+) -> TestResult:
     assert evidence.influence is not None
     influence, units, grouped = (
         evidence.influence,
@@ -161,7 +163,9 @@ def _by_influence(evidence: Evidence, a: int, b: int, effect: float, settings: S
     )
 
 
-def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, settings: Settings) -> TestResult:
+def _by_bootstrap(
+    evidence: Evidence, a: int, b: int, effect: float, settings: InferenceOptions
+) -> TestResult:
     question = settings.question
     gaps = finite(difference(evidence.replicates[a], evidence.replicates[b]))
     undefined = settings.resamples - len(gaps)
@@ -185,7 +189,7 @@ def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, settings: S
 
 
 def _by_quantiles(
-    evidence: Evidence, a: int, b: int, effect: float, gaps: Floats, settings: Settings
+    evidence: Evidence, a: int, b: int, effect: float, gaps: Floats, settings: InferenceOptions
 ) -> TestResult:
     question, left_out = settings.question, evidence.jackknife
     at_most, at_least = (

@@ -1,6 +1,6 @@
 """Finds settings that are restrained until their predictions say little, though they still order the rows well.
 
-A strong penalty shrinks every probability towards the class shares. AUC cannot see that, and often prefers it
+A strong penalty shrinks every probability towards the class prior. AUC cannot see that, and often prefers it
 by a hair, yet the model then gives most rows the commonest class.
 """
 
@@ -16,13 +16,13 @@ from foldwise.experiment.scoring import class_probabilities
 from foldwise.learners.learner import short_name
 from foldwise.learners.preprocessing import takes_raw_table
 
-# The share that may be given up of the least loss, or of its gain over the class shares if that is smaller.
+# The share that may be given up of the least loss, or of its gain over the class prior if that is smaller.
 _TOLERANCE = 0.1
 _PENALTIES = ("C", "alpha", "l2")
 
 
-def may_be_timid(candidates: Candidates) -> bool:
-    """A user's own estimator is tuned by the measure alone, as GridSearchCV would tune it."""
+def may_be_overregularised(candidates: Candidates) -> bool:
+    """A user's own estimator is tuned by the metric alone, as GridSearchCV would tune it."""
     penalised = any(short_name(name) in _PENALTIES for name in candidates.settings[0])
     return penalised and takes_raw_table(candidates.estimators[0])
 
@@ -35,7 +35,7 @@ def _losses(rows: Predictions, by_probability: bool) -> Floats:
     return (shares**2).sum(axis=1) - 2 * shares[np.arange(len(rows)), rows.truth] + 1
 
 
-def timid(settings: Sequence[Predictions], flexibility: Array) -> Mask:
+def overregularised(settings: Sequence[Predictions], flexibility: Array) -> Mask:
     """Those simpler than the setting of least loss, and clearly worse. All predict the same rows."""
     by_probability, truth = all(rows.probabilities is not None for rows in settings), settings[0].truth
     if len(truth) < 2:

@@ -10,12 +10,12 @@ from foldwise.core.arrays import Codes
 from foldwise.core.predictions import Predictions
 from foldwise.core.seeds import generator
 from foldwise.core.threads import thread_map
+from foldwise.inference.curves import ModelCurves
+from foldwise.inference.options import InferenceOptions
 from foldwise.metrics.counts import matrix_of
 from foldwise.metrics.curves import DECISION_THRESHOLDS, has_both_sides
-from foldwise.studies import wording
-from foldwise.studies.compare.curves import ModelCurves
-from foldwise.studies.compare.settings import Settings
-from foldwise.studies.views import (
+from foldwise.report import wording
+from foldwise.report.views import (
     Chart,
     LineChart,
     Marker,
@@ -35,9 +35,12 @@ class PredictionCharts:
     """Give the models best first: where there are many, the first ones are drawn."""
 
     def __init__(
-        self, models: Mapping[str, Predictions], groups: Codes | None = None, settings: Settings | None = None
+        self,
+        models: Mapping[str, Predictions],
+        groups: Codes | None = None,
+        settings: InferenceOptions | None = None,
     ) -> None:
-        self._models, self._groups, self._settings = models, groups, settings or Settings()
+        self._models, self._groups, self._settings = models, groups, settings or InferenceOptions()
         self._first = next(iter(models.values()))
 
     @cached_property
@@ -109,7 +112,7 @@ class PredictionCharts:
             "Cost curve",
             drawn,
             "The lowest curve wins at each balance of costs; misses matter more to the right.",
-            _line("flag all or none", (0, 0.5, 1), (0, 0.5, 0)),
+            _line("always positive or negative", (0, 0.5, 1), (0, 0.5, 0)),
         )
         return [
             replace(
@@ -142,8 +145,8 @@ class PredictionCharts:
             "Decision curve",
             drawn,
             "A model helps at the thresholds where it is above both trivial rules.",
-            _line("flag all", at, share - (1 - share) * at / (1 - at)),
-            _line("flag none", _UNIT, (0, 0)),
+            _line("always positive", at, share - (1 - share) * at / (1 - at)),
+            _line("always negative", _UNIT, (0, 0)),
         )
         return [
             replace(

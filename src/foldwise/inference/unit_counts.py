@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.core.arrays import Floats
+from foldwise.inference.passes import Chunk, Design, Plan, moments_of, together
 from foldwise.metrics.metric import Metric
 from foldwise.stats.moments import satterthwaite_units
-from foldwise.studies.compare.passes import Chunk, Design, Plan, moments_of, together
 
 
 @dataclass(frozen=True)
-class Census:
+class UnitCounts:
     """`sides` are the effective units of the negative and the positive class, where the rows fall into two.
 
     `usual_weight` is the weight of the row that a random unit of weight belongs to.
@@ -24,7 +24,7 @@ class Census:
     sides: tuple[float, float] | None
 
     def rarest(self, metric: Metric, classes: int) -> float:
-        """The effective units of the rarer class, if the measure sets two against each other; else all."""
+        """The effective units of the rarer class, if the metric sets two against each other; else all."""
         two_sided = metric.needs_positive or classes == 2 or metric.needs == "scores"
         return min(self.sides) if self.sides and two_sided else self.units
 
@@ -57,7 +57,7 @@ def _summed_weights() -> Plan[tuple[Floats, Floats]]:
     return (yield _weights)
 
 
-def census_of(design: Design) -> Plan[Census]:
+def count_units(design: Design) -> Plan[UnitCounts]:
     sample = design.sample.models[0]
     positive = 1 if sample.positive is None and len(sample.classes) == 2 else sample.positive
 
@@ -71,6 +71,6 @@ def census_of(design: Design) -> Plan[Census]:
     (by_class, (total, squares, truth)), *moments = yield from together(plans)
     positives = 0.0 if positive is None else float(by_class[positive])
     units = moments[0].units().tolist() if moments else [design.rows, design.rows - positives, positives]
-    return Census(
+    return UnitCounts(
         by_class, truth / total, squares / total, units[0], None if positive is None else (units[1], units[2])
     )

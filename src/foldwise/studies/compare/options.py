@@ -14,6 +14,8 @@ from foldwise.core.inputs import as_numbers, as_weights, check_aligned, check_fr
 from foldwise.core.labels import as_labels
 from foldwise.core.outputs import Reading, as_predictions, columns_of
 from foldwise.core.predictions import Output
+from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Chunk
 from foldwise.metrics import MetricLike, find_metric
 from foldwise.metrics.cost import Costs, with_costs
 from foldwise.metrics.custom import Rows
@@ -21,8 +23,6 @@ from foldwise.metrics.metric import Metric
 from foldwise.metrics.regression import mean_score
 from foldwise.metrics.thresholds import goal_of
 from foldwise.studies.compare.kinds import FIRST_ROWS, kind_of
-from foldwise.studies.compare.passes import Chunk
-from foldwise.studies.compare.settings import Settings
 
 # Scores per item with no more distinct values than this are grades.
 _FEW_GRADES = 21
@@ -39,7 +39,7 @@ class Columns:
 
     @property
     def truth_or_first(self) -> Column:
-        """Scores per item have no truth, and their measure reads none, so the first model's stand in."""
+        """Scores per item have no truth, and their metric reads none, so the first model's stand in."""
         return next(iter(self.outputs.values())) if self.truth is None else self.truth
 
     @property
@@ -49,10 +49,10 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Brief:
+class CompareOptions:
     """The options of `compare`, which documents them."""
 
-    settings: Settings = field(default_factory=Settings)
+    settings: InferenceOptions = field(default_factory=InferenceOptions)
     metrics: Sequence[MetricLike] = ()
     positive: object = None
     classes: Sequence[Label] | None = None
@@ -90,7 +90,7 @@ class Brief:
 
 @dataclass(frozen=True)
 class Interpretation:
-    """The measures, and how to read the columns for them. `goal` is set if thresholds are to be chosen.
+    """The metrics, and how to read the columns for them. `goal` is set if thresholds are to be chosen.
 
     Weights that are all equal are no weights, so `weighted` is then false and the exact methods apply.
     """
@@ -109,7 +109,7 @@ class Interpretation:
         )
 
 
-def interpret(columns: Columns, brief: Brief) -> Interpretation:
+def interpret(columns: Columns, brief: CompareOptions) -> Interpretation:
     brief.check(list(columns.outputs))
     check_aligned(
         {"the truth": columns.truth_or_first, **columns_of(columns.by_role), "the weights": columns.weights}
@@ -120,7 +120,7 @@ def interpret(columns: Columns, brief: Brief) -> Interpretation:
         return Interpretation([_of_items(columns, brief)], Reading(("values",)), weighted)
     if brief.better is not None:
         raise InputError(
-            "Each measure has its own direction; 'better' is for scores per item, which have no truth."
+            "Each metric has its own direction; 'better' is for scores per item, which have no truth."
         )
     goal = brief.threshold if isinstance(brief.threshold, str) else None
     goal = "cost" if brief.costs is not None and brief.threshold is None else goal
@@ -139,16 +139,16 @@ def interpret(columns: Columns, brief: Brief) -> Interpretation:
     if "values" in needs and (len(needs) > 1 or brief.threshold is not None):
         of_numbers = [metric.name for metric in metrics if metric.needs == "values"]
         raise InputError(
-            f"Measures of numbers ({listed(of_numbers)}) cannot go with measures of classes or a threshold."
+            f"Metrics of numbers ({listed(of_numbers)}) cannot go with metrics of classes or a threshold."
         )
     if brief.threshold is not None and "labels" not in needs:
-        reading.notes.append("The threshold has no effect on these measures; add one of labels, such as f1.")
+        reading.notes.append("The threshold has no effect on these metrics; add one of labels, such as f1.")
     needs |= {"labels"} if brief.target_error is not None and "values" not in needs else set()
     reading.needs, reading.needs_positive = tuple(needs), any(metric.needs_positive for metric in metrics)
     return Interpretation(metrics, reading, weighted, goal)
 
 
-def _measures(columns: Columns, brief: Brief, reading: Reading, goal: str | None) -> list[Metric]:
+def _measures(columns: Columns, brief: CompareOptions, reading: Reading, goal: str | None) -> list[Metric]:
     metrics = [find_metric(metric) for metric in brief.metrics]
     flexible = [isinstance(metric.tally, Rows) and metric.tally.needs is None for metric in metrics]
     if not metrics or any(flexible):
@@ -172,12 +172,12 @@ def _measures(columns: Columns, brief: Brief, reading: Reading, goal: str | None
     for metric in metrics:
         if by_name.setdefault(metric.name, metric).formula is not metric.formula:
             raise InputError(
-                f"Two measures are called {quoted(metric.name)}; name one with custom(function, name=)."
+                f"Two metrics are called {quoted(metric.name)}; name one with custom(function, name=)."
             )
     return list(by_name.values())
 
 
-def _of_items(columns: Columns, brief: Brief) -> Metric:
+def _of_items(columns: Columns, brief: CompareOptions) -> Metric:
     if brief.better is None:
         raise InputError(
             "Is a higher or a lower score better? Say so with better= (--better on the command line)."
@@ -185,7 +185,7 @@ def _of_items(columns: Columns, brief: Brief) -> Metric:
     check_choice("direction", brief.better, ("higher", "lower"))
     if brief.metrics or brief.threshold is not None or brief.costs is not None:
         raise InputError(
-            "Scores per item are averaged; a measure, a threshold or costs need a column of truth."
+            "Scores per item are averaged; a metric, a threshold or costs need a column of truth."
         )
     scores = [as_numbers(values, role) for role, values in columns.by_role.items()]
     in_unit = all(each.min() >= 0 and each.max() <= 1 for each in scores)
@@ -197,7 +197,7 @@ def _of_items(columns: Columns, brief: Brief) -> Metric:
     )
 
 
-def _default_measures(columns: Columns, brief: Brief, given: Output, goal: str | None) -> list[str]:
+def _default_measures(columns: Columns, brief: CompareOptions, given: Output, goal: str | None) -> list[str]:
     if given == "values":
         return ["rmse", "mae", "r2"]
     binary = len(as_labels(columns.truth, "the truth").classes) <= 2 or brief.positive is not None

@@ -1,4 +1,4 @@
-"""One model's value with its interval, by the method that suits the measure and the design."""
+"""One model's value with its interval, by the method that suits the metric and the design."""
 
 import math
 from dataclasses import replace
@@ -9,13 +9,13 @@ from scipy import special
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
+from foldwise.inference.evidence import Evidence, family_of
+from foldwise.inference.options import InferenceOptions
 from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.median import absolute_errors
 from foldwise.metrics.metric import Metric
 from foldwise.stats import intervals
 from foldwise.stats.moments import SMALL_SAMPLE
-from foldwise.studies.compare.evidence import Evidence, family_of
-from foldwise.studies.compare.settings import Settings
 
 _FAMILY_OF_METHOD = {"wilson": "share", "clopper_pearson": "share", "delong": "auc", "t": "mean"}
 _TOO_FEW_TO_ORDER = 5
@@ -47,7 +47,7 @@ def why_too_few(evidence: Evidence, model: int) -> str | None:
     return f"there are fewer than 2 independent {unit}s" if evidence.units[model] <= 1.01 else None
 
 
-def estimate_of(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+def estimate_of(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
     value, family = evidence.values[model], evidence.family
     if math.isnan(value):
         return Estimate(value)
@@ -76,7 +76,7 @@ def finite(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
-def _quantiles(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+def _quantiles(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
     value, tail = evidence.values[model], settings.question.tail
     replicates = np.clip(finite(evidence.replicates[model]), *evidence.bounds)
     if settings.method == "bca":
@@ -90,12 +90,12 @@ def _variance(evidence: Evidence, model: int) -> float:
     return float((evidence.influence.squares * evidence.correction)[model])
 
 
-def _widening(units: float, settings: Settings) -> float:
+def _widening(units: float, settings: InferenceOptions) -> float:
     """The factor on a variance that turns normal quantiles into Student's."""
     return (settings.question.quantile(units - 1) / settings.question.quantile()) ** 2
 
 
-def _of_share(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+def _of_share(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
     value, rows = evidence.values[model], float(evidence.wholes[model])
     method = (
         getattr(intervals, settings.method, None)
@@ -115,7 +115,7 @@ def _of_share(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     return replace(estimate, method=f"{estimate.method}_effective_n")
 
 
-def _of_mean(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+def _of_mean(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
     value, variance, bounds = evidence.values[model], _variance(evidence, model), evidence.bounds
     if settings.method == "t":
         reach = settings.question.quantile(evidence.units[model] - 1) * math.sqrt(variance)
@@ -127,7 +127,7 @@ def _of_mean(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     return _with_unseen_unit(evidence, model, settings, variance, 0.0, _UNSEEN["mean"], "t_unseen_unit")
 
 
-def _of_auc(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+def _of_auc(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
     value, error, question = evidence.values[model], math.sqrt(_variance(evidence, model)), settings.question
     if settings.method == "delong" and error > 0:
         return Estimate(value, *intervals.symmetric(value, question.quantile() * error, (0, 1)), "delong")
@@ -146,7 +146,7 @@ def _of_auc(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     )
 
 
-def _of_median(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+def _of_median(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
     """Between two order statistics, which is exact for independent rows."""
     rows, size = evidence.errors[model], float(evidence.wholes[model])
     if evidence.design.groups:
@@ -164,7 +164,7 @@ def _of_median(evidence: Evidence, model: int, settings: Settings) -> Estimate:
     return Estimate(evidence.values[model], float(low), float(high), "order_statistics")
 
 
-def _of_other(evidence: Evidence, model: int, settings: Settings) -> Estimate:
+def _of_other(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
     replicates = finite(evidence.replicates[model])
     variance, bias = float(replicates.var(ddof=1)), float(replicates.mean()) - evidence.values[model]
     if evidence.metric.formula is COST_CURVE_AREA:
@@ -176,7 +176,7 @@ def _of_other(evidence: Evidence, model: int, settings: Settings) -> Estimate:
 def _with_unseen_unit(
     evidence: Evidence,
     model: int,
-    settings: Settings,
+    settings: InferenceOptions,
     variance: float,
     bias: float,
     unseen: float,

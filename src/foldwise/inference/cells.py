@@ -7,10 +7,10 @@ import numpy as np
 from foldwise.core.arrays import Array
 from foldwise.core.inputs import frozen
 from foldwise.core.threads import blocks, thread_map
+from foldwise.inference.passes import Chunk, Design, Plan
 from foldwise.metrics.counts import cell_sizes
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
-from foldwise.studies.compare.passes import Chunk, Design, Plan
 
 _POSSIBLE_CELLS = 1 << 17
 # One multinomial count costs about as much as drawing this many rows.

@@ -1,0 +1,34 @@
+"""Notes on a result. Each has a kind, so that code can choose among them without reading their words."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal, Self, TypeVar
+
+# reading: what was read as what. positive_class: which class is positive, and why.
+# method: how the figures were made, whatever the data. warning: something about this data.
+Kind = Literal["reading", "positive_class", "method", "warning"]
+Remark = TypeVar("Remark")
+
+
+class Note(str):
+    """A sentence with a kind. Plain text among notes counts as a warning."""
+
+    kind: Kind
+
+    def __new__(cls, text: str, kind: Kind = "warning") -> Self:
+        note = super().__new__(cls, text)
+        note.kind = kind
+        return note
+
+
+def kind_of_note(note: str) -> Kind:
+    return note.kind if isinstance(note, Note) else "warning"
+
+
+def subjects_by_remark(remarks: Iterable[tuple[str, Remark | None]]) -> dict[Remark, list[str]]:
+    """From (subject, remark) pairs, so that a remark on several subjects is made once."""
+    subjects = defaultdict(list)
+    for subject, remark in remarks:
+        if remark:
+            subjects[remark].append(subject)
+    return subjects
