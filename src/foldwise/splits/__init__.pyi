@@ -1,0 +1,14 @@
+from .bootstrap import Bootstrap as Bootstrap
+from .convert import as_splits as as_splits
+from .five_by_two import FiveByTwo as FiveByTwo
+from .forward import ForwardInTime as ForwardInTime
+from .halves import HalfSplits as HalfSplits
+from .holdout import HoldOut as HoldOut
+from .kfold import KFold as KFold
+from .kfold import RepeatedKFold as RepeatedKFold
+from .leave_one_out import LeaveOneOut as LeaveOneOut
+from .names import parse_scheme as parse_scheme
+from .scheme import Scheme as Scheme
+from .scheme import SplitWarning as SplitWarning
+from .splits import Splits as Splits
+from .three_way import TrainValidationTest as TrainValidationTest

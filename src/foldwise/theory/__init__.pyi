@@ -1,0 +1,17 @@
+from .bounds import Guarantee as Guarantee
+from .bounds import best_of as best_of
+from .bounds import generalisation_bound as generalisation_bound
+from .bounds import generalisation_gap as generalisation_gap
+from .bounds import pac_sample_size as pac_sample_size
+from .decomposition import Decomposition as Decomposition
+from .decomposition import decompose as decompose
+from .information import Criteria as Criteria
+from .information import aic as aic
+from .information import aicc as aicc
+from .information import bic as bic
+from .information import mdl as mdl
+from .information import weights as weights
+from .models import criteria as criteria
+from .structural import structural_risk as structural_risk
+from .structural import vc_bound as vc_bound
+from .structural import vc_regression_risk as vc_regression_risk
