@@ -9,6 +9,8 @@ from typing import Any
 import polars as pl
 
 from foldwise.core.errors import InputError
+from foldwise.core.inputs import check_aligned, library_of, named_columns
+from foldwise.core.series import as_series
 from foldwise.files.source import Cells, Source, read_as
 
 
@@ -30,6 +32,21 @@ def open_parquet(file: Path | bytes, title: str, start: int = 0, rows: int | Non
 
     places = {name: place for place, name in enumerate(names)}
     return Source(title, names, load)
+
+
+def open_frame(frame: Any) -> Source:
+    """A dict of columns, or a data frame. The named levels of a pandas index are columns too."""
+    columns = named_columns(frame, "the data")
+    check_aligned({f"column {name!r}": column for name, column in columns.items()})
+    if library_of(frame) == "pandas":
+        levels = [name for name in frame.index.names if name is not None and str(name) not in columns]
+        columns |= {str(name): frame.index.get_level_values(name) for name in levels}
+
+    def load(names: Sequence[str]) -> Cells:
+        series = {name: as_series(name, columns[name]) for name in names}
+        return Cells(series, lambda row: f"row {row + 1:,}")
+
+    return Source("the data", list(columns), load)
 
 
 def open_json(text: bytes, title: str) -> Source:

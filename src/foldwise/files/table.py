@@ -1,14 +1,18 @@
 """The one reader of users' tables. Text is read as text; each column is typed when it is asked for."""
 
+import copy
 import logging
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from os import PathLike
+from typing import Any, Self
 
 import polars as pl
 
 from foldwise.core import limits
-from foldwise.core.errors import InputError, quoted
+from foldwise.core.errors import InputError, listed, quoted
+from foldwise.files.columnar import open_frame
 from foldwise.files.dates import parse_dates
 from foldwise.files.formats import open_source
 from foldwise.files.header import find_columns, find_name, folded
@@ -27,6 +31,10 @@ _MANY_CATEGORIES = 25
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计")
 
 
+class MissingValue(InputError):
+    """A verb that can leave such rows out adds the name of its option."""
+
+
 class Table:
     """Columns as named Polars series. Those in `columns` are parsed at once, the others when first used."""
 
@@ -38,8 +46,8 @@ class Table:
             raise InputError(f"There are no columns in {self.title}.")
         cells = source.load(find_columns(columns, self.names, self.title) or self.names)
         self._columns = cells.columns
-        self.place = cells.place
-        """Where a row, counted from 0, stands: "row 3 (line 5 of 'a.csv')"."""
+        self._place = cells.place
+        self._taken: pl.Series | None = None
         self._rows = len(next(iter(self._columns.values())))
         self.totals_row = source.last_label if self._ends_in_totals() else None
         """The label of a last row that was left out because it only sums the others."""
@@ -51,6 +59,48 @@ class Table:
     def find(self, name: str) -> str:
         """The column's name as the file spells it."""
         return find_name(name, self.names)
+
+    def place(self, row: int) -> str:
+        """Where a row, counted from 0, stands in the file: "row 3 (line 5 of 'a.csv')"."""
+        return self._place(row if self._taken is None else self._taken[int(row)])
+
+    def take(self, rows: Any) -> Self:
+        """Some rows, given as a mask or as indices. Messages still name their places in the file."""
+        rows = pl.Series(rows)
+        indices = rows.arg_true() if rows.dtype == pl.Boolean else rows.cast(pl.UInt32)
+        table = copy.copy(self)
+        table._taken = indices if self._taken is None else self._taken.gather(indices)
+        table._rows = len(indices)
+        return table
+
+    def where(self, conditions: Mapping[str, Any], *, empty_ok: bool = False) -> Self:
+        """The rows in which each named column has the given value, or one of a list of values.
+
+        A number or a truth value matches however it is spelt: 1 matches "1.0", but not the code "01".
+        """
+        table = self
+        for name, given in conditions.items():
+            values = list(given) if isinstance(given, list | tuple | set) else [given]
+            cells = table.text(name).fill_null("")
+            found = cells.unique(maintain_order=True)
+            wanted = _canonical(_tidy(pl.Series([str(value) for value in values])).fill_null(""))
+            matching = found.filter(_canonical(found).is_in(wanted.implode()))
+            if matching.is_empty() and not empty_ok:
+                raise InputError(
+                    f"No row of {self.title} has {listed(values)} in column {quoted(cells.name)}, "
+                    f"which holds {listed(found.to_list())}."
+                )
+            table = table.take(cells.is_in(matching.implode()))
+        return table
+
+    def missing(self, name: str) -> pl.Series:
+        """Which cells are empty or, in a column that is otherwise numbers, mark a gap as NA does."""
+        return self.typed(name).is_null()
+
+    def complete(self, names: Iterable[str]) -> Self:
+        """The rows that have a value in each of these columns."""
+        gaps = pl.select(pl.any_horizontal(*map(self.missing, names))).to_series()
+        return self.take(~gaps) if gaps.any() else self
 
     def text(self, name: str) -> pl.Series:
         """Cells without the spaces round them; an empty one is null."""
@@ -149,7 +199,8 @@ class Table:
             self._columns |= self._source.load([n for n in self.names if n not in self._columns]).columns
         # Polars would take these names for patterns; `find` overlooks the added space.
         is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
-        column = self._columns[name].alias(name + " " * is_pattern).head(self._rows)
+        column = self._columns[name].alias(f"{name} " if is_pattern else name)
+        column = column.head(self._rows) if self._taken is None else column.gather(self._taken)
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
             raise InputError(
                 f"Column {quoted(name)} of {self.title} holds lists, objects or bytes, not single values."
@@ -185,8 +236,9 @@ class Table:
     def _complete(self, column: pl.Series) -> pl.Series:
         if column.has_nulls():
             place = self.place(int(column.is_null().arg_true()[0]))
-            more = f", and in {column.null_count() - 1:,} more" if column.null_count() > 1 else ""
-            raise InputError(
+            count = column.null_count()
+            more = f", and in {count - 1:,} more ({count:,} of {len(column):,} rows)" if count > 1 else ""
+            raise MissingValue(
                 f"Column {quoted(column.name)} has a missing value in {place}{more}. Fill it in or remove the row."
             )
         return column
@@ -213,6 +265,13 @@ def _tidy(text: pl.Series) -> pl.Series:
     return text if is_ascii(text) else text.str.normalize("NFC")
 
 
+def _canonical(text: pl.Series) -> pl.Series:
+    """One spelling for each number and truth value."""
+    lowered = text.str.to_lowercase()
+    text = lowered.replace_strict({"true": "1", "false": "0"}, default=None).fill_null(text)
+    return text.str.replace(r"^(-?[0-9]+)\.0*$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "${1}${2}")
+
+
 def _few_distinct(labels: pl.Series) -> pl.Series | None:
     """None for ids and words, among which two may well differ only in case."""
     if labels.head(5 * _FEW_LABELS).n_unique() > _FEW_LABELS:
@@ -225,13 +284,16 @@ def _without_nan(column: pl.Series) -> pl.Series:
     return column.fill_nan(None) if column.dtype.is_float() else column
 
 
-def read_table(source: Location, *, columns: Iterable[str | None] = (), encoding: str = "utf-8") -> Table:
-    """Read CSV, TSV, Parquet, JSON Lines or a workbook; "-" is standard input.
+def read_table(
+    source: Location | Any, *, columns: Iterable[str | None] = (), encoding: str = "utf-8"
+) -> Table:
+    """Read CSV, TSV, Parquet, JSON Lines or a workbook; "-" is standard input. Or take a data frame or a dict.
 
     The header is the first row that holds `columns`, which must all exist; None among them is skipped.
     """
     wanted = [name for name in columns if name is not None]
-    table = Table(open_source(source, wanted, encoding), wanted)
+    is_file = isinstance(source, str | PathLike)
+    table = Table(open_source(source, wanted, encoding) if is_file else open_frame(source), wanted)
     if not len(table):
         raise InputError(f"There are no rows below the header of {table.title}.")
     if table.totals_row:

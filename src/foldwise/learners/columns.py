@@ -1,8 +1,6 @@
 """The columns of any table as Polars series, read as numbers, dates or text."""
 
 from collections.abc import Mapping
-from datetime import date, time, timedelta
-from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -10,10 +8,10 @@ import polars as pl
 
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import quoted
-from foldwise.core.inputs import as_array, is_missing, library_of, named_columns, refuse_row
+from foldwise.core.inputs import as_array, named_columns, refuse_row
+from foldwise.core.series import as_series as as_series
+from foldwise.core.series import as_text as as_text
 
-_MISSING = ["", "?"]
-_NOT_TEXT = (type(None), Number, np.bool_, date, time, timedelta, list, tuple, dict, np.ndarray)
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 
 
@@ -29,35 +27,6 @@ def columns_of(table: Any) -> dict[str, Any]:
         table = np.array(table, dtype=object)
     array = as_array(table, "X", (1, 2))
     return {f"x{place + 1}": column for place, column in enumerate(array.reshape(len(array), -1).T)}
-
-
-def as_series(name: str, column: Any) -> pl.Series:
-    if library_of(column) in ("polars", "pyarrow"):
-        return pl.Series(column).alias(name)
-    if library_of(column) == "pandas" and getattr(column.dtype, "tz", None) is not None:
-        column = column.dt.tz_convert(None)
-    is_category = str(getattr(column, "dtype", "")) == "category"
-    array = np.array(column, dtype=object) if isinstance(column, list | tuple) else np.asarray(column)
-    if array.dtype.kind == "M":
-        return pl.Series(name, array.astype("datetime64[us]"))
-    if array.dtype.kind == "m":
-        return pl.Series(name, array / np.timedelta64(1, "s"))
-    if array.dtype.kind in "iubf":
-        series = pl.Series(name, array)
-    else:
-        cells = [None if is_missing(cell) else cell for cell in array.tolist()]
-        if not all(isinstance(cell, _NOT_TEXT) for cell in cells):  # Periods and intervals are labels too.
-            cells = [None if cell is None else str(cell) for cell in cells]
-        series = pl.Series(name, cells, strict=False)
-    return as_text(series).cast(pl.Categorical) if is_category else series
-
-
-def as_text(series: pl.Series) -> pl.Series:
-    """Trimmed text, null where missing. A whole number reads the same whether it is stored as 1 or 1.0."""
-    if series.dtype.is_float():
-        return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    text = series.cast(pl.String).str.strip_chars()
-    return text.set(text.is_in(_MISSING).fill_null(False), None)
 
 
 def holds_numbers(text: pl.Series) -> bool:
