@@ -109,7 +109,17 @@ def computed_return(env: Any, policy: object, discount: float, horizon: int) -> 
 
 @dataclass(frozen=True)
 class PolicyIteration:
-    """The best policy at this discount, planned from the environment's table of transitions."""
+    """An agent for `rollout` that plans the best policy from the environment's table of transitions.
+
+    Args:
+        discount: The weight of a reward one step later, between 0 and 1.
+
+    >>> import gymnasium
+    >>> from foldwise.learners.agents import PolicyIteration
+    >>> policy = PolicyIteration().train(gymnasium.make("FrozenLake-v1", is_slippery=False))
+    >>> policy(14)  # Beside the goal, it moves right.
+    2
+    """
 
     discount: float = 0.99
     uses_seed: ClassVar[bool] = False
@@ -134,7 +144,21 @@ class PolicyIteration:
 
 @dataclass(frozen=True)
 class QLearning:
-    """Watkins's Q-learning. Exploration falls evenly from always to `exploration`, which it then keeps."""
+    """Watkins's tabular Q-learning, as an agent for `rollout`. Observations and actions must be discrete.
+
+    Args:
+        steps: Steps in the environment for one training run.
+        rate: The learning rate, from 0 to 1.
+        discount: The weight of a reward one step later, from 0 to 1.
+        exploration: The final chance of a random action. The chance starts at 1 and falls evenly to this
+            within the first half of the steps.
+
+    >>> import gymnasium
+    >>> from foldwise.learners.agents import QLearning
+    >>> policy = QLearning(steps=500).train(gymnasium.make("FrozenLake-v1"), seed=0)
+    >>> len(policy.actions)  # One action for each state.
+    16
+    """
 
     steps: int = 50_000
     rate: float = 0.1

@@ -56,9 +56,19 @@ class Problem:
 
 @dataclass(frozen=True)
 class Entry:
-    """`makers` gives, for each task, a function from a Problem to a Learner.
+    """A learner in the catalogue. Pass it to `register` to use it by name.
 
-    `traits` are any of generative or discriminative, probabilistic, linear, parametric and online.
+    Args:
+        name: What `learners=` and `--learners` call it.
+        summary: One line for `foldwise learners`.
+        makers: For "classification", "regression" or both, a function from a `Problem` to a `Learner`.
+        traits: Any of "generative", "discriminative", "probabilistic", "linear", "parametric" and "online".
+
+    >>> from sklearn.linear_model import HuberRegressor
+    >>> from foldwise.learners.catalogue import Entry
+    >>> entry = Entry("huber", "Robust regression", {"regression": lambda _: fw.Learner(HuberRegressor())})
+    >>> list(entry.makers)
+    ['regression']
     """
 
     name: str
@@ -71,7 +81,17 @@ _registered: dict[str, Entry] = {}
 
 
 def register(entry: Entry) -> None:
-    """Make a learner available by name."""
+    """Make a learner available by name in this process. It replaces any learner of the same name.
+
+    Args:
+        entry: The learner's name, and how to build it.
+
+    >>> from sklearn.linear_model import HuberRegressor
+    >>> from foldwise.learners.catalogue import Entry, entries, register
+    >>> register(Entry("huber", "Robust regression", {"regression": lambda _: fw.Learner(HuberRegressor())}))
+    >>> entries()["huber"].summary
+    'Robust regression'
+    """
     _registered[entry.name] = entry
 
 

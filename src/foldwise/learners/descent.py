@@ -185,7 +185,15 @@ def _stable_rate(X: Any, batch: int) -> float:
 
 
 class DescentRegressor(RegressorMixin, _Descent):
-    """Least squares by gradient descent; the loss is half the squared error."""
+    """Least squares by gradient descent, which keeps the model of every epoch.
+
+    The loss is half the squared error. The hyperparameters are those of `DescentClassifier`.
+
+    >>> from foldwise.learners.descent import DescentRegressor
+    >>> X = np.linspace(-1, 1, 50)[:, None]
+    >>> DescentRegressor(random_state=0).fit(X, 2 * X[:, 0]).predict([[0.5]]).round(1)
+    array([1.])
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
@@ -201,7 +209,22 @@ class DescentRegressor(RegressorMixin, _Descent):
 
 
 class DescentClassifier(ClassifierMixin, _Descent):
-    """Logistic regression (softmax, for more than two classes) by gradient descent."""
+    """Logistic regression by gradient descent, which keeps the model of every epoch.
+
+    Args:
+        batch_size: Rows in each step; None for all.
+        epochs: Passes over the rows.
+        learning_rate: The first step's size; "auto" finds a stable one.
+        schedule: How the rate falls: "constant", "inverse", "inverse_sqrt", "exponential" or "step".
+        decay: How fast the rate falls.
+        l2, l1: Regularisation: l2/2·‖w‖² + l1·‖w‖₁ is added to the mean loss.
+        random_state: Decides the order of the rows.
+
+    >>> from foldwise.learners.descent import DescentClassifier
+    >>> X = np.linspace(-1, 1, 50)[:, None]
+    >>> DescentClassifier(random_state=0).fit(X, X[:, 0] > 0).predict([[-0.5], [0.5]])
+    array([False,  True])
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)

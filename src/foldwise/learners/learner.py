@@ -28,11 +28,17 @@ FLEXIBILITY = dict.fromkeys(_RISING.split(), 1) | dict.fromkeys(_FALLING.split()
 
 @dataclass(frozen=True)
 class Learner:
-    """A scikit-learn-style estimator, tuned over `grid` inside every training set.
+    """An estimator and the hyperparameters to try. `select` tunes them inside every training set.
 
-    `grid` is as for GridSearchCV: lists of values by parameter, or a list of such dicts. With `trials`,
-    that many settings are drawn at random, and a value may be a SciPy distribution.
-    The estimator itself is never fitted or changed.
+    Args:
+        estimator: Anything with scikit-learn's `fit` and `get_params`. Only copies of it are fitted.
+        grid: As for GridSearchCV: a dict of lists of values by hyperparameter, or a list of such dicts.
+        trials: Draw this many settings at random instead of trying all. A value may then be a SciPy
+            distribution.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> fw.Learner(Ridge(), grid={"alpha": [0.1, 1]}).settings()
+    [{'alpha': 0.1}, {'alpha': 1}]
     """
 
     estimator: Any

@@ -26,7 +26,22 @@ _POLYNOMIAL_TERMS = 2_000
 
 
 def on_table(problem: Problem, model: Any, *, wide: bool = False, bins: int = 0, **grid: Any) -> Learner:
-    """`model` behind the preprocessing, with `grid` over its parameters. `wide`: it suits sparse input."""
+    """A `Learner` that takes a raw table: the catalogue's preprocessing, followed by `model`.
+
+    Args:
+        problem: The table, its target and the task, as an `Entry`'s maker receives them.
+        model: A scikit-learn-style estimator.
+        wide: Whether the model suits sparse input with many columns.
+        bins: Cut each numeric column into this many bins; 0 leaves it numeric.
+        **grid: The values to try for each of the model's hyperparameters.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> from foldwise.learners.catalogue import Problem
+    >>> from foldwise.learners.tabular import on_table
+    >>> problem = Problem(np.arange(20.0).reshape(10, 2), np.arange(10.0), "regression")
+    >>> on_table(problem, Ridge(), alpha=[0.1, 1]).settings()
+    [{'model__alpha': 0.1}, {'model__alpha': 1}]
+    """
     longest = max(len(feature.levels) + feature.width for feature in problem.schema.features)
     is_sparse = wide and (longest > _DENSE_LEVELS or problem.schema.features[0].kind == "sparse")
     prepare = Prepare(_SPARSE_LEVELS if is_sparse else _DENSE_LEVELS, not is_sparse, bins)

@@ -35,7 +35,15 @@ def _shares(counts: Array, smoothing: float) -> Floats:
 class HiddenMarkovTagger(BaseEstimator):
     """A first-order hidden Markov model, counted from the tags and decoded by hmmlearn.
 
-    Words seen once also teach what each tag emits when a word is new, by its shape.
+    A new word is tagged by its shape (capitals and digits), as learnt from the words seen only once.
+
+    Args:
+        smoothing: Added to every count of a transition or an emission.
+
+    >>> from foldwise.learners.taggers import HiddenMarkovTagger
+    >>> words, tags = [["Ada", "left"], ["at", "Acme"]], [["B-PER", "O"], ["O", "B-ORG"]]
+    >>> HiddenMarkovTagger().fit(words, tags).predict([["Ada", "left"]])
+    [['B-PER', 'O']]
     """
 
     extra = "hmmlearn"
@@ -105,7 +113,18 @@ def _features(sentence: Sequence[str]) -> list[list[str]]:
 
 
 class RandomFieldTagger(BaseEstimator):
-    """A linear-chain conditional random field from CRFsuite, on words, affixes, shapes and neighbours."""
+    """A linear-chain conditional random field from CRFsuite, on words, affixes, shapes and neighbours.
+
+    Args:
+        l1: The strength of L1 regularisation.
+        l2: The strength of L2 regularisation.
+        iterations: The most steps of L-BFGS.
+
+    >>> from foldwise.learners.taggers import RandomFieldTagger
+    >>> words, tags = [["Ada", "left"], ["at", "Acme"]], [["B-PER", "O"], ["O", "B-ORG"]]
+    >>> RandomFieldTagger().fit(words, tags).predict([["at", "Acme"]])
+    [['O', 'B-ORG']]
+    """
 
     extra = "pycrfsuite"
 
