@@ -8,7 +8,12 @@ from types import ModuleType
 
 
 class InputError(ValueError):
-    """Input that foldwise refuses. The message names the cause; rows are counted from 1."""
+    """Input that foldwise refuses. It is a ValueError whose message names the cause; rows count from 1.
+
+    >>> fw.stats.wilson(12, 10)
+    Traceback (most recent call last):
+    foldwise.core.errors.InputError: Expected from 0 to all of at least one trial; got 12 of 10.
+    """
 
 
 class RowError(InputError):

@@ -6,11 +6,25 @@ from typing import Any
 
 
 class UndefinedWarning(UserWarning):
-    """A metric called on its own has no value for this input."""
+    """Warns that a metric, called on its own, has no value for this input and returned `Undefined`.
+
+    >>> import warnings
+    >>> warnings.simplefilter("ignore", fw.UndefinedWarning)
+    >>> fw.metrics.precision([0, 1], [0, 0])
+    undefined (no row is predicted as the positive class 1)
+    """
 
 
 class Undefined(float):
-    """A NaN that carries the reason why there is no value."""
+    """A NaN that says why there is no value. Test for it with `math.isnan`.
+
+    Attributes:
+        reason: Why the value does not exist.
+
+    >>> value = fw.theory.aicc(-10.0, parameters=3, rows=4)
+    >>> isinstance(value, fw.Undefined), value.reason
+    (True, 'AICc with 3 parameters needs more than 4 rows')
+    """
 
     reason: str
 
@@ -28,7 +42,18 @@ class Undefined(float):
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A value and its interval. What is missing is NaN, and `note` then says why."""
+    """A value with its confidence interval. What does not exist is NaN.
+
+    Attributes:
+        value: The point estimate.
+        low, high: The ends of the interval.
+        method: How the interval was made, such as "wilson".
+        note: Why the value or the interval is missing, or None.
+
+    >>> estimate = fw.stats.wilson(90, 100)
+    >>> estimate.value, round(estimate.low, 3), round(estimate.high, 3)
+    (0.9, 0.826, 0.945)
+    """
 
     value: float
     low: float = math.nan
@@ -42,9 +67,11 @@ class Estimate:
 
     @property
     def defined(self) -> bool:
+        """Whether there is a value."""
         return not math.isnan(self.value)
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields in JSON's types, with None for NaN."""
         fields = {"value": self.value, "low": self.low, "high": self.high, "method": self.method}
         return plain(fields | ({"note": self.note} if self.note else {}))
 

@@ -14,7 +14,16 @@ from foldwise.splits.units import Units
 
 @dataclass(frozen=True)
 class Bootstrap(Scheme):
-    """Trains on n rows drawn with replacement, and tests on those never drawn: 36.8% on average."""
+    """Trains on n rows drawn with replacement, and tests on those never drawn: 36.8% on average.
+
+    Args:
+        repeats: The number of bootstrap samples.
+        stratify, seed: See `Scheme`.
+
+    >>> train, test = fw.splits.Bootstrap(20).make(100)[0]
+    >>> len(train), len(set(train)) + len(test)
+    (100, 100)
+    """
 
     repeats: int = 200
 

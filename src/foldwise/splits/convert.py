@@ -31,10 +31,18 @@ def as_splits(
     time: Column | None = None,
     seed: int = 0,
 ) -> Splits:
-    """Splits from a scheme or its name, a number of folds, a scikit-learn splitter, or (train, test) pairs.
+    """Checked `Splits` from anything that `splits=` accepts.
 
-    None is 10-fold. With `time`, None and a number mean folds forward in time. `rows` is a number or a table.
     Splits that share a row or a group between training and test, or that train on the future, are refused.
+
+    Args:
+        scheme: A scheme or its name, a number of folds, a scikit-learn splitter, or (train, test) pairs.
+            None is 10-fold. With `time`, None and a number mean folds forward in time.
+        rows: A table, or a number of rows.
+        y, groups, time, seed: As for `Scheme.make`.
+
+    >>> fw.splits.as_splits([([0, 1], [2, 3]), ([2, 3], [0, 1])], rows=4).folds
+    2
     """
     count = checked_rows(rows, y, groups, time)
     if scheme is None:

@@ -13,7 +13,15 @@ from foldwise.splits.units import Units
 
 @dataclass(frozen=True)
 class FiveByTwo(Scheme):
-    """Five repeats of 2-fold cross-validation: the design of the 5×2cv t and F tests."""
+    """Five repeats of 2-fold cross-validation: the design of the 5×2cv t and F tests.
+
+    Args:
+        stratify, seed: See `Scheme`.
+
+    >>> splits = fw.splits.FiveByTwo().make(100)
+    >>> splits.repeats, splits.folds
+    (5, 2)
+    """
 
     kind = "5x2"
 

@@ -17,13 +17,19 @@ from foldwise.splits.units import Units
 
 @dataclass(frozen=True)
 class ForwardInTime(Scheme):
-    """Cuts time into `folds` + 1 periods of about equal rows, and tests on each but the first.
+    """Trains on the past and tests on what follows.
 
-    A time stamp is never on both sides. Without a time column the order of the rows is time.
-    A group is tested in the period in which it first appears, so a tested group is always new.
+    Time is cut into `folds` + 1 periods with about equal rows, and each but the first is tested. A time
+    stamp is never on both sides. Without a time column, the order of the rows is time. A group is tested
+    in the period in which it first appears, so a tested group is always new.
 
-    gap:     time stamps to skip between training and test
-    window:  train on this many time stamps at most
+    Args:
+        folds: The number of periods to test.
+        gap: The time stamps to skip between training and test.
+        window: The most time stamps to train on; by default all of the past.
+
+    >>> fw.splits.ForwardInTime(2).make(6)[1]
+    (array([0, 1, 2, 3]), array([4, 5]))
     """
 
     folds: int = 5

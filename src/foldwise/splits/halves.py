@@ -18,10 +18,20 @@ from foldwise.splits.units import Units
 
 @dataclass(frozen=True)
 class HalfSplits(Scheme):
-    """`repeats` hold-outs of all the rows; then, `halvings` times, as many within each of two disjoint halves.
+    """The splits for `fw.stats.conservative_z`: hold-outs of all the rows, then of disjoint halves.
 
-    Every test set has the same size, the share `test` of all the rows. The two halves give independent
-    estimates, whose gap measures the variance. `arrange` sorts the scores into these parts.
+    Two halves give independent estimates, whose gap measures the variance.
+
+    Args:
+        halvings: How often the rows are cut in two.
+        repeats: The hold-outs of all the rows, and of each half.
+        test: The size of every test set, as a share of all the rows.
+        stratify, seed: See `Scheme`.
+
+    >>> scheme = fw.splits.HalfSplits(halvings=3, repeats=2)
+    >>> whole, halves = scheme.arrange(np.ones(len(scheme.make(100))))
+    >>> whole.shape, halves.shape
+    ((2,), (3, 2))
     """
 
     halvings: int = 10

@@ -19,7 +19,17 @@ TEST, TRAIN, VALIDATION, UNUSED = 0, 1, 2, -1
 
 @dataclass(frozen=True)
 class HoldOut(Scheme):
-    """Tests on a random share `test` of the rows, or of the groups. Given a time column, on the latest."""
+    """Tests on a random share of the rows, or of the groups. Given a time column, it tests on the latest.
+
+    Args:
+        test: The share to test on.
+        repeats: The number of independent hold-outs.
+        stratify, seed: See `Scheme`.
+
+    >>> train, test = fw.splits.HoldOut(0.2).make(100)[0]
+    >>> len(train), len(test)
+    (80, 20)
+    """
 
     test: float = 0.2
     repeats: int = 1

@@ -15,7 +15,16 @@ from foldwise.splits.units import Units
 
 @dataclass(frozen=True)
 class KFold(Scheme):
-    """Shuffles the rows into `folds` parts, and tests on each in turn."""
+    """k-fold cross-validation: shuffles the rows into parts, and tests on each part in turn.
+
+    Args:
+        folds: The number of parts.
+        repeats: How often to shuffle afresh.
+        stratify, seed: See `Scheme`.
+
+    >>> [len(test) for _, test in fw.splits.KFold(3).make(10)]
+    [4, 3, 3]
+    """
 
     folds: int = 10
     repeats: int = 1
@@ -52,6 +61,10 @@ class KFold(Scheme):
 
 @dataclass(frozen=True)
 class RepeatedKFold(KFold):
-    """k-fold cross-validation, shuffled anew for each repeat."""
+    """`KFold` with ten repeats by default.
+
+    >>> len(fw.splits.RepeatedKFold(folds=5).make(100))
+    50
+    """
 
     repeats: int = 10

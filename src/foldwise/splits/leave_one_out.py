@@ -13,7 +13,11 @@ from foldwise.splits.units import Units
 
 @dataclass(frozen=True)
 class LeaveOneOut(Scheme):
-    """Split i tests row i alone; with groups, the i-th group in sorted order."""
+    """Tests on each row in turn; given groups, on each group in sorted order.
+
+    >>> fw.splits.LeaveOneOut().make(4, groups=["a", "a", "b", "c"])[0]
+    (array([2, 3]), array([0, 1]))
+    """
 
     kind = "loo"
     is_random = False

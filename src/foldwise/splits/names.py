@@ -33,7 +33,14 @@ _NAME = re.compile(rf"(?:(\d{{1,9}})x)?(?:([a-z]+):?)?({_NUMBER}(?:,{_NUMBER})*)
 
 
 def parse_scheme(text: str) -> Scheme:
-    """The scheme for a name such as "kfold:10", "3x10", "5x2", "loo", "holdout:0.2" or "time:5"."""
+    """The scheme that a name stands for, as `--splits` reads it.
+
+    Args:
+        text: A name such as "kfold:10", "3x10", "5x2", "loo", "holdout:0.2", "bootstrap:200" or "time:5".
+
+    >>> fw.splits.parse_scheme("3x10") == fw.splits.KFold(10, repeats=3)
+    True
+    """
     plain = re.sub(r"\s|(?<=[a-z])[-_](?=[a-z])", "", text.lower().replace("×", "x"))
     if plain in ("5x2", "5x2cv"):
         return FiveByTwo()

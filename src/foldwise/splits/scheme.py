@@ -23,7 +23,13 @@ STORED_ROWS = 2_000_000_000
 
 
 class SplitWarning(UserWarning):
-    """A scheme had to be adapted to the data, or leaves a class out of a test set."""
+    """Warns that `Scheme.split` had to adapt a scheme to the data, or left a class out of a test set.
+
+    >>> import warnings
+    >>> warnings.simplefilter("ignore", fw.splits.SplitWarning)
+    >>> len(list(fw.splits.KFold(10).split(range(4))))  # Too few rows for ten folds.
+    4
+    """
 
 
 def checked_rows(data: Any, y: Column | None, groups: Column | None, time: Column | None) -> int:
@@ -40,10 +46,16 @@ def checked_rows(data: Any, y: Column | None, groups: Column | None, time: Colum
 
 @dataclass(frozen=True)
 class Scheme(ABC):
-    """A recipe for splits. Given groups, it keeps each one whole.
+    """The base of all recipes for splits. Given groups, a scheme keeps each group on one side of a split.
 
-    stratify:  None keeps the classes in proportion if y holds classes; True also bins a numeric y
-    seed:      None takes the seed of the study that uses the scheme, or else 0
+    Args:
+        stratify: None keeps the classes in proportion if y holds classes. True also bins a numeric y, and
+            False ignores y.
+        seed: Decides the shuffle. None takes the seed of the study that uses the scheme, or else 0.
+
+    >>> scheme = fw.splits.KFold(2, seed=1)
+    >>> scheme.make(8, y=[0, 1] * 4).description
+    '2-fold cross-validation, stratified'
     """
 
     _: KW_ONLY
@@ -90,7 +102,15 @@ class Scheme(ABC):
         time: Column | None = None,
         seed: int = 0,
     ) -> Splits:
-        """The splits of a table, or of a number of rows."""
+        """The splits of one data set.
+
+        Args:
+            data: A table, or a number of rows.
+            y: The target, to stratify by.
+            groups: Each row's group.
+            time: Each row's time. Every training row is then earlier than every test row.
+            seed: Used if the scheme has no seed of its own.
+        """
         units = self._units(checked_rows(data, y, groups, time), y, groups, time)
         scheme, notes = self._adapted(units)
         repeats = check_count(scheme.shape()[0], "repeats")
@@ -121,13 +141,14 @@ class Scheme(ABC):
     def split(
         self, X: Any, y: Column | None = None, groups: Column | None = None, *, time: Column | None = None
     ) -> Iterator[tuple[Indices, Indices]]:
-        """(training rows, test rows) of each split. What `make` gives as notes comes as warnings."""
+        """scikit-learn's protocol: yields (training rows, test rows). The notes of `make` come as warnings."""
         splits = self.make(X, y, groups, time=time)
         for note in splits.notes:
             warnings.warn(note, SplitWarning, stacklevel=2)
         return iter(splits)
 
     def get_n_splits(self, X: Any = None, y: Column | None = None, groups: Column | None = None) -> int:
+        """scikit-learn's protocol: the number of splits. Leave-one-out needs the data to tell."""
         data = next((given for given in (X, y, groups) if given is not None), None)
         scheme = self if data is None else self._adapted(self._units(count_rows(data), y, groups, None))[0]
         repeats, folds = scheme.shape()

@@ -25,12 +25,20 @@ def count_rows(data: Any) -> int:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Splits:
-    """A sequence of (training rows, test rows), repeat by repeat. It also serves as scikit-learn's `cv=`.
+    """The splits of one data set: a sequence of (training rows, test rows), repeat by repeat.
 
-    kind:         holdout, three-way, kfold, 5x2, loo, bootstrap, time, halves or custom
-    name:         the scheme as `parse_scheme` reads it, such as "3x10"
-    description:  the scheme in words, such as "3 repeats of 10-fold cross-validation, stratified"
-    notes:        what had to be adapted to the data
+    It also serves as scikit-learn's `cv=`. Make one with `Scheme.make` or `as_splits`.
+
+    Attributes:
+        rows: The number of rows that were split.
+        kind: "holdout", "three-way", "kfold", "5x2", "loo", "bootstrap", "time", "halves" or "custom".
+        name: The scheme as `parse_scheme` reads it, such as "3x10".
+        description: The scheme in words.
+        notes: What had to be adapted to the data.
+
+    >>> splits = fw.splits.KFold(5, repeats=3).make(100)
+    >>> len(splits), splits.test_share, splits.description
+    (15, 0.25, '3 repeats of 5-fold cross-validation')
     """
 
     rows: int
@@ -42,6 +50,7 @@ class Splits:
 
     @property
     def repeats(self) -> int:
+        """The number of times that the rows were split afresh."""
         return len(self.layouts)
 
     @property
@@ -57,11 +66,12 @@ class Splits:
         return divmod(range(len(self))[index], self.folds)
 
     def train(self, index: int) -> Indices:
-        """A bootstrap sample lists a row as often as it was drawn."""
+        """The training rows of a split. A bootstrap sample lists a row as often as it was drawn."""
         repeat, fold = self.place(index)
         return self.layouts[repeat].train(fold)
 
     def test(self, index: int) -> Indices:
+        """The test rows of a split."""
         repeat, fold = self.place(index)
         return self.layouts[repeat].test(fold)
 
@@ -111,18 +121,22 @@ class Splits:
         return digest.hexdigest()[:16]
 
     def check_rows(self, rows: int) -> None:
+        """Refuse data that has another number of rows."""
         if rows != self.rows:
             raise InputError(f"These splits were made for {self.rows:,} rows, but the data has {rows:,}.")
 
     def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[tuple[Indices, Indices]]:  # noqa: ARG002
+        """scikit-learn's protocol: yields (training rows, test rows)."""
         if X is not None:
             self.check_rows(count_rows(X))
         return iter(self)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:  # noqa: ARG002
+        """scikit-learn's protocol: the number of splits."""
         return len(self)
 
     def to_dict(self) -> dict[str, Any]:
+        """The design and its fingerprint in JSON's types, without the rows of each split."""
         fields = ("kind", "name", "description", "rows", "repeats", "folds", "test_share", "fingerprint")
         return {name: getattr(self, name) for name in fields}
 

@@ -15,7 +15,19 @@ from foldwise.splits.units import Units
 
 @dataclass(frozen=True)
 class TrainValidationTest(Scheme):
-    """`Splits.three_way()` gives the three sets. As a pair, a split trains on the first two together."""
+    """A training set, a validation set for tuning, and a test set.
+
+    `Splits.three_way` gives the three sets. As a pair, a split trains on the first two together.
+
+    Args:
+        validation: The share of the rows to tune on.
+        test: The share to test on.
+        repeats: The number of independent splits.
+        stratify, seed: See `Scheme`.
+
+    >>> [len(rows) for rows in fw.splits.TrainValidationTest(0.2, 0.1).make(100).three_way()]
+    [70, 20, 10]
+    """
 
     validation: float = 0.2
     test: float = 0.2

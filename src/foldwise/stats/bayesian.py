@@ -27,9 +27,16 @@ _WEIGHTS_AT_ONCE = 1 << 17
 
 @dataclass(frozen=True, slots=True)
 class Posterior(TestResult):
-    """The chances that a − b is above `rope`, within ±`rope`, and below −`rope`.
+    """The result of a Bayesian test: a `TestResult` with the probabilities of three outcomes.
 
-    `p` is twice the chance that the leader's lead does not pass the rope, so it reads as other tests' do.
+    Attributes:
+        rope: The region of practical equivalence is from −rope to rope.
+        greater, equivalent, less: The probabilities that a − b is above, within and below that region.
+        p: Twice the probability that the leader's lead does not pass the rope, to be read like a p-value.
+
+    >>> result = fw.stats.bayesian_t([0.03, 0.01, 0.04, 0.02, 0.03], test_share=1 / 4, rope=0.01)
+    >>> round(result.greater, 2), round(result.equivalent, 2), round(result.less, 2)
+    (0.95, 0.05, 0.0)
     """
 
     rope: float = 0.0
@@ -64,7 +71,19 @@ def _posterior(base: TestResult, method: str, rope: float, chances: tuple[float,
 def bayesian_t(
     a: Column, b: Column | None = None, *, test_share: float, rope: float = 0.0, confidence: float = 0.95
 ) -> Posterior:
-    """The correlated t test, over splits of one data set. The interval is a credible one."""
+    """The Bayesian correlated t test of two learners over the splits of one data set.
+
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        test_share: Test rows divided by training rows: 1/4 for five folds.
+        rope: The largest difference that does not matter.
+        confidence: The level of the credible interval.
+
+    >>> a, b = [0.83, 0.81, 0.86, 0.82, 0.85], [0.80, 0.80, 0.82, 0.80, 0.82]
+    >>> round(fw.stats.bayesian_t(a, b, test_share=1 / 4, rope=0.01).greater, 2)
+    0.95
+    """
     rope = check_rope(rope)
     base = t_of(
         "bayesian_t", paired(a, b, least=2), Question(confidence=confidence), check_test_share(test_share)
@@ -89,9 +108,22 @@ def bayesian_signed_rank(
     seed: int = 0,
     confidence: float = 0.95,
 ) -> Posterior:
-    """The Dirichlet-process signed-rank test, over data sets. The effect and interval are `wilcoxon`'s.
+    """The Bayesian (Dirichlet-process) signed-rank test of two algorithms over data sets.
 
-    Each chance is the share of posterior draws in which that outcome is the likeliest of the three.
+    Each probability is the share of posterior draws in which that outcome is the likeliest of the three.
+    The effect and its interval are those of `wilcoxon`.
+
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        rope: The largest difference that does not matter.
+        resamples: The number of posterior draws.
+        seed: Decides the draws.
+        confidence: The level of the interval.
+
+    >>> differences = [0.03, 0.02, -0.01, 0.04, 0.05, 0.0, 0.03]
+    >>> round(fw.stats.bayesian_signed_rank(differences, rope=0.01).greater, 1)
+    1.0
     """
     rope, gaps, rng = check_rope(rope), paired(a, b), generator(seed, "signed-rank")
     check_limit(len(gaps), _DATASETS, "data sets for the Bayesian signed-rank test")

@@ -20,9 +20,23 @@ def binomial_test(
     alternative: Alternative = "greater",
     confidence: float = 0.95,
 ) -> TestResult:
-    """Is the error rate above `target`? The effect is the rate minus the target. `method` is exact or z.
+    """Test one model's error rate on a test set against a target.
 
-    The exact test's `critical` is the last count that does not reject: the most errors that "greater" allows.
+    Args:
+        errors: The number of rows predicted wrongly.
+        rows: The number of test rows.
+        target: The error rate under the null hypothesis.
+        method: "exact", or "z" for the normal approximation.
+        alternative: "greater" (the rate is above the target), "less" or "two-sided".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    Returns:
+        The effect is the rate minus the target. For the exact test, `critical` is the last count of errors
+        that does not reject.
+
+    >>> result = fw.stats.binomial_test(6, 10, target=0.3)
+    >>> round(result.p, 4), result.critical
+    (0.0473, 5)
     """
     check_choice("method", method, ("exact", "z"))
     question, target = Question(alternative, confidence), check_fraction(target, "The target")

@@ -22,10 +22,21 @@ def conservative_z(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """a and b are scores over splits of all the rows.
+    """Nadeau and Bengio's conservative Z test of two learners on one data set.
 
-    The rows are also cut in two at random M times (Nadeau and Bengio take 10), and each half is
-    cross-validated on its own. `halves_a` and `halves_b` are M by 2: the mean score in each half.
+    The variance comes from cutting the rows in two several times and scoring each half on its own.
+    `fw.splits.HalfSplits` makes those splits, and its `arrange` sorts their scores.
+
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        halves_a, halves_b: The mean score in each half, with a row for each cut and two columns.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> halves = [[0.02, 0.04], [0.05, 0.02], [0.03, 0.02]]
+    >>> round(fw.stats.conservative_z([0.03, 0.04, 0.02], halves_a=halves).p, 3)
+    0.05
     """
     question, gaps = Question(alternative, confidence), paired(a, b)
     if (b is None) != (halves_b is None):

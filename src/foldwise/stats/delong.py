@@ -204,7 +204,22 @@ def delong(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """Is a's AUC different from b's on the same rows? The effect is a's minus b's, and the statistic is z."""
+    """DeLong's test of two models' AUCs on the same rows. The effect is a's AUC minus b's.
+
+    Args:
+        y: The true classes.
+        a, b: Each model's scores; higher means positive.
+        positive: The positive class, where the labels do not show it.
+        groups: Each row's group, if rows within a group are not independent (Obuchowski's form).
+        weights: Sampling weights of the rows.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> result = fw.stats.delong(y, [1, 2, 3, 5, 4, 6, 7, 8], [1, 6, 3, 7, 4, 2, 5, 8])
+    >>> result.effect, round(result.p, 3)
+    (0.375, 0.1)
+    """
     question = Question(alternative, confidence)
     check_aligned({"the truth": y, "the groups": groups})
     models = as_predictions(y, {"a": a, "b": b}, Reading(("scores",), positive=positive), weights)

@@ -21,9 +21,18 @@ def five_by_two_t(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """Dietterich's (1998) t test. The scores are 5 by 2, or ten in repeat-major order.
+    """Dietterich's (1998) t test of two learners on 5×2 cross-validation.
 
-    The effect is the numerator: the first difference, or with "zhou" the mean of the first two.
+    Args:
+        a: The first learner's scores, 5 by 2 or ten in the order of the repeats; or the differences.
+        b: The second learner's scores, in the same shape.
+        numerator: "dietterich" takes the first difference as the effect; "zhou" the mean of the first two.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> differences = [[0.03, 0.02], [0.04, 0.02], [0.01, 0.03], [0.02, 0.02], [0.03, 0.04]]
+    >>> round(fw.stats.five_by_two_t(differences).statistic, 3)
+    3.0
     """
     check_choice("numerator", numerator, ("dietterich", "zhou"))
     question, gaps = Question(alternative, confidence), _ten_differences(a, b)
@@ -34,7 +43,16 @@ def five_by_two_t(
 
 
 def five_by_two_f(a: Column, b: Column | None = None, *, confidence: float = 0.95) -> TestResult:
-    """Alpaydin's (1999) combined F test, which has no direction. The effect is the mean difference."""
+    """Alpaydin's (1999) F test of two learners on 5×2 cross-validation. The effect is the mean difference.
+
+    Args:
+        a, b: As for `five_by_two_t`.
+        confidence: The level of the critical value.
+
+    >>> differences = [[0.03, 0.02], [0.04, 0.02], [0.01, 0.03], [0.02, 0.02], [0.03, 0.04]]
+    >>> round(fw.stats.five_by_two_f(differences).statistic, 3)
+    7.6
+    """
     question, gaps = Question(confidence=confidence), _ten_differences(a, b)
     if not (error := _within_repeats(gaps)):
         return replace(question.without_spread("5x2cv_f", gaps.mean), df=(10, 5))

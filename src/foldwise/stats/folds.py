@@ -33,7 +33,14 @@ class FoldDesign:
 
 
 def default_design(rows: int) -> FoldDesign:
-    """The repeated k-fold design that `select` uses for this many rows. The test needs three repeats."""
+    """The repeated k-fold design that `select` uses. It has at least the three repeats that `fold_test` needs.
+
+    Args:
+        rows: The number of rows in the data set.
+
+    >>> fw.stats.default_design(1_000)
+    FoldDesign(folds=5, repeats=4)
+    """
     repeats = 10 if rows <= 250 else 6 if rows <= 500 else 4 if rows <= 2_000 else 3
     return FoldDesign(min(5, max(rows, 2)), repeats)
 
@@ -49,11 +56,23 @@ def fold_test(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """Is learner a's mean score over the splits different from b's?
+    """The default test of two learners on the splits of one data set. The effect is the mean of a − b.
 
-    The scores are in repeat-major order, `folds` to a repeat, and each repeat splits the rows afresh.
-    `test_share` is n_test / n_train. `units` counts the groups, or the rows, and `rarest` the rows of the
-    rarest class; both bound the degrees of freedom.
+    It allows for overlapping training sets, and for learners that are unstable.
+
+    Args:
+        a: The first learner's scores, repeat by repeat; or the differences if `b` is left out.
+        b: The second learner's scores on the same splits.
+        test_share: Test rows divided by training rows: 1/4 for five folds.
+        folds: The splits in each repeat.
+        units: The number of groups, or else of rows. It caps the degrees of freedom.
+        rarest: The number of rows in the rarest class. It caps them too.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> differences = [0.03, 0.01, 0.04, 0.02, 0.03, 0.02, 0.04, 0.03, 0.02]  # Three repeats.
+    >>> round(fw.stats.fold_test(differences, test_share=1 / 2, folds=3).effect, 4)
+    0.0267
     """
     question, gaps, share = (
         Question(alternative, confidence),
@@ -96,7 +115,19 @@ def fold_interval(
     bounds: tuple[float, float] = (-math.inf, math.inf),
     confidence: float = 0.95,
 ) -> Estimate:
-    """One learner's mean score over the splits, with the interval that `fold_test` implies."""
+    """One learner's mean score over the splits, with the interval that `fold_test` implies.
+
+    Args:
+        scores: The score on each split, repeat by repeat.
+        test_share, folds, units, rarest: As for `fold_test`.
+        bounds: The metric's range, which the interval does not leave.
+        confidence: The level of the interval.
+
+    >>> scores = [0.83, 0.81, 0.84, 0.82, 0.83, 0.82, 0.84, 0.83, 0.82]
+    >>> estimate = fw.stats.fold_interval(scores, test_share=1 / 2, folds=3)
+    >>> round(estimate.low, 2), round(estimate.high, 2)
+    (0.81, 0.85)
+    """
     values = as_numbers(scores, "the scores")
     mean = float(values.mean())
     if len(values) < 2:

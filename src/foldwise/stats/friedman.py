@@ -22,9 +22,20 @@ _COUNTABLE = {2: 200, 3: 30, 4: 10, 5: 5, 6: 3, 7: 2, 8: 2}
 def friedman(
     table: Any, *, tie_correction: bool = True, exact: bool = False, confidence: float = 0.95
 ) -> TestResult:
-    """Rows are data sets and columns are models. The effect is Kendall's W, from 0 (no agreement) to 1.
+    """Friedman's test of whether any models differ in rank over data sets.
 
-    `tie_correction=False` is the textbook form. `exact` takes p from all orders within the rows, for small tables.
+    Args:
+        table: Scores, with a row for each data set and a column for each model: a dict, frame or matrix.
+        tie_correction: False gives the textbook statistic, which ignores ties.
+        exact: Take p from all orders within the rows. For small tables only.
+        confidence: The level of the critical value.
+
+    Returns:
+        The statistic is χ². The effect is Kendall's W, from 0 (no agreement between data sets) to 1.
+
+    >>> table = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> fw.stats.friedman(table, tie_correction=False).statistic
+    7.125
     """
     ranks = _ranks(table)
     result = friedman_of(ranks, Question(confidence=confidence), tie_correction)
@@ -32,14 +43,29 @@ def friedman(
 
 
 def iman_davenport(table: Any, *, tie_correction: bool = True, confidence: float = 0.95) -> TestResult:
-    """The F form of Friedman's test, which is less conservative."""
+    """Iman and Davenport's F form of Friedman's test, which is less conservative.
+
+    Args:
+        table, tie_correction, confidence: As for `friedman`.
+
+    >>> table = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> round(fw.stats.iman_davenport(table, tie_correction=False).statistic, 3)
+    24.429
+    """
     return iman_davenport_of(_ranks(table), Question(confidence=confidence), tie_correction)
 
 
 def cochran_q(models: Any, *, y: Column | None = None, confidence: float = 0.95) -> TestResult:
-    """Are the models right equally often on the same rows?
+    """Cochran's Q test of whether several models are right equally often on the same rows.
 
-    Each column holds 1 where its model is right and 0 where not; or predicted labels, if `y` is the truth.
+    Args:
+        models: A column for each model: 1 where it is right and 0 where not, or labels if `y` is given.
+        y: The true labels.
+        confidence: The level of the critical value.
+
+    >>> hits = {"a": [1, 1, 1, 1, 1], "b": [1, 0, 1, 0, 1], "c": [0, 0, 1, 0, 0]}
+    >>> round(fw.stats.cochran_q(hits).p, 4)
+    0.0498
     """
     if y is None:
         names, hits = score_table(models)

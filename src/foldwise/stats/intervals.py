@@ -33,7 +33,17 @@ def _checked(successes: float, trials: float, confidence: float) -> Question:
 
 
 def wilson(successes: float, trials: float, confidence: float = 0.95) -> Estimate:
-    """Wilson's score interval for a proportion. The counts may be effective ones, with fractions."""
+    """Wilson's score interval for a proportion.
+
+    Args:
+        successes: How many trials succeeded. Both counts may be effective ones, with fractions.
+        trials: How many there were.
+        confidence: The level of the interval.
+
+    >>> estimate = fw.stats.wilson(90, 100)
+    >>> round(estimate.low, 4), round(estimate.high, 4)
+    (0.8256, 0.9448)
+    """
     z = _checked(successes, trials, confidence).quantile()
     reach = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4)
     low, high = ((successes + z * z / 2 + sign * reach) / (trials + z * z) for sign in (-1, 1))
@@ -43,7 +53,14 @@ def wilson(successes: float, trials: float, confidence: float = 0.95) -> Estimat
 
 
 def clopper_pearson(successes: float, trials: float, confidence: float = 0.95) -> Estimate:
-    """The exact interval for a proportion, which never covers less than its level."""
+    """Clopper and Pearson's exact interval for a proportion. It never covers less often than its level.
+
+    Args:
+        successes, trials, confidence: As for `wilson`.
+
+    >>> round(fw.stats.clopper_pearson(20, 20).low, 4)
+    0.8316
+    """
     tail, failures = _checked(successes, trials, confidence).tail, trials - successes
     low = float(special.betaincinv(successes, failures + 1, tail)) if successes else 0.0
     high = float(special.betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0

@@ -17,7 +17,15 @@ from foldwise.stats.tails import SMALLEST_P, Question, binomial_tails, critical_
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Agreement:
-    """How many rows both models, only one or neither got right. Named, so that none can be swapped."""
+    """The four counts of McNemar's test. They are given by name, so that none can be swapped.
+
+    Attributes:
+        both_right, both_wrong: The rows that both models get right, and wrong.
+        only_a, only_b: The rows that only the first, and only the second, gets right.
+
+    >>> fw.stats.Agreement(both_right=70, only_a=15, only_b=5, both_wrong=10).rows
+    100
+    """
 
     both_right: int
     only_a: int
@@ -32,6 +40,7 @@ class Agreement:
 
     @property
     def rows(self) -> int:
+        """The sum of the four counts."""
         return self.both_right + self.only_a + self.only_b + self.both_wrong
 
     @classmethod
@@ -80,7 +89,15 @@ def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
 
 
 def agreement(y: Column, a: Column, b: Column) -> Agreement:
-    """The four counts, from the true labels and two models' predicted labels."""
+    """Count the rows that both models, only one or neither gets right.
+
+    Args:
+        y: The true labels.
+        a, b: Each model's predicted labels.
+
+    >>> fw.stats.agreement([1, 1, 0, 0], [1, 1, 0, 1], [1, 0, 1, 1])
+    Agreement(both_right=1, only_a=2, only_b=0, both_wrong=1)
+    """
     return Agreement.of_hits(*hits_of(y, {"a": a, "b": b}))
 
 
@@ -94,10 +111,22 @@ def mcnemar(
     confidence: float = 0.95,
     **counts: int,
 ) -> McNemar:
-    """The effect is a's accuracy minus b's. `method` is exact, chi2 or chi2_uncorrected.
+    """McNemar's test of two models' accuracies on the same rows.
 
-    Give labels `(y, a, b)`, an `Agreement`, a 2 by 2 table, or the counts
-    `both_right=, only_a=, only_b=, both_wrong=`. The exact statistic is `only_a`.
+    Args:
+        y: The true labels; or, on its own, an `Agreement` or [[both right, only a], [only b, both wrong]].
+        a, b: Each model's predicted labels.
+        method: "exact", "chi2" (with a continuity correction) or "chi2_uncorrected".
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+        **counts: In place of labels: `both_right`, `only_a`, `only_b` and `both_wrong`.
+
+    Returns:
+        The effect is a's accuracy minus b's, with Tango's interval. The exact statistic is `only_a`.
+
+    >>> result = fw.stats.mcnemar(both_right=70, only_a=15, only_b=5, both_wrong=10)
+    >>> result.effect, round(result.p, 4)
+    (0.1, 0.0414)
     """
     check_choice("method", method, ("exact", "chi2", "chi2_uncorrected"))
     question, table = Question(alternative, confidence), _counts_from(y, a, b, counts)

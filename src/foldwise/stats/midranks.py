@@ -59,6 +59,14 @@ def score_table(table: Any) -> tuple[list[str], Floats]:
 
 
 def mean_ranks(table: Any, *, better: Better) -> dict[str, float]:
-    """Each model's mean rank over the rows, which are data sets; 1 is best."""
+    """Each model's mean rank over the data sets. The best rank is 1, and tied models share their ranks.
+
+    Args:
+        table: Scores, with a row for each data set and a column for each model: a dict, frame or matrix.
+        better: "higher" or "lower": which scores are good.
+
+    >>> fw.stats.mean_ranks({"A": [0.9, 0.8], "B": [0.7, 0.8]}, better="higher")
+    {'A': 1.25, 'B': 1.75}
+    """
     names, scores = score_table(table)
     return dict(zip(names, ranks_of(scores, better).mean(axis=0).tolist(), strict=True))

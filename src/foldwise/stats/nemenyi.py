@@ -35,7 +35,16 @@ def _range_tail(ranges: Floats, count: int) -> Floats:
 
 @lru_cache(maxsize=64)
 def critical_q(models: int, *, confidence: float = 0.95, control: bool = False) -> float:
-    """Nemenyi's q, the studentised range over √2; with `control`, that of Bonferroni-Dunn."""
+    """The critical value of Nemenyi's test: the studentised range divided by √2.
+
+    Args:
+        models: The number of models.
+        confidence: The level of the critical value.
+        control: Give the value for the Bonferroni-Dunn test against one control instead.
+
+    >>> round(fw.stats.critical_q(3), 3)
+    2.344
+    """
     count, alpha = check_count(models, "models", least=2), 1 - check_fraction(confidence, "confidence")
     if control:
         return -float(special.ndtri(alpha / (2 * (count - 1))))
@@ -49,7 +58,16 @@ def _standard_error(models: int, datasets: int) -> float:
 def critical_difference(
     models: int, datasets: int, *, confidence: float = 0.95, control: bool = False
 ) -> float:
-    """Mean ranks further apart than this differ by Nemenyi's test; with `control`, by Bonferroni-Dunn."""
+    """The distance beyond which two mean ranks differ by Nemenyi's test.
+
+    Args:
+        models: The number of models.
+        datasets: The number of data sets.
+        confidence, control: As for `critical_q`.
+
+    >>> round(fw.stats.critical_difference(models=3, datasets=4), 3)
+    1.657
+    """
     return critical_q(models, confidence=confidence, control=control) * _standard_error(models, datasets)
 
 
@@ -104,15 +122,49 @@ def _by_name(method: str, table: Any, better: Better, control: str | None, confi
 
 
 def nemenyi(table: Any, *, better: Better, confidence: float = 0.95) -> Tests:
-    """All pairs of columns. The p-values and intervals already allow for their number."""
+    """Nemenyi's test of the mean ranks of every pair of models.
+
+    Args:
+        table: Scores, with a row for each data set and a column for each model: a dict, frame or matrix.
+        better: "higher" or "lower": which scores are good.
+        confidence: The level of all the intervals together.
+
+    Returns:
+        A `TestResult` for each pair of names, with p already adjusted. The effect is the first model's mean
+        rank minus the second's, so a negative one means that the first is better.
+
+    >>> table = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> result = fw.stats.nemenyi(table, better="lower")["A", "C"]
+    >>> result.effect, round(result.p, 3)
+    (-1.875, 0.022)
+    """
     return _by_name("nemenyi", table, better, None, confidence)
 
 
 def bonferroni_dunn(table: Any, control: str, *, better: Better, confidence: float = 0.95) -> Tests:
-    """Each other column against the control. The p-values and intervals already allow for their number."""
+    """The Bonferroni-Dunn test of each model's mean rank against a control's, with p already adjusted.
+
+    Args:
+        table, better, confidence: As for `nemenyi`.
+        control: The name of the control, which comes second in each pair.
+
+    >>> table = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> round(fw.stats.bonferroni_dunn(table, "A", better="lower")["C", "A"].p, 3)
+    0.016
+    """
     return _by_name("bonferroni_dunn", table, better, str(control), confidence)
 
 
 def rank_z(table: Any, control: str | None = None, *, better: Better, confidence: float = 0.95) -> Tests:
-    """Unadjusted z tests of all pairs, or against a control; pass the p-values to `holm`."""
+    """Unadjusted z tests of differences in mean rank. Pass their p-values to `holm`.
+
+    Args:
+        table, better, confidence: As for `nemenyi`.
+        control: A model to test all others against; by default every pair is tested.
+
+    >>> table = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> tests = fw.stats.rank_z(table, better="lower")
+    >>> fw.stats.holm([test.p for test in tests.values()]).round(3)
+    array([0.223, 0.024, 0.289])
+    """
     return _by_name("rank_z", table, better, control, confidence)

@@ -34,17 +34,36 @@ class BootstrapError:
 
 
 def point632(apparent: float, out_of_bag: float) -> float:
-    """`apparent` is the score, on all rows, of the model fitted to all rows."""
+    """Efron's .632 estimate: 0.368 of the training error plus 0.632 of the out-of-bag error.
+
+    Args:
+        apparent: The error, on all rows, of the model fitted to all rows.
+        out_of_bag: The mean error on the rows that each bootstrap sample left out.
+
+    >>> round(fw.stats.point632(0.1, 0.2), 4)
+    0.1632
+    """
     return (1 - _IN_BAG) * apparent + _IN_BAG * out_of_bag
 
 
 def bootstrap_error(
     apparent: float, out_of_bag: float, no_information: float, *, better: str = "lower"
 ) -> BootstrapError:
-    """Both estimates, for an error or, with `better="higher"`, a score.
+    """The .632 and .632+ estimates of a learner's error.
 
     As published, the out-of-bag error is capped at the no-information rate in the .632+ correction only,
     not in the .632 term to which that is added.
+
+    Args:
+        apparent, out_of_bag: As for `point632`.
+        no_information: The error if predictions were unrelated to the truth; see `no_information_rate`.
+        better: "lower" for an error, or "higher" for a score.
+
+    Returns:
+        The three inputs, with `relative_overfitting`, `point632` and `point632_plus`.
+
+    >>> round(fw.stats.bootstrap_error(0.0, 0.5, 0.5).point632_plus, 4)
+    0.5
     """
     check_choice("direction", better, ("lower", "higher"))
     if not all(math.isfinite(value) for value in (apparent, out_of_bag, no_information)):
@@ -61,7 +80,16 @@ def bootstrap_error(
 
 
 def no_information_rate(y: Column, predicted: Column, loss: str = "zero_one") -> float:
-    """The mean loss over all n² pairings of a truth with a prediction, found in linear time."""
+    """The mean loss over all pairings of a truth with a prediction: the error of unrelated predictions.
+
+    Args:
+        y: The true labels or values.
+        predicted: The predictions of the model fitted to all rows.
+        loss: "zero_one" for classes, or "squared" for numbers.
+
+    >>> fw.stats.no_information_rate([0, 0, 0, 1], [0, 0, 0, 1])
+    0.375
+    """
     check_choice("loss", loss, ("zero_one", "squared"))
     check_aligned({"the truth": y, "the predictions": predicted})
     if loss == "squared":

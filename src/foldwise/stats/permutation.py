@@ -32,7 +32,21 @@ def permutation_test(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """The mean of a − b over independent pairs. p is exact with up to 18 non-zero differences."""
+    """The paired permutation test of the mean of a − b over independent pairs.
+
+    p is exact with up to 18 non-zero differences, and otherwise comes from random swaps.
+
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        resamples: The number of random swaps.
+        seed: Decides the swaps.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> fw.stats.permutation_test([3, 1, 4, 1, 5, 9]).p
+    0.03125
+    """
     question, gaps, rng = Question(alternative, confidence), paired(a, b), generator(seed, "permutation")
     check_resamples(resamples)
     differs = gaps.values != 0

@@ -11,7 +11,24 @@ Alternative = Literal["two-sided", "greater", "less"]
 
 @dataclass(frozen=True, slots=True)
 class TestResult:
-    """`effect` is the first minus the second, within `low` and `high`. What does not exist is NaN."""
+    """The result of a statistical test. A field that the test does not have is NaN.
+
+    Attributes:
+        method: The name of the test.
+        p: The p-value.
+        effect: The estimated difference: the first model minus the second.
+        low, high: The effect's confidence interval. A one-sided interval is open at one end.
+        statistic: The test statistic.
+        df: Its degrees of freedom; a pair for an F test.
+        critical: The value at which the statistic starts to reject.
+        alternative: "two-sided", "greater" or "less".
+        confidence: The level of the interval and of `critical`.
+        note: Why a field is undefined, or that there is no difference; otherwise None.
+
+    >>> result = fw.stats.paired_t([0.9, 0.8, 0.85, 0.95], [0.8, 0.75, 0.7, 0.85])
+    >>> round(result.effect, 3), result.df, round(result.p, 4)
+    (0.1, 3, 0.0163)
+    """
 
     __test__ = False  # Keeps pytest from collecting this class in users' test modules.
 
@@ -28,4 +45,5 @@ class TestResult:
     note: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields in JSON's types, with None for NaN and infinity."""
         return plain(asdict(self))

@@ -19,9 +19,21 @@ def sign_test(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """The statistic counts the pairs with a above b, and the effect is the median of a − b.
+    """The sign test of whether one model wins more often than it loses.
 
-    `ties="split"` gives half of the ties to each side, as Demšar (2006) does.
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        ties: "drop" leaves ties out; "split" gives half to each side, as Demšar (2006) does.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    Returns:
+        The statistic counts the pairs with a above b. The effect is the median of a − b.
+
+    >>> result = fw.stats.sign_test([3, 1, 4, -1, 5, 9, 2, 6])
+    >>> result.statistic, round(result.p, 4)
+    (7, 0.0703)
     """
     check_choice("rule for ties", ties, ("drop", "split"))
     question, gaps = Question(alternative, confidence), np.sort(paired(a, b).values)

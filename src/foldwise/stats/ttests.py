@@ -36,9 +36,17 @@ def one_sample_t(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """Does the mean score differ from `target`? The effect is the mean minus the target.
+    """Student's t test of a mean score against a target. The effect is the mean minus the target.
 
-    The scores must be independent. For splits of one data set give `test_share`, as for `corrected_t`.
+    Args:
+        scores: The scores, which must be independent unless `test_share` is given.
+        target: The mean under the null hypothesis.
+        test_share: For splits of one data set, test rows divided by training rows, as in `corrected_t`.
+        alternative: "two-sided", "greater" (the mean is above the target) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> round(fw.stats.one_sample_t([0.12, 0.15, 0.11, 0.14, 0.13], target=0.1).statistic, 3)
+    4.243
     """
     goal, values = as_numbers([target], "the target"), as_scores(scores, "the scores")
     overlap = 0.0 if test_share is None else check_test_share(test_share)
@@ -56,7 +64,19 @@ def one_sample_t(
 def paired_t(
     a: Column, b: Column | None = None, *, alternative: Alternative = "two-sided", confidence: float = 0.95
 ) -> TestResult:
-    """The mean of a − b over independent pairs, such as test rows. Folds are not: see `fold_test`."""
+    """Student's t test of the mean of a − b over independent pairs, such as test rows.
+
+    Folds are not independent: use `fold_test` for them.
+
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> round(fw.stats.paired_t([0.9, 0.8, 0.85, 0.95], [0.8, 0.75, 0.7, 0.85]).p, 4)
+    0.0163
+    """
     return t_of("paired_t", paired(a, b, least=2), Question(alternative, confidence))
 
 
@@ -68,6 +88,19 @@ def corrected_t(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> TestResult:
-    """Nadeau and Bengio's t test over J splits of one data set; `test_share` is n_test / n_train."""
+    """Nadeau and Bengio's t test of two learners on J splits of one data set.
+
+    The variance of the mean difference is s²·(1/J + test_share), which allows for shared training rows.
+
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        test_share: Test rows divided by training rows: 1/4 for five folds.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    >>> round(fw.stats.corrected_t([0.03, 0.01, 0.04, 0.02, 0.03], test_share=1 / 4).p, 4)
+    0.0273
+    """
     question = Question(alternative, confidence)
     return t_of("corrected_t", paired(a, b, least=2), question, check_test_share(test_share))

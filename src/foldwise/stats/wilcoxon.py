@@ -40,12 +40,26 @@ def wilcoxon(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
 ) -> SignedRanks:
-    """Is a − b centred on zero? The pairs must be independent, as data sets are and folds are not.
+    """Wilcoxon's signed-rank test of whether a − b is centred on zero.
 
-    method:      "exact", "normal", or "auto", which is exact up to 100 non-zero differences
-    zeros:       "drop"; "pratt" ranks them first; "split" shares their ranks out, as Demšar (2006) does
-    continuity:  a correction to the normal approximation, which R makes
-    interval:    False skips the effect (Hodges and Lehmann's, of all differences) and its interval
+    The pairs must be independent, as data sets are and folds are not.
+
+    Args:
+        a: The first model's scores, or the differences if `b` is left out.
+        b: The second model's scores, paired with `a`.
+        method: "exact", "normal", or "auto", which is exact up to 100 non-zero differences.
+        zeros: "drop" leaves zeros out; "pratt" ranks them first; "split" shares their ranks (Demšar, 2006).
+        continuity: Correct the normal approximation for continuity, as R does.
+        interval: False skips the effect and its interval, which saves time.
+        alternative: "two-sided", "greater" (a is above b) or "less".
+        confidence: The level of the interval; the test rejects when p is below 1 − confidence.
+
+    Returns:
+        The statistic sums the ranks of the positive differences. The effect is Hodges and Lehmann's.
+
+    >>> result = fw.stats.wilcoxon([3, 1, 4, -2, 5, 9, 7, 6])
+    >>> result.statistic, round(result.p, 4)
+    (34.0, 0.0234)
     """
     gaps = paired(a, b)
     one_row = Differences(gaps.a[None], gaps.b[None])

@@ -1,4 +1,8 @@
-"""Information criteria, generalisation bounds and the bias-variance decomposition, on plain numbers."""
+"""Information criteria, generalisation bounds and the bias-variance decomposition, on plain numbers.
+
+>>> fw.theory.aic(log_likelihood=-120.0, parameters=4)
+248.0
+"""
 
 import lazy_loader
 

@@ -20,12 +20,32 @@ def _log_odds(candidates: int, delta: float, two_sided: bool) -> float:
 def generalisation_gap(
     rows: int, candidates: int = 1, delta: float = 0.05, *, two_sided: bool = False
 ) -> float:
-    """With probability 1 − δ, no candidate's risk exceeds its empirical risk by more than this."""
+    """The most by which any candidate's risk exceeds its empirical risk: √((ln d + ln(1/δ)) / 2n).
+
+    This is Hoeffding's inequality with a union bound, for independent rows and a loss from 0 to 1.
+
+    Args:
+        rows: n, the number of rows.
+        candidates: d, the number of models that were tried on them.
+        delta: δ, the chance that the claim fails.
+        two_sided: Bound the gap in both directions.
+
+    >>> round(fw.theory.generalisation_gap(1_000, candidates=50), 4)
+    0.0588
+    """
     return math.sqrt(_log_odds(candidates, delta, two_sided) / (2 * check_count(rows, "rows")))
 
 
 def generalisation_bound(empirical_risk: float, rows: int, candidates: int = 1, delta: float = 0.05) -> float:
-    """With probability 1 − δ, the risk is at most this. A bound of 1 or more says nothing."""
+    """An upper bound on the true risk: the empirical risk plus `generalisation_gap`.
+
+    Args:
+        empirical_risk: The mean loss on the rows, from 0 to 1.
+        rows, candidates, delta: As for `generalisation_gap`.
+
+    >>> round(fw.theory.generalisation_bound(0.1, rows=1_000, candidates=50), 4)
+    0.1588
+    """
     return check_number(empirical_risk, "The empirical risk", 0, 1) + generalisation_gap(
         rows, candidates, delta
     )
@@ -34,9 +54,15 @@ def generalisation_bound(empirical_risk: float, rows: int, candidates: int = 1, 
 def pac_sample_size(
     epsilon: float, candidates: int = 1, delta: float = 0.05, *, realisable: bool = False
 ) -> int:
-    """The rows with which, with probability 1 − δ, every candidate's empirical risk is within ε of its risk.
+    """The number of rows that puts every candidate's empirical risk within ε of its true risk.
 
-    `realisable`: the rows with which every candidate that makes no error on them has a risk of ε at most.
+    Args:
+        epsilon: ε, the largest gap to allow.
+        candidates, delta: As for `generalisation_gap`.
+        realisable: Give instead the rows after which a candidate with no error has a risk of at most ε.
+
+    >>> fw.theory.pac_sample_size(epsilon=0.05, candidates=100)
+    1659
     """
     epsilon = check_fraction(epsilon, "epsilon (ε)")
     rows = _log_odds(candidates, delta, not realisable) / epsilon / (1 if realisable else 2 * epsilon)
@@ -47,10 +73,17 @@ def pac_sample_size(
 
 @dataclass(frozen=True, slots=True)
 class Guarantee:
-    """Each of two claims holds with probability 1 − δ, although `best` was picked on the same rows.
+    """What `best_of` returns. Each bound holds with probability 1 − δ, though `best` was picked on these rows.
 
-    bound:   the risk of `best` is at most this
-    regret:  it exceeds the risk of the truly best candidate by at most this
+    Attributes:
+        best: The name, or the index, of the candidate with the lowest loss.
+        empirical_risk: Its mean loss on the rows.
+        bound: Its true risk is at most this.
+        regret: Its true risk exceeds that of the truly best candidate by at most this.
+        candidates, rows, delta: What the bounds were computed from.
+
+    >>> print(fw.theory.best_of({"tree": 0.21, "forest": 0.17}, rows=2_000).best)
+    forest
     """
 
     best: str | int
@@ -62,6 +95,7 @@ class Guarantee:
     delta: float
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields in JSON's types."""
         return plain(asdict(self))
 
     def __str__(self) -> str:
@@ -73,7 +107,16 @@ class Guarantee:
 
 
 def best_of(losses: Mapping[str, float] | Sequence[float], rows: int, delta: float = 0.05) -> Guarantee:
-    """The guarantee for the lowest of the mean losses on a validation set that no candidate was trained on."""
+    """Pick the candidate with the lowest validation loss, and bound its true risk.
+
+    Args:
+        losses: Each candidate's mean loss, from 0 to 1, on rows that none was trained on.
+        rows: The number of those rows.
+        delta: δ, the chance that the claim fails.
+
+    >>> round(fw.theory.best_of({"tree": 0.21, "forest": 0.17}, rows=2_000).bound, 4)
+    0.2004
+    """
     named: dict[Any, float] = dict(losses.items() if hasattr(losses, "items") else enumerate(losses))
     if not named:
         raise InputError("There are no candidates.")

@@ -34,10 +34,21 @@ def loss_named(name: object) -> str:
 
 @dataclass(frozen=True)
 class Decomposition:
-    """squared:   loss = bias + variance (+ noise), where `bias` is the squared bias
-    zero_one:  loss = bias + unbiased_variance − biased_variance (+ noise)
+    """The parts of a loss, as `decompose` returns them.
 
-    `noise` is None where it cannot be told from bias, which then includes it.
+    For squared loss, loss = bias + variance (+ noise), where `bias` is the squared bias.
+    For 0-1 loss, loss = bias + unbiased_variance − biased_variance (+ noise).
+
+    Attributes:
+        kind: "squared" or "zero_one".
+        loss, bias, variance, unbiased_variance, biased_variance: The parts; None where one does not apply.
+        noise: None where it cannot be told from bias, which then includes it.
+        estimates: Each part with its interval.
+        rows, rounds: The test rows, and the rounds of training.
+        confidence: The level of the intervals.
+
+    >>> fw.theory.decompose([0, 0], [[1, 1], [3, 3]]).identity
+    'loss = bias + variance'
     """
 
     kind: str
@@ -58,16 +69,19 @@ class Decomposition:
 
     @property
     def identity(self) -> str:
+        """How the parts sum to the loss, as a formula."""
         variance = "variance" if self.kind == "squared" else "unbiased_variance - biased_variance"
         return f"loss = bias + {variance}" + " + noise" * (self.noise is not None)
 
     @property
     def note(self) -> str | None:
+        """A reminder that bias includes the noise, or None if noise was separated."""
         if self.noise is not None:
             return None
         return "Bias includes the noise: only the true function or repeated measurements can separate them."
 
     def to_dict(self) -> dict[str, Any]:
+        """The parts and their intervals in JSON's types."""
         values = {part: estimate.value for part, estimate in self.estimates.items()}
         fields = {"kind": self.kind, **values, "noise": self.noise, "identity": self.identity}
         return plain(fields | {"intervals": self.estimates, "rows": self.rows, "rounds": self.rounds})
@@ -88,12 +102,21 @@ def decompose(
     unbiased: bool = False,
     confidence: float = 0.95,
 ) -> Decomposition:
-    """Splits the loss of `predictions`, which has a row per round of training and a column per test row.
+    """Split the loss of repeated predictions into bias, variance and, where possible, noise.
 
-    y:         the observed values; with a column per repeated measurement, noise is separated
-    truth:     the noise-free values, or the best possible classes; noise is separated
-    tested:    a mask of the predictions that count, such as those made out of bag
-    unbiased:  under squared loss, correct the variance for the finite number of rounds, at the bias's expense
+    Args:
+        y: The observed values. With a column for each repeated measurement, noise is separated.
+        predictions: A matrix with a row for each round of training and a column for each test row.
+        loss: "squared" for numbers, or "zero_one" for classes.
+        truth: The noise-free values, or the best possible classes. With them, noise is separated.
+        tested: A mask of the predictions that count, such as those made out of bag.
+        groups: Each test row's group, for the intervals.
+        unbiased: For squared loss, correct the variance and the bias for the finite number of rounds.
+        confidence: The level of the intervals.
+
+    >>> parts = fw.theory.decompose([0, 0], [[1, 1], [3, 3]])
+    >>> parts.loss, parts.bias, parts.variance
+    (5.0, 4.0, 1.0)
     """
     kind, confidence = loss_named(loss), check_fraction(confidence, "confidence")
     check_aligned({"y": y, "the truth": truth, "the groups": groups})

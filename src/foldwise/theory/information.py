@@ -25,12 +25,28 @@ def _penalised(log_likelihood: float, parameters: float, price: float) -> float:
 
 
 def aic(log_likelihood: float, parameters: float) -> float:
-    """2k − 2 ln L."""
+    """Akaike's information criterion: 2k − 2 ln L. Lower is better.
+
+    Args:
+        log_likelihood: ln L of the fitted model.
+        parameters: k, the number of fitted parameters. A Gaussian's variance counts as one.
+
+    >>> fw.theory.aic(-120.0, parameters=4)
+    248.0
+    """
     return _penalised(log_likelihood, parameters, 2)
 
 
 def aicc(log_likelihood: float, parameters: float, rows: int) -> float:
-    """AIC + 2k(k + 1) / (n − k − 1), which is undefined unless n > k + 1."""
+    """AIC corrected for few rows: AIC + 2k(k + 1) / (n − k − 1). It is undefined unless n > k + 1.
+
+    Args:
+        log_likelihood, parameters: As for `aic`.
+        rows: n, the number of rows.
+
+    >>> fw.theory.aicc(-120.0, parameters=4, rows=25)
+    250.0
+    """
     value, spare = aic(log_likelihood, parameters), check_count(rows, "rows") - parameters - 1
     if spare <= 0:
         return Undefined(f"AICc with {parameters:g} parameters needs more than {parameters + 1:g} rows")
@@ -38,14 +54,27 @@ def aicc(log_likelihood: float, parameters: float, rows: int) -> float:
 
 
 def bic(log_likelihood: float, parameters: float, rows: int) -> float:
-    """k ln n − 2 ln L."""
+    """The Bayesian information criterion: k ln n − 2 ln L. Lower is better.
+
+    Args:
+        log_likelihood, parameters: As for `aic`.
+        rows: n, the number of rows.
+
+    >>> round(fw.theory.bic(-120.0, parameters=4, rows=100), 2)
+    258.42
+    """
     return _penalised(log_likelihood, parameters, math.log(check_count(rows, "rows")))
 
 
 def mdl(log_likelihood: float, parameters: float, rows: int, model_bits: float = 0.0) -> float:
-    """The bits of a two-part code: the model, with each parameter to a precision of 1/√n, then the data.
+    """The description length in bits: the model, with each parameter to a precision of 1/√n, then the data.
 
-    `model_bits` is the cost of naming the model, such as which features it uses.
+    Args:
+        log_likelihood, parameters, rows: As for `bic`.
+        model_bits: The cost of naming the model, such as which features it uses.
+
+    >>> round(fw.theory.mdl(-120.0, parameters=4, rows=100), 2)
+    186.41
     """
     return check_number(model_bits, "model_bits", 0) + bic(log_likelihood, parameters, rows) / (
         2 * math.log(2)
@@ -57,7 +86,15 @@ def weights(values: Mapping[str, float], criterion: str = "aic") -> dict[str, fl
 @overload
 def weights(values: ArrayLike, criterion: str = "aic") -> Floats: ...
 def weights(values: Any, criterion: str = "aic") -> Any:
-    """Each candidate's share of the support, from its value of the criterion. An undefined value stays so."""
+    """Each candidate's share of the support, such as Akaike's weights. An undefined value stays NaN.
+
+    Args:
+        values: Each candidate's value of the criterion, as a dict or a list.
+        criterion: "aic", "aicc", "bic", "mdl" or "log_evidence".
+
+    >>> fw.theory.weights([100.0, 102.0]).round(3)
+    array([0.731, 0.269])
+    """
     check_choice("criterion", criterion, _SLOPES)
     if isinstance(values, Mapping):
         return dict(zip(values, weights(list(values.values()), criterion).tolist(), strict=True))
@@ -70,9 +107,17 @@ def weights(values: Any, criterion: str = "aic") -> Any:
 
 @dataclass(frozen=True, slots=True)
 class Criteria:
-    """Every criterion of one fitted model. For a penalised model, `parameters` is the effective number.
+    """Every information criterion of one fitted model, as `criteria` returns them.
 
-    `of` says what the likelihood is a probability of; only likelihoods of the same thing can be compared.
+    Attributes:
+        log_likelihood: ln L.
+        parameters: The number of parameters; for a regularised model, the effective number.
+        rows: The number of rows.
+        log_evidence: The log of the marginal likelihood, or `Undefined`.
+        of: What the likelihood is a probability of. Only likelihoods of the same thing can be compared.
+
+    >>> fw.theory.Criteria(log_likelihood=-120.0, parameters=4, rows=25).aicc
+    250.0
     """
 
     log_likelihood: float
@@ -83,21 +128,26 @@ class Criteria:
 
     @property
     def aic(self) -> float:
+        """Akaike's information criterion."""
         return aic(self.log_likelihood, self.parameters)
 
     @property
     def aicc(self) -> float:
+        """AIC corrected for few rows."""
         return aicc(self.log_likelihood, self.parameters, self.rows)
 
     @property
     def bic(self) -> float:
+        """The Bayesian information criterion."""
         return bic(self.log_likelihood, self.parameters, self.rows)
 
     @property
     def mdl(self) -> float:
+        """The description length in bits."""
         return mdl(self.log_likelihood, self.parameters, self.rows)
 
     def to_dict(self) -> dict[str, Any]:
+        """The inputs and every criterion in JSON's types."""
         return plain(
             {name: getattr(self, name) for name in ("log_likelihood", "parameters", "rows", *_SLOPES)}
         )

@@ -58,7 +58,18 @@ def likelihood_kind(model: Any) -> str:
 
 
 def criteria(model: Any, X: Any, y: Column | None = None) -> Criteria:
-    """The criteria of a linear, logistic or Gaussian mixture model, or a pipeline, fitted to X and y."""
+    """AIC, AICc, BIC, description length and evidence of a fitted scikit-learn model.
+
+    Args:
+        model: A linear, logistic or Gaussian mixture model, or a pipeline that ends in one.
+        X: The features that it was fitted to.
+        y: The target that it was fitted to; none for a mixture.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, y = [[1], [2], [3], [4], [5]], [1.1, 1.9, 3.2, 3.9, 5.1]
+    >>> round(fw.theory.criteria(LinearRegression().fit(X, y), X, y).aic, 2)
+    -1.01
+    """
     kind, last = likelihood_kind(model), _last_step(model)
     if not hasattr(last, "means_" if kind == "GaussianMixture" else "coef_"):
         raise InputError(f"This {type(last).__name__} is not fitted. Fit it to these rows first.")
