@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 from distributed import Client
@@ -17,7 +17,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import foldwise as fw
-from foldwise.core import threads
 from foldwise.experiment import cluster
 
 X, Y = make_classification(120, 6, random_state=0)
@@ -64,34 +63,33 @@ def scheduler(tmp_path):
 def test_a_cluster_that_loses_a_worker_gives_the_serial_result(scheduler, tmp_path, monkeypatch):
     mark, parcels, pack = tmp_path / "killed", [], cluster.parcel_of
     monkeypatch.setattr(cluster, "parcel_of", lambda work: parcels.append(1) or pack(work))
+    with Client(scheduler, set_as_default=False) as client:
+        workers = list(client.run(os.getpid).values())
 
-    def die_once():
-        try:
+    def kill_the_worker_once():
+        with suppress(FileExistsError):
             mark.touch(exist_ok=False)
-        except FileExistsError:
-            return
-        os.kill(os.getpid(), signal.SIGKILL)
+            assert os.getppid() in workers
+            os.kill(os.getppid(), signal.SIGKILL)
 
-    assert selection(die_once, scheduler=scheduler) == selection(jobs=1)
+    assert selection(kill_the_worker_once, scheduler=scheduler) == selection(jobs=1)
     assert len(parcels) == 1
+
+    crashes = make_pipeline(FunctionTransformer(lambda X: os._exit(3)), RandomForestClassifier(5))
+    result = fw.select(X, Y, {"crashes": crashes, "tree": "tree"}, splits=2, scheduler=scheduler).to_dict()
+    assert result["failed"] == {"crashes": "Its process died (exit status 3)."}
+    assert result["fold_scores"] == fw.select(X, Y, ["tree"], splits=2, jobs=1).to_dict()["fold_scores"]
     with Client(scheduler, set_as_default=False) as client:
         assert len(client.nthreads()) == 1
         wait_for(lambda: not client.who_has())
 
 
-def test_worker_processes_give_the_serial_result(tmp_path, monkeypatch):
-    monkeypatch.setattr(threads, "cores", lambda: 2)
-    parent, mark = os.getpid(), tmp_path / "joined"
-
-    def share():
-        mark.touch() if os.getpid() != parent else None
-        for _ in range(2400):
-            time.sleep(0 if mark.exists() else 0.05)
-            if mark.exists():
-                break
-
-    assert selection(share, jobs=2) == selection(jobs=1)
-    assert mark.exists()
+def test_worker_processes_give_the_serial_result(tmp_path):
+    in_workers = selection(lambda: (tmp_path / str(os.getpid())).touch(), jobs=2)
+    assert in_workers == selection(jobs=1)
+    processes = {int(path.name) for path in tmp_path.iterdir()}
+    assert processes
+    assert os.getpid() not in processes
 
 
 def test_a_malformed_address_is_bad_input():

@@ -1,6 +1,3 @@
-import os
-import time
-
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -10,11 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
-from foldwise.core import threads
 from foldwise.experiment import racing
 from foldwise.experiment.data import Data
-from foldwise.experiment.executors import cores_for, run_locally
-from foldwise.experiment.failure import Failure
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.loop import cross_fit
 from foldwise.experiment.outputs import ReadPredictions
@@ -134,28 +128,3 @@ def test_a_fingerprint_ignores_what_fitting_counts():
     before = fingerprint(Counted())
     Counted().fit(X)
     assert fingerprint(Counted()) == before
-
-
-def test_jobs_never_exceed_the_cores():
-    assert cores_for(10_000) == cores_for(-1) == threads.cores()
-    with pytest.raises(fw.InputError, match="jobs must be"):
-        cores_for(0)
-
-
-def test_a_job_that_kills_its_worker_fails_alone(monkeypatch, tmp_path):
-    monkeypatch.setattr(threads, "cores", lambda: 2)
-    parent, done, outcomes = os.getpid(), tmp_path / "done", {}
-
-    def work(job):
-        if job == "fatal":
-            os._exit(1) if os.getpid() != parent else None
-        if job == "last":
-            done.touch()
-        deadline = time.monotonic() + 120
-        while job == "wait" and not done.exists() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        return os.getpid()
-
-    run_locally(work, [["wait"], ["fatal", "last"]], outcomes.__setitem__, jobs=2)
-    assert isinstance(outcomes["fatal"], Failure)
-    assert outcomes["wait"] == parent != outcomes["last"]

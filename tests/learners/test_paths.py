@@ -12,9 +12,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from foldwise.experiment.data import Data
-from foldwise.experiment.executors import one_thread
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.outputs import ReadPredictions
+from foldwise.experiment.thread_limits import one_thread
 from foldwise.learners.learner import Learner
 from foldwise.learners.paths import path_of
 

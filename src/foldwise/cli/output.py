@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from foldwise.core.errors import InputError
 from foldwise.core.progress import Advance, shown_by
+from foldwise.experiment.failure import isolated
 from foldwise.report.destination import check_writable
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def session(report_path: Path | None = None) -> Iterator[None]:
                 f"The report would overwrite {str(report_path)!r}. Give it a name that ends in .html."
             )
     interpret_small_work()
-    with shown_by(_bar if sys.stderr.isatty() else _log_lines):
+    with shown_by(_bar if sys.stderr.isatty() else _log_lines), isolated():
         yield
 
 

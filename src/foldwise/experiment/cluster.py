@@ -1,15 +1,16 @@
 """Runs jobs on a Dask distributed cluster."""
 
-import pickle
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from foldwise.core.errors import InputError, import_extra, quoted
-from foldwise.experiment.executors import Keep, Work, configured, one_thread, parcel_of
-from foldwise.experiment.failure import Failure
+from foldwise.experiment.executors import Keep, Work, parcel_of
+from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.experiment.parcel import unpack
+from foldwise.experiment.thread_limits import one_thread
+from foldwise.experiment.worker import Worker, attempt
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120
@@ -17,26 +18,34 @@ _WORKER_SECONDS = 120
 _MANY_JOBS = 2_000
 
 
-class _Parcel:
+class _Delivery:
     """The work and its data as one task's result, which the scheduler can make again if a worker dies."""
 
-    def __init__(self, packed: bytes) -> None:
-        self._packed, self._lock = packed, threading.Lock()
+    def __init__(self, content: bytes, safe: bool) -> None:
+        self._content = content
+        self._safe = safe
         self._work: Work | None = None
+        self._children: dict[int, Worker] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return _Parcel, (self._packed,)
+    def __reduce__(self) -> tuple[type, tuple[bytes, bool]]:
+        return _Delivery, (self._content, self._safe)
 
-    def work(self) -> Work:
-        with self._lock:
-            self._work = self._work or pickle.loads(self._packed)
-            return self._work
+    def __del__(self) -> None:
+        for child in self._children.values():
+            child.release()
+
+    def run(self, jobs: list[Any]) -> list[Any]:
+        if not self._safe:
+            # Dask blames a worker's death on all its tasks, so a crash has to happen in a child process.
+            child = self._children.setdefault(threading.get_ident(), Worker(self._content, []))
+            return child.run(jobs)
+        self._work = self._work or unpack(self._content)[0]
+        with one_thread():
+            return [attempt(self._work, job) for job in jobs]
 
 
-def _run(jobs: Sequence[Any], parcel: _Parcel) -> list[Any]:
-    work = parcel.work()
-    with one_thread():
-        return [work(job) for job in jobs]
+def _run(jobs: list[Any], delivery: _Delivery) -> list[Any]:
+    return delivery.run(jobs)
 
 
 @contextmanager
@@ -68,10 +77,10 @@ def run_on_cluster(work: Work, groups: Sequence[Sequence[Any]], keep: Keep, sche
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError as error:
             raise InputError(f"The Dask scheduler had no worker for {_WORKER_SECONDS} seconds.") from error
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")  # It is sent once, on purpose.
-            parcel = client.submit(_Parcel, parcel_of(configured(work)), pure=False)
-        pending = dict(zip(client.map(_run, tasks, parcel=parcel, pure=False), tasks, strict=True))
+        parcel = parcel_of(work)
+        with recorded_warnings():  # Dask warns of a large graph, but the data is sent once, on purpose.
+            delivery = client.submit(_Delivery, parcel.content, parcel.safe, pure=False)
+        pending = dict(zip(client.map(_run, tasks, delivery=delivery, pure=False), tasks, strict=True))
         try:
             for future in distributed.as_completed(list(pending), loop=client.loop):
                 jobs = pending.pop(future)
@@ -84,5 +93,5 @@ def run_on_cluster(work: Work, groups: Sequence[Sequence[Any]], keep: Keep, sche
                 for job, outcome in zip(jobs, outcomes, strict=True):
                     keep(job, outcome)
         finally:
-            for future in [parcel, *pending]:
+            for future in [delivery, *pending]:
                 future.release()

@@ -2,10 +2,14 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
+
+always_isolate = ContextVar("always_isolate", default=False)
+_heard: ContextVar[dict[str, str] | None] = ContextVar("heard", default=None)
 
 
 @dataclass(frozen=True)
@@ -20,40 +24,83 @@ class Failure:
         return cls(f"{type(error).__name__}: {text}")
 
 
-_lock = threading.Lock()
-_heard: dict[int, dict[str, str]] = {}
-_hooked = ExitStack()
+@contextmanager
+def isolated() -> Iterator[None]:
+    """For the command line, where even one job at a time has to survive a learner that crashes."""
+    token = always_isolate.set(True)
+    try:
+        yield
+    finally:
+        always_isolate.reset(token)
 
 
-def _hear(message: Any, category: type, *_where: Any) -> None:
-    first_line = str(message).strip().partition("\n")[0][:160]
-    if first_line == "Training interrupted by user.":
-        raise KeyboardInterrupt  # scikit-learn's networks swallow Ctrl-C, and would be stored half trained.
-    _heard.get(threading.get_ident(), {}).setdefault(category.__name__, first_line)
+class ProcessWide:
+    """A change to the whole process, which the first thread to enter makes and the last to leave undoes."""
+
+    def __init__(self, change: Callable[[], AbstractContextManager[Any]]) -> None:
+        self._change = change
+        self._undo = ExitStack()
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._undo.enter_context(self._change())
+            self._users += 1
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
 
 
-def hear_again(heard: dict[str, str]) -> None:
+class _WhileRecording(type):
+    def __subclasscheck__(cls, _category: type) -> bool:
+        return _heard.get() is not None
+
+
+class _Recorded(Warning, metaclass=_WhileRecording):
+    """As a filter's category, matches every warning of a thread that is recording, and none of any other."""
+
+
+@contextmanager
+def _hook() -> Iterator[None]:
+    show = warnings.showwarning
+
+    def hear(message: Any, category: Any, *where: Any) -> None:
+        first_line = str(message).strip().partition("\n")[0][:160]
+        if _heard.get() is None:
+            show(message, category, *where)
+        elif first_line == "Training interrupted by user.":
+            raise KeyboardInterrupt  # scikit-learn's networks swallow Ctrl-C, and would be stored half trained.
+        else:
+            hear_again({category.__name__: first_line})
+
+    with warnings.catch_warnings(action="always", category=_Recorded):
+        warnings.showwarning = hear  # type: ignore[assignment]
+        yield
+
+
+_hooked = ProcessWide(_hook)
+
+
+def hear_again(earlier: dict[str, str]) -> None:
     """Pass on the warnings of remembered work, so that notes do not depend on which job did it first."""
-    for category, text in heard.items():
-        _heard.get(threading.get_ident(), {}).setdefault(category, text)
+    heard = _heard.get()
+    if heard is not None:
+        for category, text in earlier.items():
+            heard.setdefault(category, text)
 
 
 @contextmanager
 def recorded_warnings() -> Iterator[dict[str, str]]:
-    """This thread's first warning of each category. Python's hook is one for all threads, so they share it."""
-    thread = threading.get_ident()
-    with _lock:
-        if not _heard:
-            _hooked.enter_context(warnings.catch_warnings(action="always"))
-            warnings.showwarning = _hear  # type: ignore[assignment]
-        outer, _heard[thread] = _heard.get(thread), {}
+    """This thread's first warning of each category; none is shown. Other threads warn as usual."""
+    heard: dict[str, str] = {}
+    token = _heard.set(heard)
     try:
-        yield _heard[thread]
+        with _hooked:
+            yield heard
     finally:
-        with _lock:
-            if outer is not None:
-                _heard[thread] = outer
-            else:
-                del _heard[thread]
-            if not _heard:
-                _hooked.close()
+        _heard.reset(token)

@@ -1,18 +1,19 @@
 """Runs the jobs of an experiment that a run folder does not already hold."""
 
 import logging
+from operator import itemgetter
 from typing import Any
 
 from foldwise.core.errors import counted
 from foldwise.core.progress import progress
 from foldwise.experiment.executors import run_locally
-from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.experiment.failure import Failure
 from foldwise.experiment.fits import Fits, merged
 from foldwise.experiment.nested import Experiment, Job
 from foldwise.experiment.store import RunFolder
 
 
-def run_experiment(
+def run_jobs(
     experiment: Experiment, jobs: int, scheduler: Any, folder: RunFolder | None, keys: dict[str, str]
 ) -> dict[str, Fits | Failure]:
     """Each learner's predictions on every split, or its failure on the first split that it failed."""
@@ -47,8 +48,7 @@ def run_experiment(
             advance(1)
 
         if scheduler is None or not left:
-            with recorded_warnings():  # Sets the hook once, rather than for each job.
-                run_locally(experiment, groups, keep, jobs)
+            run_locally(experiment, groups, keep, jobs, learner_of=itemgetter(0))
         else:
             from foldwise.experiment.cluster import run_on_cluster
 

@@ -12,7 +12,8 @@ from foldwise.core.errors import InputError, counted, quoted
 from foldwise.core.inputs import as_array, check_count
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.threads import cores, thread_map
-from foldwise.experiment.executors import cores_for, one_thread
+from foldwise.experiment.executors import cores_for
+from foldwise.experiment.thread_limits import one_thread
 from foldwise.learners.learner import Learner, Setting
 from foldwise.learners.resampled import shortcut_for
 from foldwise.report import wording

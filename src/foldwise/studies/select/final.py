@@ -3,35 +3,42 @@
 import logging
 import zipfile
 from collections.abc import Collection
+from functools import partial
 from os import PathLike
 from typing import Any
 
 from foldwise.core.errors import InputError, quoted
-from foldwise.experiment.executors import one_thread
-from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.experiment.executors import run_locally
+from foldwise.experiment.failure import Failure
 from foldwise.experiment.nested import Experiment
 from foldwise.experiment.saved_model import Model, load_model, needed_columns
 from foldwise.experiment.store import RunFolder
+from foldwise.experiment.tuning import Choice
 from foldwise.learners.learner import describe
 from foldwise.studies.select.run import plain_setting
 
 _log = logging.getLogger("foldwise")
 
 
-def fit_final(experiment: Experiment, name: str) -> Model:
+def _tune_and_fit(experiment: Experiment, name: str) -> tuple[Choice, Any] | Failure:
+    try:
+        choice = experiment.choose(name, len(experiment.splits))
+        if isinstance(choice, Failure):
+            return choice
+        return choice, experiment.learners[name].refit(experiment.data, choice.setting)
+    except Exception as error:
+        return Failure.of(error)
+
+
+def fit_final(experiment: Experiment, jobs: int, name: str) -> Model:
     """Tunes as each outer split did, but on all rows."""
     candidates, read = experiment.learners[name], experiment.read
-    with one_thread(), recorded_warnings():
-        try:
-            choice = experiment.choose(name, len(experiment.splits))
-            estimator = (
-                None if isinstance(choice, Failure) else candidates.refit(experiment.data, choice.setting)
-            )
-        except Exception as error:
-            choice = Failure.of(error)
+    outcomes: dict[str, Any] = {}
+    run_locally(partial(_tune_and_fit, experiment), [[name]], outcomes.__setitem__, jobs)
     experiment.data.forget()
-    if isinstance(choice, Failure):
-        raise InputError(f"{name} could not be fitted on all rows. {choice.error}")
+    if isinstance(outcomes[name], Failure):
+        raise InputError(f"{name} could not be fitted on all rows. {outcomes[name].error}")
+    choice, estimator = outcomes[name]
     setting, costs = plain_setting(candidates.settings[choice.setting]), experiment.tuning.costs
     columns = needed_columns(estimator, experiment.data.X)
     return Model(estimator, name, setting, read.classes, read.positive, choice.threshold, costs, *columns)

@@ -15,7 +15,7 @@ from foldwise.experiment.executors import cores_for
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.nested import Experiment, splits_for
 from foldwise.experiment.outputs import ReadPredictions
-from foldwise.experiment.runner import run_experiment
+from foldwise.experiment.runner import run_jobs
 from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Tuning
 from foldwise.learners.catalogue import Entry, tasks_of
@@ -150,10 +150,10 @@ def select(
         int(seed),
         notes,
         {name: [plain_setting(setting) for setting in one.settings] for name, one in candidates.items()},
-        run_experiment(experiment, jobs, scheduler, folder, keys),
+        run_jobs(experiment, jobs, scheduler, folder, keys),
         experiment.groups,
     )
-    result = Selection(run, metrics, partial(fit_final, experiment))
+    result = Selection(run, metrics, partial(fit_final, experiment, jobs))
     if folder:
         save(run, folder, keys, _model_entry(result, folder, keys))
     return result
