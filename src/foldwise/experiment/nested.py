@@ -18,7 +18,7 @@ from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.fits import Fits
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.outputs import ReadPredictions
-from foldwise.experiment.scoring import decided
+from foldwise.experiment.scoring import with_decisions
 from foldwise.experiment.tuning import Choice, InnerSplits, Search, Tuning
 from foldwise.splits import ForwardInTime, HoldOut, KFold, Scheme, Splits, as_splits
 
@@ -139,7 +139,7 @@ class Experiment:
         return (
             found
             if isinstance(found, Failure)
-            else Fits(rows, rows, decided(found, None, self.tuning.costs), {})
+            else Fits(rows, rows, with_decisions(found, None, self.tuning.costs), {})
         )
 
     def _fit(self, name: str, split: int, heard: dict[str, str]) -> Fits | Failure:
@@ -157,5 +157,8 @@ class Experiment:
             )
         choices = {split: plain(asdict(choice))} if choice != Choice() else {}
         return Fits(
-            np.full(len(test), split), test, decided(found[0], choice.threshold, self.tuning.costs), choices
+            np.full(len(test), split),
+            test,
+            with_decisions(found[0], choice.threshold, self.tuning.costs),
+            choices,
         )

@@ -18,7 +18,7 @@ from foldwise.core.inputs import library_of
 from foldwise.core.predictions import Predictions
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.outputs import ReadPredictions
-from foldwise.experiment.scoring import class_probabilities, decided
+from foldwise.experiment.scoring import class_probabilities, with_decisions
 from foldwise.learners import columns as read
 from foldwise.learners.preprocessing import takes_raw_table
 from foldwise.learners.schema import schema_from_json
@@ -88,7 +88,7 @@ class Model:
         rows = len(next(iter(X.values()))) if isinstance(X, dict) else count_rows(X)
         blank = Predictions(np.zeros(rows, np.int32), self.classes, self.positive)
         found = ReadPredictions(self.classes, self.positive).outputs(self.estimator, X, blank)
-        return decided(found, self.threshold, self.costs)
+        return with_decisions(found, self.threshold, self.costs)
 
     def predict(self, X: Any) -> Array:
         if not self.classes:

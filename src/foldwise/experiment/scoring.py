@@ -48,7 +48,7 @@ def by_probability(rows: Predictions) -> Predictions:
     return rows if rows.probabilities is None else replace(rows, scores=rows.probabilities)
 
 
-def decided(rows: Predictions, threshold: float | None, costs: Floats | None) -> Predictions:
+def with_decisions(rows: Predictions, threshold: float | None, costs: Floats | None) -> Predictions:
     """Labels by a threshold on the scores; without one, of least expected cost where there are probabilities."""
     if threshold is not None and rows.positive is not None:
         labels = np.where(

@@ -19,10 +19,10 @@ from foldwise.experiment.overregularised import may_be_overregularised, overregu
 from foldwise.experiment.scoring import (
     blocks_of,
     by_probability,
-    decided,
     needed_output,
     pooled_scores,
     too_small,
+    with_decisions,
 )
 from foldwise.learners.learner import describe, simplest_first
 from foldwise.metrics import Costs, Metric
@@ -115,9 +115,11 @@ class Search:
         table = self._table(alive)
         if not np.isfinite(table).all():
             return alive
-        bold = self._without_overregularised(alive)
-        stays = racing.survivors(table[np.isin(alive, bold)], folds, None if ranks is None else ranks[bold])
-        return [place for place, stay in zip(bold, stays, strict=True) if stay]
+        eligible = self._without_overregularised(alive)
+        stays = racing.survivors(
+            table[np.isin(alive, eligible)], folds, None if ranks is None else ranks[eligible]
+        )
+        return [place for place, stay in zip(eligible, stays, strict=True) if stay]
 
     def _without_overregularised(self, places: list[int]) -> list[int]:
         if not self.avoids_overregularised or len(places) < 2:
@@ -163,16 +165,16 @@ class Search:
         cut = threshold_for(rows, goal_for("cost", rows, Costs({}, self.tuning.costs))).threshold
         return None if math.isnan(cut) else min(max(cut, -sys.float_info.max), sys.float_info.max)
 
-    def _decided(self, place: int) -> list[Predictions]:
+    def _labelled(self, place: int) -> list[Predictions]:
         if self.tuning.costs is None or self.needs != "labels":
             return self.seen[place]
         threshold = self._threshold(place)
         self.scores[place] = []  # The threshold moves with each new fold.
-        return [decided(rows, threshold, self.tuning.costs) for rows in self.seen[place]]
+        return [with_decisions(rows, threshold, self.tuning.costs) for rows in self.seen[place]]
 
     def _table(self, places: Sequence[int]) -> Floats:
         for place in places:
-            parts = self._decided(place)
+            parts = self._labelled(place)
             self.scores[place] += map(self.tuning.metric.score, parts[len(self.scores[place]) :])
         return self.sign * np.array([self.scores[place] for place in places])
 
@@ -186,7 +188,7 @@ class Search:
             for place in ran:
                 inner[place] = sum(self.scores[place][:common]) / common
         else:
-            pooled = [joined(self._decided(place)) for place in alive]
+            pooled = [joined(self._labelled(place)) for place in alive]
             table = np.array([[self.tuning.metric.score(rows)] for rows in pooled])
             for place, value in zip(alive, table[:, 0].tolist(), strict=True):
                 inner[place] = value
@@ -197,6 +199,8 @@ class Search:
                 spread = np.array([pooled_scores(self.tuning.metric, rows, block)[1] for rows in pooled])
                 table = spread if np.isfinite(spread).all() else table
             table = self.sign * table
-        bold = self._without_overregularised(alive)
-        best = bold[racing.winner(table[np.isin(alive, bold)], None if ranks is None else ranks[bold])]
+        eligible = self._without_overregularised(alive)
+        best = eligible[
+            racing.winner(table[np.isin(alive, eligible)], None if ranks is None else ranks[eligible])
+        ]
         return Choice(best, self._threshold(best), inner, self._failed())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from foldwise.learners.learner import Learner
 
 if TYPE_CHECKING:
     from foldwise.learners.schema import Schema
-
-Task = Literal["classification", "regression"]
 
 DEFAULTS = {
     "classification": ("logistic", "tree", "knn", "naive_bayes", "forest", "boosting"),
