@@ -1,6 +1,7 @@
 import itertools
 import math
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
@@ -184,3 +185,12 @@ def test_mistakes(made, tmp_path):
         save_chart(result, tmp_path / "a.doc")
     with pytest.raises(InputError, match="no chart"):
         made().plot()
+
+
+def test_threads_leave_the_callers_settings_alone(made):
+    result = made(shown_charts=every_kind(["a", "b"])[:1])
+    with matplotlib.rc_context({"font.size": 17}), ThreadPoolExecutor(4) as pool:
+        before = matplotlib.rcParams.copy()
+        pages = list(pool.map(lambda _: result.to_html(), range(6)))
+        assert matplotlib.rcParams.copy() == before
+    assert len(set(pages)) == 1

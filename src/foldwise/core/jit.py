@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import cache, update_wrapper
+from pickle import UnpicklingError
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import numpy as np
@@ -61,21 +62,27 @@ class Kernel(Generic[Arguments, Outcome]):
         update_wrapper(self, function)
         self.function = function
         self._interpretable = interpretable
-        self._options = {"nogil": True, "error_model": "numpy", "fastmath": reorder and {"reassoc", "nsz"}}
-        self._compiled: Callable[Arguments, Outcome] | None = None
+        fastmath = {"reassoc", "nsz"} if reorder else False
+        self._options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+        self._compiled: Any = None
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
         global _elements_left_to_interpret
-        if self._compiled is not None:
-            return self._compiled(*args, **kwargs)
-        if self._interpretable and _elements_left_to_interpret > 0:
+        if self._compiled is None and self._interpretable and _elements_left_to_interpret > 0:
             _elements_left_to_interpret -= max(getattr(argument, "size", 1) for argument in args)
             if _elements_left_to_interpret > 0:
                 with np.errstate(all="ignore"):
                     return self.function(*args, **kwargs)
-        return self._load()(*args, **kwargs)
+        compiled = self._compiled or self._load()
+        try:
+            return compiled(*args, **kwargs)
+        except (EOFError, UnpicklingError):
+            # A full disk or a crash cut a cache file short. It is read before the kernel runs.
+            with _lock:
+                compiled.recompile()
+            return compiled(*args, **kwargs)
 
-    def _load(self) -> Callable[Arguments, Outcome]:
+    def _load(self) -> Any:
         with _lock:
             if self._compiled is None:
                 from numba import njit

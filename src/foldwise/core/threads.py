@@ -16,11 +16,17 @@ _WORTH_A_THREAD = 200_000
 _state = threading.local()
 
 
+@cache
+def _allowed_cores() -> int:
+    from joblib import cpu_count  # It knows of affinity masks and of containers' CPU quotas.
+
+    return cpu_count()
+
+
 def cores() -> int:
     """The cores that this process may use. OMP_NUM_THREADS lowers it, as joblib and Dask workers do."""
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(available, int(asked))) if asked.isdigit() else available
+    return max(1, min(_allowed_cores(), int(asked))) if asked.isdigit() else _allowed_cores()
 
 
 @contextmanager

@@ -52,7 +52,8 @@ def svg_of(chart: Chart, palette: Palette, salt: str = "") -> tuple[str, float]:
     """An <svg> element whose text is text, and its width in inches. `salt` keeps its ids apart from others'."""
     figure, text = draw(chart, palette), io.StringIO()
     figure.salt = salt
-    with warnings.catch_warnings():
+    # Warning filters are global too, so they change only under the style's lock.
+    with canvas.styled(), warnings.catch_warnings():
         # The browser draws the text, with fonts of its own.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(

@@ -2,8 +2,9 @@
 
 import io
 import textwrap
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,8 @@ _CJK_FONTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "Hiragino Sans GB",
     "Microsoft YaHei", "SimHei", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Arial Unicode MS",
 )  # fmt: skip
+# The settings are global, so a second thread would save the first one's style and restore it as the user's.
+_settings_lock = threading.RLock()
 
 
 @cache
@@ -37,7 +40,8 @@ def _families() -> list[str]:
     return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1], "sans-serif"]
 
 
-def styled(**more: Any) -> AbstractContextManager[None]:
+@contextmanager
+def styled(**more: Any) -> Iterator[None]:
     """Matplotlib's settings while a chart is built or saved; the user's own are back afterwards."""
     style = {
         "font.family": _families(),
@@ -70,7 +74,8 @@ def styled(**more: Any) -> AbstractContextManager[None]:
         }
         style |= {f"{axis}tick.major.size": 2.5, f"{axis}tick.major.width": 0.6}
     settings: Any = style | more
-    return matplotlib.rc_context(settings)
+    with _settings_lock, matplotlib.rc_context(settings):
+        yield
 
 
 class ChartFigure(Figure):
