@@ -76,7 +76,17 @@ def plan(run):
     return all(abs(rate - scenario.power) <= POWER_TOLERANCE for scenario, (_, rate) in found.items())
 
 
-PARTS = {part.__name__: part for part in (choose, confirm, power, rank, plan)}
+def pilot(run):
+    found = run(plans.power_after_pilot, plans.SMALL_PILOTS)
+    rows = [
+        [s.name, str(s.pilot_rows), f"{size:,}", percent(rate), percent(refused)]
+        for s, (size, rate, refused) in found.items()
+    ]
+    table(["Pilot", "Its rows", "Median rows planned", "Power found", "No plan"], rows)
+    return all(rate >= scenario.power - POWER_TOLERANCE for scenario, (_, rate, _) in found.items())
+
+
+PARTS = {part.__name__: part for part in (choose, confirm, power, rank, plan, pilot)}
 
 
 def main(arguments=None):

@@ -1,7 +1,9 @@
 """Does `compare` find a difference as often as `plan` promised, on test sets of the planned size?"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -51,6 +53,12 @@ def errors(rng, rows):
     )
 
 
+def heavy_errors(rng, rows):
+    y = rng.standard_normal(rows)
+    shared, of_a, of_b = rng.standard_normal((3, rows)) * rng.lognormal(0, 0.5, rows)
+    return y, {"a": y + shared + 0.5 * of_a, "b": y + shared + 0.7 * of_b}, None
+
+
 @dataclass(frozen=True, eq=False)
 class Scenario:
     """Without `stated` rates, the plan is made from a pilot."""
@@ -60,6 +68,11 @@ class Scenario:
     draw: Callable
     stated: dict = field(default_factory=dict)
     power: float = 0.8
+    pilot_rows: int = PILOT_ROWS
+
+    def compared(self, rng, rows, resamples=500):
+        y, models, groups = self.draw(rng, rows)
+        return fw.compare(y, models, metric=self.metric, groups=groups, resamples=resamples)
 
     def __str__(self):
         return f"{'Stated' if self.stated else 'Pilot'}: {self.name}"
@@ -100,17 +113,53 @@ SCENARIOS = [
 ]
 
 
+# The allowance for a small pilot was chosen on the first three of these, among others; the rest confirm it.
+SMALL_PILOTS = [
+    Scenario(name, metric, draw, pilot_rows=rows)
+    for name, metric, draw in [
+        ("MSE, heavy tails", "mse", heavy_errors),
+        ("AUC, 10% positive", "roc_auc", scores((0.85, 0.89), 0.8, 0.1)),
+        ("accuracy, disagreement 0.04", "accuracy", hits(0.01, 0.03, 0.88)),
+        ("MAE, heavy tails", "mae", heavy_errors),
+        ("AUC 0.90 and 0.94, 15% positive", "roc_auc", scores((0.9, 0.94), 0.6, 0.15)),
+        ("accuracy, disagreement 0.07", "accuracy", hits(0.02, 0.05, 0.7)),
+        ("accuracy, groups of 4", "accuracy", hits(0.08, 0.15, 0.6, 4, 0.3)),
+    ]
+    for rows in (100, 200, 500)
+]
+
+
+@cache
+def true_difference(draw, metric, rows):
+    y, models, _ = draw(generator(0, "true difference"), rows)
+    first, second = (fw.metrics.find_metric(metric)(y, said) for said in models.values())
+    return abs(first - second)
+
+
+def rejects(scenario, rng, rows):
+    return scenario.compared(rng, rows).pairs[0].test.p < 0.05
+
+
 def achieved_power(scenario, trials):
     """The planned rows, and the share of such test sets on which `compare` rejects."""
-    rng, metric = generator(0, str(scenario)), scenario.metric
-
-    def compared(rows, resamples=500):
-        y, models, groups = scenario.draw(rng, rows)
-        return fw.compare(y, models, metric=metric, groups=groups, resamples=resamples)
-
+    rng = generator(0, str(scenario))
     if scenario.stated:
-        plan = fw.plan(metric=metric, power=scenario.power, **scenario.stated)
+        plan = fw.plan(metric=scenario.metric, power=scenario.power, **scenario.stated)
     else:
-        true_gap = abs(compared(40 * PILOT_ROWS).pairs[0].test.effect)
-        plan = fw.plan(compared(PILOT_ROWS, 2_000), difference=true_gap, power=scenario.power)
-    return plan.rows, np.mean([compared(plan.rows).pairs[0].test.p < 0.05 for _ in range(trials)])
+        gap = abs(scenario.compared(rng, 40 * PILOT_ROWS).pairs[0].test.effect)
+        plan = fw.plan(scenario.compared(rng, PILOT_ROWS, 2_000), difference=gap, power=scenario.power)
+    return plan.rows, np.mean([rejects(scenario, rng, plan.rows) for _ in range(trials)])
+
+
+def power_after_pilot(scenario, trials):
+    """Each trial plans from a pilot of its own. Gives the median rows, the power, and the share refused."""
+    rng = generator(scenario.pilot_rows, str(scenario))
+    gap = true_difference(scenario.draw, scenario.metric, 10 * PILOT_ROWS)
+    sizes = []
+    for _ in range(trials):
+        # A pilot on which the models never disagree gives no plan.
+        with suppress(fw.InputError):
+            pilot = scenario.compared(rng, scenario.pilot_rows)
+            sizes.append(fw.plan(pilot, difference=gap, power=scenario.power).rows)
+    power = np.mean([rejects(scenario, rng, rows) for rows in sizes])
+    return int(np.median(sizes)), power, 1 - len(sizes) / trials

@@ -80,7 +80,7 @@ def test_more_comparisons_and_the_bound_for_candidates():
 def test_a_pilot_supplies_its_pairing_and_its_width():
     y, models, _ = pilot()
     result = fw.plan(y, models, metric="accuracy", difference=0.03, rows=4_000)
-    disagreement = np.mean(models["a"] != models["b"])
+    disagreement = (np.sum(models["a"] != models["b"]) + 1) / len(y)
     assert result.needs["difference"] == fw.plan(rate=0.8, difference=0.03, disagreement=disagreement).rows
     estimate = fw.compare(y, models, metric="accuracy").models["b"]["accuracy"]
     assert result.width == approx(estimate.high - estimate.low)
@@ -99,6 +99,18 @@ def test_a_pilots_groups_cost_their_design_effect():
 
 def test_the_planned_rows_give_the_power():
     assert plans.achieved_power(plans.SCENARIOS[1], 500)[1] == approx(0.9, abs=0.03)
+
+
+def test_a_small_pilot_with_heavy_tails_still_gives_the_power():
+    assert plans.power_after_pilot(plans.SMALL_PILOTS[0], 300)[1] > 0.74
+
+
+def test_a_difference_may_exceed_the_few_disagreements_of_a_pilot():
+    y = np.arange(100) % 2
+    pilot = fw.compare(y, {"a": y, "b": np.r_[1, y[1:]]}, metric="accuracy")
+    assert fw.plan(pilot, difference=0.03).rows == fw.plan(rate=0.9, difference=0.03, disagreement=0.03).rows
+    with pytest.raises(fw.InputError, match="not possible"):
+        fw.plan(pilot, difference=0.2)
 
 
 def test_it_draws_itself():
@@ -131,7 +143,7 @@ def test_it_draws_itself():
             {"y": [0, 1] * 9, "models": dict.fromkeys("ab", [0, 1, 1] * 6), "difference": 0.1},
             "predictions differ",
         ),
-        ({"y": [0, 1] * 9, "models": {"a": [0, 1, 1] * 6}, "rate": 0.9}, "metrics it"),
+        ({"y": [0, 1] * 9, "models": {"a": [0, 1, 1] * 6}, "rate": 0.9}, "measures it"),
         ({"y": fw.plan(width=0.1), "width": 0.1}, "compare"),
     ],
 )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
 from foldwise.report import wording
+from foldwise.stats.intervals import clopper_pearson
 from foldwise.stats.mcnemar import McNemar
 from foldwise.stats.power import mcnemar_power, t_power
 from foldwise.stats.result import TestResult
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
     from foldwise.studies.compare.result import Comparison
 
 _SMALL_PILOT = 100
+# A pilot tends to miss the rare rows that make much of the variance, and too few test rows cost more power
+# than as many too many gain. Both losses fall as 1/n, so the variance is raised by the share that this
+# many more rows, groups or disagreements would be of the pilot. See docs/error-rates.md.
+_SPARE_ROWS = 50
+_SPARE_GROUPS = 4
+_SPARE_DISAGREEMENTS = 1
 
 
 def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
@@ -33,30 +40,43 @@ def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
     assumptions = [
         f"The pilot has {counted(units, noun)}, on which {leader} has {metric} {wording.number(estimate.value)}."
     ]
-    assumptions += ["A row is a sentence."] * hasattr(pilot, "tokens")
+    if hasattr(pilot, "tokens"):
+        assumptions.append("A row is a sentence.")
     power, largest, observed = None, math.inf, None
     if standings.pairs:
         rival = standings.order[1]
         test = standings.pair(leader, rival).test
-        power, largest = _power_of(test, units)
-        observed = abs(test.effect) or None
-        kept = (
-            f"just one of them is right on {test.only_a + test.only_b:,} of {test.rows:,} rows"
-            if isinstance(test, McNemar)
-            else "their difference varies as in the pilot"
-        )
-        assumptions.append(
-            f"It leads {rival} by {wording.number(abs(test.effect))}, and {kept}."
-            if power
-            else f"Its difference from {rival} does not vary in the pilot, so nothing can be planned for that."
-        )
+        margin = _variance_margin(test, rows, units)
+        power, largest = _power_of(test, units, margin)
+        if power:
+            observed = abs(test.effect) or None
+            assumptions.append(
+                f"It leads {rival} by {wording.number(abs(test.effect))}, and {_spread(test)}."
+            )
+            if margin >= 0.01:
+                assumptions.append(f"The plan allows for {margin:.0%} more variance than this pilot shows.")
+        else:
+            assumptions.append(
+                f"Its difference from {rival} does not vary in the pilot, so nothing can be planned for that."
+            )
     if units < _SMALL_PILOT:
-        assumptions.append(f"So few {noun}s give only a rough variance; allow for more than this plan says.")
+        assumptions.append(f"So few {noun}s give only a rough variance; a larger pilot gives a surer plan.")
     width = _width_of(estimate, units, standings.confidence)
-    size = rows / groups if groups else None
-    return Forecast(
-        metric, width, power, standings.test_name, assumptions, largest, size
-    ), observed if power else None
+    group_size = rows / groups if groups else None
+    return Forecast(metric, width, power, standings.test_name, assumptions, largest, group_size), observed
+
+
+def _spread(test: TestResult) -> str:
+    if isinstance(test, McNemar):
+        return f"just one of them is right on {test.only_a + test.only_b:,} of {test.rows:,} rows"
+    return "their difference varies as in the pilot"
+
+
+def _variance_margin(test: TestResult, rows: int, units: int) -> float:
+    """The share by which the plan raises the pilot's variance of the difference."""
+    if isinstance(test, McNemar):
+        return _SPARE_DISAGREEMENTS / max(test.only_a + test.only_b, 1)
+    return max(_SPARE_ROWS / rows, _SPARE_GROUPS / units)
 
 
 def _width_of(estimate: Estimate, units: int, confidence: float) -> Width:
@@ -71,17 +91,22 @@ def _width_of(estimate: Estimate, units: int, confidence: float) -> Width:
     return lambda planned: width_of_mean(deviation, planned, confidence)
 
 
-def _power_of(test: TestResult, units: int) -> tuple[Power | None, float]:
+def _power_of(test: TestResult, units: int, margin: float) -> tuple[Power | None, float]:
     """The power, and the largest difference that it holds for."""
     if isinstance(test, McNemar):
-        share, discordant = test.rows / units, (test.only_a + test.only_b) / test.rows
-        if not discordant:
+        disagreements = test.only_a + test.only_b
+        if not disagreements:
             return None, math.inf
-        return lambda planned, gap, alpha: mcnemar_power(
-            planned, gap * share, discordant * share, alpha
-        ), discordant
+        share_counted = test.rows / units
+        expected = min(disagreements * (1 + margin) / test.rows, 1.0)
+
+        def power(planned: int, gap: float, alpha: float) -> float:
+            # Models that differ by `gap` disagree at least that often, whatever the pilot showed.
+            return mcnemar_power(planned, gap * share_counted, max(expected, gap) * share_counted, alpha)
+
+        return power, clopper_pearson(disagreements, test.rows, confidence=0.99).high
     error = test.effect / test.statistic if test.statistic else (test.high - test.low) / (2 * test.critical)
     if not error > 0:
         return None, math.inf
-    deviation = error * math.sqrt(units)
+    deviation = error * math.sqrt(units * (1 + margin))
     return lambda planned, gap, alpha: t_power(planned, gap, deviation, alpha), 1e3 * deviation

@@ -27,28 +27,40 @@ class Goals:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Result):
-    """`units` are the rows, or groups, that were given or else that meet every goal. `needs` has each goal's own."""
+    """What `plan` returns: the size of a test set, and what that size can show.
+
+    Attributes:
+        units: The rows, or groups, that were given; otherwise the fewest that meet every goal.
+        needs: The units that each goal needs on its own: "width", "difference" and "bound".
+        bound: With `candidates`, the distance from its true score within which every one's score lies.
+        notes: What to keep in mind about this plan.
+
+    >>> plan = fw.plan(rate=0.85, rows=500)
+    >>> round(plan.width, 3), round(plan.detectable, 3)
+    (0.063, 0.059)
+    """
 
     forecast: Forecast
     goals: Goals
     units: int
     needs: Mapping[str, int]
     size_was_given: bool
-    # With probability `confidence`, every candidate's score at this size is within this of its true score.
     bound: float | None
     notes: Sequence[str]
 
     @property
     def rows(self) -> int:
+        """The number of test rows."""
         return self.forecast.rows_of(self.units)
 
     @property
     def groups(self) -> int | None:
+        """The number of groups; None if rows are independent."""
         return self.units if self.forecast.group_size else None
 
     @property
     def width(self) -> float:
-        """Of one model's interval, high minus low."""
+        """The width of one model's interval, high minus low."""
         return self._at(self.units)[0]
 
     @property
@@ -62,8 +74,10 @@ class Plan(Result):
         return self._at(self.units)[1]
 
     def _at(self, units: int) -> tuple[float, float | None]:
-        width, power, gap = self.forecast.width, self.forecast.power, self.goals.difference
-        return width(units), power(units, gap, self.goals.alpha) if power and gap else None
+        """The interval's width and the power at this size."""
+        power_at, gap = self.forecast.power, self.goals.difference
+        power = power_at(units, gap, self.goals.alpha) if power_at and gap else None
+        return self.forecast.width(units), power
 
     def _size(self, units: int) -> str:
         rows = counted(self.forecast.rows_of(units), "row")
@@ -73,7 +87,8 @@ class Plan(Result):
         return f"A test set for {self.forecast.metric}"
 
     def verdict(self) -> list[str]:
-        goals, forecast, sentences = self.goals, self.forecast, []
+        goals, forecast = self.goals, self.forecast
+        sentences = []
         level, power = wording.percent(goals.confidence), wording.percent(goals.power)
         if goals.width:
             size = self._size(self.needs["width"])
@@ -129,10 +144,10 @@ class Plan(Result):
         }
         shown = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
         caption = f"The width is of one model's {wording.percent(goals.confidence)} interval."
-        caption += f" The smallest difference is found {wording.percent(goals.power)} of the time." * bool(
-            forecast.power
-        )
-        caption += f" The power is for a difference of {goals.difference:.4g}." if goals.difference else ""
+        if forecast.power:
+            caption += f" The smallest difference is found {wording.percent(goals.power)} of the time."
+        if goals.difference:
+            caption += f" The power is for a difference of {goals.difference:.4g}."
         rows = list(zip(*shown.values(), strict=True))
         return [Table("Sizes", list(shown), rows, caption, emphasised=[sizes.index(self.units)])]
 
@@ -161,12 +176,10 @@ class Plan(Result):
         ]
 
     def facts(self) -> Mapping[str, str]:
-        test = (
-            {"Test": f"{self.forecast.test_name}, two-sided at {self.goals.alpha:.3g}"}
-            if self.forecast.power
-            else {}
-        )
-        return {"Metric": self.forecast.metric, **test}
+        facts = {"Metric": self.forecast.metric}
+        if self.forecast.power:
+            facts["Test"] = f"{self.forecast.test_name}, two-sided at {self.goals.alpha:.3g}"
+        return facts
 
     def contents(self) -> dict[str, Any]:
         goals = self.goals

@@ -10,6 +10,7 @@ from foldwise.core.inputs import check_fraction
 from foldwise.stats.power import auc_covariance, mcnemar_power, t_power
 from foldwise.stats.tails import Question
 from foldwise.studies.plan.forecast import Forecast, width_of_mean, width_of_proportion
+from foldwise.theory.checks import check_number
 
 _PROPORTIONS = ("accuracy", "error", "error_rate", "proportion")
 _TOWARDS_ONE = 1 - 1e-9
@@ -28,20 +29,12 @@ class Stated:
     icc: float | None = None
 
     def given(self) -> list[str]:
-        return ["rate"] * bool(self.rates) + [
-            n for n, value in vars(self).items() if n != "rates" and value is not None
-        ]
+        names = [name for name, value in vars(self).items() if name != "rates" and value is not None]
+        return ["rate", *names] if self.rates else names
 
     def allow(self, what: str, *names: str) -> None:
         if others := [name for name in self.given() if name not in names]:
             raise InputError(f"{others[0]} does not apply to {what}.")
-
-
-def check_within(value: object, name: str, least: float, most: float = math.inf) -> float:
-    if not isinstance(value, Real) or not least <= float(value) <= most or math.isinf(value):
-        bounds = f"be at least {least:g}" if math.isinf(most) else f"lie from {least:g} to {most:g}"
-        raise InputError(f"{name} must {bounds}; got {quoted(value)}.")
-    return float(value)
 
 
 def check_positive(value: object, name: str) -> float:
@@ -53,9 +46,9 @@ def check_positive(value: object, name: str) -> float:
 def forecast_of(stated: Stated, metric: str | None, difference: float | None, confidence: float) -> Forecast:
     if (stated.group_size is None) != (stated.icc is None):
         raise InputError("Groups need both their size and the correlation within them: group_size and icc.")
-    size = check_within(1 if stated.group_size is None else stated.group_size, "group_size", 1)
+    size = check_number(1 if stated.group_size is None else stated.group_size, "group_size", 1)
     # A group tells as much as this many independent rows (Kish's design effect).
-    worth = size / (1 + (size - 1) * check_within(stated.icc or 0, "icc", 0, 1))
+    worth = size / (1 + (size - 1) * check_number(stated.icc or 0, "icc", 0, 1))
     if stated.sd is not None:
         forecast = _of_means(stated, metric or "the mean score", worth, confidence)
     elif metric in ("roc_auc", "auc"):
@@ -92,8 +85,9 @@ def _of_areas(stated: Stated, worth: float, confidence: float) -> Forecast:
     stated.allow("roc_auc", "rate", "positives", "correlation", "group_size", "icc")
     if not stated.rates or stated.positives is None:
         raise InputError("An AUC needs its expected value (rate) and the share of positive rows (positives).")
-    area, positives = stated.rates[0], check_fraction(stated.positives, "positives")
-    correlation = check_within(stated.correlation or 0, "correlation", 0, 0.999)
+    area = stated.rates[0]
+    positives = check_fraction(stated.positives, "positives")
+    correlation = check_number(stated.correlation or 0, "correlation", 0, 0.999)
 
     def power(units: int, gap: float, alpha: float) -> float:
         other = min(area + gap, _TOWARDS_ONE)
@@ -116,15 +110,18 @@ def _of_areas(stated: Stated, worth: float, confidence: float) -> Forecast:
 def _of_proportions(
     stated: Stated, metric: str, worth: float, difference: float | None, confidence: float
 ) -> Forecast:
-    of_one_class = metric not in _PROPORTIONS
-    stated.allow(metric, "rate", "disagreement", "group_size", "icc", *["positives"] * of_one_class)
-    if of_one_class:
+    options = ("rate", "disagreement", "group_size", "icc")
+    if metric in _PROPORTIONS:
+        stated.allow(metric, *options)
+        share_counted = 1.0
+    else:
+        stated.allow(metric, *options, "positives")
         if stated.positives is None or stated.group_size is not None:
             raise InputError(
                 f"For {metric}, give the share of positive rows (positives); with groups, a pilot."
             )
         positives = check_fraction(stated.positives, "positives")
-    counted = 1.0 if not of_one_class else positives if metric == "recall" else 1 - positives
+        share_counted = positives if metric == "recall" else 1 - positives
     rate = stated.rates[0] if stated.rates else 0.5
     widest = min(stated.rates or [rate], key=lambda each: abs(each - 0.5))
     largest, fixed = 1 - rate, stated.disagreement
@@ -148,13 +145,13 @@ def _of_proportions(
     def power(units: int, gap: float, alpha: float) -> float:
         discordant = rate * (1 - rate - gap) + (rate + gap) * (1 - rate) if fixed is None else fixed
         if stated.group_size is None:
-            return mcnemar_power(units, gap * counted, discordant * counted, alpha)
+            return mcnemar_power(units, gap * share_counted, discordant * share_counted, alpha)
         return t_power(units, gap, math.sqrt(max(discordant - gap**2, 1e-12) / worth), alpha)
 
     def width(units: int) -> float:
         question = Question(confidence=confidence)
         # Few groups leave their variance uncertain, which costs as much as t exceeds z.
         kept = 1 if stated.group_size is None else (question.quantile() / question.quantile(units - 1)) ** 2
-        return width_of_proportion(widest, units * worth * counted * kept, confidence)
+        return width_of_proportion(widest, units * worth * share_counted * kept, confidence)
 
     return Forecast(metric, width, power, "McNemar's exact test", assumptions, largest)

@@ -41,24 +41,40 @@ def plan(
     confidence: float = 0.95,
     **of_pilot: Any,
 ) -> Plan:
-    """Size a test set. Ask for a `width` (high minus low), for a `difference`, or what `rows` can show.
+    """Say how many test rows are needed, or what a given number can show.
 
-    From a pilot: give `y` and `models`, with any of `compare`'s keywords, or a result of `compare` alone.
-    From stated rates:
-        rate:          the expected score, or two models' scores
-        disagreement:  the share of rows on which just one of two models is right
-        positives:     the share of positive rows, for roc_auc, recall and specificity
-        correlation:   of two models' scores within a class, for roc_auc
-        sd:            for a mean: the deviation of one row's score, or of its difference between two models
-        group_size, icc:  rows come in groups of this size, with this correlation within a group
+    Ask for a `width`, a `difference`, or what `rows` can show. Give either a pilot (`y` and `models`) or
+    what you expect (`rate` or `sd`, and the options after them).
 
-    comparisons:  the pairs that will be tested, which share the level; by default a pilot's own
-    candidates:   also give the bound that holds for this many models at once, whatever their rates
+    Args:
+        y: The pilot's truth, or on its own a result of `compare`.
+        models: The pilot's predictions, as for `compare`.
+        width: The width wanted of one model's interval, high minus low.
+        difference: The smallest difference between two models that should be found.
+        rows: The size of a test set that you have.
+        power: The chance of finding the difference.
+        metric: The metric to plan for; without a pilot, accuracy by default.
+        rate: The expected score, or two models' scores.
+        disagreement: The share of rows on which just one of two models is right.
+        positives: The share of positive rows, for roc_auc, recall and specificity.
+        correlation: The correlation of two models' scores within a class, for roc_auc.
+        sd: For a mean, the standard deviation of one row's score, or of its difference between two models.
+        group_size, icc: Rows come in groups of this size, with this correlation within a group.
+        comparisons: The pairs that will be tested, which share the level; by default the pilot's own.
+        candidates: Also give a bound that holds for this many models at once, whatever their rates.
+        confidence: The level of the intervals; tests are two-sided at 1 − confidence.
+        **of_pilot: Any other keywords of `compare`, such as `groups`.
+
+    >>> fw.plan(rate=0.9, width=0.04).rows
+    868
+    >>> fw.plan(rate=(0.85, 0.88), disagreement=0.08).rows
+    736
     """
     check_fraction(confidence, "confidence")
     stated = Stated(_rates(rate), disagreement, positives, correlation, sd, group_size, icc)
     difference = None if difference is None else check_positive(difference, "difference")
-    width, notes = None if width is None else check_positive(width, "width"), []
+    width = None if width is None else check_positive(width, "width")
+    notes = []
     if y is None and models is None:
         if of_pilot:
             raise InputError(f"There is no option {next(iter(of_pilot))!r} for a plan without a pilot.")
@@ -70,7 +86,7 @@ def plan(
         from foldwise.studies.compare.result import Comparison
         from foldwise.studies.compare.verb import compare  # Only a pilot needs the metrics loaded.
 
-        stated.allow("a plan from a pilot, which metrics it")
+        stated.allow("a plan from a pilot, which measures it")
         pilot = (
             y
             if isinstance(y, Result)
@@ -81,13 +97,14 @@ def plan(
                 "A pilot is the truth and the models' predictions, or what compare made of them."
             )
         forecast, observed = from_pilot.forecast_of(pilot)
-        standings, size = pilot.standings, pilot.design.rows
-        confidence, comparisons = standings.confidence, comparisons or len(standings.pairs) or None
+        confidence = pilot.standings.confidence
+        comparisons = comparisons or len(pilot.standings.pairs) or None
         if width is None and difference is None and rows is None:
-            rows, difference = size, observed
-            notes += [
-                "The difference is the pilot's own, which is uncertain. Better name the smallest that matters."
-            ] * bool(observed)
+            rows, difference = pilot.design.rows, observed
+            if observed:
+                notes.append(
+                    "The difference is the pilot's own, which is uncertain. Better name the smallest that matters."
+                )
     if width is None and difference is None and rows is None:
         raise InputError(
             "Ask for something: an interval's width, a difference to find, or what some rows can show."
@@ -118,7 +135,8 @@ def _stated_difference(rates: Sequence[float], difference: float | None) -> floa
 
 
 def _solved(forecast: Forecast, goals: Goals, rows: int | None, notes: list[str]) -> Plan:
-    needs, width, gap = {}, goals.width, goals.difference
+    needs = {}
+    width, gap = goals.width, goals.difference
     width_at, power_at = forecast.width, forecast.power
     if width:
         needs["width"] = fewest_units(lambda units: width_at(units) <= width)
@@ -145,4 +163,4 @@ def _solved(forecast: Forecast, goals: Goals, rows: int | None, notes: list[str]
         bound = generalisation_gap(units, goals.candidates, delta, two_sided=True)
         if width:
             needs["bound"] = pac_sample_size(width / 2, goals.candidates, delta)
-    return Plan(forecast, goals, units, needs, rows is not None, bound, notes)
+    return Plan(forecast, goals, units, needs, size_was_given=rows is not None, bound=bound, notes=notes)
