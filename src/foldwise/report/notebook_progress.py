@@ -24,7 +24,8 @@ def notebook_bar(description: str, total: int) -> Iterator[Advance]:
         done += steps
         if time.monotonic() - drawn < _SECONDS_BETWEEN_DRAWS:
             return
-        drawn, words = time.monotonic(), f"{description}: {done:,} of {total:,}"
+        drawn = time.monotonic()
+        words = f"{description}: {done:,} of {total:,}"
         bar = {
             "text/html": f'<progress value="{done}" max="{total}"></progress> {escape(words)}',
             "text/plain": words,

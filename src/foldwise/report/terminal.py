@@ -49,7 +49,8 @@ def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
 
 def _folded_row(cells: Sequence[str], width: int) -> list[str]:
     """A row whose last cell is words, which continue under themselves."""
-    start, words = _GAP.join([*cells[:-1], ""]), cells[-1].rstrip()
+    start = _GAP.join([*cells[:-1], ""])
+    words = cells[-1].rstrip()
     room = max(width - width_of(start), _NARROWEST_PROSE)
     first, *rest = [words[:room]] if set(words) <= {"-"} else _wrapped(words, room)
     return [(start + first).rstrip(), *(" " * width_of(start) + line for line in rest)]

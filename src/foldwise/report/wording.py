@@ -34,7 +34,8 @@ def interval(estimate: Estimate) -> str:
 
 def with_interval(estimate: Estimate, confidence: float) -> str:
     """'0.8237 (95% interval 0.7358 to 0.8868)'."""
-    value, ends = number(estimate.value, decimals_for(estimate)), interval(estimate)
+    value = number(estimate.value, decimals_for(estimate))
+    ends = interval(estimate)
     return f"{value} ({percent(confidence)} interval {ends})" if ends else value
 
 

@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import check_count
-from foldwise.splits.layouts import Layout, Resample
+from foldwise.splits.repeats import Repeat, Resample
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ class Bootstrap(Scheme):
     def shape(self) -> tuple[int, int]:
         return self.repeats, 1
 
-    def _words(self, _units: Units) -> str:
+    def _words(self, _units: SplitUnits) -> str:
         return f"{counted(self.repeats, 'bootstrap sample')}, tested out of bag"
 
-    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, rng: Generator) -> Sequence[Repeat]:
         if len(units.members) == units.count:
             raise InputError(
                 f"Each class has one {units.noun}, so a stratified bootstrap leaves nothing out to test on."

@@ -16,9 +16,9 @@ from foldwise.core.seeds import derived_seed
 from foldwise.splits.columns import time_ranks
 from foldwise.splits.forward import ForwardInTime
 from foldwise.splits.kfold import KFold
-from foldwise.splits.layouts import Listed
 from foldwise.splits.leave_one_out import LeaveOneOut
 from foldwise.splits.names import parse_scheme
+from foldwise.splits.repeats import Listed
 from foldwise.splits.scheme import Scheme, checked_rows
 from foldwise.splits.splits import Splits
 
@@ -55,22 +55,23 @@ def as_splits(
         scheme = LeaveOneOut()  # The same splits, without listing n² rows.
     if isinstance(scheme, Scheme):
         return scheme.make(count, y, groups, time=time, seed=seed)
-    guard = _Guard(groups, time)
+    leaks = _LeakCheck(groups, time)
     if isinstance(scheme, Splits):
         scheme.check_rows(count)
-        for index in range(len(scheme) if groups is not None or time is not None else 0):
-            guard.check(index, *scheme[index])
+        if groups is not None or time is not None:
+            for index, (train, test) in enumerate(scheme):
+                leaks.check(index, train, test)
         return scheme
     if hasattr(scheme, "split"):
         pairs = _pairs_of(
             scheme, np.empty((count, 1)) if isinstance(rows, Integral) else rows, y, groups, seed
         )
-        return _listed(pairs, count, guard, type(scheme).__name__)
+        return _listed(pairs, count, leaks, type(scheme).__name__)
     if not isinstance(scheme, Iterable):
         raise InputError(
             f"Expected a scheme, a splitter or (train, test) pairs for the splits; got {quoted(scheme)}."
         )
-    return _listed(scheme, count, guard, "a list")
+    return _listed(scheme, count, leaks, "a list")
 
 
 def _pairs_of(splitter: Any, data: Any, y: Column | None, groups: Column | None, seed: int) -> Iterable[Any]:
@@ -83,7 +84,7 @@ def _pairs_of(splitter: Any, data: Any, y: Column | None, groups: Column | None,
         raise InputError(f"{type(splitter).__name__} cannot split this data: {error}") from error
 
 
-class _Guard:
+class _LeakCheck:
     """Refuses a split that leaks a group or the future into training."""
 
     def __init__(self, groups: Column | None, time: Column | None) -> None:
@@ -120,7 +121,7 @@ def _indices(given: Any, rows: int, title: str) -> Indices:
     return array.astype(np.intp)
 
 
-def _listed(pairs: Iterable[Any], rows: int, guard: _Guard, source: str) -> Splits:
+def _listed(pairs: Iterable[Any], rows: int, leaks: _LeakCheck, source: str) -> Splits:
     trains: list[Indices | None] = []
     tests: list[Indices] = []
     for index, pair in enumerate(pairs):
@@ -135,15 +136,15 @@ def _listed(pairs: Iterable[Any], rows: int, guard: _Guard, source: str) -> Spli
         if tested[train].any():
             shared = train[tested[train].argmax()]
             raise InputError(f"Split {index + 1:,} has position {shared:,} in both training and test.")
-        guard.check(index, train, test)
+        leaks.check(index, train, test)
         trains.append(None if np.array_equal(train, (~tested).nonzero()[0]) else train)
         tests.append(test)
     if not tests:
         raise InputError("There are no splits. A generator of splits can be used only once.")
     folds = _folds_per_repeat(tests, rows)
     starts = range(0, len(tests), folds)
-    layouts = [Listed(rows, trains[at : at + folds], tests[at : at + folds], folds) for at in starts]
-    return Splits(rows, tuple(layouts), "custom", "custom", f"{counted(len(tests), 'split')} from {source}")
+    drawn = [Listed(rows, trains[at : at + folds], tests[at : at + folds], folds) for at in starts]
+    return Splits(rows, tuple(drawn), "custom", "custom", f"{counted(len(tests), 'split')} from {source}")
 
 
 def _folds_per_repeat(tests: Sequence[Indices], rows: int) -> int:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from foldwise.splits.kfold import KFold
-from foldwise.splits.layouts import Layout
+from foldwise.splits.repeats import Repeat
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class FiveByTwo(Scheme):
     def shape(self) -> tuple[int, int]:
         return 5, 2
 
-    def _words(self, _units: Units) -> str:
+    def _words(self, _units: SplitUnits) -> str:
         return "5×2 cross-validation"
 
-    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, rng: Generator) -> Sequence[Repeat]:
         return KFold(2)._draw(units, rng)

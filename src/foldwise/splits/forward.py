@@ -10,9 +10,9 @@ from numpy.random import Generator
 from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import check_count
-from foldwise.splits.layouts import Layout, Ranges, Timeline
+from foldwise.splits.repeats import Ranges, Repeat, Timeline
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,9 @@ class ForwardInTime(Scheme):
 
     @property
     def name(self) -> str:
-        settings = [self.folds, self.gap, self.window][: 3 if self.window else 2 if self.gap else 1]
-        return "time:" + ",".join(map(str, settings))
+        if self.window:
+            return f"time:{self.folds},{self.gap},{self.window}"
+        return f"time:{self.folds},{self.gap}" if self.gap else f"time:{self.folds}"
 
     @property
     def follows_time(self) -> bool:
@@ -57,12 +58,12 @@ class ForwardInTime(Scheme):
     def shape(self) -> tuple[int, int]:
         return 1, self.folds
 
-    def _words(self, _units: Units) -> str:
+    def _words(self, _units: SplitUnits) -> str:
         gap = f", a gap of {counted(self.gap, 'time stamp')}" if self.gap else ""
         window = f", a window of {counted(self.window, 'time stamp')}" if self.window else ""
         return f"{counted(self.folds, 'forward-in-time fold')}{gap}{window}"
 
-    def _adapted(self, units: Units) -> tuple[Self, list[str]]:
+    def _adapted(self, units: SplitUnits) -> tuple[Self, list[str]]:
         by_row = units.stamps is None and units.groups is None
         moments = (
             units.rows if by_row else int(np.count_nonzero(np.bincount(entry_stamps(units, _stamps(units)))))
@@ -73,7 +74,7 @@ class ForwardInTime(Scheme):
         note = f"There are only {_moments(units, moments)}, so {self.folds} folds became {moments - 1}."
         return replace(self, folds=moments - 1), [note, *notes]
 
-    def _draw(self, units: Units, _rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, _rng: Generator) -> Sequence[Repeat]:
         if units.stamps is None and units.groups is None:
             cuts = [period * units.rows // (self.folds + 1) for period in range(1, self.folds + 2)]
             return [Ranges(cuts, self._spans(cuts), self.folds)]
@@ -96,11 +97,11 @@ class ForwardInTime(Scheme):
         return [(max(stop - (self.window or stop), 0), stop) for stop in stops]
 
 
-def _stamps(units: Units) -> Array:
+def _stamps(units: SplitUnits) -> Array:
     return np.arange(units.rows, dtype=np.int32) if units.stamps is None else units.stamps
 
 
-def _crowded_start(units: Units) -> list[str]:
+def _crowded_start(units: SplitUnits) -> list[str]:
     if units.groups is None:
         return []
     stamps = _stamps(units)
@@ -113,13 +114,12 @@ def _crowded_start(units: Units) -> list[str]:
     ]
 
 
-def _moments(units: Units, count: int) -> str:
-    return counted(count, "distinct time stamp") + " at which a group first appears" * (
-        units.groups is not None
-    )
+def _moments(units: SplitUnits, count: int) -> str:
+    stamps = counted(count, "distinct time stamp")
+    return stamps if units.groups is None else f"{stamps} at which a group first appears"
 
 
-def entry_stamps(units: Units, stamps: Array) -> Array:
+def entry_stamps(units: SplitUnits, stamps: Array) -> Array:
     """For each row, when its unit first appears."""
     if units.groups is None:
         return stamps
@@ -128,7 +128,7 @@ def entry_stamps(units: Units, stamps: Array) -> Array:
     return units.to_rows(first)
 
 
-def cut_points(units: Units, entry: Array, shares: Floats) -> Array:
+def cut_points(units: SplitUnits, entry: Array, shares: Floats) -> Array:
     """The time stamps at which new periods start, with about `shares` of the rows before them."""
     counts = np.bincount(entry)
     moments = counts.nonzero()[0]
@@ -138,7 +138,8 @@ def cut_points(units: Units, entry: Array, shares: Floats) -> Array:
             f"{len(shares) + 1} periods of time cannot be made from {_moments(units, len(moments))}.{advice}"
         )
     middles = np.cumsum(counts[moments]) - counts[moments] / 2
-    places, steps = np.searchsorted(middles, shares * units.rows), np.arange(len(shares))
+    places = np.searchsorted(middles, shares * units.rows)
+    steps = np.arange(len(shares))
     # Crowded time stamps can send two cuts to one place; no period may be empty.
     places = np.maximum.accumulate((places - steps).clip(1, len(moments) - len(shares))) + steps
     return moments[places]

@@ -11,9 +11,9 @@ from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import check_count, check_fraction
 from foldwise.splits.holdout import TEST, TRAIN, UNUSED
-from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.repeats import Partition, Repeat
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 
 @dataclass(frozen=True)
@@ -60,26 +60,26 @@ class HalfSplits(Scheme):
             raise InputError(f"Expected {self.shape()[0]:,} scores, one per split; got shape {values.shape}.")
         return values[: self.repeats], values[self.repeats :].reshape(self.halvings, 2, -1).mean(axis=2)
 
-    def _words(self, units: Units) -> str:
+    def _words(self, units: SplitUnits) -> str:
         halvings = counted(self.halvings, "halving")
         return f"{counted(self.repeats, 'hold-out')} of all {units.noun}s, and of each half in {halvings}"
 
-    def _layouts(self, units: Units, rng: Generator) -> list[Layout]:
+    def _draw_all(self, units: SplitUnits, rng: Generator) -> list[Repeat]:
         if units.count < 4:
             raise InputError(f"Halving needs at least 4 {units.noun}s; got {units.count}.")
         whole = self._hold_outs(units, np.ones(units.count, np.bool_), rng)
-        return whole + [layout for _ in range(self.halvings) for layout in self._draw(units, rng)]
+        return whole + [repeat for _ in range(self.halvings) for repeat in self._draw(units, rng)]
 
-    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, rng: Generator) -> Sequence[Repeat]:
         first = np.zeros(units.count, np.bool_)
         first[units.sample(units.count // 2, rng)] = True
         return self._hold_outs(units, first, rng) + self._hold_outs(units, ~first, rng)
 
-    def _hold_outs(self, units: Units, among: Array, rng: Generator) -> list[Layout]:
+    def _hold_outs(self, units: SplitUnits, among: Array, rng: Generator) -> list[Repeat]:
         tested = min(max(round(self.test * units.count), 1), units.count // 2 - 1)
-        layouts: list[Layout] = []
+        drawn: list[Repeat] = []
         for _ in range(self.repeats):
             part = np.where(among, np.int8(TRAIN), np.int8(UNUSED))
             part[units.sample(tested, rng, among)] = TEST
-            layouts.append(Partition(units.to_rows(part), 1))
-        return layouts
+            drawn.append(Partition(units.to_rows(part), 1))
+        return drawn

@@ -10,9 +10,9 @@ from foldwise.core.arrays import Array
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import check_count, check_fraction
 from foldwise.splits.forward import cut_points, entry_stamps
-from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.repeats import Partition, Repeat
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 TEST, TRAIN, VALIDATION, UNUSED = 0, 1, 2, -1
 
@@ -42,7 +42,8 @@ class HoldOut(Scheme):
 
     @property
     def name(self) -> str:
-        return f"{self.repeats}x" * (self.repeats > 1) + f"holdout:{self.test:g}"
+        name = f"holdout:{self.test:g}"
+        return name if self.repeats == 1 else f"{self.repeats}x{name}"
 
     @property
     def follows_time(self) -> bool:
@@ -51,21 +52,24 @@ class HoldOut(Scheme):
     def shape(self) -> tuple[int, int]:
         return self.repeats, 1
 
-    def _words(self, units: Units) -> str:
-        which = f"{'the latest ' * (units.stamps is not None)}{100 * self.test:g}% of the {units.noun}s"
-        return f"{'a hold-out' if self.repeats == 1 else f'{self.repeats} hold-outs'} of {which}"
+    def _words(self, units: SplitUnits) -> str:
+        tested = f"{100 * self.test:g}% of the {units.noun}s"
+        if units.stamps is not None:
+            tested = f"the latest {tested}"
+        return f"a hold-out of {tested}" if self.repeats == 1 else f"{self.repeats} hold-outs of {tested}"
 
-    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, rng: Generator) -> Sequence[Repeat]:
         return [Partition(held_out(units, {TEST: self.test}, rng), 1)]
 
 
-def held_out(units: Units, shares: dict[int, float], rng: Generator) -> Array:
+def held_out(units: SplitUnits, shares: dict[int, float], rng: Generator) -> Array:
     """Each row's part. The parts in `shares` are set aside, latest first, and the rest trains."""
     if units.stamps is not None:
         return _latest(units, units.stamps, shares)
     if units.count <= len(shares):
         raise InputError(f"{counted(units.count, units.noun)} cannot be split into {len(shares) + 1} parts.")
-    part, left = np.full(units.count, TRAIN, np.int8), units.count
+    part = np.full(units.count, TRAIN, np.int8)
+    left = units.count
     for place, (code, share) in enumerate(shares.items()):
         parts_left = len(shares) - place
         count = min(max(round(share * units.count), 1), left - parts_left)
@@ -74,7 +78,7 @@ def held_out(units: Units, shares: dict[int, float], rng: Generator) -> Array:
     return units.to_rows(part)
 
 
-def _latest(units: Units, stamps: Array, shares: dict[int, float]) -> Array:
+def _latest(units: SplitUnits, stamps: Array, shares: dict[int, float]) -> Array:
     entry = entry_stamps(units, stamps)
     cuts = cut_points(units, entry, 1 - np.cumsum(list(shares.values()))[::-1])
     codes = np.array([TRAIN, *reversed(shares)], np.int8)

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from foldwise.core.errors import counted
 from foldwise.core.inputs import check_count
-from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.repeats import Partition, Repeat
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,11 @@ class KFold(Scheme):
     def shape(self) -> tuple[int, int]:
         return self.repeats, self.folds
 
-    def _words(self, _units: Units) -> str:
-        return f"{self.repeats} repeats of " * (self.repeats > 1) + f"{self.folds}-fold cross-validation"
+    def _words(self, _units: SplitUnits) -> str:
+        words = f"{self.folds}-fold cross-validation"
+        return words if self.repeats == 1 else f"{self.repeats} repeats of {words}"
 
-    def _adapted(self, units: Units) -> tuple[Self, list[str]]:
+    def _adapted(self, units: SplitUnits) -> tuple[Self, list[str]]:
         if units.count > self.folds or (units.count, self.repeats) == (self.folds, 1):
             return self, []
         # With one unit to a fold there is only one partition, and a repeat would count it twice.
@@ -55,7 +56,7 @@ class KFold(Scheme):
         )
         return replace(self, folds=units.count, repeats=1), [note]
 
-    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, rng: Generator) -> Sequence[Repeat]:
         return [Partition(units.to_rows(units.into_folds(self.folds, rng)), self.folds)]
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from foldwise.splits.layouts import Layout, Partition, part_type
+from foldwise.splits.repeats import Partition, Repeat, part_type
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class LeaveOneOut(Scheme):
     def shape(self) -> tuple[int, None]:
         return 1, None
 
-    def _words(self, units: Units) -> str:
-        return f"leave-one{'-group' * (units.groups is not None)}-out cross-validation"
+    def _words(self, units: SplitUnits) -> str:
+        return f"leave-one-{'out' if units.groups is None else 'group-out'} cross-validation"
 
-    def _draw(self, units: Units, _rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, _rng: Generator) -> Sequence[Repeat]:
         return [Partition(units.to_rows(np.arange(units.count, dtype=part_type(units.count))), units.count)]

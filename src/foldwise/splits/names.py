@@ -53,6 +53,7 @@ def parse_scheme(text: str) -> Scheme:
     if word not in _SCHEMES or len(values) > len(_SCHEMES[word][1]) or (repeats and word not in _REPEATABLE):
         raise InputError(f"The splits {quoted(text)} are not understood. Write, for example, {EXAMPLES}.")
     build, settings = _SCHEMES[word]
-    return build(
-        **dict(zip(settings, values, strict=False)), **({"repeats": int(repeats)} if repeats else {})
-    )
+    options = dict(zip(settings, values, strict=False))
+    if repeats:
+        options["repeats"] = int(repeats)
+    return build(**options)

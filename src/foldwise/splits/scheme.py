@@ -15,9 +15,9 @@ from foldwise.core.errors import InputError, counted, listed
 from foldwise.core.inputs import check_aligned, check_count
 from foldwise.core.labels import Labels, as_labels
 from foldwise.splits.columns import strata_of, time_ranks
-from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.repeats import Partition, Repeat
 from foldwise.splits.splits import Splits, count_rows
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 STORED_ROWS = 2_000_000_000
 
@@ -75,10 +75,10 @@ class Scheme(ABC):
         """Repeats, and splits per repeat (None if only the data can tell)."""
 
     @abstractmethod
-    def _words(self, units: Units) -> str: ...
+    def _words(self, units: SplitUnits) -> str: ...
 
     @abstractmethod
-    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, rng: Generator) -> Sequence[Repeat]:
         """One independent draw, which for most schemes is one repeat."""
 
     @property
@@ -86,12 +86,12 @@ class Scheme(ABC):
         """Whether the scheme can keep every training row earlier than every test row."""
         return False
 
-    def _adapted(self, _units: Units) -> tuple[Self, list[str]]:
+    def _adapted(self, _units: SplitUnits) -> tuple[Self, list[str]]:
         """The nearest scheme that the data allows, and notes on the change."""
         return self, []
 
-    def _layouts(self, units: Units, rng: Generator) -> list[Layout]:
-        return [layout for _ in range(self.shape()[0]) for layout in self._draw(units, rng)]
+    def _draw_all(self, units: SplitUnits, rng: Generator) -> list[Repeat]:
+        return [repeat for _ in range(self.shape()[0]) for repeat in self._draw(units, rng)]
 
     def make(
         self,
@@ -116,19 +116,22 @@ class Scheme(ABC):
         repeats = check_count(scheme.shape()[0], "repeats")
         limits.check_limit(repeats, limits.RESAMPLES, "repeats")
         limits.check_limit(repeats * units.rows, STORED_ROWS, "rows in all repeats", "Use fewer repeats.")
-        layouts = scheme._layouts(units, seeds.generator(seed if self.seed is None else self.seed, "splits"))
-        traits = ["stratified"] * (units.strata is not None) + ["groups kept whole"] * (groups is not None)
-        description = ", ".join([scheme._words(units), *traits])
-        notes += _absent_classes(units, layouts[0])
-        return Splits(units.rows, tuple(layouts), scheme.kind, scheme.name, description, tuple(notes))
+        drawn = scheme._draw_all(units, seeds.generator(seed if self.seed is None else self.seed, "splits"))
+        description = scheme._words(units)
+        if units.strata is not None:
+            description += ", stratified"
+        if groups is not None:
+            description += ", groups kept whole"
+        notes += _absent_classes(units, drawn[0])
+        return Splits(units.rows, tuple(drawn), scheme.kind, scheme.name, description, tuple(notes))
 
-    def _units(self, rows: int, y: Column | None, groups: Column | None, time: Column | None) -> Units:
+    def _units(self, rows: int, y: Column | None, groups: Column | None, time: Column | None) -> SplitUnits:
         if time is not None and not self.follows_time:
             raise InputError(
                 f"The splits {self.name!r} would train on rows later than those they test. "
                 "With a time column, use 'time:5' (ForwardInTime) or a single hold-out."
             )
-        units = Units(
+        units = SplitUnits(
             rows,
             strata_of(y, self.stratify) if self.is_random and time is None else None,
             None if groups is None else as_labels(groups, "the groups"),
@@ -167,33 +170,35 @@ class Scheme(ABC):
         return request
 
 
-def _absent_classes(units: Units, layout: Layout) -> list[str]:
+def _absent_classes(units: SplitUnits, repeat: Repeat) -> list[str]:
     """Names the classes that a test set or a training set of the first repeat lacks."""
     if units.strata is None:
         return []
     codes, classes = units.strata.codes, units.strata.classes
-    if not isinstance(layout, Partition):
+    if not isinstance(repeat, Partition):
         alone = [int(units.stratum[members[0]]) for members in units.members if len(members) == 1]
-        return _about(classes, alone, f"in one {units.noun} only, which is never tested")
-    if units.groups is None and layout.folds > 1:  # Rows are dealt in turn, so the counts tell.
+        return _class_note(classes, alone, f"in one {units.noun} only, which is never tested")
+    if units.groups is None and repeat.folds > 1:  # Rows are dealt in turn, so the counts tell.
         totals = units.strata.counts()
-        untested, untrained = totals < layout.folds, totals == 1
+        untested = totals < repeat.folds
+        untrained = totals == 1
     else:
-        tested = (layout.part >= 0) & (layout.part < layout.folds)
-        cells = np.unique(codes[tested].astype(np.int64) * layout.folds + layout.part[tested])
-        folds_of_class = np.bincount(cells // layout.folds, minlength=len(classes))
-        elsewhere = np.bincount(codes[layout.part >= layout.folds], minlength=len(classes))
-        untested, untrained = folds_of_class < layout.folds, (folds_of_class == 1) & (elsewhere == 0)
-    where = "the test set" if layout.folds == 1 else f"some of the {counted(layout.folds, 'test fold')}"
+        tested = (repeat.part >= 0) & (repeat.part < repeat.folds)
+        cells = np.unique(codes[tested].astype(np.int64) * repeat.folds + repeat.part[tested])
+        folds_of_class = np.bincount(cells // repeat.folds, minlength=len(classes))
+        elsewhere = np.bincount(codes[repeat.part >= repeat.folds], minlength=len(classes))
+        untested = folds_of_class < repeat.folds
+        untrained = (folds_of_class == 1) & (elsewhere == 0)
+    where = "the test set" if repeat.folds == 1 else f"some of the {counted(repeat.folds, 'test fold')}"
     return [
-        *_about(
+        *_class_note(
             classes, untested.nonzero()[0].tolist(), f"in too few {units.noun}s, and absent from {where}"
         ),
-        *_about(classes, untrained.nonzero()[0].tolist(), "tested by a model that has never seen it"),
+        *_class_note(classes, untrained.nonzero()[0].tolist(), "tested by a model that has never seen it"),
     ]
 
 
-def _about(classes: Sequence[object], codes: Sequence[int], what: str) -> list[str]:
+def _class_note(classes: Sequence[object], codes: Sequence[int], what: str) -> list[str]:
     if not codes:
         return []
     names = listed([classes[code] for code in codes])

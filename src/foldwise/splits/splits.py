@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.core.arrays import Array, Indices
 from foldwise.core.errors import InputError, counted
-from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.repeats import Partition, Repeat
 
 
 def count_rows(data: Any) -> int:
@@ -42,7 +42,7 @@ class Splits:
     """
 
     rows: int
-    layouts: Sequence[Layout]
+    by_repeat: Sequence[Repeat]
     kind: str
     name: str
     description: str
@@ -51,12 +51,12 @@ class Splits:
     @property
     def repeats(self) -> int:
         """The number of times that the rows were split afresh."""
-        return len(self.layouts)
+        return len(self.by_repeat)
 
     @property
     def folds(self) -> int:
         """Splits per repeat. Within a repeat no row is tested twice."""
-        return self.layouts[0].folds
+        return self.by_repeat[0].folds
 
     def __len__(self) -> int:
         return self.repeats * self.folds
@@ -68,31 +68,31 @@ class Splits:
     def train(self, index: int) -> Indices:
         """The training rows of a split. A bootstrap sample lists a row as often as it was drawn."""
         repeat, fold = self.place(index)
-        return self.layouts[repeat].train(fold)
+        return self.by_repeat[repeat].train(fold)
 
     def test(self, index: int) -> Indices:
         """The test rows of a split."""
         repeat, fold = self.place(index)
-        return self.layouts[repeat].test(fold)
+        return self.by_repeat[repeat].test(fold)
 
     def __getitem__(self, index: int) -> tuple[Indices, Indices]:
         return self.train(index), self.test(index)
 
     def __iter__(self) -> Iterator[tuple[Indices, Indices]]:
-        for layout in self.layouts:
-            for fold in range(layout.folds):
-                yield layout.train(fold), layout.test(fold)
+        for repeat in self.by_repeat:
+            for fold in range(repeat.folds):
+                yield repeat.train(fold), repeat.test(fold)
 
     def three_way(self, index: int = 0) -> tuple[Indices, Indices, Indices]:
         """Training, validation and test rows. `train` gives the first two together."""
-        validation = self.layouts[self.place(index)[0]].validation()
+        validation = self.by_repeat[self.place(index)[0]].validation()
         if validation is None:
             raise InputError(f"There are no validation rows in {self.description}; use TrainValidationTest.")
         return np.setdiff1d(self.train(index), validation, assume_unique=True), validation, self.test(index)
 
     def inner(self, index: int) -> "Splits | None":
         """The split for tuning that the design itself fixes, if any, as positions within `train(index)`."""
-        validation = self.layouts[self.place(index)[0]].validation()
+        validation = self.by_repeat[self.place(index)[0]].validation()
         if validation is None:
             return None
         part = np.isin(self.train(index), validation, invert=True).astype(np.int8)
@@ -101,7 +101,7 @@ class Splits:
     @cached_property
     def sizes(self) -> tuple[Array, Array]:
         """The numbers of distinct training rows, and of test rows, in each split."""
-        trained, tested = zip(*(layout.sizes() for layout in self.layouts), strict=True)
+        trained, tested = zip(*(repeat.sizes() for repeat in self.by_repeat), strict=True)
         return np.concatenate(trained), np.concatenate(tested)
 
     @property
@@ -114,9 +114,9 @@ class Splits:
     def fingerprint(self) -> str:
         """Equal fingerprints mean equal splits, on any machine."""
         digest = sha256(f"{self.rows} {self.repeats} {self.folds}".encode())
-        for layout in self.layouts:
-            for array in layout.identity():
-                digest.update(f"{type(layout).__name__} {array.shape} {array.itemsize}".encode())
+        for repeat in self.by_repeat:
+            for array in repeat.identity():
+                digest.update(f"{type(repeat).__name__} {array.shape} {array.itemsize}".encode())
                 digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data)
         return digest.hexdigest()[:16]
 

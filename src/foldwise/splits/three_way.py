@@ -8,9 +8,9 @@ from numpy.random import Generator
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_count, check_fraction
 from foldwise.splits.holdout import TEST, VALIDATION, held_out
-from foldwise.splits.layouts import Layout, Partition
+from foldwise.splits.repeats import Partition, Repeat
 from foldwise.splits.scheme import Scheme
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,14 @@ class TrainValidationTest(Scheme):
 
     def __post_init__(self) -> None:
         check_count(self.repeats, "repeats")
-        if (
-            check_fraction(self.validation, "The validation share")
-            + check_fraction(self.test, "The test share")
-            >= 1
-        ):
+        validation = check_fraction(self.validation, "The validation share")
+        if validation + check_fraction(self.test, "The test share") >= 1:
             raise InputError(f"Shares of {self.validation:g} and {self.test:g} leave no rows to train on.")
 
     @property
     def name(self) -> str:
-        return f"{self.repeats}x" * (self.repeats > 1) + f"three-way:{self.validation:g},{self.test:g}"
+        name = f"three-way:{self.validation:g},{self.test:g}"
+        return name if self.repeats == 1 else f"{self.repeats}x{name}"
 
     @property
     def follows_time(self) -> bool:
@@ -55,16 +53,14 @@ class TrainValidationTest(Scheme):
     def shape(self) -> tuple[int, int]:
         return self.repeats, 1
 
-    def _words(self, units: Units) -> str:
+    def _words(self, units: SplitUnits) -> str:
         shares = "/".join(
             f"{100 * s:g}" for s in (1 - self.validation - self.test, self.validation, self.test)
         )
         words = f"a {shares} split into training, validation and test {units.noun}s"
-        return (
-            f"{self.repeats} repeats of " * (self.repeats > 1)
-            + words
-            + " by time" * (units.stamps is not None)
-        )
+        if units.stamps is not None:
+            words += " by time"
+        return words if self.repeats == 1 else f"{self.repeats} repeats of {words}"
 
-    def _draw(self, units: Units, rng: Generator) -> Sequence[Layout]:
+    def _draw(self, units: SplitUnits, rng: Generator) -> Sequence[Repeat]:
         return [Partition(held_out(units, {TEST: self.test, VALIDATION: self.validation}, rng), 1)]

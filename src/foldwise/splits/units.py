@@ -10,14 +10,14 @@ from numpy.random import Generator
 
 from foldwise.core.arrays import Array, Codes, Indices
 from foldwise.core.labels import Labels
-from foldwise.splits.layouts import part_type
+from foldwise.splits.repeats import part_type
 
 # The largest groups are placed one by one; dealing the rest in order of size is as even, and far quicker.
 _PLACED_SINGLY = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Units:
+class SplitUnits:
     """The things that must stay whole. Methods give one value per unit, and `to_rows` spreads it."""
 
     rows: int

@@ -58,7 +58,13 @@ def _posterior(base: TestResult, method: str, rope: float, chances: tuple[float,
     greater, equivalent, less = map(float, chances)
     p = 2 * min(min(greater, less) + equivalent, 0.5)
     return Posterior(
-        *(method, p, base.effect, base.low, base.high, base.statistic, base.df),
+        method,
+        p,
+        effect=base.effect,
+        low=base.low,
+        high=base.high,
+        statistic=base.statistic,
+        df=base.df,
         confidence=base.confidence,
         note=base.note,
         rope=rope,
@@ -125,7 +131,9 @@ def bayesian_signed_rank(
     >>> round(fw.stats.bayesian_signed_rank(differences, rope=0.01).greater, 1)
     1.0
     """
-    rope, gaps, rng = check_rope(rope), paired(a, b), generator(seed, "signed-rank")
+    rope = check_rope(rope)
+    gaps = paired(a, b)
+    rng = generator(seed, "signed-rank")
     check_limit(len(gaps), _DATASETS, "data sets for the Bayesian signed-rank test")
     check_resamples(resamples)
     base = replace(wilcoxon(a, b, method="normal", confidence=confidence), statistic=math.nan)

@@ -39,8 +39,10 @@ def binomial_test(
     (0.0473, 5)
     """
     check_choice("method", method, ("exact", "z"))
-    question, target = Question(alternative, confidence), check_fraction(target, "The target")
-    errors, rows = check_count(errors, "errors", least=0), check_count(rows, "rows")
+    question = Question(alternative, confidence)
+    target = check_fraction(target, "The target")
+    errors = check_count(errors, "errors", least=0)
+    rows = check_count(rows, "rows")
     if errors > rows:
         raise InputError(f"There cannot be {errors:,} errors in {rows:,} rows.")
     rate = (clopper_pearson if method == "exact" else wilson)(errors, rows, max(1 - 2 * question.tail, 1e-9))
@@ -56,10 +58,12 @@ def binomial_test(
             return _no_likelier(count, rows, target)
         return question.p(*binomial_tails(count, rows, target))
 
+    # The counts in the order in which they grow less likely.
+    start = {"greater": 0, "less": rows, "two-sided": round(rows * target)}[alternative]
     upwards = alternative == "greater" or (alternative == "two-sided" and rate.value >= target)
-    start = round(rows * target) if alternative == "two-sided" else 0 if upwards else rows
     counts = range(start, rows + 1) if upwards else range(start, -1, -1)
-    critical = counts[max(bisect_left(counts, True, key=lambda count: p_of(count) < question.alpha) - 1, 0)]
+    first_rejecting = bisect_left(counts, True, key=lambda count: p_of(count) < question.alpha)
+    critical = counts[max(first_rejecting - 1, 0)]
     return question.result(
         "binomial", p_of(errors), effect=rate.value - target, **ends, statistic=errors, critical=critical
     )
@@ -74,7 +78,8 @@ def _no_likelier(count: int, rows: int, chance: float) -> float:
     def log_weight(k: int) -> float:
         return k * log_odds - math.lgamma(k + 1) - math.lgamma(rows - k + 1)
 
-    level, other_side = log_weight(count) + 1e-7, range(max(math.ceil(rows * chance), count + 1), rows + 1)
+    level = log_weight(count) + 1e-7
+    other_side = range(max(math.ceil(rows * chance), count + 1), rows + 1)
     place = bisect_left(other_side, True, key=lambda k: log_weight(k) <= level)
     far = binomial_tails(other_side[place], rows, chance)[0] if place < len(other_side) else 0.0
     return binomial_tails(count, rows, chance)[1] + far

@@ -38,7 +38,8 @@ def conservative_z(
     >>> round(fw.stats.conservative_z([0.03, 0.04, 0.02], halves_a=halves).p, 3)
     0.05
     """
-    question, gaps = Question(alternative, confidence), paired(a, b)
+    question = Question(alternative, confidence)
+    gaps = paired(a, b)
     if (b is None) != (halves_b is None):
         raise InputError("Give halves_b together with b, or neither if a and halves_a hold differences.")
     first = as_numbers(halves_a, "halves_a", dimensions=(1, 2))

@@ -46,7 +46,9 @@ def _place(places: Indices, scores: Floats, signed: Floats, placements: Floats) 
     while start < len(scores):
         end, up, right = start, 0.0, 0.0
         while end < len(scores) and scores[end] == scores[start]:
-            up, right, end = up + max(signed[end], 0.0), right + max(-signed[end], 0.0), end + 1
+            up = up + max(signed[end], 0.0)
+            right = right + max(-signed[end], 0.0)
+            end = end + 1
         for row in range(start, end):
             placements[places[row]] = fp + right / 2 if signed[row] > 0 else tp + up / 2
         area += right * (tp + up / 2)
@@ -89,7 +91,9 @@ def _sides(contest: Contest, groups: Codes | None) -> tuple[Floats, Floats]:
 
 def _model_influence(rows: Predictions, tally: Ranks, groups: Codes | None) -> tuple[float, Floats, Floats]:
     """The mean AUC of the contests, the rows' influence on it, and the units of each side of each contest."""
-    values, all_units, total = [], [], np.zeros(len(rows))
+    values = []
+    all_units = []
+    total = np.zeros(len(rows))
     for contest in tally.contests(rows):
         sides, units = _sides(contest, groups)
         placements = np.empty(len(contest.scores))
@@ -116,7 +120,8 @@ def areas_of(models: Sequence[Predictions], tally: Ranks, groups: Codes | None) 
     measured = thread_map(
         lambda rows: _model_influence(rows, tally, groups), models, len(models) * len(models[0])
     )
-    influence, units = np.array([entry[1] for entry in measured]), measured[0][2]
+    influence = np.array([entry[1] for entry in measured])
+    units = measured[0][2]
     if groups is not None:
         influence = by_group(influence, groups, int(groups.max()) + 1)
     with np.errstate(invalid="ignore"):
@@ -131,7 +136,9 @@ def _last_below(ascending: Array, start: int, score: float, or_equal: bool) -> i
     high, step = start + 1, 1
     low = start
     while ascending[low] > score or (ascending[low] == score and not or_equal):
-        high, low, step = low, max(low - step, 0), 2 * step
+        high = low
+        low = max(low - step, 0)
+        step = 2 * step
     while high - low > 1:
         middle = (low + high) // 2
         if ascending[middle] < score or (ascending[middle] == score and or_equal):
@@ -154,7 +161,8 @@ def _place_among(
             if positive[row] == side:
                 if scores[row] != last:
                     at_most = _last_below(others, below, scores[row], True)
-                    below, last = _last_below(others, at_most, scores[row], False), scores[row]
+                    below = _last_below(others, at_most, scores[row], False)
+                    last = scores[row]
                 placements[places[row]] = len(others) - 1 - (at_most + below) / 2
 
 
@@ -229,7 +237,8 @@ def delong(
         raise InputError(f"There is no AUC to test: {absent_class(models[0])}.")
     if areas.rarest <= 1:
         raise InputError("DeLong's test needs at least two independent rows or groups of each class.")
-    effect, variance = float(difference(*areas.values)), areas.influence.gaps[0, 1]
+    effect = float(difference(*areas.values))
+    variance = areas.influence.gaps[0, 1]
     if variance <= 1e-20 * areas.influence.squares.max():
         return question.without_spread("delong", effect)
     return question.studentised("delong", effect, math.sqrt(variance))

@@ -26,11 +26,14 @@ def _summarise(a: Floats, b: Floats) -> tuple[float, float]:
     total, size, all_noise, unlike = 0.0, 0.0, 0.0, 0
     for row in range(len(a)):
         gap, noise = _gap_and_noise(a[row], b[row])
-        total, size, all_noise = total + gap, size + abs(gap), all_noise + noise
+        total = total + gap
+        size = size + abs(gap)
+        all_noise = all_noise + noise
         unlike += abs(gap - first) > noise + first_noise
-    mean, squares = total / len(a) if abs(total) > all_noise else 0.0, 0.0
+    mean = total / len(a) if abs(total) > all_noise else 0.0
     if not unlike:
         return mean, 0.0
+    squares = 0.0
     for row in range(len(a)):
         # Scaled, so that no square overflows or vanishes.
         squares += ((_gap_and_noise(a[row], b[row])[0] - mean) / size) ** 2

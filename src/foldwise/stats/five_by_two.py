@@ -35,7 +35,8 @@ def five_by_two_t(
     3.0
     """
     check_choice("numerator", numerator, ("dietterich", "zhou"))
-    question, gaps = Question(alternative, confidence), _ten_differences(a, b)
+    question = Question(alternative, confidence)
+    gaps = _ten_differences(a, b)
     method = "5x2cv_t" if numerator == "dietterich" else "5x2cv_t_zhou"
     if not (error := _within_repeats(gaps)):
         return question.without_spread(method, gaps.mean, df=5)
@@ -53,7 +54,8 @@ def five_by_two_f(a: Column, b: Column | None = None, *, confidence: float = 0.9
     >>> round(fw.stats.five_by_two_f(differences).statistic, 3)
     7.6
     """
-    question, gaps = Question(confidence=confidence), _ten_differences(a, b)
+    question = Question(confidence=confidence)
+    gaps = _ten_differences(a, b)
     if not (error := _within_repeats(gaps)):
         return replace(question.without_spread("5x2cv_f", gaps.mean), df=(10, 5))
     return question.f("5x2cv_f", float(np.mean((gaps.values / error) ** 2)), (10, 5), effect=gaps.mean)

@@ -24,6 +24,7 @@ METHOD = "fold_t"
 _INSTABILITY_WEIGHT = 0.6
 # Further repeats steady the estimate, but they bring no new rows, so they earn no narrower interval.
 _USEFUL_REPEATS = 10
+_REPEATS_UP_TO = {250: 10, 500: 6, 2_000: 4, math.inf: 3}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ def default_design(rows: int) -> FoldDesign:
     >>> fw.stats.default_design(1_000)
     FoldDesign(folds=5, repeats=4)
     """
-    repeats = 10 if rows <= 250 else 6 if rows <= 500 else 4 if rows <= 2_000 else 3
+    repeats = next(count for most_rows, count in _REPEATS_UP_TO.items() if rows <= most_rows)
     return FoldDesign(min(5, max(rows, 2)), repeats)
 
 
@@ -74,11 +75,9 @@ def fold_test(
     >>> round(fw.stats.fold_test(differences, test_share=1 / 2, folds=3).effect, 4)
     0.0267
     """
-    question, gaps, share = (
-        Question(alternative, confidence),
-        paired(a, b, least=2),
-        check_test_share(test_share),
-    )
+    question = Question(alternative, confidence)
+    gaps = paired(a, b, least=2)
+    share = check_test_share(test_share)
     repeats, left_over = divmod(len(gaps), check_count(folds, "folds"))
     if left_over:
         raise InputError(f"{len(gaps):,} scores do not make whole repeats of {folds:,} folds.")
@@ -88,7 +87,8 @@ def fold_test(
         return question.without_spread(METHOD, gaps.mean)
     if folds > 1 and repeats > 1 and (most_df < folds or not np.ptp(np.sort(table), axis=0).any()):
         # Every repeat made the same folds, so together they are worth one.
-        gaps, repeats = Differences(np.sort(table).mean(axis=0), np.zeros(folds)), 1
+        gaps = Differences(np.sort(table).mean(axis=0), np.zeros(folds))
+        repeats = 1
     if rarest is not None:
         # The floor keeps a stray class of a row or two from silencing the test.
         most_df = min(most_df, max(check_count(rarest, "rarest"), 10) - 1)
@@ -97,7 +97,8 @@ def fold_test(
         # Nothing measures the instability, so the worst is assumed.
         return t_of(METHOD, gaps, question, 2 * share, min(len(gaps) - 1, most_df))
     table = table / gaps.deviation
-    within, between = table.var(axis=1, ddof=1).mean(), folds * table.mean(axis=1).var(ddof=1)
+    within = table.var(axis=1, ddof=1).mean()
+    between = folds * table.mean(axis=1).var(ddof=1)
     repeats = min(repeats, _USEFUL_REPEATS)
     error = gaps.deviation * math.sqrt(within / folds + (_INSTABILITY_WEIGHT + 1 / repeats) * between)
     # Satterthwaite's df for two equal parts. Estimating their shares as well made the far tail too light.

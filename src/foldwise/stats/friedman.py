@@ -92,7 +92,8 @@ def _ranks(table: Any) -> Floats:
 
 
 def _chi_square(method: str, centred: Floats, spread: float, question: Question) -> TestResult:
-    (rows, models), sums = centred.shape, np.ones(len(centred)) @ centred
+    rows, models = centred.shape
+    sums = np.ones(len(centred)) @ centred
     statistic = (models - 1) * float(sums @ sums) / spread if spread else 0.0
     note = None if centred.any() else IDENTICAL
     return question.chi_square(
@@ -109,8 +110,10 @@ def friedman_of(ranks: Floats, question: Question, tie_correction: bool = True) 
 
 
 def iman_davenport_of(ranks: Floats, question: Question, tie_correction: bool = True) -> TestResult:
-    (rows, models), base = ranks.shape, friedman_of(ranks, question, tie_correction)
-    method, df = base.method.replace("friedman", "iman_davenport"), (models - 1, (models - 1) * (rows - 1))
+    rows, models = ranks.shape
+    base = friedman_of(ranks, question, tie_correction)
+    method = base.method.replace("friedman", "iman_davenport")
+    df = (models - 1, (models - 1) * (rows - 1))
     if base.effect < 1 - 1e-12:
         statistic = (rows - 1) * base.effect / (1 - base.effect)
         return question.f(method, statistic, df, effect=base.effect, note=base.note)
@@ -131,7 +134,8 @@ def counted_exactly(result: TestResult, ranks: Floats) -> TestResult:
         raise InputError(
             f"{counted(rows, 'data set')} and {models} models have too many orders to count; use iman_davenport."
         )
-    doubled, orders = (2 * ranks).astype(np.int64), np.array(list(permutations(range(models))))
+    doubled = (2 * ranks).astype(np.int64)
+    orders = np.array(list(permutations(range(models))))
     digits = (2 * rows * models + 1) ** np.arange(models)
     # The statistic ignores which model has which rank sum, so the sums are kept sorted.
     sums = doubled[:1]
@@ -139,6 +143,7 @@ def counted_exactly(result: TestResult, ranks: Floats) -> TestResult:
     for row in doubled[1:]:
         grown = np.sort((sums[:, None] + row[orders]).reshape(-1, models), axis=1)
         _, first, state = np.unique(grown @ digits, return_index=True, return_inverse=True)
-        sums, chances = grown[first], np.bincount(state, np.repeat(chances / len(orders), len(orders)))
+        sums = grown[first]
+        chances = np.bincount(state, np.repeat(chances / len(orders), len(orders)))
     p = chances[(sums**2).sum(axis=1) >= (doubled.sum(axis=0) ** 2).sum()].sum() / chances.sum()
     return replace(result, method="friedman_exact", p=float(p), df=math.nan, critical=math.nan)

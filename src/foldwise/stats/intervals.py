@@ -61,7 +61,8 @@ def clopper_pearson(successes: float, trials: float, confidence: float = 0.95) -
     >>> round(fw.stats.clopper_pearson(20, 20).low, 4)
     0.8316
     """
-    tail, failures = _checked(successes, trials, confidence).tail, trials - successes
+    tail = _checked(successes, trials, confidence).tail
+    failures = trials - successes
     low = float(special.betaincinv(successes, failures + 1, tail)) if successes else 0.0
     high = float(special.betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0
     return Estimate(successes / trials, low, high, "clopper_pearson")
@@ -81,7 +82,8 @@ def on_logit_scale(value: float, reach: float) -> Ends:
     """Symmetric on the logit scale, for a value from 0 to 1 that would otherwise be ± `reach`."""
     if not 0 < value < 1:
         return value, value
-    centre, spread = special.logit(value), reach / (value * (1 - value))
+    centre = special.logit(value)
+    spread = reach / (value * (1 - value))
     return float(special.expit(centre - spread)), float(special.expit(centre + spread))
 
 

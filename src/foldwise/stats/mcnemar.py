@@ -129,7 +129,8 @@ def mcnemar(
     (0.1, 0.0414)
     """
     check_choice("method", method, ("exact", "chi2", "chi2_uncorrected"))
-    question, table = Question(alternative, confidence), _counts_from(y, a, b, counts)
+    question = Question(alternative, confidence)
+    table = _counts_from(y, a, b, counts)
     wins, losses = table.only_a, table.only_b
     discordant, continuity = wins + losses, int(method == "chi2")
     if method == "exact" or not discordant:
@@ -140,7 +141,8 @@ def mcnemar(
         )
     low = _lower_end(wins, losses, table.rows, tails[0], question)
     high = -_lower_end(losses, wins, table.rows, tails[1], question)
-    exact, chi_square = method == "exact", max(abs(wins - losses) - continuity, 0) ** 2 / max(discordant, 1)
+    exact = method == "exact"
+    chi_square = max(abs(wins - losses) - continuity, 0) ** 2 / max(discordant, 1)
     return McNemar(
         "mcnemar" if exact else f"mcnemar_{method}",
         max(float(question.p(*tails)), SMALLEST_P),
@@ -173,7 +175,9 @@ def _counts_from(y: Column | None, a: Column | None, b: Column | None, counts: d
 
 def _lower_end(wins: int, losses: int, rows: int, one_sided_p: float, question: Question) -> float:
     """Tango's (1998) score limit with a continuity correction, which is above 0 just when the test rejects."""
-    z, spread, correction = question.quantile(), math.sqrt(wins + losses), 1.0
+    z = question.quantile()
+    spread = math.sqrt(wins + losses)
+    correction = 1.0
     if (wins - losses - 1 > z * spread) != (one_sided_p < question.tail) and 0 < one_sided_p < 1:
         # The rare count at which the normal tail and the exact one fall on different sides of the level.
         correction = wins - losses + float(special.ndtri(one_sided_p)) * spread

@@ -45,7 +45,8 @@ def critical_q(models: int, *, confidence: float = 0.95, control: bool = False) 
     >>> round(fw.stats.critical_q(3), 3)
     2.344
     """
-    count, alpha = check_count(models, "models", least=2), 1 - check_fraction(confidence, "confidence")
+    count = check_count(models, "models", least=2)
+    alpha = 1 - check_fraction(confidence, "confidence")
     if control:
         return -float(special.ndtri(alpha / (2 * (count - 1))))
     return boundary(lambda q: _range_tail(np.array([q * math.sqrt(2)]), count)[0] > alpha, 0.0, 16.0)
@@ -77,20 +78,20 @@ def mean_rank_tests(
     """The effect is the first model's mean rank minus the second's, so below zero means better."""
     (datasets, models), question = ranks.shape, Question(confidence=confidence)
     first, second = np.array(pairs).T
-    sums, error = ranks.sum(axis=0), _standard_error(models, datasets)
+    sums = ranks.sum(axis=0)
+    error = _standard_error(models, datasets)
     gaps = (sums[first] - sums[second]) / datasets
     distances, place = np.unique(np.abs(gaps) / error, return_inverse=True)
     if method == "nemenyi":
         tails = [
             _range_tail(distances[part] * math.sqrt(2), models) for part in blocks(len(distances), 1_000)
         ]
-        p, q = np.where(distances > 0, np.concatenate(tails), 1.0), critical_q(models, confidence=confidence)
+        p = np.where(distances > 0, np.concatenate(tails), 1.0)
+        q = critical_q(models, confidence=confidence)
     else:
         tests = models - 1 if method == "bonferroni_dunn" else 1
-        p, q = (
-            2 * tests * special.ndtr(-distances),
-            critical_q(tests + 1, confidence=confidence, control=True),
-        )
+        p = 2 * tests * special.ndtr(-distances)
+        q = critical_q(tests + 1, confidence=confidence, control=True)
     return [
         question.result(
             method,

@@ -47,7 +47,9 @@ def permutation_test(
     >>> fw.stats.permutation_test([3, 1, 4, 1, 5, 9]).p
     0.03125
     """
-    question, gaps, rng = Question(alternative, confidence), paired(a, b), generator(seed, "permutation")
+    question = Question(alternative, confidence)
+    gaps = paired(a, b)
+    rng = generator(seed, "permutation")
     check_resamples(resamples)
     differs = gaps.values != 0
     if not differs.any():

@@ -13,7 +13,8 @@ _TERMS = 200
 
 def mcnemar_power(rows: int, difference: float, disagreement: float, alpha: float) -> float:
     """Of the exact test, when just one of the two models is right on a share `disagreement` of the rows."""
-    mean, reach = rows * disagreement, 7 * math.sqrt(rows * disagreement * (1 - disagreement)) + 7
+    mean = rows * disagreement
+    reach = 7 * math.sqrt(rows * disagreement * (1 - disagreement)) + 7
     # The step is odd, because the exact test's level differs between odd and even counts.
     counts = np.arange(max(int(mean - reach), 0), min(mean + reach, rows + 1), 2 * (reach // _TERMS) + 1)
     log_chances = special.xlogy(counts, disagreement) + special.xlog1py(rows - counts, -disagreement)
@@ -28,7 +29,8 @@ def mcnemar_power(rows: int, difference: float, disagreement: float, alpha: floa
 
 def t_power(units: int, difference: float, deviation: float, alpha: float) -> float:
     """Of the paired t test, when one unit's difference has this standard deviation."""
-    shift, critical = abs(difference) / deviation * math.sqrt(units), -special.stdtrit(units - 1, alpha / 2)
+    shift = abs(difference) / deviation * math.sqrt(units)
+    critical = -special.stdtrit(units - 1, alpha / 2)
     missed = float(special.nctdtr(units - 1, shift, critical))
     return float(shift > critical) if math.isnan(missed) else 1 - missed
 

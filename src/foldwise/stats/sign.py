@@ -36,7 +36,8 @@ def sign_test(
     (7, 0.0703)
     """
     check_choice("rule for ties", ties, ("drop", "split"))
-    question, gaps = Question(alternative, confidence), np.sort(paired(a, b).values)
+    question = Question(alternative, confidence)
+    gaps = np.sort(paired(a, b).values)
     above, below = int(np.count_nonzero(gaps > 0)), int(np.count_nonzero(gaps < 0))
     shared = (len(gaps) - above - below) // 2 if ties == "split" else 0
     trials = above + below + 2 * shared

@@ -128,7 +128,9 @@ def boundary(holds: Callable[[float], bool], inside: float, outside: float, step
 
 def crossing(excess: Callable[[float], float], inside: float, outside: float) -> float:
     """As `boundary`, for where a smooth function turns positive; by the Illinois method, in a fifth of the steps."""
-    at_inside, at_outside, moved = excess(inside), excess(outside), 0
+    at_inside = excess(inside)
+    at_outside = excess(outside)
+    moved = 0
     if at_outside <= 0 or at_inside > 0:
         return outside if at_outside <= 0 else inside
     middle = inside
@@ -137,7 +139,13 @@ def crossing(excess: Callable[[float], float], inside: float, outside: float) ->
         if abs(middle - last) < 1e-13 and moved:
             break
         if (found := excess(middle)) > 0:
-            outside, at_outside, at_inside, moved = middle, found, at_inside / (2 if moved > 0 else 1), 1
+            outside, at_outside = middle, found
+            if moved > 0:
+                at_inside /= 2
+            moved = 1
         else:
-            inside, at_inside, at_outside, moved = middle, found, at_outside / (2 if moved < 0 else 1), -1
+            inside, at_inside = middle, found
+            if moved < 0:
+                at_outside /= 2
+            moved = -1
     return middle

@@ -23,7 +23,8 @@ def _winsorised(values: Floats) -> Floats:
 
 def yuen_paired(a: Floats, b: Floats, question: Question) -> TestResult:
     """a's interquartile mean minus b's, over two or more pairs. Against zeros, it gives a's own interval."""
-    effect, kept = float(difference(interquartile_mean(a), interquartile_mean(b))), len(a) - 2 * (len(a) // 4)
+    effect = float(difference(interquartile_mean(a), interquartile_mean(b)))
+    kept = len(a) - 2 * (len(a) // 4)
     gaps = difference(_winsorised(a), _winsorised(b))
     if not difference(gaps.max(), gaps.min()):
         return question.without_spread("yuen", effect)

@@ -48,17 +48,16 @@ def one_sample_t(
     >>> round(fw.stats.one_sample_t([0.12, 0.15, 0.11, 0.14, 0.13], target=0.1).statistic, 3)
     4.243
     """
-    goal, values = as_numbers([target], "the target"), as_scores(scores, "the scores")
+    goal = as_numbers([target], "the target")
+    values = as_scores(scores, "the scores")
     overlap = 0.0 if test_share is None else check_test_share(test_share)
     gaps = paired(values, goal.repeat(len(values)), least=2)
     result = t_of(
         "corrected_t" if overlap else "one_sample_t", gaps, Question(alternative, confidence), overlap
     )
-    return (
-        replace(result, note="no difference: every score equals the target")
-        if not (gaps.mean or gaps.deviation)
-        else result
-    )
+    if gaps.mean or gaps.deviation:
+        return result
+    return replace(result, note="no difference: every score equals the target")
 
 
 def paired_t(

@@ -63,9 +63,8 @@ def wilcoxon(
     """
     gaps = paired(a, b)
     one_row = Differences(gaps.a[None], gaps.b[None])
-    return signed_rank_tests(one_row, Question(alternative, confidence), method, zeros, continuity, interval)[
-        0
-    ]
+    question = Question(alternative, confidence)
+    return signed_rank_tests(one_row, question, method, zeros, continuity, interval)[0]
 
 
 def signed_rank_tests(
@@ -83,10 +82,12 @@ def signed_rank_tests(
     counts = differs.sum(axis=1)
     ranks = midranks(np.abs(gaps.values), gaps.noise * differs)
     ranks = (ranks - (size - counts[:, None]) if zeros == "drop" else ranks) * differs
-    positive, total = (ranks * (gaps.values > 0)).sum(axis=1), ranks.sum(axis=1)
-    shared = (size * (size + 1) / 2 - total) / 2 * (zeros == "split")
+    positive = (ranks * (gaps.values > 0)).sum(axis=1)
+    total = ranks.sum(axis=1)
+    shared = (size * (size + 1) / 2 - total) / 2 if zeros == "split" else 0.0
     squares = size * (size + 1) * (2 * size + 1) / 6 if zeros == "split" else (ranks * ranks).sum(axis=1)
-    deviation, slack = np.sqrt(np.maximum(squares, 1)) / 2, continuity / 2
+    deviation = np.sqrt(np.maximum(squares, 1)) / 2
+    slack = continuity / 2
     at_least = special.ndtr((total / 2 - positive + slack) / deviation)
     at_most = special.ndtr((positive - total / 2 + slack) / deviation)
     reach = question.quantile() * deviation + slack + np.zeros_like(total)
@@ -131,7 +132,9 @@ def signed_rank_tests(
 @kernel(interpretable=True)
 def _chances_of_sums(steps: Array, length: int) -> Floats:
     """The chance of each sum below `length`, when each step is taken with chance ½."""
-    ways, spare, reach = np.zeros(length), np.zeros(length), 1
+    ways = np.zeros(length)
+    spare = np.zeros(length)
+    reach = 1
     ways[0] = 1.0
     for step in steps:
         if step < length:
@@ -152,9 +155,12 @@ def _exact(ranks: Floats, positive: float, tail: float) -> tuple[float, float, f
     """Both tails given these ranks, and the least distance from the centre that rejects."""
     scale = 2 if (ranks % 1).any() else 1
     steps = tuple(np.sort(ranks * scale).astype(np.int64).tolist())
-    cumulative, total, seen = _lower_half(steps), sum(steps), round(positive * scale)
+    cumulative = _lower_half(steps)
+    total = sum(steps)
+    seen = round(positive * scale)
     nearer = min(seen, total - seen)
-    small, large = cumulative[nearer], 1 - cumulative[nearer - 1] if nearer else 1.0
+    small = cumulative[nearer]
+    large = 1 - cumulative[nearer - 1] if nearer else 1.0
     rejecting = int(cumulative.searchsorted(tail))
     reach = (total / 2 - rejecting + 1) / scale if rejecting else math.nan
     return (large, small, reach) if seen == nearer else (small, large, reach)

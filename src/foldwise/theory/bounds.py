@@ -46,9 +46,8 @@ def generalisation_bound(empirical_risk: float, rows: int, candidates: int = 1, 
     >>> round(fw.theory.generalisation_bound(0.1, rows=1_000, candidates=50), 4)
     0.1588
     """
-    return check_number(empirical_risk, "The empirical risk", 0, 1) + generalisation_gap(
-        rows, candidates, delta
-    )
+    risk = check_number(empirical_risk, "The empirical risk", 0, 1)
+    return risk + generalisation_gap(rows, candidates, delta)
 
 
 def pac_sample_size(
@@ -126,6 +125,5 @@ def best_of(losses: Mapping[str, float] | Sequence[float], rows: int, delta: flo
     }
     best, count = min(risks, key=risks.__getitem__), len(risks)
     regret = 2 * generalisation_gap(rows, count, delta, two_sided=True) if count > 1 else 0.0
-    return Guarantee(
-        best, risks[best], generalisation_bound(risks[best], rows, count, delta), regret, count, rows, delta
-    )
+    bound = generalisation_bound(risks[best], rows, count, delta)
+    return Guarantee(best, risks[best], bound, regret, candidates=count, rows=rows, delta=delta)

@@ -41,8 +41,6 @@ class Decomposition:
 
     Attributes:
         kind: "squared" or "zero_one".
-        loss, bias, variance, unbiased_variance, biased_variance: The parts; None where one does not apply.
-        noise: None where it cannot be told from bias, which then includes it.
         estimates: Each part with its interval.
         rows, rounds: The test rows, and the rounds of training.
         confidence: The level of the intervals.
@@ -60,18 +58,42 @@ class Decomposition:
     def _value(self, part: str) -> float | None:
         return self.estimates[part].value if part in self.estimates else None
 
-    loss = property(lambda self: self._value("loss"))
-    bias = property(lambda self: self._value("bias"))
-    variance = property(lambda self: self._value("variance"))
-    noise = property(lambda self: self._value("noise"))
-    unbiased_variance = property(lambda self: self._value("unbiased_variance"))
-    biased_variance = property(lambda self: self._value("biased_variance"))
+    @property
+    def loss(self) -> float:
+        """The mean loss over rounds and rows."""
+        return self.estimates["loss"].value
+
+    @property
+    def bias(self) -> float:
+        """The loss of the mean prediction, or of the commonest class."""
+        return self.estimates["bias"].value
+
+    @property
+    def variance(self) -> float:
+        """The spread of the predictions around their mean, or the share that are not the commonest class."""
+        return self.estimates["variance"].value
+
+    @property
+    def noise(self) -> float | None:
+        """The loss that no model avoids; None where it cannot be told from bias, which then includes it."""
+        return self._value("noise")
+
+    @property
+    def unbiased_variance(self) -> float | None:
+        """For 0-1 loss, the variance that adds errors."""
+        return self._value("unbiased_variance")
+
+    @property
+    def biased_variance(self) -> float | None:
+        """For 0-1 loss, the variance that removes errors."""
+        return self._value("biased_variance")
 
     @property
     def identity(self) -> str:
         """How the parts sum to the loss, as a formula."""
         variance = "variance" if self.kind == "squared" else "unbiased_variance - biased_variance"
-        return f"loss = bias + {variance}" + " + noise" * (self.noise is not None)
+        noise = "" if self.noise is None else " + noise"
+        return f"loss = bias + {variance}{noise}"
 
     @property
     def note(self) -> str | None:
@@ -118,7 +140,8 @@ def decompose(
     >>> parts.loss, parts.bias, parts.variance
     (5.0, 4.0, 1.0)
     """
-    kind, confidence = loss_named(loss), check_fraction(confidence, "confidence")
+    kind = loss_named(loss)
+    confidence = check_fraction(confidence, "confidence")
     check_aligned({"y": y, "the truth": truth, "the groups": groups})
     observed, matrix = _matrix(y, "y", (1, 2)), _matrix(predictions, "the predictions", (2,))
     observed = observed.reshape(len(observed), -1)
@@ -132,7 +155,8 @@ def decompose(
         raise InputError(f"`tested` has shape {mask.shape}, but the predictions have {matrix.shape}.")
     starts = np.unique(np.arange(_JACKKNIFE_BLOCKS) * rounds // _JACKKNIFE_BLOCKS).tolist()
     if kind == "squared":
-        parts_of, depth = _squared(observed, matrix, mask, truth, starts, unbiased), rounds
+        parts_of = _squared(observed, matrix, mask, truth, starts, unbiased)
+        depth = rounds
     else:
         parts_of, classes = _zero_one(observed, matrix, mask, truth, starts)
         depth = max(rounds, classes * len(starts), observed.shape[1] ** 2)
@@ -145,7 +169,8 @@ def decompose(
         per_row = np.concatenate(values)
         estimate = _estimate(per_row, np.sum(shifts, axis=0), units, confidence)
         most = 1.0 if kind == "zero_one" else math.inf
-        low, high = max(estimate.low, min(estimate.value, 0.0)), min(estimate.high, most)
+        low = max(estimate.low, min(estimate.value, 0.0))
+        high = min(estimate.high, most)
         estimates[part] = Estimate(estimate.value, low, high, estimate.method)
     return Decomposition(kind, estimates, int(np.count_nonzero(~np.isnan(per_row))), rounds, confidence)
 
@@ -186,7 +211,8 @@ def _zero_one(
         as_classes(y.ravel(), "y"),
         as_classes(matrix.ravel() if everywhere else matrix[tested], "the predictions"),
     ]
-    given += [] if truth is None else [as_classes(truth, "the truth")]
+    if truth is not None:
+        given.append(as_classes(truth, "the truth"))
     if any(isinstance(label, float) for label in given[1].classes if label not in given[0].classes):
         raise InputError("The 0-1 loss needs predicted classes, but the predictions hold fractions.")
     if len({isinstance(labels.classes[0], str) for labels in given}) > 1:
@@ -198,11 +224,15 @@ def _zero_one(
         np.array([code_of[label] for label in labels.classes], np.int16).take(labels.codes)
         for labels in given
     )
-    observed, codes = observed.reshape(y.shape), np.zeros(matrix.shape, np.int16)
+    observed = observed.reshape(y.shape)
+    codes = np.zeros(matrix.shape, np.int16)
     codes[tested] = said
-    return lambda at: parts.zero_one(
-        codes[:, at], tested[:, at], starts, observed[at], true[0][at] if true else None, len(code_of)
-    ), len(code_of)
+
+    def parts_of(at: slice) -> parts.Parts:
+        best = true[0][at] if true else None
+        return parts.zero_one(codes[:, at], tested[:, at], starts, observed[at], best, len(code_of))
+
+    return parts_of, len(code_of)
 
 
 def _summary(by_part: parts.Parts) -> dict[str, tuple[Floats, Floats]]:
@@ -229,7 +259,8 @@ def _estimate(per_row: Floats, shifts: Floats, groups: Labels | None, confidence
     units, steps = len(deviations), len(shifts)
     if units < 2:
         return Estimate(mean)
-    by_rows, by_rounds = np.sum(deviations**2) * units / (units - 1), (steps - 1) * shifts.var()
+    by_rows = np.sum(deviations**2) * units / (units - 1)
+    by_rounds = (steps - 1) * shifts.var()
     total = by_rows + by_rounds
     if total == 0:
         return Estimate(mean, mean, mean, "jackknife")

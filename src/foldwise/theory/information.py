@@ -47,7 +47,8 @@ def aicc(log_likelihood: float, parameters: float, rows: int) -> float:
     >>> fw.theory.aicc(-120.0, parameters=4, rows=25)
     250.0
     """
-    value, spare = aic(log_likelihood, parameters), check_count(rows, "rows") - parameters - 1
+    value = aic(log_likelihood, parameters)
+    spare = check_count(rows, "rows") - parameters - 1
     if spare <= 0:
         return Undefined(f"AICc with {parameters:g} parameters needs more than {parameters + 1:g} rows")
     return value + 2 * parameters * (parameters + 1) / spare
@@ -76,9 +77,8 @@ def mdl(log_likelihood: float, parameters: float, rows: int, model_bits: float =
     >>> round(fw.theory.mdl(-120.0, parameters=4, rows=100), 2)
     186.41
     """
-    return check_number(model_bits, "model_bits", 0) + bic(log_likelihood, parameters, rows) / (
-        2 * math.log(2)
-    )
+    bits = bic(log_likelihood, parameters, rows) / (2 * math.log(2))
+    return bits + check_number(model_bits, "model_bits", 0)
 
 
 @overload

@@ -73,7 +73,8 @@ def gaussian(fit: LinearFit, y: Floats, predicted: Floats, rank: int | None = No
         rank = _rank(fit.centred(fit.free()[0]))
     if fit.l2:
         curvatures = np.linalg.svd(fit.centred(fit.free()[0]), compute_uv=False)[:rank] ** 2
-        slopes, volume = _shrunk(curvatures, fit.l2), np.log1p(curvatures / fit.l2).sum()
+        slopes = _shrunk(curvatures, fit.l2)
+        volume = np.log1p(curvatures / fit.l2).sum()
         misfit = rss + fit.l2 * np.sum(fit.coefficients**2)
     else:
         slopes, volume = rank, rank * math.log1p(rows)
@@ -105,9 +106,11 @@ def logistic(fit: LinearFit, codes: Array, probabilities: Floats) -> Criteria:
     w = fit.coefficients[free]
     if fit.l2:
         curvatures = np.linalg.eigvalsh(slopes)[::-1][:rank].clip(0)
-        count, cost = _shrunk(curvatures, fit.l2), np.log1p(curvatures / fit.l2).sum() + fit.l2 * w @ w
+        count = _shrunk(curvatures, fit.l2)
+        cost = np.log1p(curvatures / fit.l2).sum() + fit.l2 * w @ w
     else:
-        count, cost = rank, rank * math.log1p(rows) + w @ slopes @ w / (1 + rows)
+        count = rank
+        cost = rank * math.log1p(rows) + w @ slopes @ w / (1 + rows)
     evidence = (
         fit.without_evidence() or log_likelihood - float(cost + np.log(intercepts / (2 * math.pi)).sum()) / 2
     )

@@ -75,7 +75,9 @@ def criteria(model: Any, X: Any, y: Column | None = None) -> Criteria:
         raise InputError(f"This {type(last).__name__} is not fitted. Fit it to these rows first.")
     check_aligned({"the features": X, "the target": y})
     while hasattr(model, "steps"):
-        X, model = model[:-1].transform(X) if len(model.steps) > 1 else X, model.steps[-1][1]
+        if len(model.steps) > 1:
+            X = model[:-1].transform(X)
+        model = model.steps[-1][1]
     if kind == "GaussianMixture":
         return _mixture(model, X)
     if y is None:
@@ -109,7 +111,8 @@ def _logistic(model: Any, X: Any, y: Column) -> Criteria:
         raise InputError(
             "A logistic model with class weights does not maximise the likelihood of these rows."
         )
-    labels, column_of = as_classes(y, "the target"), {c: i for i, c in enumerate(model.classes_.tolist())}
+    labels = as_classes(y, "the target")
+    column_of = {c: i for i, c in enumerate(model.classes_.tolist())}
     for label in labels.classes:
         if label not in column_of:
             raise InputError(f"The model was not fitted to the class {quoted(label)}.")

@@ -52,7 +52,8 @@ def zero_one(
     cells = (block[:, None] * classes + predictions) * len(rows) + rows
     votes = np.bincount(cells[tested], minlength=len(blocks) * classes * len(rows))
     votes = _leaving_out(votes.reshape(len(blocks), classes, len(rows)))
-    rounds, most = votes.sum(axis=1, dtype=np.float64), votes.max(axis=1)
+    rounds = votes.sum(axis=1, dtype=np.float64)
+    most = votes.max(axis=1)
     rounds[rounds == 0] = np.nan
     separate = truth is not None or y.shape[1] > 1
     if truth is None:  # The best possible prediction is the commonest measurement.

@@ -39,9 +39,8 @@ def vc_bound(empirical_risk: float, rows: int, dimension: float, delta: float = 
     >>> round(fw.theory.vc_bound(0.1, rows=10_000, dimension=10), 3)
     0.195
     """
-    capacity = _log_growth(dimension, 2 * check_count(rows, "rows")) + math.log(
-        4 / check_fraction(delta, "delta (δ)")
-    )
+    capacity = _log_growth(dimension, 2 * check_count(rows, "rows"))
+    capacity += math.log(4 / check_fraction(delta, "delta (δ)"))
     return check_number(empirical_risk, "The empirical risk", 0, 1) + math.sqrt(capacity / rows)
 
 

@@ -25,8 +25,10 @@ def draw_intervals(chart: IntervalChart, palette: Palette) -> canvas.ChartFigure
     ticks: list[tuple[float, str, bool]] = []  # The y axis counts inches from the top.
     depth = 0.04
     for section, members in groupby(rows, lambda row: row.section):
-        depth += 0.06 * bool(ticks)
-        for text, is_heading in [(section, True)] * bool(section) + [(row.label, False) for row in members]:
+        if ticks:
+            depth += 0.06
+        heading = [(section, True)] if section else []
+        for text, is_heading in heading + [(row.label, False) for row in members]:
             label = canvas.fitted(text, 34 if len(rows) <= 12 else 60)
             height = pitch + (canvas.lines_in(label) - 1) * canvas.LINE_HEIGHT
             ticks.append((depth + height / 2, label, is_heading))

@@ -18,12 +18,14 @@ def _count_text(count: float) -> str:
 
 
 def draw_matrix(chart: MatrixChart, palette: Palette) -> canvas.ChartFigure:
-    counts, classes = np.asarray(chart.counts, float), len(chart.labels)
+    counts = np.asarray(chart.counts, float)
+    classes = len(chart.labels)
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals > 0, totals, 1)
     named = range(0, classes, math.ceil(classes / _MOST_NAMED))
     labels = [canvas.fitted(chart.labels[place], 24 if classes <= 6 else 60) for place in named]
-    widest, written = canvas.inches(labels), classes <= _MOST_WRITTEN
+    widest = canvas.inches(labels)
+    written = classes <= _MOST_WRITTEN
     cell = canvas.inches([_count_text(counts.max())]) + 0.12 if written else canvas.LINE_HEIGHT
     side = max(min(0.85 * classes, 2.8), cell * len(named), 0.25 * classes * written)
     turned = widest + 0.06 > side / len(named)

@@ -13,7 +13,7 @@ from foldwise.learners.learner import Learner
 from foldwise.report import wording
 from foldwise.report.views import LineChart, Series, Table
 from foldwise.splits.columns import time_ranks
-from foldwise.splits.units import Units
+from foldwise.splits.units import SplitUnits
 from foldwise.studies.diagnose.bench import Bench, banded
 from foldwise.studies.diagnose.part import Part, part_of
 
@@ -26,7 +26,7 @@ def _subsets(bench: Bench, share: float) -> Iterator[tuple[Indices, Indices]]:
 
     Groups stay whole and every class is present. With a time column, the latest rows come first.
     """
-    units = Units(bench.rows, bench.labels, bench.groups)
+    units = SplitUnits(bench.rows, bench.labels, bench.groups)
     stratum = units.to_rows(units.stratum)
     age = None if bench.time is None else -time_ranks(bench.time)
     for index, (train, test) in enumerate(bench.splits):

@@ -19,7 +19,7 @@ from foldwise.learners.resampled import shortcut_for
 from foldwise.report import wording
 from foldwise.report.views import IntervalChart, IntervalRow, Table
 from foldwise.splits import Bootstrap, HoldOut, Splits
-from foldwise.splits.layouts import Listed
+from foldwise.splits.repeats import Listed
 from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.part import Part, part_of
 from foldwise.theory import Decomposition, decompose
@@ -50,7 +50,7 @@ def resampled(bench: Bench, rounds: int | None, test: Indices | None = None) -> 
     samples = Bootstrap(rounds).make(len(train), y if groups is None else None, groups, seed=bench.seed)
     layouts = [Listed(bench.rows, [train[samples.train(index)]], [test], 1) for index in range(rounds)]
     words = f"{rounds:,} bootstrap samples, tested on {counted(len(test), 'held-out row')}"
-    return replace(samples, rows=bench.rows, layouts=layouts, description=words)
+    return replace(samples, rows=bench.rows, by_repeat=layouts, description=words)
 
 
 @dataclass(frozen=True)

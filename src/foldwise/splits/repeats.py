@@ -14,7 +14,7 @@ from foldwise.core.inputs import frozen
 _MANY_FOLDS = 32
 
 
-class Layout(ABC):
+class Repeat(ABC):
     """The splits of one repeat. Their test sets do not overlap."""
 
     folds: int
@@ -41,7 +41,7 @@ class Layout(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Partition(Layout):
+class Partition(Repeat):
     """Row i is tested in fold `part[i]` and trains in the others.
 
     Parts from `folds` up are never tested; `folds + 1` marks validation rows, and −1 rows that are not used.
@@ -82,7 +82,7 @@ class Partition(Layout):
 
 
 @dataclass(frozen=True, eq=False)
-class Resample(Layout):
+class Resample(Repeat):
     """Row i trains `counts[i]` times, and is tested if that is never."""
 
     counts: Array
@@ -103,7 +103,7 @@ class Resample(Layout):
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline(Layout):
+class Timeline(Repeat):
     """Fold f tests the rows whose `entry` is in [cuts[f], cuts[f + 1]), and trains on the `stamp`s in spans[f]."""
 
     stamp: Array
@@ -126,7 +126,7 @@ class Timeline(Layout):
 
 
 @dataclass(frozen=True, eq=False)
-class Ranges(Layout):
+class Ranges(Repeat):
     """A timeline whose time is the row number. Its splits are read-only views of one range."""
 
     cuts: Sequence[int]
@@ -148,7 +148,7 @@ class Ranges(Layout):
 
 
 @dataclass(frozen=True, eq=False)
-class Listed(Layout):
+class Listed(Repeat):
     """Splits that a user made. A training set of None is every row outside the test set."""
 
     rows: int
