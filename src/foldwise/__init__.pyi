@@ -11,8 +11,8 @@ from .core.estimate import UndefinedWarning as UndefinedWarning
 from .inference.standings import Pair as Pair
 from .learners.learner import Learner as Learner
 from .stats.result import TestResult as TestResult
-from .studies.compare.result import Comparison as Comparison
-from .studies.compare.verb import compare as compare
+from .studies.compare import Comparison as Comparison
+from .studies.compare import compare as compare
 from .studies.diagnose.standalone import bias_variance as bias_variance
 from .studies.diagnose.standalone import complexity_curve as complexity_curve
 from .studies.diagnose.standalone import convergence as convergence

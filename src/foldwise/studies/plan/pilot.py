@@ -14,7 +14,7 @@ from foldwise.stats.tails import boundary
 from foldwise.studies.plan.forecast import Forecast, Power, Width, width_of_mean, width_of_proportion
 
 if TYPE_CHECKING:
-    from foldwise.studies.compare.result import Comparison
+    from foldwise.studies.compare import Comparison
 
 _SMALL_PILOT = 100
 # A pilot tends to miss the rare rows that make much of the variance, and too few test rows cost more power

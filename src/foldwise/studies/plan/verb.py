@@ -83,8 +83,7 @@ def plan(
             check_fraction(width, "The width of a rate's interval (0.05 for 5 points)")
         forecast = from_rates.forecast_of(stated, metric, difference, confidence)
     else:
-        from foldwise.studies.compare.result import Comparison
-        from foldwise.studies.compare.verb import compare  # Only a pilot needs the metrics loaded.
+        from foldwise.studies.compare import Comparison, compare  # Only a pilot needs the metrics loaded.
 
         stated.allow("a plan from a pilot, which measures it")
         pilot = (

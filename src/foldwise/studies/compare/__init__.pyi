@@ -1,0 +1,2 @@
+from .result import Comparison as Comparison
+from .verb import compare as compare
