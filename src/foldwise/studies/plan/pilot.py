@@ -20,7 +20,7 @@ _SMALL_PILOT = 100
 # A pilot tends to miss the rare rows that make much of the variance, and too few test rows cost more power
 # than as many too many gain. Both losses fall as 1/n, so the variance is raised by the share that this
 # many more rows, groups or disagreements would be of the pilot. See docs/error-rates.md.
-_SPARE_ROWS = 50
+_SPARE_ROWS = 60
 _SPARE_GROUPS = 4
 _SPARE_DISAGREEMENTS = 1
 
