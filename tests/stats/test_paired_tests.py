@@ -266,3 +266,13 @@ def test_compare_reaches_both_binomial_tests():
     for method, form in (("auto", "exact"), ("wilson", "z")):
         result = compare(y, {"a": said}, metric="accuracy", target_error=0.3, method=method)
         assert result.target_tests["a"].p == stats.binomial_test(40, 100, 0.3, method=form).p
+
+
+@pytest.mark.parametrize("rope", [0, 0.01])
+def test_the_normal_limit_of_the_bayesian_signed_rank_test_matches_its_draws(rope, monkeypatch):
+    gaps = np.append(np.random.default_rng(1).normal(rope, 0.02, 220), np.zeros(20)).round(4)
+    limit = stats.bayesian_signed_rank(gaps, rope=rope)
+    monkeypatch.setattr("foldwise.stats.bayesian._DRAWN_EXACTLY", 1_000)
+    drawn = stats.bayesian_signed_rank(gaps, rope=rope)
+    assert 0.01 < drawn.greater < 0.99
+    assert (limit.greater, limit.less) == pytest.approx((drawn.greater, drawn.less), abs=0.012)

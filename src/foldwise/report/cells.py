@@ -7,7 +7,7 @@ from numbers import Integral
 
 from foldwise.core.estimate import Estimate
 from foldwise.report import wording
-from foldwise.report.views import Cell, PValue, Table
+from foldwise.report.views import Cell, MeanWithSD, PValue, Table
 
 # Control characters, and those that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -61,6 +61,8 @@ def shown(cell: Cell, decimals: int | None = None) -> Shown:
         value, low, high = (
             wording.number(v, decimals) for v in (estimate.value, estimate.low, estimate.high)
         )
+        if isinstance(cell, MeanWithSD):
+            return Shown(value, f"± {wording.number(cell.sd, decimals)}")
         separator = " to " if "," in low + high else ", "
         return Shown(value, f"[{low}{separator}{high}]" if wording.interval(estimate) else "")
     if isinstance(cell, Integral) and not isinstance(cell, bool):

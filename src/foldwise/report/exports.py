@@ -4,12 +4,17 @@ import csv
 import io
 import math
 import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 from os import PathLike
 
 from foldwise.core.errors import unknown
-from foldwise.report.cells import Shown, columns_of, printable
+from foldwise.core.threads import blocks
+from foldwise.report.cells import Column, Shown, columns_of, printable
 from foldwise.report.destination import written
-from foldwise.report.views import Displayable, Table, flat_columns
+from foldwise.report.views import Cell, Displayable, Table, flat_columns
 
 _LATEX_TEXT = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -25,7 +30,13 @@ _LATEX_TEXT = str.maketrans(
     }
     | {"≥": r"$\geq$", "≤": r"$\leq$", "²": "$^2$", "α": r"$\alpha$", "χ": r"$\chi$"}
 )
-_LATEX_NUMBER = str.maketrans({"-": "$-$", "<": "$<$", "∞": r"$\infty$"})
+_LATEX_NUMBER = str.maketrans({"-": "$-$", "<": "$<$", "±": r"$\pm$", "∞": r"$\infty$"})
+# In digits of 8-point type: a column and a page of LaTeX's article class, and the gap between table columns.
+_COLUMN_WIDTH = 53
+_PAGE_WIDTH = 80
+_GAP = 2
+_WRAPPED_WIDTH = 36
+_ROWS_ON_A_PAGE = 45
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~&$#]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -39,44 +50,96 @@ def table_of(result: Displayable, title: str | None) -> Table:
     raise unknown("table", title, [table.title for table in tables])
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
+    """One line of text that LaTeX prints as it stands."""
     return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX_TEXT))
 
 
-def latex_of(table: Table) -> str:
-    """A table environment; the document needs \\usepackage{booktabs}."""
-    columns = columns_of(table)
+def _width(text: str) -> float:
+    """About how many digits wide the text is set."""
+    return len(text) + 0.6 * len(re.findall("[A-Zmw±%&<]", text)) - 0.4 * len(re.findall("[ .,il]", text))
 
-    def cell(shown: Shown, raw: object, bold: bool) -> str:
-        value = _latex(shown.value) if isinstance(raw, str) else shown.value.translate(_LATEX_NUMBER)
-        value = rf"\textbf{{{value}}}" if bold and value else value
-        return (
-            rf"{value} {{\footnotesize {shown.interval.translate(_LATEX_NUMBER)}}}"
-            if shown.interval
-            else value
-        )
 
-    rows = [
-        " & ".join(
-            cell(c.cells[row], raw, c.decides and row in table.emphasised)
-            for c, raw in zip(columns, cells, strict=True)
-        )
-        for row, cells in enumerate(table.rows)
-    ]
+@dataclass(frozen=True)
+class _LatexColumn:
+    alignment: str
+    heading: str
+    cells: list[str]
+    width: float
+
+
+def _latex_column(column: Column, raw_cells: Sequence[Cell], emphasised: Sequence[int]) -> _LatexColumn:
+    cells = []
+    width = 0.0
+    for row, (shown, raw) in enumerate(zip(column.cells, raw_cells, strict=True)):
+        cell = latex_text(shown.value) if isinstance(raw, str) else shown.value.translate(_LATEX_NUMBER)
+        is_bold = cell and column.decides and row in emphasised
+        if is_bold:
+            cell = rf"\textbf{{{cell}}}"
+        if shown.interval:
+            cell += rf" {{\footnotesize {shown.interval.translate(_LATEX_NUMBER)}}}"
+        cells.append(cell)
+        width = max(width, _width(str(shown)) * (1.15 if is_bold else 1))
+    alignment = "r" if column.numeric else "l"
+    if width > _WRAPPED_WIDTH and any(" " in shown.value for shown in column.cells):
+        alignment = f"p{{{_WRAPPED_WIDTH / 2:g}em}}"
+        width = _WRAPPED_WIDTH
+    heading = latex_text(column.heading)
+    lines = textwrap.wrap(column.heading.replace("/", "/ "), max(int(width), 1), break_long_words=False)
+    if len(lines) > 1 and _width(column.heading) > width:
+        stacked = r"\\".join(latex_text(line.replace("/ ", "/")) for line in lines)
+        heading = rf"\shortstack[{'r' if column.numeric else 'l'}]{{{stacked}}}"
+    return _LatexColumn(alignment, heading, cells, max([width, *map(_width, lines)]) + _GAP)
+
+
+def _page_wide_parts(columns: Sequence[_LatexColumn], labels: int) -> list[list[_LatexColumn]]:
+    """The columns in groups that fit across a page. Each group repeats the `labels` first columns."""
+    parts = [list(columns[:labels])]
+    for column in columns[labels:]:
+        width = column.width + sum(earlier.width for earlier in parts[-1])
+        if width > _PAGE_WIDTH and len(parts[-1]) > labels:
+            parts.append(list(columns[:labels]))
+        parts[-1].append(column)
+    return parts
+
+
+def _float(columns: Sequence[_LatexColumn], rows: slice, caption: str, label: str) -> str:
+    environment = "table" if sum(column.width for column in columns) <= _COLUMN_WIDTH else "table*"
+    body = zip(*(column.cells[rows] for column in columns), strict=True)
     lines = [
-        r"\begin{table}",
-        r"  \centering",
-        rf"  \caption{{{_latex(f'{table.title}. {table.caption}'.strip())}}}",
-        rf"  \begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in columns)}}}",
+        rf"\begin{{{environment}}}",
+        r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"  \caption{{{latex_text(caption)}}}",
+        rf"  \begin{{tabular}}{{{''.join(column.alignment for column in columns)}}}",
         r"    \toprule",
-        rf"    {' & '.join(_latex(column.heading) for column in columns)} \\",
+        rf"    {' & '.join(column.heading for column in columns)} \\",
         r"    \midrule",
-        *(rf"    {row} \\" for row in rows),
+        *(rf"    {' & '.join(cells)} \\" for cells in body),
         r"    \bottomrule",
         r"  \end{tabular}",
-        r"\end{table}",
+        rf"  \label{{tab:{label}}}",
+        rf"\end{{{environment}}}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def latex_of(table: Table) -> str:
+    """A float that fits a two-column page, or several if the table is larger than one. It needs only booktabs."""
+    shown = columns_of(table)
+    columns = [
+        _latex_column(column, [row[place] for row in table.rows], table.emphasised)
+        for place, column in enumerate(shown)
+    ]
+    labels = next((place for place, column in enumerate(shown) if column.numeric), 1)
+    pages = blocks(max(len(table.rows), 1), _ROWS_ON_A_PAGE)
+    first, *rest = product(_page_wide_parts(columns, labels), pages)
+    label = "-".join(re.findall("[a-z0-9]+", table.title.lower()))
+    floats = [_float(*first, f"{table.title}. {table.caption}".strip(), label)]
+    for number, part in enumerate(rest, 2):
+        floats.append(_float(*part, f"{table.title}, continued.", f"{label}-{number}"))
+        if number % 10 == 0:
+            floats.append("\\clearpage\n")  # LaTeX can keep only so many floats waiting.
+    return "".join(floats)
 
 
 def _markdown(text: str) -> str:

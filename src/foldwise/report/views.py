@@ -5,7 +5,7 @@ Every string may be a user's text. A name that is in `Result.model_names()` has 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Protocol
+from typing import Protocol, Self
 
 from foldwise.core.arrays import Array
 from foldwise.core.estimate import Estimate
@@ -16,6 +16,17 @@ class PValue:
     """A table cell that is formatted as a p-value."""
 
     p: float
+
+
+class MeanWithSD(float):
+    """A table cell that is shown as "0.797 ± 0.010", and is the mean wherever a number is wanted."""
+
+    sd: float
+
+    def __new__(cls, mean: float, sd: float = 0.0) -> Self:
+        cell = super().__new__(cls, mean)
+        cell.sd = sd
+        return cell
 
 
 Cell = str | int | float | Estimate | PValue | None

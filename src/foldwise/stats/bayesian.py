@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 from scipy import special
 
-from foldwise.core.arrays import Column
+from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.inputs import check_resamples
 from foldwise.core.limits import check_limit
@@ -22,6 +22,8 @@ from foldwise.stats.wilcoxon import wilcoxon
 # The prior is half a data set on which the two models are equal.
 _PRIOR = 0.5
 _DATASETS = 5_000
+# With more non-zero differences than this, the normal limit moves no chance by more than about 0.01.
+_DRAWN_EXACTLY = 200
 _WEIGHTS_AT_ONCE = 1 << 17
 
 
@@ -137,23 +139,49 @@ def bayesian_signed_rank(
     check_limit(len(gaps), _DATASETS, "data sets for the Bayesian signed-rank test")
     check_resamples(resamples)
     base = replace(wilcoxon(a, b, method="normal", confidence=confidence), statistic=math.nan)
-    if not gaps.values.any():
+    differs = gaps.values != 0
+    if not differs.any():
         return _posterior(base, "bayesian_signed_rank", rope, (0, 1, 0))
-    values, noise = np.append(gaps.values, 0.0), np.append(gaps.noise, 0.0)
-    sums, slack = values[:, None] + values, noise[:, None] + noise
-    # A pair of differences on the rope's edge counts half on each side.
-    sides = [
-        ((gap > slack) * 0.5 + (gap >= -slack) * 0.5).astype(np.float32)
-        for gap in (sums - 2 * rope, -sums - 2 * rope)
-    ]
-    counts = np.zeros(3)
-    for part in blocks(resamples, max(_WEIGHTS_AT_ONCE // len(values), 256)):
-        # Dirichlet weights, not normalised, since only the order of the three masses matters.
-        weights = rng.random((len(values), part.stop - part.start), np.float32)
-        weights = -np.log(1 - weights)
-        weights[-1] = rng.standard_gamma(_PRIOR, weights.shape[1])
-        greater, less = (np.einsum("ij,ij->j", side @ weights, weights) for side in sides)
-        within = weights.sum(axis=0) ** 2 - greater - less
-        counts += np.bincount(np.argmax([greater, within, less], axis=0), minlength=3)
+    # The zeros and the prior are one value, the last, with their weights summed.
+    values = np.append(gaps.values[differs], 0.0)
+    noise = np.append(gaps.noise[differs], 0.0)
+    zeros = _PRIOR + np.count_nonzero(~differs)
+    draw = _drawn_masses if differs.sum() <= _DRAWN_EXACTLY else _normal_masses
+    sides = [_beyond_rope(values, noise, rope), _beyond_rope(-values, noise, rope)]
+    greater, less = draw(sides, zeros, resamples, rng)
+    within = np.maximum(1 - greater - less, 0)
+    counts = np.bincount(np.argmax([greater, within, less], axis=0), minlength=3)
     result = _posterior(base, "bayesian_signed_rank", rope, tuple(counts / resamples))
     return replace(result, p=max(result.p, 2 / (resamples + 1)))
+
+
+def _beyond_rope(values: Floats, noise: Floats, rope: float) -> Array:
+    """For each two differences, 1 if their mean is above the rope, and ½ if it is on its edge."""
+    least = values - noise - rope
+    most = values + noise - rope
+    shares = np.add(least[:, None] > -least, most[:, None] >= -most, dtype=np.float32)
+    return shares / 2
+
+
+def _drawn_masses(sides: list[Array], zeros: float, draws: int, rng: np.random.Generator) -> Floats:
+    """Each side's mass under Dirichlet weights on the differences."""
+    size = len(sides[0])
+    masses = np.empty((2, draws))
+    for part in blocks(draws, _WEIGHTS_AT_ONCE // size):
+        weights = -np.log(1 - rng.random((size, part.stop - part.start), np.float32))
+        weights[-1] = rng.standard_gamma(zeros, weights.shape[1])
+        masses[:, part] = [np.einsum("ij,ij->j", side @ weights, weights) for side in sides]
+        masses[:, part] /= weights.sum(axis=0) ** 2
+    return masses
+
+
+def _normal_masses(sides: list[Array], zeros: float, draws: int, rng: np.random.Generator) -> Floats:
+    """The same from their normal limit, which has their exact means and their variances to first order."""
+    weights = np.append(np.ones(len(sides[0]) - 1), zeros)
+    total = weights.sum()
+    weights /= total
+    partners = np.array([side @ weights.astype(np.float32) for side in sides])
+    diagonals = np.array([side.diagonal() for side in sides])
+    means = (total * partners + diagonals) @ weights / (total + 1)
+    covariance = 4 * np.cov(partners, aweights=weights, ddof=0) / (total + 1)
+    return rng.multivariate_normal(means, covariance, draws).T
