@@ -2,15 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from foldwise.cli import options
 from foldwise.core.errors import InputError
-
-if TYPE_CHECKING:
-    from foldwise.studies.rank.sheet import Sheet
 
 # Each difference is read some dozens of times, so loading Numba pays sooner here than elsewhere.
 _INTERPRETED_ELEMENTS = 12_000
@@ -86,7 +83,7 @@ def command(
     with session(report):
         interpret_small_work(_INTERPRETED_ELEMENTS)
         result = rank(
-            _sheet(file, encoding),
+            file,
             better,  # type: ignore[arg-type]
             dataset=dataset,
             models=options.names_in(models),
@@ -98,7 +95,8 @@ def command(
             control=control,
             rope=rope,
             test_share=test_share,
-            tie_correction=not textbook,
+            textbook=textbook,
+            encoding=encoding,
             confidence=confidence,
             seed=seed,
         )
@@ -133,18 +131,3 @@ def _check_destinations(file: str, paths: list[Path], as_json: bool) -> None:
             if path.resolve() in taken:
                 raise InputError(f"{str(path)!r} is the input or another output, and would be overwritten.")
             taken.add(path.resolve())
-
-
-def _sheet(file: str, encoding: str) -> "Sheet":
-    from foldwise.files.table import read_table
-    from foldwise.studies.rank.sheet import PREVIEW_ROWS, Sheet
-
-    table = read_table(file, encoding=encoding)
-    return Sheet(
-        table.names,
-        table.find,
-        labels=lambda name: table.text(name).fill_null(""),  # A row of totals may have no name.
-        numbers=lambda name: table.numbers(name, missing_ok=True),
-        preview=lambda name: table.text(name).drop_nulls().head(PREVIEW_ROWS).to_list(),
-        place=table.place,
-    )

@@ -6,8 +6,8 @@ from foldwise.core.errors import counted
 from foldwise.core.version import VERSION
 from foldwise.report import wording
 from foldwise.stats.result import TestResult
+from foldwise.studies.rank.grid import ScoreGrid
 from foldwise.studies.rank.posthoc import SELF_ADJUSTING, Posthoc
-from foldwise.studies.rank.scores import Scores
 
 _JMLR = "Journal of Machine Learning Research"
 _REFERENCES = {
@@ -46,47 +46,54 @@ _DETAILS = {
 }
 
 
-def methods_of(
-    scores: Scores, posthoc: Posthoc, omnibus: TestResult | None, averaged: bool, pairs: int
-) -> str:
-    models = counted(len(scores.models), "model")
+def methods_of(grid: ScoreGrid, posthoc: Posthoc, omnibus: TestResult | None, pairs: int) -> str:
+    """Apart from the names in it, the text has no sign that LaTeX would misread."""
+    models = counted(len(grid.models), "model")
     if posthoc.splitting:
-        sentences = [
-            f"We compared {models} on the same splits of one data set ({posthoc.splitting.description})."
-        ]
+        sentences = [f"We compared {models} on the same {posthoc.splitting.description}."]
     else:
         sentences = [
-            f"We ranked {models} on each of {counted(len(scores.datasets), 'data set')} (Demšar, 2006)."
+            f"We ranked {models} on each of {counted(len(grid.datasets), 'data set')} (Demšar, 2006)."
         ]
-        sentences += ["Runs and folds were first averaged within each data set."] * averaged
-    if scores.left_out:
+    if grid.deviations is not None:
+        sentences.append("Runs and folds were first averaged within each data set.")
+    if grid.left_out:
         sentences.append(
-            f"We left out {counted(len(scores.left_out), 'further data set')} with missing scores."
+            f"We left out {counted(len(grid.left_out), 'further data set')} with missing scores."
         )
+    if grid.failures:
+        sentences.append(f"We scored {counted(grid.failures, 'failed run')} just below the worst rival.")
     if omnibus is not None:
         sentences.append(_omnibus_sentence(omnibus))
-    scope = "Pairs of models were compared" if pairs > 1 else "The two were compared"
-    scope = f"Each model was compared with {posthoc.control}" if posthoc.control else scope
+    if posthoc.control:
+        scope = f"Each model was compared with {posthoc.control}"
+    else:
+        scope = "Pairs of models were compared" if pairs > 1 else "The two were compared"
     sentences.append(f"{scope} by {posthoc.phrase}{_DETAILS.get(posthoc.name, '')}.")
-    if posthoc.name.startswith("bayesian"):
+    if posthoc.unbeaten_only:
+        sentences.append("A model counted as better only if it also lost to the other on no data set.")
+    if posthoc.is_bayesian:
         sentences.append(f"Differences within ±{posthoc.rope:g} counted as practically equivalent.")
     if pairs > 1 and posthoc.name not in SELF_ADJUSTING:
         sentences.append(f"The {pairs:,} p-values were adjusted by the step-down method (Holm, 1979).")
-    level = wording.percent(1 - posthoc.confidence)
-    sentences.append(f"Tests were two-sided at the {level} level, and computed with foldwise {VERSION}.")
+    level = 1 - posthoc.confidence
+    sentences.append(f"Tests were two-sided at the {level:.10g} level, and computed with foldwise {VERSION}.")
     return _with_references(sentences)
 
 
 def _omnibus_sentence(test: TestResult) -> str:
     ties = "without" if test.method.endswith("textbook") else "with"
+    value = wording.number(test.statistic, 2).replace("∞", "infinity")
     if isinstance(test.df, tuple):
         form = "in its F form (Iman and Davenport, 1980)"
-        statistic = f"F({test.df[0]}, {test.df[1]}) = {wording.number(test.statistic, 2)}"
+        statistic = f"F({test.df[0]}, {test.df[1]}) = {value}"
     else:
-        form, statistic = "with an exact p-value", f"χ² = {wording.number(test.statistic, 2)}"
+        form = "with an exact p-value"
+        statistic = f"chi-squared = {value}"
+    p = wording.p_phrase(test.p).replace("<", "below")
     return (
         f"The omnibus rank test (Friedman, 1937), {form} and {ties} correction for ties, gave {statistic}, "
-        f"{wording.p_phrase(test.p)}; a pair could count as different only if this test rejected."
+        f"{p}; a pair could count as different only if this test rejected."
     )
 
 

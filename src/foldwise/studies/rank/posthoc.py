@@ -1,11 +1,13 @@
 """The tests between pairs of models, over many data sets or over the splits of one."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from foldwise import stats
 from foldwise.core import limits
@@ -22,7 +24,7 @@ from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import signed_rank_tests
 from foldwise.studies.rank.design import Splitting
-from foldwise.studies.rank.scores import Scores
+from foldwise.studies.rank.grid import ScoreGrid
 
 # Each name's phrase ends a sentence.
 POSTHOC = {
@@ -41,9 +43,27 @@ _OF_SIGNS = ("wilcoxon", "sign", "permutation")
 _DIFFERENCES_AT_ONCE = 1 << 14
 
 
-@dataclass(frozen=True)
+class Record(NamedTuple):
+    """How one model did against another, over the data sets or folds."""
+
+    wins: int
+    ties: int
+    losses: int
+
+    def __str__(self) -> str:
+        return f"{self.wins}/{self.ties}/{self.losses}"
+
+
+Records = Mapping[tuple[str, str], Record]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Posthoc:
-    """A test that fits the design, with its options."""
+    """A test that fits the design, with its options.
+
+    Tests of mean ranks alone take an unsteady model for a worse one too often, so the default on a small table
+    is `unbeaten_only`: the better model must also have lost to the other on no data set.
+    """
 
     name: str
     splitting: Splitting | None
@@ -51,16 +71,26 @@ class Posthoc:
     rope: float
     confidence: float
     seed: int
+    unbeaten_only: bool = False
 
     @property
     def phrase(self) -> str:
         return (POSTHOC | FOLD_TESTS)[self.name]
 
+    @property
+    def is_bayesian(self) -> bool:
+        return self.name.startswith("bayesian")
+
 
 def choose_posthoc(name: str | None, splitting: Splitting | None, control: str | None, rope: float) -> str:
-    name = {"holm": "rank_z", "dunn": "bonferroni_dunn"}.get(name or "", name and name.replace("-", "_"))
-    name = name or ("bayesian" if rope else "fold_t" if splitting else "wilcoxon")
-    name = "bayesian_t" if splitting and name == "bayesian" else name
+    if name:
+        name = {"holm": "rank_z", "dunn": "bonferroni_dunn"}.get(name, name.replace("-", "_"))
+    elif rope:
+        name = "bayesian"
+    else:
+        name = "fold_t" if splitting else "wilcoxon"
+    if splitting and name == "bayesian":
+        name = "bayesian_t"
     check_choice("test", name, POSTHOC | FOLD_TESTS)
     if splitting and name in POSTHOC:
         raise InputError(
@@ -80,78 +110,119 @@ def choose_posthoc(name: str | None, splitting: Splitting | None, control: str |
     return name
 
 
-def tested_pairs(
-    posthoc: Posthoc, scores: Scores, ranks: Floats
-) -> tuple[list[Pair], list[tuple[int, int, int]]]:
-    """The pairs, and for each how often its first model's score is above, equal to and below the second's."""
-    places = pairs_among(scores.models, posthoc.control)
-    by_model, test = np.ascontiguousarray(scores.values.T), _single_test(posthoc, len(places))
-    tests = (
-        mean_rank_tests(posthoc.name, ranks, places, posthoc.confidence) if posthoc.name in ON_RANKS else []
-    )
-    records: list[tuple[int, int, int]] = []
+def for_table_size(posthoc: Posthoc, grid: ScoreGrid) -> Posthoc:
+    """Mean ranks in place of Wilcoxon's test, where that could never reject. Two models gain nothing by it."""
+    if posthoc.name != "wilcoxon" or len(grid.models) == 2 or _can_reject(posthoc, *grid.values.shape):
+        return posthoc
+    name = "nemenyi" if posthoc.control is None else "bonferroni_dunn"
+    return replace(posthoc, name=name, unbeaten_only=True)
+
+
+def tested_pairs(posthoc: Posthoc, grid: ScoreGrid, ranks: Floats) -> tuple[list[Pair], Records]:
+    places = pairs_among(grid.models, posthoc.control)
+    records = _records(ranks, places)
+    tests = tests_of(posthoc, grid, ranks, places)
+    adjusted = np.array([test.p for test in tests])
+    if posthoc.name not in SELF_ADJUSTING:
+        adjusted = holm(adjusted)
+    if posthoc.unbeaten_only:
+        tests = mean_rank_tests("rank_z", ranks, places, posthoc.confidence)
+        wins, _, losses = np.transpose(records)
+        # On so small a table the adjusted sign test never rejects.
+        by_signs = 2 * len(places) * special.bdtr(np.minimum(wins, losses), wins + losses, 0.5)
+        adjusted = np.where((wins > 0) & (losses > 0), np.clip(by_signs, adjusted, 1), adjusted)
+    pairs = []
+    by_names = {}
+    for (first, second), test, p, record in zip(places, tests, adjusted.tolist(), records, strict=True):
+        a, b = grid.models[first], grid.models[second]
+        pairs.append(Pair(a, b, test, p))
+        by_names[a, b] = record
+        by_names[b, a] = Record(*reversed(record))
+    return pairs, by_names
+
+
+def _records(ranks: Floats, places: list[tuple[int, int]]) -> list[Record]:
+    by_model = np.ascontiguousarray(ranks.T)
+    records: list[Record] = []
+    for part in blocks(len(places), max(_DIFFERENCES_AT_ONCE // len(ranks), 1)):
+        a, b = by_model[np.transpose(places[part])]
+        records += map(Record, *(outcome.sum(axis=1).tolist() for outcome in (a < b, a == b, a > b)))
+    return records
+
+
+def tests_of(
+    posthoc: Posthoc, grid: ScoreGrid, ranks: Floats, places: list[tuple[int, int]]
+) -> list[TestResult]:
+    if posthoc.name in ON_RANKS:
+        return mean_rank_tests(posthoc.name, ranks, places, posthoc.confidence)
+    by_model = np.ascontiguousarray(grid.values.T)
+    tests: list[TestResult] = []
     with progress("Testing pairs", len(places)) as advance:
         for part in blocks(len(places), max(_DIFFERENCES_AT_ONCE // len(ranks), 1)):
-            a, b = by_model[np.array(places[part]).T]
-            gaps = Differences(a, b)
-            records += zip(
-                *((np.sign(gaps.values) == sign).sum(axis=1).tolist() for sign in (1, 0, -1)), strict=True
-            )
+            a, b = by_model[np.transpose(places[part])]
             if posthoc.name == "wilcoxon":
-                tests += signed_rank_tests(gaps, Question(confidence=posthoc.confidence))
-            elif posthoc.name not in ON_RANKS:
-                tests += map(test, a, b)
+                tests += signed_rank_tests(Differences(a, b), Question(confidence=posthoc.confidence))
+            else:
+                tests += [_single_test(posthoc, *pair, len(places)) for pair in zip(a, b, strict=True)]
             advance(len(a))
-    p = [test.p for test in tests]
-    adjusted = p if posthoc.name in SELF_ADJUSTING else holm(p).tolist()
-    names, outcomes = scores.models, zip(places, tests, adjusted, strict=True)
-    return [Pair(names[a], names[b], test, p) for (a, b), test, p in outcomes], records
+    return tests
 
 
-def _single_test(posthoc: Posthoc, pairs: int) -> Callable[[Floats, Floats], TestResult]:
-    name, splitting, rope, confidence = posthoc.name, posthoc.splitting, posthoc.rope, posthoc.confidence
-    # Enough draws that the smallest p they can give is well below the level that Holm's method asks for.
-    needed = min(math.ceil(8 * pairs / (1 - confidence)), limits.RESAMPLES)
-
-    def test(a: Floats, b: Floats) -> TestResult:
-        if splitting:
-            share, folds = splitting.test_share, splitting.folds
-            return named_fold_test(
-                name, a, b, test_share=share, folds=folds, confidence=confidence, rope=rope
-            )
-        if name == "bayesian":
-            draws = max(needed, 50_000)
-            return stats.bayesian_signed_rank(
-                a, b, rope=rope, resamples=draws, seed=posthoc.seed, confidence=confidence
-            )
-        if name == "permutation":
-            return stats.permutation_test(
-                a, b, resamples=max(needed, 9_999), seed=posthoc.seed, confidence=confidence
-            )
-        return (stats.sign_test if name == "sign" else stats.paired_t)(a, b, confidence=confidence)
-
-    return test
-
-
-def why_powerless(posthoc: Posthoc, models: Sequence[str], datasets: int) -> str | None:
-    """Says so if even the most one-sided table of this size could not give a rejection."""
-    pairs, confidence = len(pairs_among(models, posthoc.control)), posthoc.confidence
-
-    def could_reject(rows: int) -> bool:
-        if posthoc.name in _OF_SIGNS:
-            return pairs * 0.5 ** (rows - 1) < 1 - confidence
-        if posthoc.name == "rank_z":
-            reach = critical_difference(2, 1, confidence=1 - (1 - confidence) / pairs, control=True)
-            return reach * math.sqrt(len(models) * (len(models) + 1) / (6 * rows)) < len(models) - 1
-        control = posthoc.name == "bonferroni_dunn"
-        return (
-            critical_difference(len(models), rows, confidence=confidence, control=control) < len(models) - 1
+def _single_test(posthoc: Posthoc, a: Floats, b: Floats, pairs: int) -> TestResult:
+    confidence = posthoc.confidence
+    if splitting := posthoc.splitting:
+        return named_fold_test(
+            posthoc.name,
+            a,
+            b,
+            test_share=splitting.test_share,
+            folds=splitting.folds,
+            confidence=confidence,
+            rope=posthoc.rope,
         )
+    # Enough draws that the smallest p they can give is well below the level that Holm's method asks for.
+    draws = min(math.ceil(8 * pairs / (1 - confidence)), limits.RESAMPLES)
+    match posthoc.name:
+        case "bayesian":
+            return stats.bayesian_signed_rank(
+                a,
+                b,
+                rope=posthoc.rope,
+                resamples=max(draws, 50_000),
+                seed=posthoc.seed,
+                confidence=confidence,
+            )
+        case "permutation":
+            return stats.permutation_test(
+                a, b, resamples=max(draws, 9_999), seed=posthoc.seed, confidence=confidence
+            )
+        case "sign":
+            return stats.sign_test(a, b, confidence=confidence)
+    return stats.paired_t(a, b, confidence=confidence)
 
-    if posthoc.name not in (*_OF_SIGNS, *ON_RANKS) or could_reject(datasets):
+
+def _pair_count(posthoc: Posthoc, models: int) -> int:
+    return math.comb(models, 2) if posthoc.control is None else models - 1
+
+
+def _can_reject(posthoc: Posthoc, datasets: int, models: int) -> bool:
+    """Whether the most one-sided table of this size would give a rejection."""
+    level = (1 - posthoc.confidence) / _pair_count(posthoc, models)
+    if posthoc.name in _OF_SIGNS:
+        return 0.5 ** (datasets - 1) < level
+    if posthoc.name == "nemenyi":
+        return critical_difference(models, datasets, confidence=posthoc.confidence) < models - 1
+    if posthoc.name in ON_RANKS:
+        error = math.sqrt(models * (models + 1) / (6 * datasets))
+        return bool(2 * special.ndtr((1 - models) / error) < level)
+    return True
+
+
+def why_powerless(posthoc: Posthoc, datasets: int, models: int) -> str | None:
+    needed = next(rows for rows in count(datasets) if _can_reject(posthoc, rows, models))
+    if needed == datasets:
         return None
-    needed = next(rows for rows in count(datasets) if could_reject(rows))
     return (
         f"The table is too small: with {counted(datasets, 'data set')}, {posthoc.phrase} can never reject, "
-        f"whatever the scores. For {counted(pairs, 'pair')} it needs at least {needed} data sets."
+        f"whatever the scores. For {counted(_pair_count(posthoc, models), 'pair')} it needs at least {needed} data sets."
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import counted, listed
+from foldwise.core.notes import Note, subjects_by_remark
 from foldwise.report import wording
 from foldwise.report.views import Chart, RankChart, Table
 from foldwise.stats.bayesian import Posterior
@@ -16,10 +17,10 @@ from foldwise.stats.nemenyi import critical_difference
 from foldwise.stats.result import TestResult
 from foldwise.studies import standings_views
 from foldwise.studies.rank import tables
+from foldwise.studies.rank.grid import ScoreGrid
 from foldwise.studies.rank.groups import groups_of
 from foldwise.studies.rank.methods import methods_of
-from foldwise.studies.rank.posthoc import ON_RANKS, SELF_ADJUSTING, Posthoc, why_powerless
-from foldwise.studies.rank.scores import Scores
+from foldwise.studies.rank.posthoc import ON_RANKS, SELF_ADJUSTING, Posthoc, Records, why_powerless
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
 from foldwise.studies.result import Result
 
@@ -31,17 +32,26 @@ def _scales_differ(values: Floats) -> bool:
     return bool(large > 100 * small > 0)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Ranking(Result):
-    """`omnibus` is the test that had to reject first; there is none for two models, or for one data set."""
+    """What `rank` returns. Print it for the verdict and the evidence.
+
+    Attributes:
+        omnibus: The test that had to reject first. There is none for two models, or for one data set.
+        omnibus_tests: Every form of Friedman's test.
+        records: The wins, ties and losses of each pair's first model.
+
+    >>> result = fw.rank({"a": [0.9, 0.8, 0.7, 0.8], "b": [0.8, 0.7, 0.6, 0.7], "c": [0.5] * 4}, "higher")
+    >>> result.mean_ranks, result.groups
+    ({'a': 1.0, 'b': 2.0, 'c': 3.0}, [['a', 'b'], ['b', 'c']])
+    """
 
     standings: RankStandings
-    scores: Scores
+    scores: ScoreGrid
     posthoc: Posthoc
-    records: tables.Records
+    records: Records
     omnibus_tests: Sequence[TestResult]
     omnibus: TestResult | None
-    averaged: bool
 
     @property
     def best(self) -> str:
@@ -70,17 +80,19 @@ class Ranking(Result):
         return self._critical(control=False)
 
     def _critical(self, control: bool) -> float | None:
+        if self.posthoc.splitting:
+            return None
         rows, models = self.scores.values.shape
-        confidence = self.standings.confidence
-        return (
-            None
-            if self.posthoc.splitting
-            else critical_difference(models, rows, confidence=confidence, control=control)
-        )
+        return critical_difference(models, rows, confidence=self.standings.confidence, control=control)
 
-    def methods(self) -> str:
-        """A paragraph for a paper, followed by its references."""
-        return methods_of(self.scores, self.posthoc, self.omnibus, self.averaged, len(self.standings.pairs))
+    def methods(self, *, latex: bool = False) -> str:
+        """A paragraph for a paper, followed by its references. `latex` escapes it, and parts the references."""
+        text = methods_of(self.scores, self.posthoc, self.omnibus, len(self.standings.pairs))
+        if not latex:
+            return text
+        from foldwise.report.exports import latex_text
+
+        return "\n\n".join(latex_text(line) for line in text.split("\n") if line) + "\n"
 
     def _scope(self) -> str:
         splitting = self.posthoc.splitting
@@ -93,60 +105,64 @@ class Ranking(Result):
         return self.standings.order
 
     def verdict(self) -> list[str]:
-        standings, pairs = self.standings, self.standings.pairs
-        if not any(wins or losses for wins, _, losses in self.records.values()):
+        standings = self.standings
+        if not any(record.wins or record.losses for record in self.records.values()):
             return [f"There is no difference: the models' scores are identical over {self._scope()} (p = 1)."]
-        key = standings.ordered_by
-        values = {name: standings.models[name][key].value for name in standings.order}
-        leaders = [name for name, value in values.items() if value == values[self.best]]
-        measure = (
-            f"mean rank, {values[self.best]:.2f}"
-            if key == "mean_rank"
-            else f"mean {key}, {wording.number(values[self.best])}"
-        )
-        subject = f"{listed(leaders, 4, quote=False)} {'share' if leaders[1:] else 'has'}"
-        sentences = [f"{subject} the best {measure}, over {self._scope()}."]
-        if self.omnibus is not None:
+        sentences = [self._leader_sentence()]
+        if omnibus := self.omnibus:
             finding = (
                 "The models differ"
                 if standings.omnibus_rejects
                 else "No difference among the models was shown"
             )
-            sentences.append(
-                f"{finding} ({OMNIBUS_NAMES[self.omnibus.method]}, {wording.p_phrase(self.omnibus.p)})."
-            )
-        if powerless := self._powerless():
+            sentences.append(f"{finding} ({OMNIBUS_NAMES[omnibus.method]}, {wording.p_phrase(omnibus.p)}).")
+        if powerless := why_powerless(self.posthoc, *self.scores.values.shape):
             return [*sentences, powerless]
         if standings.omnibus_rejects:
-            detail = "" if self.posthoc.name in SELF_ADJUSTING else ", Holm-adjusted"
-            detail = detail if len(pairs) > 1 else f", {wording.p_phrase(pairs[0].p_adjusted)}"
-            sentences.append(
-                f"{standings.standing_of(standings.control or self.best)} ({standings.test_name}{detail})."
-            )
-        return sentences + self._equivalences()
-
-    def _powerless(self) -> str | None:
-        return why_powerless(self.posthoc, self.scores.models, len(self.scores.datasets))
-
-    def _equivalences(self) -> list[str]:
+            method = standings.test_name
+            if len(standings.pairs) == 1:
+                method += f", {wording.p_phrase(standings.pairs[0].p_adjusted)}"
+            elif self.posthoc.name not in SELF_ADJUSTING:
+                method += ", Holm-adjusted"
+            sentences.append(f"{standings.standing_of(standings.control or self.best)} ({method}).")
         equivalent = [
             f"{pair.a} and {pair.b}"
-            for pair in self.standings.pairs
-            if isinstance(pair.test, Posterior) and pair.test.equivalent >= self.standings.confidence
+            for pair in standings.pairs
+            if isinstance(pair.test, Posterior) and pair.test.equivalent >= standings.confidence
         ]
-        chance = wording.percent(self.standings.confidence)
-        return [
-            f"Practically equivalent, with a chance of at least {chance}: {'; '.join(equivalent)}."
-        ] * bool(equivalent)
+        if equivalent:
+            chance = wording.percent(standings.confidence)
+            sentences.append(
+                f"Practically equivalent, with a chance of at least {chance}: {'; '.join(equivalent)}."
+            )
+        return sentences
+
+    def _leader_sentence(self) -> str:
+        key = self.standings.ordered_by
+        values = {name: self.standings.models[name][key].value for name in self.standings.order}
+        best = values[self.best]
+        leaders = [name for name, value in values.items() if value == best]
+        subject = f"{listed(leaders, 4, quote=False)} {'share' if leaders[1:] else 'has'}"
+        score = f"rank, {best:.2f}" if key == "mean_rank" else f"{key}, {wording.number(best)}"
+        return f"{subject} the best mean {score}, over {self._scope()}."
 
     def remarks(self) -> list[str]:
-        standings, notes = self.standings, list(self.scores.notes)
-        if self.averaged:
-            notes.append("Runs and folds were averaged, so that each data set counts once.")
-        if splitting := self.posthoc.splitting:
+        standings = self.standings
+        notes = list(self.scores.notes)
+        if self.scores.failures:
             notes.append(
-                f"The scores are from one data set, taken as {splitting.description}, with "
-                f"{splitting.test_share:.3g} test rows for each training row and the same splits for all models."
+                f"Ranked last: {counted(self.scores.failures, 'missing score')}. In the means and differences, "
+                "each counts as just worse than the worst rival's."
+            )
+        if splitting := self.posthoc.splitting:
+            design = f"{splitting.test_share:.3g} test rows for each training row"
+            notes.append(
+                Note(f"The splits are taken to be the same for all models, with {design}.", "reading")
+            )
+        if self.posthoc.unbeaten_only:
+            notes.append(
+                "There are too few data sets for Wilcoxon's test ever to reject, so mean ranks decide, and a model "
+                "counts as better only if it lost to the other on no data set."
             )
         if self.omnibus is not None and self.omnibus.note:
             notes.append(f"Friedman's test: {self.omnibus.note}.")
@@ -154,45 +170,54 @@ class Ranking(Result):
             notes.append(
                 "Some pairs have a small adjusted p, but none counts, as the omnibus test did not reject."
             )
-        by_note: dict[str, list[str]] = {}
-        for pair in standings.pairs:
-            if pair.test.note:
-                by_note.setdefault(pair.test.note, []).append(f"{pair.a} against {pair.b}")
-        notes += [f"For {listed(names, 3, quote=False)}, {note}." for note, names in by_note.items()]
+        on_pairs = subjects_by_remark(
+            (f"{pair.a} against {pair.b}", pair.test.note) for pair in standings.pairs
+        )
+        notes += [f"For {listed(names, 3, quote=False)}, {note}." for note, names in on_pairs.items()]
         if self.posthoc.name in _WEIGH_SIZES and _scales_differ(self.scores.values):
             notes.append(
                 "The scores' scale differs more than a hundredfold between data sets, so the large ones weigh most "
                 "in the pairs and the means. The sign test (--posthoc sign) weighs all alike."
             )
-        if self._powerless():
+        if why_powerless(self.posthoc, *self.scores.values.shape):
             notes.append(f"There are too few data sets for {standings.test_name} ever to reject.")
         return notes
 
     def tables(self) -> list[Table]:
         standings = self.standings
-        return [
-            tables.rank_table(standings, self.records, self._scope()),
-            *([tables.omnibus_table(self.omnibus_tests, self.omnibus)] if self.omnibus else []),
-            tables.pair_table(standings, self.records, self.posthoc),
-            *([tables.group_table(standings, self.groups)] if self.groups else []),
-            *([] if self.posthoc.splitting else [tables.score_table(standings, self.scores)]),
-        ]
+        found = [tables.rank_table(standings, self.scores, self.records, self._scope())]
+        if self.omnibus:
+            found.append(tables.omnibus_table(self.omnibus_tests, self.omnibus))
+        found.append(tables.pair_table(standings, self.records, self.posthoc))
+        if self.groups:
+            found.append(tables.group_table(standings, self.groups))
+        return [*found, tables.score_table(standings, self.scores, self.posthoc.splitting is not None)]
 
     def charts(self) -> list[Chart]:
-        standings, name = self.standings, self.posthoc.name
-        scope = f" Only pairs with {standings.control} were tested." if standings.control else ""
+        standings = self.standings
+        level = wording.percent(1 - standings.confidence)
+        caption = f"Joined models were not shown to differ by {standings.test_name}, at the {level} level."
+        if standings.control:
+            caption += f" Only pairs with {standings.control} were tested."
         diagram = RankChart(
             "ranks",
             "Critical-difference diagram",
             self.mean_ranks,
             self.groups,
-            self._critical(control=name == "bonferroni_dunn") if name in SELF_ADJUSTING else None,
-            caption=f"Joined models were not shown to differ by {standings.test_name}, "
-            f"at the {wording.percent(1 - standings.confidence)} level.{scope}",
+            self._deciding_gap(),
+            caption=caption,
         )
-        if name in ON_RANKS:
+        if self.posthoc.name in ON_RANKS:
             return [diagram]
         return [diagram, standings_views.difference_chart(standings, self.posthoc.rope, standings.control)]
+
+    def _deciding_gap(self) -> float | None:
+        """The critical difference, if it alone tells which pairs differ."""
+        if self.posthoc.name not in SELF_ADJUSTING:
+            return None
+        gap = self._critical(control=self.posthoc.control is not None)
+        wider = [pair for pair in self.standings.pairs if gap and abs(pair.test.effect) > gap]
+        return gap if all(self.standings.differ(pair.a, pair.b) for pair in wider) else None
 
     def facts(self) -> Mapping[str, str]:
         paragraph, _, references = self.methods().partition("\n\n")
@@ -200,10 +225,11 @@ class Ranking(Result):
         return {"Design": self._scope(), "Methods": paragraph, "References": references.strip(), **seed}
 
     def contents(self) -> dict[str, Any]:
-        standings, splitting = self.standings, self.posthoc.splitting
+        standings = self.standings
+        splitting = self.posthoc.splitting
         shared = standings.to_dict()
         for entry, pair in zip(shared["pairs"], standings.pairs, strict=True):
-            entry |= zip(("wins", "ties", "losses"), self.records[pair.a, pair.b], strict=True)
+            entry |= self.records[pair.a, pair.b]._asdict()
             if isinstance(test := pair.test, Posterior):
                 entry |= {"greater": test.greater, "equivalent": test.equivalent, "less": test.less}
         return shared | {

@@ -20,10 +20,9 @@ OMNIBUS_NAMES = {
 
 
 def omnibus_tests(
-    ranks: Floats, confidence: float, tie_correction: bool
+    ranks: Floats, question: Question, tie_correction: bool
 ) -> tuple[list[TestResult], TestResult]:
     """Every form of Friedman's test, and the one that decides: F rejects too often on small tables."""
-    question = Question(confidence=confidence)
     tests = [
         form(ranks, question, ties) for ties in (True, False) for form in (friedman_of, iman_davenport_of)
     ]

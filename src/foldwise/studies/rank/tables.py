@@ -1,18 +1,17 @@
 """The tables of a ranking."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations, groupby
 
+import numpy as np
+
 from foldwise.report import wording
-from foldwise.report.views import Cell, PValue, Table
+from foldwise.report.views import Cell, MeanWithSD, PValue, Table
 from foldwise.stats.bayesian import Posterior
 from foldwise.stats.result import TestResult
-from foldwise.studies.rank.posthoc import ON_RANKS, SELF_ADJUSTING, Posthoc
-from foldwise.studies.rank.scores import Scores
+from foldwise.studies.rank.grid import ScoreGrid
+from foldwise.studies.rank.posthoc import ON_RANKS, Posthoc, Records
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
-
-# Wins, ties and losses of the first model against the second.
-Records = Mapping[tuple[str, str], tuple[int, int, int]]
 
 # With more models than this, the terminal shows only the leader's pairs, and groups by place.
 _FEW_MODELS = 8
@@ -24,87 +23,84 @@ _EFFECTS = {
 }
 
 
-def rank_table(standings: RankStandings, records: Records, scope: str) -> Table:
-    order, metric, reference = standings.order, standings.metric, standings.control or standings.order[0]
-    numbered = len(order) > _FEW_MODELS
+def _means_with_sd(grid: ScoreGrid) -> dict[str, MeanWithSD]:
+    with np.errstate(over="ignore"):
+        cells = map(MeanWithSD, grid.values.mean(axis=0), grid.values.std(axis=0, ddof=1))
+    return dict(zip(grid.models, cells, strict=True))
+
+
+def rank_table(standings: RankStandings, grid: ScoreGrid, records: Records, scope: str) -> Table:
+    metric = standings.metric
+    reference = standings.control or standings.order[0]
+    means = _means_with_sd(grid)
     rows: list[list[Cell]] = []
-    for place, name in enumerate(order, 1):
+    for name in standings.order:
         against: list[Cell] = [None, None]
         if name != reference:
-            against = [
-                "/".join(map(str, records[name, reference])),
-                PValue(standings.pair(name, reference).p_adjusted),
-            ]
-        scores = standings.models[name]
-        score = scores[metric] if standings.ordered_by == metric else scores[metric].value
-        rows.append([name, *[place] * numbered, scores["mean_rank"].value, score, *against])
+            against = [str(records[name, reference]), PValue(standings.pair(name, reference).p_adjusted)]
+        estimates = standings.models[name]
+        score = estimates[metric] if standings.ordered_by == metric else means[name]
+        rows.append([name, estimates["mean_rank"].value, score, *against])
+    headings = ["model", "mean rank", f"mean {metric}", "wins/ties/losses", "adjusted p"]
+    if len(rows) > _FEW_MODELS:
+        headings.insert(1, "place")
+        for place, row in enumerate(rows, 1):
+            row.insert(1, place)
+    spread = "" if standings.ordered_by == metric else " (mean ± SD)"
     return Table(
         "Mean ranks",
-        ["model", *["place"] * numbered, "mean rank", f"mean {metric}", "wins/ties/losses", "adjusted p"],
+        headings,
         rows,
-        caption=f"Over {scope}; rank 1 is best, and {standings.better} {metric} is better. "
+        caption=f"Over {scope}; rank 1 is best, and {standings.better} {metric}{spread} is better. "
         f"The last two columns compare each model with {reference}, by {standings.test_name}.",
         emphasised=[0],
     )
 
 
 def omnibus_table(tests: Sequence[TestResult], deciding: TestResult) -> Table:
-    ties_matter = tests[0].statistic != tests[-2].statistic
-    shown = tests if ties_matter or deciding is tests[-1] else tests[:-2]
+    caption = f"{OMNIBUS_NAMES[deciding.method]} decides."
+    if tests[0].statistic != tests[-2].statistic:
+        caption += " The textbook form has no correction for ties."
+    elif deciding is not tests[-1]:
+        tests = tests[:-2]
     rows: list[list[Cell]] = []
-    for test in shown:
+    for test in tests:
         df = ", ".join(map(str, test.df)) if isinstance(test.df, tuple) else str(test.df)
-        known = test.method != "friedman_exact"
-        rows.append(
-            [
-                OMNIBUS_NAMES[test.method],
-                test.statistic,
-                df if known else None,
-                test.critical if known else None,
-                PValue(test.p),
-            ]
-        )
+        reference = [None, None] if test.method == "friedman_exact" else [df, test.critical]
+        rows.append([OMNIBUS_NAMES[test.method], test.statistic, *reference, PValue(test.p)])  # type: ignore[list-item]
     return Table(
         "Do the models differ at all?",
         ["test", "statistic", "df", "critical", "p"],
         rows,
-        caption=f"{OMNIBUS_NAMES[deciding.method]} decides."
-        + " The textbook form has no correction for ties." * ties_matter,
-        emphasised=[shown.index(deciding)],
+        caption=caption,
+        emphasised=[tests.index(deciding)],
     )
 
 
 def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> Table:
-    order, control = standings.order, standings.control
-    shown = (
-        [(name, control) for name in order if name != control] if control else list(combinations(order, 2))
-    )
-    bayesian, rows = posthoc.name.startswith("bayesian"), []
+    control = standings.control
+    shown = list(combinations(standings.order, 2))
+    if control:
+        shown = [(name, control) for name in standings.order if name != control]
+    rows = []
     for a, b in shown:
         pair = standings.pair(a, b)
-        row: list[Cell] = [a, b, "/".join(map(str, records[a, b])), pair.seen_from(a)]
+        row: list[Cell] = [a, b, str(records[a, b]), pair.seen_from(a)]
         if isinstance(test := pair.test, Posterior):
+            chances = [test.greater, test.equivalent, test.less]
             a_is_greater = (a == pair.a) == (standings.better == "higher")
-            row += map(PValue, [test.greater, test.equivalent, test.less][:: 1 if a_is_greater else -1])
+            row += map(PValue, chances if a_is_greater else reversed(chances))
         rows.append([*row, PValue(pair.test.p), PValue(pair.p_adjusted)])
-    effect, level = _EFFECTS.get(posthoc.name, "mean difference"), wording.percent(standings.confidence)
-    adjusted = "adjusted for the number of pairs" if posthoc.name in SELF_ADJUSTING else "not adjusted"
-    return Table(
-        "Pairs",
-        [
-            "a",
-            "b",
-            "wins/ties/losses",
-            "a − b",
-            *["a better", "equivalent", "b better"] * bayesian,
-            "p",
-            "adjusted p",
-        ],
-        rows,
-        caption=f"By {posthoc.phrase}. a − b is the {effect}; its {level} interval is {adjusted}."
-        + f" Equivalent means within ±{posthoc.rope:g}." * bayesian,
-        brief=len(order) <= _FEW_MODELS or (bayesian and control is not None),
+    headings = ["a", "b", "wins/ties/losses", "a − b"]
+    caption = (
+        f"By {posthoc.phrase}. a − b is the {_EFFECTS.get(posthoc.name, 'mean difference')}; "
+        f"its {wording.percent(standings.confidence)} interval is adjusted for the number of pairs."
     )
+    if posthoc.is_bayesian:
+        headings += ["a better", "equivalent", "b better"]
+        caption += f" Equivalent means within ±{posthoc.rope:g}."
+    brief = len(standings.order) <= _FEW_MODELS or (posthoc.is_bayesian and control is not None)
+    return Table("Pairs", [*headings, "p", "adjusted p"], rows, caption=caption, brief=brief)
 
 
 def group_table(standings: RankStandings, groups: Sequence[Sequence[str]]) -> Table:
@@ -128,8 +124,21 @@ def _ranges(numbers: Sequence[int]) -> str:
     return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
-def score_table(standings: RankStandings, scores: Scores) -> Table:
-    values = scores.values[:, [scores.models.index(name) for name in standings.order]].tolist()
-    rows = [[name, *row] for name, row in zip(scores.datasets, values, strict=True)]
-    caption = f"The {standings.metric} of each model on each data set; {standings.better} is better."
+def score_table(standings: RankStandings, grid: ScoreGrid, over_folds: bool) -> Table:
+    metric = standings.metric
+    if over_folds:
+        means = _means_with_sd(grid)
+        rows: list[list[Cell]] = [[name, means[name]] for name in standings.order]
+        caption = f"Mean ± SD over the folds; {standings.better} is better."
+        return Table("Scores", ["model", metric], rows, caption=caption, brief=False, emphasised=[0])
+    order = [grid.models.index(name) for name in standings.order]
+    values = grid.values[:, order].tolist()
+    caption = f"The {metric} of each model on each data set; {standings.better} is better."
+    if grid.deviations is not None:
+        caption += " Mean ± SD over the runs and folds."
+        values = [
+            [MeanWithSD(mean, sd) if sd >= 0 else mean for mean, sd in zip(*row, strict=True)]
+            for row in zip(values, grid.deviations[:, order].tolist(), strict=True)
+        ]
+    rows = [[name, *row] for name, row in zip(grid.datasets, values, strict=True)]
     return Table("Scores", ["data set", *standings.order], rows, caption=caption, brief=False)

@@ -1,143 +1,216 @@
 """`rank`: which algorithms are better over many data sets, or over the folds of one?"""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Estimate
+from foldwise.files.table import Table, read_table
 from foldwise.inference.standings import Pair
 from foldwise.stats.bayesian import Posterior, check_rope
 from foldwise.stats.folds import fold_interval
-from foldwise.stats.midranks import Better, ranks_of
+from foldwise.stats.midranks import Better, check_models, ranks_of
 from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import SignedRanks
 from foldwise.studies.rank.design import Splitting, one_dataset
-from foldwise.studies.rank.layout import Layout, resolved
-from foldwise.studies.rank.posthoc import ON_RANKS, Posthoc, choose_posthoc, tested_pairs
+from foldwise.studies.rank.grid import ScoreGrid, by_dataset, complete_datasets, pivoted, with_failures_last
+from foldwise.studies.rank.posthoc import (
+    ON_RANKS,
+    Posthoc,
+    Record,
+    choose_posthoc,
+    for_table_size,
+    tested_pairs,
+)
 from foldwise.studies.rank.result import Ranking
-from foldwise.studies.rank.scores import Scores, by_dataset, read_scores
-from foldwise.studies.rank.sheet import as_sheet
+from foldwise.studies.rank.roles import ResultColumns, resolved
+from foldwise.studies.rank.sources import as_readable, from_scikit_learn
 from foldwise.studies.rank.standings import RankStandings, omnibus_tests
+from foldwise.studies.rank.summaries import without_summary_columns, without_summary_rows
 
 
 def rank(
-    table: Any,
+    table: Any = None,
     better: Better | None = None,
     *,
+    data: Any = None,
     dataset: str | None = None,
     models: Sequence[str] | None = None,
     model_column: str | None = None,
     value: str | None = None,
     run: str | None = None,
     fold: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    missing: Literal["drop", "last"] = "drop",
     posthoc: str | None = None,
     control: str | None = None,
     rope: float = 0.0,
     test_share: float | None = None,
+    textbook: bool = False,
     tie_correction: bool = True,
     confidence: float = 0.95,
     seed: int = 0,
+    encoding: str = "utf-8",
 ) -> Ranking:
-    """Rank models by their scores on many data sets, and test which of them differ.
+    """Rank models by their scores on many data sets, or on the folds of one, and test which of them differ.
 
-    table:           wide (a column for each model) or long (`model_column` and `value`)
-    better:          "higher" or "lower"; it is never guessed
-    dataset, run, fold:  the columns that name them, where their names do not tell
-    posthoc:         "wilcoxon" by default, or "fold_t" for the folds of one data set; see docs/rank.md
-    control:         compare each model with this one only
-    rope:            the largest difference that does not matter, for the Bayesian test
-    test_share:      n_test / n_train, for splits of one data set that are not k-fold
-    tie_correction:  False lets the textbook form of Friedman's test decide
+    Args:
+        table: A path, a data frame, a dict, records or a matrix, either wide (a column for each model) or long.
+            Or a fitted scikit-learn search, its `cv_results_`, or a dict of `cross_validate` results by model.
+        better: "higher" or "lower". Only scikit-learn's results need none, as its scores are always higher-is-better.
+        data: The same as `table`, under the name that the other verbs use.
+        dataset: The column that names the data sets, if its own name does not tell.
+        models: The models to rank; by default all.
+        model_column: The column that names the models, in a long table.
+        value: The column that holds the scores in a long table, or one of a search's metrics.
+        run: The column that names repeated runs.
+        fold: The column that names the folds.
+        where: Keeps the rows in which each of these columns has the given value.
+        missing: "drop" leaves out a data set on which some model has no score; "last" ranks that model last.
+        posthoc: The test of each pair. By default "wilcoxon", or "fold_t" for the folds of one data set.
+        control: Compares each model with this one only.
+        rope: The largest difference that does not matter. It selects the Bayesian test.
+        test_share: Test rows over training rows, for splits of one data set that are not k-fold.
+        textbook: Lets Friedman's test decide without the correction for ties.
+        tie_correction: False means `textbook=True`.
+        confidence: The level of the intervals, and one minus that of the tests.
+        seed: For the tests that draw at random.
+        encoding: Of a text file.
+
+    Table 2.5 of Zhou's Machine Learning:
+
+    >>> ranks = {"A": [1, 1, 1, 1], "B": [2, 2.5, 2, 2], "C": [3, 2.5, 3, 3]}
+    >>> result = fw.rank(ranks, better="lower", textbook=True)
+    >>> round(result.omnibus.statistic, 3), round(result.critical_difference, 3), result.tied
+    (24.429, 1.657, ['A', 'B'])
     """
+    if (table is None) == (data is None):
+        raise InputError("Give one table of scores, as the first argument or as data=.")
+    results = data if table is None else table
+    if (searched := from_scikit_learn(results)) is not None:
+        results = searched
+        better = better or "higher"
     if better is None:
         raise InputError('Is a higher or a lower score better? Say better="higher" or "lower" (--better).')
     check_choice("direction", better, ("higher", "lower"))
-    question, sheet = Question(confidence=confidence), as_sheet(table)
-    named = [models] if isinstance(models, str) else [] if models is None else list(models)
-    layout, notes = resolved(Layout(dataset, run, fold, model_column, value, named), sheet)
-    scores, splitting = read_scores(sheet, layout, notes, models_were_named=bool(named)), None
-    averaged = len(scores.values) > len(scores.datasets) > 1
-    if len(scores.datasets) == 1:
-        scores, splitting = one_dataset(scores, layout, test_share)
+    check_choice("rule for missing scores", missing, ("drop", "last"))
+    Question(confidence=confidence)
+    rope = check_rope(rope)
+    control = None if control is None else str(control)
+    named = [] if models is None else [str(name) for name in np.atleast_1d(models)]  # type: ignore[arg-type]
+
+    source = read_table(as_readable(results), encoding=encoding).where(where or {})
+    asked = ResultColumns(
+        dataset=dataset, run=run, fold=fold, model_column=model_column, value=value, models=named
+    )
+    grid, columns = _read_grid(source, asked)
+    splitting = None
+    if missing == "last" and (len(grid.folds) > 1 or len(grid.datasets) == 1):
+        grid = with_failures_last(grid, better)
+    if len(grid.datasets) == 1:
+        # Columns of folds have no place for the number of a repeat.
+        grid, splitting = one_dataset(grid, test_share, most_folds=10 if columns.across == "fold" else 20)
     elif test_share is not None:
         raise InputError("A test share belongs to the splits of one data set; this table has several.")
     else:
-        scores = by_dataset(scores, has_folds=layout.fold is not None)
-    control, rope = None if control is None else str(control), check_rope(rope)
+        grid = by_dataset(grid)
+        grid = complete_datasets(with_failures_last(grid, better) if missing == "last" else grid)
+
+    name = choose_posthoc(posthoc, splitting, control, rope)
     test = Posthoc(
-        choose_posthoc(posthoc, splitting, control, rope), splitting, control, rope, confidence, seed
+        name=name, splitting=splitting, control=control, rope=rope, confidence=confidence, seed=seed
     )
-    ranks = ranks_of(scores.values, better)
-    pairs, counts = tested_pairs(test, scores, ranks)
-    every_form, omnibus = ([], None) if splitting else omnibus_tests(ranks, confidence, tie_correction)
-    # For two models Friedman's test is only a weaker test of the same pair.
-    omnibus = omnibus if len(scores.models) > 2 else None
-    metric = layout.value if layout.value and layout.value != "mean_rank" else "score"
-    records = {}
-    for pair, (above, equal, below) in zip(pairs, counts, strict=True):
-        record = (above, equal, below) if better == "higher" else (below, equal, above)
-        records[pair.a, pair.b], records[pair.b, pair.a] = record, record[::-1]
+    if not posthoc:
+        test = for_table_size(test, grid)
+    metric = "score" if columns.value in (None, "mean_rank") else str(columns.value)
+    return _ranking(grid, test, metric, better, tie_correction=tie_correction and not textbook)
+
+
+def _read_grid(table: Table, asked: ResultColumns) -> tuple[ScoreGrid, ResultColumns]:
+    columns, notes = resolved(asked, table)
+    grid = replace(pivoted(table, columns), notes=notes)
+    if not asked.models:
+        grid = without_summary_columns(grid)
+    check_models(len(grid.models))
+    return without_summary_rows(grid), columns
+
+
+def _ranking(grid: ScoreGrid, posthoc: Posthoc, metric: str, better: Better, tie_correction: bool) -> Ranking:
+    question = Question(confidence=posthoc.confidence)
+    ranks = ranks_of(grid.values, better)
+    pairs, records = tested_pairs(posthoc, grid, ranks)
+    every_form, omnibus = ([], None) if posthoc.splitting else omnibus_tests(ranks, question, tie_correction)
+    if len(grid.models) == 2:
+        omnibus = None  # It would only be a weaker test of the same pair.
     standings = RankStandings(
-        metric,
-        better,
-        confidence,
-        _estimates(scores, ranks, metric, splitting, question),
-        pairs,
-        test.phrase,
+        metric=metric,
+        better=better,
+        confidence=posthoc.confidence,
+        models=_estimates(grid, ranks, metric, posthoc.splitting, question),
+        pairs=pairs,
+        test_name=posthoc.phrase,
         winners=frozenset(
-            _winner_first(pair, records[pair.a, pair.b], test.name, better)
+            _winner_first(pair, records[pair.a, pair.b], posthoc.name, better)
             for pair in pairs
             if pair.p_adjusted < question.alpha
         ),
         omnibus_rejects=omnibus is None or omnibus.p < question.alpha,
-        control=control,
-        ordered_by=metric if splitting else "mean_rank",
+        control=posthoc.control,
+        ordered_by=metric if posthoc.splitting else "mean_rank",
     )
-    return Ranking(standings, scores, test, records, every_form, omnibus, averaged)
+    return Ranking(
+        standings=standings,
+        scores=grid,
+        posthoc=posthoc,
+        records=records,
+        omnibus_tests=every_form,
+        omnibus=omnibus,
+    )
 
 
-def _winner_first(pair: Pair, record: tuple[int, int, int], posthoc: str, better: Better) -> tuple[str, str]:
+def _winner_first(pair: Pair, record: Record, posthoc: str, better: Better) -> tuple[str, str]:
     """By what the test itself measured, which need not follow the mean ranks."""
-    test, sign = pair.test, 1 if better == "higher" else -1
+    test = pair.test
+    sign = 1 if better == "higher" else -1
     if isinstance(test, SignedRanks):
         lead = sign * (test.w_plus - test.w_minus)
     elif isinstance(test, Posterior):
         lead = sign * (test.greater - test.less)
+    elif posthoc == "sign":
+        lead = record.wins - record.losses
+    elif posthoc in ON_RANKS:
+        lead = -test.effect
     else:
-        lead = (
-            record[0] - record[2]
-            if posthoc == "sign"
-            else (-1 if posthoc in ON_RANKS else sign) * test.effect
-        )
+        lead = sign * test.effect
     return (pair.a, pair.b) if lead > 0 else (pair.b, pair.a)
 
 
 def _estimates(
-    scores: Scores, ranks: Floats, metric: str, splitting: Splitting | None, question: Question
+    grid: ScoreGrid, ranks: Floats, metric: str, splitting: Splitting | None, question: Question
 ) -> dict[str, dict[str, Estimate]]:
     if splitting:
         share, folds, confidence = splitting.test_share, splitting.folds, question.confidence
         means = [
-            fold_interval(row, test_share=share, folds=folds, confidence=confidence)
-            for row in scores.values.T
+            fold_interval(row, test_share=share, folds=folds, confidence=confidence) for row in grid.values.T
         ]
         mean_ranks = [Estimate(value) for value in ranks.mean(axis=0).tolist()]
     else:
-        means = _t_intervals(scores.values, question, -np.inf, np.inf)
-        mean_ranks = _t_intervals(ranks, question, 1, len(scores.models))
+        means = _t_intervals(grid.values, question, -np.inf, np.inf)
+        mean_ranks = _t_intervals(ranks, question, 1, len(grid.models))
     return {
-        name: {"mean_rank": r, metric: m} for name, r, m in zip(scores.models, mean_ranks, means, strict=True)
+        name: {"mean_rank": r, metric: m} for name, r, m in zip(grid.models, mean_ranks, means, strict=True)
     }
 
 
 def _t_intervals(table: Floats, question: Question, least: float, most: float) -> list[Estimate]:
-    means, scale = table.mean(axis=0), np.abs(table).max() or 1.0
-    reach = (
-        question.quantile(len(table) - 1) * scale * (table / scale).std(axis=0, ddof=1) / len(table) ** 0.5
-    )
+    means = table.mean(axis=0)
+    scale = np.abs(table).max() or 1.0  # So that no square overflows.
+    errors = scale * (table / scale).std(axis=0, ddof=1) / len(table) ** 0.5
+    reach = question.quantile(len(table) - 1) * errors
     reach[np.ptp(table, axis=0) == 0] = np.nan
     ends = (np.clip(end, least, most).tolist() for end in (means - reach, means + reach))
     return [Estimate(mean, low, high, "t") for mean, low, high in zip(means.tolist(), *ends, strict=True)]
