@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(
 
 def test_a_paper_compiles_with_nothing_in_the_margins(tmp_path):
     rng = np.random.default_rng(0)
-    names = ["k_NN & 50%", "RandomForest", "HIVE-COTE 2.0", *(f"MLP #{n}" for n in range(9))]
+    names = ["k_n & 5%", "forest", "boosting", "HIVE-COTE 2.0", *(f"MLP #{n}" for n in range(9))]
     runs = {name: rng.normal(0.8 - n / 100, 0.02, 180) for n, name in enumerate(names)}
     runs |= {"dataset": [f"DistalPhalanx_{row // 3}" for row in range(180)], "seed": [0, 1, 2] * 60}
     few = fw.rank(runs, "higher", models=names[:3], control=names[0])
@@ -28,7 +28,7 @@ def test_a_paper_compiles_with_nothing_in_the_margins(tmp_path):
     tables = [result.to_latex(table=table.title) for result in results for table in result.tables()]
     assert tables[0].startswith("\\begin{table}\n") and "\\label{tab:mean-ranks}" in tables[0]
     methods = [few.methods(latex=True), results[1].methods(), results[2].methods()]
-    assert r"k\_NN \& 50\%" in methods[0] and not re.search("[%<]", methods[1] + methods[2])
+    assert r"k\_n \& 5\%" in methods[0] and not re.search("[%<]", methods[1] + methods[2])
     body = "\n\\clearpage\n".join([*tables, "\\sloppy", *methods])
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "paper.tex").write_text(preamble + body + r"\end{document}", encoding="utf-8")

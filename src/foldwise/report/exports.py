@@ -34,7 +34,7 @@ _LATEX_NUMBER = str.maketrans({"-": "$-$", "<": "$<$", "±": r"$\pm$", "∞": r"
 # In digits of 8-point type: a column and a page of LaTeX's article class, and the gap between table columns.
 _COLUMN_WIDTH = 53
 _PAGE_WIDTH = 80
-_GAP = 2
+_GAP = 1.4
 _WRAPPED_WIDTH = 36
 _ROWS_ON_A_PAGE = 45
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~&$#]")
@@ -108,7 +108,7 @@ def _float(columns: Sequence[_LatexColumn], rows: slice, caption: str, label: st
     body = zip(*(column.cells[rows] for column in columns), strict=True)
     lines = [
         rf"\begin{{{environment}}}",
-        r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"  \centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"  \caption{{{latex_text(caption)}}}",
         rf"  \begin{{tabular}}{{{''.join(column.alignment for column in columns)}}}",
         r"    \toprule",

@@ -10,6 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats as peer
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+from sklearn.model_selection import GridSearchCV, RepeatedKFold, cross_validate
+from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
 from benchmarks.error_rates import ranks as study
@@ -83,12 +87,59 @@ FORMS = {
         [LONG.assign(seed=seed, score=LONG.score + (seed - 1) * LONG.index / 999) for seed in range(3)]
     ),
     "folds": pd.concat([WIDE.assign(fold=fold) for fold in range(10)]),
+    "a column for each fold": LONG.drop(columns="score").assign(
+        **{f"fold {n}": LONG.score for n in range(3)}
+    ),
+    "each model's own seeds": pd.concat(
+        [LONG.assign(fold=n % 3, seed=LONG.index * 10 + n) for n in range(6)]
+    ),
+    "names that start late": WIDE.assign(dataset=[*map(str, range(5)), *WIDE.dataset[5:]]).set_axis(
+        ["Jeu", *MODELS], axis=1
+    ),
 }
 
 
 @pytest.mark.parametrize("table", FORMS.values(), ids=FORMS)
 def test_every_form_gives_the_same_findings(table):
     assert findings(table) == findings(WIDE)
+
+
+@pytest.mark.parametrize("form", ["other names", "row numbers", "ids under any name", "sizes"])
+def test_the_order_of_columns_changes_nothing(form):
+    table = FORMS[form]
+    assert findings(table[table.columns[::-1]]) == findings(WIDE)
+
+
+def test_a_path_and_some_of_its_rows(tmp_path):
+    path = tmp_path / "runs.csv"
+    pd.concat([LONG.assign(part="train", score=1.0), LONG.assign(part="test")]).to_csv(path, index=False)
+    assert findings(path, where={"part": "test"}) == findings(WIDE)
+    assert fw.rank(data=str(path), better="higher", where={"part": "test"}).best == "a"
+
+
+def test_a_first_row_of_scores_is_not_taken_for_names(tmp_path):
+    path = tmp_path / "runs.csv"
+    WIDE.to_csv(path, index=False, header=False)
+    with pytest.raises(fw.InputError, match="Add a header row"):
+        fw.rank(path, "higher")
+    WIDE.set_axis(["dataset", "0.1", "0.01", "0.001"], axis=1).to_csv(path, index=False)
+    assert fw.rank(path, "higher").best == "0.1"
+
+
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_failed_runs_can_be_ranked_last(better):
+    table = WIDE[MODELS].mask(np.random.default_rng(0).random((20, 3)) < [0.3, 0.2, 0])
+    wanted = table.rank(axis=1, ascending=better == "lower", na_option="bottom").mean().to_dict()
+    for form in (table, pd.concat([table.assign(dataset=WIDE.dataset, fold=n) for n in range(2)])):
+        result = fw.rank(form, better, missing="last")
+        assert result.mean_ranks == approx(wanted) and "failed run" in result.methods()
+
+
+def test_mean_and_sd_over_runs():
+    table = pd.concat([WIDE.assign(seed=seed, a=WIDE.a + seed / 100) for seed in range(3)])
+    result = fw.rank(table, "higher")
+    assert f"| d00 | {WIDE.a[0] + 0.01:.4f} ± 0.0100 |" in result.to_markdown(table="Scores")
+    assert f"{WIDE.b.mean():.4f} ± {WIDE.b.std():.4f}" in result.to_markdown()
 
 
 def test_direction_and_models_in_rows():
@@ -167,7 +218,7 @@ def test_a_fold_that_one_model_lacks_counts_for_none():
         (WIDE, {"models": ["a", "a"]}, "named twice"),
         (WIDE.rename(columns={"b": "a"}), {}, "occurs twice"),
         (WIDE.assign(b=[*WIDE.b[:-1], "n/a!"]), {}, "'b' has 'n/a!'.*row 20"),
-        (WIDE.assign(b="0.9 ± 0.1"), {}, "not a number"),
+        (WIDE.assign(b="0.9 or so"), {}, "not a number"),
         (WIDE.assign(b=np.inf), {}, "infinite"),
         (WIDE.replace("d05", "d02"), {}, "same data set 'd02': row 3 and row 6"),
         (pd.concat([LONG, LONG.tail(1)]), {}, "'d19' and model 'c'"),
@@ -178,7 +229,7 @@ def test_a_fold_that_one_model_lacks_counts_for_none():
         (WIDE.head(1), {}, "one data set"),
         ({"a": [1, 2], "b": [1]}, {}, "lengths differ"),
         (np.zeros((3, 501)), {}, "limit is 500"),
-        ("scores.csv", {}, "not a path"),
+        ("scores.csv", {}, "no file"),
         (WIDE, {"control": "z"}, "no model 'z'"),
         (WIDE, {"posthoc": "nemenyi", "control": "a"}, "bonferroni_dunn"),
         (WIDE, {"posthoc": "bonferroni_dunn"}, "control"),
@@ -187,7 +238,11 @@ def test_a_fold_that_one_model_lacks_counts_for_none():
         (FOLDS, {"posthoc": "wilcoxon"}, "not independent"),
         (FOLDS, {"posthoc": "5x2cv_f"}, "five repeats"),
         (WIDE[MODELS].assign(seed=range(20)), {}, "test-share"),
-        (WIDE.assign(dataset=[f"Fold{n % 5}.Rep{n // 5}" for n in range(20)]), {}, "test-share"),
+        (WIDE.assign(dataset=[f"seed{n % 5}.{n // 5}" for n in range(20)]), {}, "test-share"),
+        (WIDE[MODELS].assign(fold=[f"{n // 5}_{n % 5}" for n in range(20)]), {}, "or several"),
+        (WIDE[MODELS].mul(100).assign(k=np.arange(20) % 7 + 2), {}, "'k'.*model or a count"),
+        (WIDE, {"missing": "zero"}, "missing scores"),
+        (WIDE, {"data": WIDE}, "one table"),
         (WIDE.assign(dataset=[f"seed {n}" for n in range(20)]), {}, "test-share"),
         (LONG.rename(columns={"model": "clf"}), {}, "--model-column"),
         (pd.concat([WIDE[MODELS]] * 2).assign(fold=range(40)), {}, "or several"),
@@ -234,6 +289,18 @@ def test_a_table_too_small_to_reject_says_so(posthoc, needed):
     assert ranked(needed).standings.beats("0", "2") and "too small" not in repr(ranked(needed))
 
 
+def test_where_wilcoxon_could_never_reject_mean_ranks_decide():
+    scores = RNG.uniform(0.6, 0.8, (9, 1)) + RNG.normal(np.arange(5) * -0.03, 0.003, (9, 5))
+    assert fw.rank(scores, "higher").posthoc.name == "wilcoxon"
+    small = fw.rank(scores[:8], "higher")
+    assert small.tied == fw.rank(scores[:8], "higher", posthoc="nemenyi").tied == ["0", "1", "2"]
+    assert small.standings.pair("0", "4").test.p == approx(2 * peer.norm.sf(4 / (30 / 48) ** 0.5))
+    assert fw.rank(scores[:5], "higher", control="0").standings.beats("0", "4")
+    scores[0, 4] = 1
+    unsteady = fw.rank(scores[:8], "higher")
+    assert "4" in unsteady.tied and unsteady.charts()[0].critical_difference is None
+
+
 def test_no_pair_differs_unless_the_omnibus_test_rejects():
     result = fw.rank([[1.01, 1, 2 * (row % 2)] for row in range(10)], "higher")
     assert result.standings.pair("0", "1").p_adjusted < 0.05 < result.omnibus.p
@@ -261,6 +328,38 @@ def test_folds_of_one_data_set_get_the_fold_test():
         == fw.rank(FOLDS.head(5), "higher", dataset="fold").posthoc.name
         == "fold_t"
     )
+
+
+@pytest.mark.parametrize("label", ["Fold{fold}.Rep{run}", "r{run}f{fold}", "repeat {run}, split {fold}"])
+def test_repeats_in_a_folds_label_are_repeats(label):
+    labels = [label.format(**row) for row in FOLDS[["run", "fold"]].to_dict("records")]
+    result = fw.rank(FOLDS[MODELS].assign(fold=labels), "higher")
+    assert findings(FOLDS[MODELS].assign(fold=labels)) == findings(FOLDS)
+    assert "over 4 repeats of 5 folds of one data set" in result.verdict()[0]
+
+
+def test_scikit_learns_results_are_folds_of_one_data_set(tmp_path):
+    X, y = make_classification(150, random_state=0)
+    cv = RepeatedKFold(n_splits=5, n_repeats=3, random_state=0)
+    tree, depths = DecisionTreeClassifier(random_state=0), {"max_depth": [1, 9]}
+    repeated = GridSearchCV(tree, depths, cv=cv).fit(X, y)
+    a, b = np.transpose([repeated.cv_results_[f"split{n}_test_score"] for n in range(15)])
+    wanted = fw.stats.fold_test(a, b, test_share=0.25, folds=5).p
+    assert fw.rank(repeated).standings.pairs[0].test.p == approx(wanted)
+    with pytest.raises(fw.InputError, match="or several"):
+        fw.rank(repeated.cv_results_)
+
+    options = {"scoring": ["accuracy", "f1"], "return_train_score": True}
+    search = GridSearchCV(tree, depths, refit=False, **options).fit(X, y)
+    frame = pd.DataFrame(search.cv_results_)
+    frame.to_csv(tmp_path / "cv.csv")
+    runs = {str(p): cross_validate(clone(tree).set_params(**p), X, y, **options) for p in frame.params}
+    for results in (search, search.cv_results_, frame, tmp_path / "cv.csv", runs):
+        result = fw.rank(results, "higher", value="f1")
+        assert [result.standings.value(name) for name in runs] == approx(frame.mean_test_f1.tolist())
+        assert "over 5 folds of one data set" in result.verdict()[0]
+    with pytest.raises(fw.InputError, match="one model's"):
+        fw.rank(runs["{'max_depth': 1}"], "higher")
 
 
 def test_runs_that_share_their_folds_count_once():

@@ -17,7 +17,7 @@ from foldwise.studies.rank.names import INDEX, NOT_SCORES, ONE_FOLD, ONE_RUN, RO
 from foldwise.studies.rank.sources import SEARCH_SCORE
 
 _FRACTION = r"^-?\d*[.,]\d*[1-9]\d*%?$"
-_STARTS_AS_NUMBER = r"(?i)^\W*\d[\d.,]*(e[-+]?\d+)?(\W|$)"
+_STARTS_AS_NUMBER = r"(?i)^\W*\d[\d.,]*(e[-+]?\d+)?(\W|$)|^[-+]?inf(inity)?$"
 _NAME_THE_MODELS = "Name the models (--models)"
 
 
@@ -194,9 +194,11 @@ def _wide(
         raise InputError("This is one model's cross-validation. Give a dict of such results, by model.")
     check_limit(len(candidates), MODELS, "models")
     _scores_in(table, [name for name in candidates if name not in numbers])  # Refuses their text.
-    if not reads_as(f"{'|'.join(ROLES.values())}|{INDEX}", (columns.taken() or ["?"])[0]):
-        _check_header(candidates)
-    counts = _counts_among({name: numbers[name] for name in candidates})
+    counts = []
+    # A matrix, or a frame made from one, has nothing but models.
+    if list(candidates) != [str(number) for number in range(len(candidates))]:
+        _check_header(columns, candidates)
+        counts = _counts_among({name: numbers[name] for name in candidates})
     if counts and not columns.names_rows:
         columns = replace(columns, dataset=max(counts, key=lambda name: len(np.unique(numbers[name]))))
     scores = {name: numbers[name] for name in candidates if name not in counts}
@@ -208,9 +210,10 @@ def _wide(
     return replace(columns, scores=scores, across="model")
 
 
-def _check_header(names: Sequence[str]) -> None:
-    numbered = list(names) == [str(number) for number in range(len(names))]
-    if not numbered and _share_matching(pl.Series(names), r"^[-+]?[\d.,]*\d%?($| ?[(±])") > 0.5:
+def _check_header(columns: ResultColumns, names: Sequence[str]) -> None:
+    if any(reads_as("|".join([*ROLES.values(), INDEX]), name) for name in columns.taken()):
+        return
+    if _share_matching(pl.Series(names, dtype=pl.String), r"^[-+]?[\d.,]*\d%?($| ?[(±])") > 0.5:
         raise InputError(
             f"The first row holds {listed(names)}, which look like scores, not names. Add a header row. "
             "If they are the models' names, list them (--models)."
