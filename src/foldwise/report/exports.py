@@ -132,11 +132,13 @@ def latex_of(table: Table) -> str:
     ]
     labels = next((place for place, column in enumerate(shown) if column.numeric), 1)
     pages = blocks(max(len(table.rows), 1), _ROWS_ON_A_PAGE)
-    first, *rest = product(_page_wide_parts(columns, labels), pages)
     label = "-".join(re.findall("[a-z0-9]+", table.title.lower()))
-    floats = [_float(*first, f"{table.title}. {table.caption}".strip(), label)]
-    for number, part in enumerate(rest, 2):
-        floats.append(_float(*part, f"{table.title}, continued.", f"{label}-{number}"))
+    floats = []
+    for number, (part, rows) in enumerate(product(_page_wide_parts(columns, labels), pages), 1):
+        if number == 1:
+            floats.append(_float(part, rows, f"{table.title}. {table.caption}".strip(), label))
+        else:
+            floats.append(_float(part, rows, f"{table.title}, continued.", f"{label}-{number}"))
         if number % 10 == 0:
             floats.append("\\clearpage\n")  # LaTeX can keep only so many floats waiting.
     return "".join(floats)

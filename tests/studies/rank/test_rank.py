@@ -301,6 +301,20 @@ def test_where_wilcoxon_could_never_reject_mean_ranks_decide():
     assert "4" in unsteady.tied and unsteady.charts()[0].critical_difference is None
 
 
+@pytest.mark.parametrize("posthoc", [None, "sign", "paired_t", "nemenyi", "rank_z"])
+def test_shown_intervals_agree_with_the_verdict(posthoc):
+    rng = np.random.default_rng(0)
+    contradicted = 0
+    for rows in range(5, 30):
+        result = fw.rank(rng.normal([0, 0.5, 1, 1.5], 1, (rows, 4)), "higher", posthoc=posthoc)
+        (pairs,) = (table for table in result.tables() if table.title == "Pairs")
+        for a, b, _, shown, *_ in pairs.rows:
+            assert (shown.low > 0 or shown.high < 0) == result.standings.differ(a, b)
+            raw = result.standings.pair(a, b).test
+            contradicted += raw.p < 0.05 and not result.standings.differ(a, b)
+    assert contradicted or posthoc == "nemenyi"
+
+
 def test_no_pair_differs_unless_the_omnibus_test_rejects():
     result = fw.rank([[1.01, 1, 2 * (row % 2)] for row in range(10)], "higher")
     assert result.standings.pair("0", "1").p_adjusted < 0.05 < result.omnibus.p
@@ -335,7 +349,7 @@ def test_repeats_in_a_folds_label_are_repeats(label):
     labels = [label.format(**row) for row in FOLDS[["run", "fold"]].to_dict("records")]
     result = fw.rank(FOLDS[MODELS].assign(fold=labels), "higher")
     assert findings(FOLDS[MODELS].assign(fold=labels)) == findings(FOLDS)
-    assert "over 4 repeats of 5 folds of one data set" in result.verdict()[0]
+    assert "the folds of one data set (4 repeats of 5-fold" in result.verdict()[0]
 
 
 def test_scikit_learns_results_are_folds_of_one_data_set(tmp_path):
@@ -357,7 +371,7 @@ def test_scikit_learns_results_are_folds_of_one_data_set(tmp_path):
     for results in (search, search.cv_results_, frame, tmp_path / "cv.csv", runs):
         result = fw.rank(results, "higher", value="f1")
         assert [result.standings.value(name) for name in runs] == approx(frame.mean_test_f1.tolist())
-        assert "over 5 folds of one data set" in result.verdict()[0]
+        assert "the folds of one data set (5-fold" in result.verdict()[0]
     with pytest.raises(fw.InputError, match="one model's"):
         fw.rank(runs["{'max_depth': 1}"], "higher")
 

@@ -1,6 +1,7 @@
 """foldwise rank"""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -100,7 +101,11 @@ def command(
             confidence=confidence,
             seed=seed,
         )
-    texts = [(latex, result.to_latex), (markdown, result.to_markdown), (methods, result.methods)]
+    texts: list[tuple[Path | None, Callable[[], str]]] = [
+        (latex, result.to_latex),
+        (markdown, result.to_markdown),
+        (methods, result.methods),
+    ]
     printed = [text() for path, text in texts if str(path) == "-"]
     if not printed:
         emit(result, as_json, report)

@@ -34,7 +34,7 @@ def one_dataset(grid: ScoreGrid, test_share: float | None, most_folds: int) -> t
         _check_k_fold(grid, folds, most_folds)
         test_share = 1 / (folds - 1)
     test_share = check_test_share(test_share)
-    complete = ~np.isnan(grid.values).any(axis=1)
+    complete = np.isnan(grid.values).sum(axis=1) == 0
     grid = grid.rows(complete, f"Left out, for a missing score: {counted(int((~complete).sum()), 'split')}.")
     count = len(grid.values)
     if count < 2:
@@ -44,7 +44,7 @@ def one_dataset(grid: ScoreGrid, test_share: float | None, most_folds: int) -> t
         )
     if count != folds * runs or not 0.5 < test_share * (folds - 1) < 2:
         return grid, Splitting(1, test_share, f"{counted(count, 'split')} of one data set")
-    description = f"{folds} folds of one data set"
+    design = f"{folds}-fold cross-validation"
     if runs > 1:
         table = grid.values.reshape(runs, folds, -1)
         if _shares_folds(table.mean(axis=2)):
@@ -52,10 +52,10 @@ def one_dataset(grid: ScoreGrid, test_share: float | None, most_folds: int) -> t
                 "The runs score alike fold by fold, so they are taken to share their folds, and are averaged."
             )
             grid = replace(grid.noted(note), values=table.mean(axis=0), keys=grid.keys[:folds])
-            description += f", averaged over {runs} runs"
+            design += f", averaged over {runs} runs"
         else:
-            description = f"{runs} repeats of {description}"
-    return grid, Splitting(folds, test_share, description)
+            design = f"{runs} repeats of {design}"
+    return grid, Splitting(folds, test_share, f"the folds of one data set ({design})")
 
 
 def _with_repeats_from_labels(grid: ScoreGrid) -> ScoreGrid:

@@ -181,7 +181,7 @@ def by_dataset(grid: ScoreGrid) -> ScoreGrid:
         squares = np.add.reduceat(np.where(used, grid.values - means[grid.keys[:, 0]], 0) ** 2, starts)
         deviations = np.sqrt(squares / (counts - 1))
     uneven = counts.all(axis=1) & (counts.min(axis=1) < np.diff(starts, append=len(used)))
-    if names := [grid.datasets[code] for code in np.flatnonzero(uneven)]:
+    if names := [grid.datasets[code] for code in np.flatnonzero(uneven).tolist()]:
         rule = "the folds that all models have" if has_folds else "the runs that each model has"
         grid = grid.noted(f"Some scores are missing on {listed(names)}; the means there are over {rule}.")
     grid = grid.noted(Note("Runs and folds were averaged, so that each data set counts once.", "reading"))
@@ -190,14 +190,14 @@ def by_dataset(grid: ScoreGrid) -> ScoreGrid:
 
 def complete_datasets(grid: ScoreGrid) -> ScoreGrid:
     gaps = np.isnan(grid.values)
-    complete = ~gaps.any(axis=1)
+    complete = gaps.sum(axis=1) == 0
     if complete.sum() < 2:
         raise InputError(
             f"Every model has a score on only {complete.sum()} of {counted(len(complete), 'data set')}, and "
             f"ranking needs two. {quoted(grid.models[gaps.sum(axis=0).argmax()])} lacks the most. Check the "
             "names' spelling, choose fewer models (--models), or rank failed runs last (--missing last)."
         )
-    left_out = [grid.datasets[row] for row in np.flatnonzero(~complete)]
+    left_out = [grid.datasets[row] for row in np.flatnonzero(~complete).tolist()]
     note = (
         f"Left out, for a missing score: {counted(len(left_out), 'data set')}, {listed(left_out, 50)}. "
         "If those runs failed, rank them last (--missing last)."

@@ -50,7 +50,7 @@ def methods_of(grid: ScoreGrid, posthoc: Posthoc, omnibus: TestResult | None, pa
     """Apart from the names in it, the text has no sign that LaTeX would misread."""
     models = counted(len(grid.models), "model")
     if posthoc.splitting:
-        sentences = [f"We compared {models} on the same {posthoc.splitting.description}."]
+        sentences = [f"We compared {models} on {posthoc.splitting.description}, the same for all."]
     else:
         sentences = [
             f"We ranked {models} on each of {counted(len(grid.datasets), 'data set')} (Demšar, 2006)."

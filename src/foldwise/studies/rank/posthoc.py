@@ -25,6 +25,7 @@ from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import signed_rank_tests
 from foldwise.studies.rank.design import Splitting
 from foldwise.studies.rank.grid import ScoreGrid
+from foldwise.studies.rank.standings import RankStandings
 
 # Each name's phrase ends a sentence.
 POSTHOC = {
@@ -121,7 +122,7 @@ def for_table_size(posthoc: Posthoc, grid: ScoreGrid) -> Posthoc:
 def tested_pairs(posthoc: Posthoc, grid: ScoreGrid, ranks: Floats) -> tuple[list[Pair], Records]:
     places = pairs_among(grid.models, posthoc.control)
     records = _records(ranks, places)
-    tests = tests_of(posthoc, grid, ranks, places)
+    tests = _tests_of(posthoc, grid, ranks, places)
     adjusted = np.array([test.p for test in tests])
     if posthoc.name not in SELF_ADJUSTING:
         adjusted = holm(adjusted)
@@ -141,6 +142,33 @@ def tested_pairs(posthoc: Posthoc, grid: ScoreGrid, ranks: Floats) -> tuple[list
     return pairs, by_names
 
 
+def simultaneous_pairs(
+    posthoc: Posthoc, grid: ScoreGrid, ranks: Floats, standings: RankStandings
+) -> list[Pair]:
+    """The pairs with intervals that allow for their number, and that leave zero out only where a pair differs."""
+    alpha = 1 - posthoc.confidence
+    if posthoc.name not in SELF_ADJUSTING:
+        # Holm's method stops at this level: each pair that it rejects has a smaller p, and no other pair has.
+        alpha /= max(sum(not pair.p_adjusted < alpha for pair in standings.pairs), 1)
+    # The Bayesian signed-rank test has no interval of its own.
+    stricter = replace(
+        posthoc, name="wilcoxon" if posthoc.name == "bayesian" else posthoc.name, confidence=1 - alpha
+    )
+    tests = _tests_of(stricter, grid, ranks, pairs_among(grid.models, posthoc.control))
+    pairs = []
+    for pair, test in zip(standings.pairs, tests, strict=True):
+        low, high = test.low, test.high
+        # Ties, and rules beside the pair's own test, can still set the interval against the verdict.
+        if not standings.differ(pair.a, pair.b):
+            low, high = min(low, posthoc.rope), max(high, -posthoc.rope)
+        elif test.effect > posthoc.rope:
+            low = max(low, posthoc.rope)
+        elif test.effect < -posthoc.rope:
+            high = min(high, -posthoc.rope)
+        pairs.append(replace(pair, test=replace(pair.test, low=low, high=high)))
+    return pairs
+
+
 def _records(ranks: Floats, places: list[tuple[int, int]]) -> list[Record]:
     by_model = np.ascontiguousarray(ranks.T)
     records: list[Record] = []
@@ -150,7 +178,7 @@ def _records(ranks: Floats, places: list[tuple[int, int]]) -> list[Record]:
     return records
 
 
-def tests_of(
+def _tests_of(
     posthoc: Posthoc, grid: ScoreGrid, ranks: Floats, places: list[tuple[int, int]]
 ) -> list[TestResult]:
     if posthoc.name in ON_RANKS:

@@ -1,7 +1,7 @@
 """What `rank` returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from foldwise.core.notes import Note, subjects_by_remark
 from foldwise.report import wording
 from foldwise.report.views import Chart, RankChart, Table
 from foldwise.stats.bayesian import Posterior
+from foldwise.stats.midranks import ranks_of
 from foldwise.stats.nemenyi import critical_difference
 from foldwise.stats.result import TestResult
 from foldwise.studies import standings_views
@@ -20,7 +21,14 @@ from foldwise.studies.rank import tables
 from foldwise.studies.rank.grid import ScoreGrid
 from foldwise.studies.rank.groups import groups_of
 from foldwise.studies.rank.methods import methods_of
-from foldwise.studies.rank.posthoc import ON_RANKS, SELF_ADJUSTING, Posthoc, Records, why_powerless
+from foldwise.studies.rank.posthoc import (
+    ON_RANKS,
+    SELF_ADJUSTING,
+    Posthoc,
+    Records,
+    simultaneous_pairs,
+    why_powerless,
+)
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
 from foldwise.studies.result import Result
 
@@ -93,6 +101,14 @@ class Ranking(Result):
         from foldwise.report.exports import latex_text
 
         return "\n\n".join(latex_text(line) for line in text.split("\n") if line) + "\n"
+
+    @cached_property
+    def _shown(self) -> RankStandings:
+        """The standings with the intervals that are shown beside the verdict."""
+        ranks = ranks_of(self.scores.values, self.standings.better)
+        return replace(
+            self.standings, pairs=simultaneous_pairs(self.posthoc, self.scores, ranks, self.standings)
+        )
 
     def _scope(self) -> str:
         splitting = self.posthoc.splitting
@@ -188,7 +204,7 @@ class Ranking(Result):
         found = [tables.rank_table(standings, self.scores, self.records, self._scope())]
         if self.omnibus:
             found.append(tables.omnibus_table(self.omnibus_tests, self.omnibus))
-        found.append(tables.pair_table(standings, self.records, self.posthoc))
+        found.append(tables.pair_table(self._shown, self.records, self.posthoc))
         if self.groups:
             found.append(tables.group_table(standings, self.groups))
         return [*found, tables.score_table(standings, self.scores, self.posthoc.splitting is not None)]
@@ -209,7 +225,11 @@ class Ranking(Result):
         )
         if self.posthoc.name in ON_RANKS:
             return [diagram]
-        return [diagram, standings_views.difference_chart(standings, self.posthoc.rope, standings.control)]
+        differences = standings_views.difference_chart(self._shown, self.posthoc.rope, standings.control)
+        caption = (
+            f"Bars are {wording.percent(standings.confidence)} intervals, adjusted for the number of pairs."
+        )
+        return [diagram, replace(differences, caption=caption)]
 
     def _deciding_gap(self) -> float | None:
         """The critical difference, if it alone tells which pairs differ."""

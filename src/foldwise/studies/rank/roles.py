@@ -51,7 +51,7 @@ def _scores_in(table: Table, names: Sequence[str]) -> dict[str, Floats]:
 
 
 def _share_matching(cells: pl.Series, pattern: str) -> float:
-    return cells.str.contains(pattern).sum() / max(cells.count(), 1)
+    return int(cells.str.contains(pattern).sum()) / max(cells.count(), 1)
 
 
 def columns_named_as(role: str, table: Table) -> list[str]:
@@ -112,7 +112,8 @@ def _with_named_roles(asked: ResultColumns, table: Table) -> ResultColumns:
 
 def _numbers_and_text(table: Table, names: Sequence[str]) -> tuple[dict[str, Floats], dict[str, float]]:
     """The columns of numbers; and for each other column, the share of its cells that start as numbers do."""
-    numbers, shares = {}, {}
+    numbers: dict[str, Floats] = {}
+    shares = {}
     for name in names:
         try:
             numbers |= _scores_in(table, [name])

@@ -13,7 +13,7 @@ _COINCIDENCE = 1e-4
 
 
 def without_summary_columns(grid: ScoreGrid) -> ScoreGrid:
-    grid = grid.columns((~np.isnan(grid.values).all(axis=0)).tolist(), "for want of any score")
+    grid = grid.columns([not np.isnan(column).all() for column in grid.values.T], "for want of any score")
     by_model = grid.values.T
     is_model = [not reads_as(f"{SUMMARY}|{MARGIN}", name) for name in grid.models]
     kept = [

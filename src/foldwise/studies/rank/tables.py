@@ -67,7 +67,7 @@ def omnibus_table(tests: Sequence[TestResult], deciding: TestResult) -> Table:
     for test in tests:
         df = ", ".join(map(str, test.df)) if isinstance(test.df, tuple) else str(test.df)
         reference = [None, None] if test.method == "friedman_exact" else [df, test.critical]
-        rows.append([OMNIBUS_NAMES[test.method], test.statistic, *reference, PValue(test.p)])  # type: ignore[list-item]
+        rows.append([OMNIBUS_NAMES[test.method], test.statistic, *reference, PValue(test.p)])
     return Table(
         "Do the models differ at all?",
         ["test", "statistic", "df", "critical", "p"],

@@ -9,6 +9,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Estimate
+from foldwise.core.inputs import check_fraction
 from foldwise.files.table import Table, read_table
 from foldwise.inference.standings import Pair
 from foldwise.stats.bayesian import Posterior, check_rope
@@ -98,10 +99,10 @@ def rank(
         raise InputError('Is a higher or a lower score better? Say better="higher" or "lower" (--better).')
     check_choice("direction", better, ("higher", "lower"))
     check_choice("rule for missing scores", missing, ("drop", "last"))
-    Question(confidence=confidence)
+    confidence = check_fraction(confidence, "confidence")
     rope = check_rope(rope)
     control = None if control is None else str(control)
-    named = [] if models is None else [str(name) for name in np.atleast_1d(models)]  # type: ignore[arg-type]
+    named = [] if models is None else [str(name) for name in np.atleast_1d(models)]
 
     source = read_table(as_readable(results), encoding=encoding).where(where or {})
     asked = ResultColumns(
