@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 import pytest
-import typer
 
 from foldwise.cli.app import build_app
 from foldwise.core import limits
@@ -13,7 +12,7 @@ from foldwise.metrics import METRICS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-COMMANDS = typer.main.get_command(build_app()).commands
+COMMANDS = build_app().commands
 
 
 def blocks(page, language):

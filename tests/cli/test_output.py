@@ -1,3 +1,4 @@
+import errno
 import io
 import json
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 from foldwise import InputError
 from foldwise.cli import output
 from foldwise.core.progress import progress
+from foldwise.report.destination import replacing
 
 
 @pytest.fixture(autouse=True)
@@ -21,15 +23,16 @@ def _leave_kernels_compiled(monkeypatch):
 )
 def test_a_bad_report_path_is_refused_before_the_work(tmp_path, name, message):
     (tmp_path / "data.csv").write_text("a,b")
-    with pytest.raises(InputError, match=message), output.session(tmp_path / name):
-        pytest.fail("the work started")
+    with pytest.raises(InputError, match=message):
+        output.Output(report=tmp_path / name).check()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a,b"]
 
 
-def test_failed_work_leaves_the_last_report(tmp_path):
+def test_a_failed_write_leaves_the_last_report(tmp_path):
     (tmp_path / "r.html").write_text("old")
-    with pytest.raises(ZeroDivisionError), output.session(tmp_path / "r.html"):
-        raise ZeroDivisionError
+    with pytest.raises(InputError, match="No space"), replacing(tmp_path / "r.html") as draft:
+        draft.write_text("ne")
+        raise OSError(errno.ENOSPC, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -6,10 +6,11 @@ import shlex
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from foldwise.core.errors import InputError
 from foldwise.core.progress import Advance, shown_by
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 typed_arguments: ContextVar[list[str]] = ContextVar("typed_arguments")
 
-PAGE_SUFFIXES = (".html", ".htm")
+_PAGE_SUFFIXES = (".html", ".htm")
 _SECONDS_BETWEEN_LINES = 10
 _PLAINER = {"−": "-", "–": "-", "×": "x", "±": "+/-", "∞": "inf", "…": "...", "≥": ">=", "≤": "<=", "²": "^2"}
 
@@ -54,36 +55,52 @@ def _log_lines(description: str, total: int) -> Iterator[Advance]:
         done += steps
         if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            print(f"{description}: {done:,} of {total:,}", file=sys.stderr)
+            tell(f"{description}: {done:,} of {total:,}")
 
     yield advance
 
 
 @contextmanager
-def session(report_path: Path | None = None) -> Iterator[None]:
+def session() -> Iterator[None]:
     """Wrap a command's work in this."""
     from foldwise.core.jit import interpret_small_work
 
-    if report_path is not None:
-        check_writable(report_path)
-        if report_path.suffix.lower() not in PAGE_SUFFIXES and report_path.is_file():
-            raise InputError(
-                f"The report would overwrite {str(report_path)!r}. Give it a name that ends in .html."
-            )
     interpret_small_work()
     with shown_by(_bar if sys.stderr.isatty() else _log_lines), isolated():
         yield
 
 
+@contextmanager
+def reader_may_leave(stream: TextIO) -> Iterator[None]:
+    """Write to `stream` inside this. A pipe that closes early is no error, but a full disk is one."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        # Python flushes once more as it exits, and would change the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OSError(f"Cannot write the output: {error.strerror}.") from error
+
+
 def show(text: str) -> None:
-    """Print to a terminal of any encoding, or to a pipe that closes early."""
+    """Print to a terminal of any encoding."""
     encoding = sys.stdout.encoding or "utf-8"
     lacking = {ord(sign): plain for sign, plain in _PLAINER.items() if not sign.encode(encoding, "ignore")}
-    try:
-        print(text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    with reader_may_leave(sys.stdout):
+        print(text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def show_bytes(content: bytes) -> None:
+    left = memoryview(content)
+    with reader_may_leave(sys.stdout):
+        while left:  # A filling disk takes a part, and refuses only the next write.
+            left = left[sys.stdout.buffer.write(left) :]
+
+
+def tell(message: str) -> None:
+    with suppress(OSError), reader_may_leave(sys.stderr):
+        print(message, file=sys.stderr)
 
 
 def command_line() -> str:
@@ -91,18 +108,40 @@ def command_line() -> str:
     return shlex.join(["foldwise", *typed_arguments.get(sys.argv[1:])])
 
 
-def write_report(result: "Result", path: Path, command: str | None = None) -> None:
-    from foldwise.report.page import page_of
+@dataclass(frozen=True)
+class Output:
+    """What --json and --report ask for."""
 
-    page_of(result, path, command or command_line())
-    print(f"Report: {path}", file=sys.stderr)
+    as_json: bool = False
+    report: Path | None = None
 
+    def check(self, new_folder: Path | None = None) -> None:
+        """Refuse a bad destination before the work starts. The work itself may make `new_folder`."""
+        if self.report is None:
+            return
+        is_page = self.report.suffix.lower() in _PAGE_SUFFIXES
+        if (
+            is_page
+            and new_folder
+            and not new_folder.exists()
+            and self.report.resolve().parent == new_folder.resolve()
+        ):
+            return
+        check_writable(self.report)
+        if not is_page and self.report.is_file():
+            raise InputError(
+                f"The report would overwrite {str(self.report)!r}. Give it a name that ends in .html."
+            )
 
-def emit(
-    result: "Result", as_json: bool = False, report_path: Path | None = None, command: str | None = None
-) -> None:
-    from foldwise.report.terminal import text_of
+    def emit(self, result: "Result", command: str | None = None) -> None:
+        from foldwise.report.terminal import text_of
 
-    show(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else text_of(result))
-    if report_path is not None:
-        write_report(result, report_path, command)
+        show(json.dumps(result.to_dict(), indent=2, allow_nan=False) if self.as_json else text_of(result))
+        self.write_report(result, command)
+
+    def write_report(self, result: "Result", command: str | None = None) -> None:
+        if self.report is not None:
+            from foldwise.report.page import page_of
+
+            page_of(result, self.report, command or command_line())
+            tell(f"Report: {self.report}")

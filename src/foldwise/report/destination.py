@@ -1,7 +1,10 @@
 """Files that foldwise writes for people, and the check that they can be written."""
 
 import os
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -23,11 +26,30 @@ def check_writable(path: str | PathLike[str]) -> None:
         raise InputError(f"Cannot write {str(path)!r}: {error.strerror}.") from None
 
 
+@contextmanager
+def replacing(path: str | PathLike[str]) -> Iterator[Path]:
+    """Where to write a file, so that an earlier one is replaced only by a whole new one."""
+    check_writable(path)
+    target = Path(path).resolve()
+    if Path(path).exists() and not target.is_file():  # A pipe or a device.
+        yield Path(path)
+        return
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".foldwise-") as folder:
+            draft = Path(folder, Path(path).name)
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {str(path)!r}: {error.strerror}.") from None
+
+
 def written(text: str, path: str | PathLike[str] | None) -> str:
     """The text, which is also saved if there is a path."""
     if path is not None:
-        check_writable(path)
-        Path(path).write_text(text, encoding="utf-8", newline="\n")
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8", newline="\n")
     return text
 
 

@@ -9,12 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from os import PathLike
+from typing import TYPE_CHECKING
 
 from foldwise.core.errors import unknown
 from foldwise.core.threads import blocks
 from foldwise.report.cells import Column, Shown, columns_of, printable
 from foldwise.report.destination import written
 from foldwise.report.views import Cell, Displayable, Table, flat_columns
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _LATEX_TEXT = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -185,6 +189,15 @@ def csv_of(table: Table) -> str:
     rows = zip(*([name, *values] for name, values in flat_columns(table)), strict=True)
     csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
     return text.getvalue()
+
+
+def csv_of_frame(frame: "pl.DataFrame") -> str:
+    """With no cell or name that a spreadsheet would run as a formula."""
+    for name in [column.name for column in frame if column.dtype.to_python() is str]:
+        texts = frame[name].unique().drop_nulls()
+        suspects = texts.filter(texts.str.strip_chars_start(" ").str.head(1).is_in(_FORMULA_STARTS))
+        frame = frame.with_columns(frame[name].replace({text: spreadsheet_text(text) for text in suspects}))
+    return frame.rename(spreadsheet_text).write_csv()
 
 
 def exported(result: Displayable, form: str, path: str | PathLike[str] | None, title: str | None) -> str:

@@ -22,6 +22,7 @@ from foldwise.report.views import Cell, LineChart, Table
 from foldwise.studies.findings import Findings, by_name, series_of
 from foldwise.studies.labelled import Labelled, behind
 from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.roles.training import takes_table
 
 SEMI_SUPERVISED = ("self_training", "label_spreading")
 _SHARES = (0.02, 0.05, 0.1, 0.2, 0.5)
@@ -173,6 +174,7 @@ def _with_reference(named: dict[str, Any], reference: str) -> dict[str, Any]:
     return named
 
 
+@takes_table(task="classification")
 def semisupervised(
     X: Any,
     y: Column,
@@ -235,6 +237,7 @@ def semisupervised(
     return simulation.findings("Semi-supervised learning", built, budgets, as_shares=True)
 
 
+@takes_table(task="classification")
 def active(
     X: Any,
     y: Column,

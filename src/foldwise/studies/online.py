@@ -26,6 +26,7 @@ from foldwise.splits.columns import time_ranks
 from foldwise.stats.blocks import FEWEST_BLOCKS, block_length, consecutive_blocks
 from foldwise.studies.findings import Findings, by_name
 from foldwise.studies.labelled import Labelled, behind
+from foldwise.studies.roles.training import takes_table
 
 _DEFAULTS = {"classification": ("sgd", "naive_bayes"), "regression": ("sgd",)}
 _UPDATES = 1_000
@@ -104,6 +105,7 @@ def _chart(models: Mapping[str, Predictions], metric: Metric, first: int) -> Lin
     )
 
 
+@takes_table()
 def online(
     X: Any,
     y: Column,

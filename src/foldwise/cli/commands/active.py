@@ -1,44 +1,26 @@
 """foldwise active"""
 
-from typing import Annotated
+from typing import Any
 
-from typer import Option
-
+import foldwise
 from foldwise.cli import options
-from foldwise.cli import study_inputs as inputs
+from foldwise.cli.options import names, option
+from foldwise.cli.output import Output
+
+OPTIONS = {
+    "Input": [options.FILE, options.TARGET, options.POSITIVE, options.GROUP, options.DROP, *options.READING],
+    "Labelling": [
+        option("--strategies A,B", "margin (the default), least_confident, entropy.", read=names),
+        option("--learner NAME", "A classifier from `foldwise learners`; logistic by default."),
+        option("--start N", "Labels to begin with.", read=int),
+        option("--batch N", "Labels bought at a time.", read=int),
+        option("--budget N", "Labels in all.", read=int),
+    ],
+    "Scoring": [options.METRICS, options.DRAWS, *options.FITTING],
+    "Output": options.OUTPUT,
+}
 
 
-def command(
-    file: options.File,
-    target: inputs.Target,
-    strategies: Annotated[
-        str, inputs.listing("--strategies", "margin, least_confident, entropy.")
-    ] = "margin",
-    learner: Annotated[
-        str, Option(metavar="NAME", help="A classifier from `foldwise learners`.")
-    ] = "logistic",
-    start: Annotated[int | None, Option(metavar="N", help="Labels to begin with.")] = None,
-    batch: Annotated[int | None, Option(metavar="N", help="Labels bought at a time.")] = None,
-    budget: Annotated[int | None, Option(metavar="N", help="Labels in all.")] = None,
-    metric: options.Metrics = None,
-    positive: options.Positive = None,
-    drop: inputs.Drop = None,
-    group: options.Group = None,
-    splits: inputs.Splits = None,
-    draws: inputs.Draws = None,
-    jobs: options.Jobs = -1,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    seed: options.Seed = 0,
-    confidence: options.Confidence = 0.95,
-    encoding: options.Encoding = "utf-8",
-) -> None:
+def run(output: Output, **typed: Any) -> None:
     """Simulate buying labels, against picking rows at random."""
-    from foldwise.cli.output import emit, session
-    from foldwise.studies.few_labels import active
-
-    with session(report):
-        X, given = inputs.features_of(file, encoding, drop, y=target, task="classification", groups=group)
-        given |= {"splits": splits, "draws": draws, "confidence": confidence, "jobs": jobs, "seed": seed}
-        given |= {"start": start, "batch": batch, "budget": budget, "metric": metric, "positive": positive}
-        emit(active(X, strategies=options.names_in(strategies), learner=learner, **given), as_json, report)
+    output.emit(foldwise.active(**typed))

@@ -1,12 +1,14 @@
 """foldwise diagnose"""
 
 from ast import literal_eval
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Any
 
-from typer import Option
-
+import foldwise
 from foldwise.cli import options
-from foldwise.core.errors import InputError, check_choice, quoted
+from foldwise.cli.options import names, option
+from foldwise.cli.output import Output
+from foldwise.core.errors import InputError, check_choice
 
 # Each part's function, its fixed arguments, and the options that only some parts take.
 _PARTS: dict[str, tuple[str, dict[str, Any], tuple[str, ...]]] = {
@@ -31,95 +33,72 @@ def _value(text: str) -> Any:
         return float(text) if text == "inf" else text
 
 
-def _settings(texts: list[str]) -> dict[str, Any]:
-    for text in texts:
-        if "=" not in text:
-            raise InputError(f"--set takes NAME=VALUE, such as max_depth=3; got {quoted(text)}.")
-    return {name.strip(): _value(value.strip()) for name, _, value in (t.partition("=") for t in texts)}
+def _values(text: str) -> list[Any]:
+    return [_value(item) for item in names(text)]
 
 
-def command(
-    file: options.File,
-    target: Annotated[str, Option("--target", metavar="COL", help="The column to predict.")],
-    learner: Annotated[
-        str | None,
-        Option("--learner", metavar="NAME", help="A name from `foldwise learners`, or an import path."),
-    ] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a parameter of the learner.")
-    ] = None,
-    part: Annotated[
-        str | None, Option("--part", metavar="PART", help=f"Only one of: {', '.join(list(_PARTS)[1:])}.")
-    ] = None,
-    parameter: Annotated[
-        str | None, Option("--parameter", metavar="NAME", help="Draw the complexity curve of this parameter.")
-    ] = None,
-    values: Annotated[
-        str | None, Option("--values", metavar="A,B", help="Its values, or the penalties.")
-    ] = None,
-    remedies: Annotated[
-        str | None, Option("--remedies", metavar="A,B", help="Try only these remedies.")
-    ] = None,
-    rounds: Annotated[
-        int | None, Option("--rounds", metavar="N", help="Bootstrap samples for bias and variance.")
-    ] = None,
-    epochs: Annotated[int | None, Option("--epochs", metavar="N", help="How long to train.")] = None,
-    by: Annotated[
-        str | None,
-        Option("--by", metavar="NAME", help="aic, aicc, bic, mdl, evidence, structural_risk or cv."),
-    ] = None,
-    metric: Annotated[str | None, Option("--metric", metavar="M", help="By default error, or mse.")] = None,
-    group: options.Group = None,
-    time: Annotated[
-        str | None,
-        Option("--time", metavar="COL", help="Validate only on rows later than the training rows."),
-    ] = None,
-    positive: options.Positive = None,
-    drop: Annotated[list[str] | None, Option("--drop", metavar="COL", help="Not a feature.")] = None,
-    keep: Annotated[
-        list[str] | None, Option("--keep", metavar="COL", help="A feature, though id-like.")
-    ] = None,
-    task: Annotated[
-        str | None, Option("--task", metavar="TASK", help="classification or regression.")
-    ] = None,
-    splits: Annotated[
-        str | None, Option("--splits", metavar="SCHEME", help="Such as kfold:5 or 3x10.")
-    ] = None,
-    jobs: options.Jobs = -1,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    seed: options.Seed = 0,
-    confidence: options.Confidence = 0.95,
-    encoding: options.Encoding = "utf-8",
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError("NAME=VALUE, such as max_depth=3")
+    return name.strip(), _value(value.strip())
+
+
+OPTIONS = {
+    "Input": [
+        options.FILE,
+        options.TARGET,
+        options.TASK,
+        options.POSITIVE,
+        options.GROUP,
+        options.TIME,
+        options.DROP,
+        options.KEEP,
+        *options.READING,
+    ],
+    "Learner": [
+        option("--learner NAME", "A name from `foldwise learners`, or an import path."),
+        option(
+            "--set NAME=VALUE",
+            "Change a hyperparameter; repeat for more.",
+            to="settings",
+            read=_setting,
+            repeats=True,
+        ),
+    ],
+    "Parts": [
+        option("--part PART", f"Only one of: {', '.join(list(_PARTS)[1:])}."),
+        option("--parameter NAME", "Draw the complexity curve of this hyperparameter."),
+        option("--values A,B", "Its values, or the penalties.", read=_values),
+        option("--remedies A,B", "Try only these remedies.", read=names),
+        option("--rounds N", "Bootstrap samples for bias and variance.", read=int),
+        option("--epochs N", "How long to train.", read=int),
+        option("--by NAME", "aic, aicc, bic, mdl, evidence, structural_risk or cv."),
+    ],
+    "Scoring": [option("--metric M", "By default error, or mse."), *options.FITTING],
+    "Output": options.OUTPUT,
+}
+
+
+def run(
+    output: Output,
+    y: str,
+    learner: str | None = None,
+    part: str | None = None,
+    settings: Sequence[tuple[str, Any]] = (),
+    **typed: Any,
 ) -> None:
     """Say whether a learner under-fits or over-fits, and measure what would help."""
-    import foldwise
-    from foldwise.cli.output import emit, session
-
-    part = part or ("all" if parameter is None else "complexity")
+    part = part or ("complexity" if "parameter" in typed else "all")
     check_choice("part", part, _PARTS)
-    function, fixed, accepted = _PARTS[part]
-    given: dict[str, Any] = {"parameter": parameter, "rounds": rounds, "epochs": epochs, "by": by}
-    given["values"] = None if values is None else [_value(text) for text in options.names_in(values)]
-    given["remedies"] = None if remedies is None else options.names_in(remedies)
-    given = {name: value for name, value in given.items() if value is not None}
-    for name in given.keys() - set(accepted):
+    function, fixed, _ = _PARTS[part]
+    for name in typed:
         suited = [other for other, (_, _, own) in _PARTS.items() if name in own]
-        raise InputError(f"--{name} goes with --part {' or '.join(suited)}.")
+        if suited and part not in suited:
+            raise InputError(f"--{name} goes with --part {' or '.join(suited)}.")
     if learner is None and part not in _WITHOUT_LEARNER:
         raise InputError("Which learner? Name it with --learner; `foldwise learners` lists them.")
-    if part == "complexity" and rounds is not None:
-        given["decompose"] = True
-    chosen = options.names_in(learner) if learner and part in ("convergence", "criteria") else learner
-    given |= {
-        "metric": metric,
-        "positive": positive,
-        "splits": splits,
-        "parameters": _settings(settings or []),
-    }
-    with session(report):
-        from foldwise.studies.select.from_file import read_training
-
-        X, y, columns = read_training(file, target, group, time, drop or (), keep or (), task, encoding)
-        given |= {**fixed, **columns, "task": task, "jobs": jobs, "seed": seed, "confidence": confidence}
-        emit(getattr(foldwise, function)(X, y, chosen, **given), as_json, report)
+    if part == "complexity" and "rounds" in typed:
+        typed["decompose"] = True
+    chosen = names(learner) if learner and part in ("convergence", "criteria") else learner
+    output.emit(getattr(foldwise, function)(None, y, chosen, parameters=dict(settings), **fixed, **typed))

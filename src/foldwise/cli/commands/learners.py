@@ -1,15 +1,17 @@
 """foldwise learners"""
 
+import json
+
 from foldwise.cli import options
+from foldwise.cli.output import Output, show
 
 _TRAITS = ("probabilistic", "linear", "parametric", "online")
 
+OPTIONS = {"Options": [options.JSON]}
 
-def command(as_json: options.Json = False) -> None:
+
+def run(output: Output) -> None:
     """List the learners that select knows by name."""
-    import json
-
-    from foldwise.cli.output import show
     from foldwise.learners.catalogue import DEFAULTS, entries
 
     listing = {
@@ -22,22 +24,14 @@ def command(as_json: options.Json = False) -> None:
         }
         for name, entry in entries().items()
     }
-    if as_json:
+    if output.as_json:
         show(json.dumps({"format": 1, "learners": listing}, indent=2))
         return
     width = max(map(len, listing)) + 2
     lines = []
     for name, entry in entries().items():
-        tasks = ", ".join(task + "*" * (name in DEFAULTS.get(task, ())) for task in entry.makers)
+        tasks = ", ".join(f"{task}*" if name in DEFAULTS.get(task, ()) else task for task in entry.makers)
         lines += [f"{name:{width}}{entry.summary}", f"{'':{width}}  {tasks}: {', '.join(entry.traits)}"]
-    ending = "* Used by default. ovo:NAME and ovr:NAME wrap a classifier one-vs-one and one-vs-rest."
-    show(
-        "\n".join(
-            [
-                *lines,
-                "",
-                ending,
-                "An import path, such as lightgbm.LGBMClassifier, names any other estimator.",
-            ]
-        )
-    )
+    show("\n".join(lines))
+    show("\n* Used by default. ovo:NAME and ovr:NAME wrap a classifier one-vs-one and one-vs-rest.")
+    show("An import path, such as lightgbm.LGBMClassifier, names any other estimator.")

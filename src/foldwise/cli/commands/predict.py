@@ -1,35 +1,32 @@
 """foldwise predict"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
-
+import foldwise
 from foldwise.cli import options
+from foldwise.cli.options import option
+from foldwise.cli.output import Output, show_bytes
+
+OPTIONS = {
+    "Options": [
+        options.RUN_FOLDER,
+        options.FILE,
+        option(
+            "--keep COL", "Copy this column, such as an id, to the output; repeat for more.", repeats=True
+        ),
+        option("--trust TYPE", "Let the model hold this type from outside scikit-learn.", repeats=True),
+        options.ENCODING,
+    ],
+}
 
 
-def command(
-    run: Annotated[Path, Argument(metavar="DIR", help="A folder made by select --out.")],
-    file: options.File,
-    keep: Annotated[
-        list[str] | None,
-        Option("--keep", metavar="COL", help="Copy this column, such as an id, to the output."),
-    ] = None,
-    trust: Annotated[
-        list[str] | None,
-        Option("--trust", metavar="TYPE", help="Let the model hold this type from outside scikit-learn."),
-    ] = None,
-    encoding: options.Encoding = "utf-8",
-) -> None:
-    """Apply a run's winner to new rows; writes CSV."""
-    import os
-    import sys
+def run(_output: Output, run: Path, data: str, **typed: Any) -> None:
+    """Apply a run's winner to new rows; writes CSV.
 
-    from foldwise.studies.select.new_rows import as_csv, predictions_for
+    DIR is a folder made by select --out.
+    """
+    from foldwise.report.exports import csv_of_frame
 
-    content = as_csv(predictions_for(run, file, keep or (), trust or (), encoding))
-    try:
-        sys.stdout.buffer.write(content.encode())
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    frame = foldwise.predict(run, data, **typed, as_frame=True)
+    show_bytes(csv_of_frame(frame).encode())

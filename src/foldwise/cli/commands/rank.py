@@ -1,137 +1,98 @@
 """foldwise rank"""
 
-import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
-
+import foldwise
 from foldwise.cli import options
+from foldwise.cli.options import names, option
+from foldwise.cli.output import Output, show, tell
 from foldwise.core.errors import InputError
+from foldwise.report.destination import check_picture_path, check_writable, replacing, written
 
 # Each difference is read some dozens of times, so loading Numba pays sooner here than elsewhere.
 _INTERPRETED_ELEMENTS = 12_000
+_PRINTED = Path("-")
+# The result's method that writes each text.
+_TEXTS = {"latex": "to_latex", "markdown": "to_markdown", "methods": "methods"}
+_POSTHOC = (
+    "wilcoxon (default), nemenyi, bonferroni_dunn, rank_z, sign, permutation, paired_t or bayesian. "
+    "For the folds of one data set: fold_t (default), corrected_t, 5x2cv_t, 5x2cv_t_zhou, 5x2cv_f or bayesian."
+)
 
-
-def _column(flag: str, meaning: str) -> object:
-    return Option(flag, metavar="COL", help=meaning)
-
-
-def _text_file(flag: str, content: str) -> object:
-    return Option(flag, metavar="FILE", help=f"Write {content}; - prints it in place of the result.")
-
-
-def command(
-    file: options.File,
-    better: Annotated[
-        str | None, Option("--better", metavar="higher|lower", help="Which scores are better.")
-    ] = None,
-    dataset: Annotated[str | None, _column("--dataset", "Names the data sets.")] = None,
-    models: Annotated[
-        str | None, Option("--models", metavar="A,B", help="The models to rank; default: all.")
-    ] = None,
-    model_column: Annotated[
-        str | None, _column("--model-column", "Names the models, in a long table.")
-    ] = None,
-    value: Annotated[str | None, _column("--value", "Holds the scores, in a long table.")] = None,
-    run: Annotated[str | None, _column("--run", "Names repeated runs.")] = None,
-    fold: Annotated[str | None, _column("--fold", "Names the folds.")] = None,
-    posthoc: Annotated[
-        str | None,
-        Option(
-            "--posthoc",
-            "--test",
-            metavar="NAME",
-            help="wilcoxon (default), nemenyi, bonferroni_dunn, rank_z, sign, permutation, paired_t or bayesian. "
-            "For the folds of one data set: fold_t (default), corrected_t, 5x2cv_t, 5x2cv_t_zhou, 5x2cv_f or bayesian.",
+OPTIONS = {
+    "Input": [
+        options.FILE,
+        option("--better higher|lower", "Which scores are better."),
+        option("--dataset COL", "Names the data sets."),
+        option("--models A,B", "The models to rank; all by default.", read=names),
+        option("--model-column COL", "Names the models, in a long table."),
+        option("--value COL", "Holds the scores, in a long table."),
+        option("--run COL", "Names repeated runs."),
+        option("--fold COL", "Names the folds."),
+        options.WHERE,
+        option(
+            "--missing drop|last",
+            "Leave out a data set on which a model has no score (the default), or rank that model last.",
         ),
-    ] = None,
-    control: Annotated[
-        str | None, Option("--control", metavar="A", help="Compare each model with this one only.")
-    ] = None,
-    rope: Annotated[
-        float, Option("--rope", metavar="X", help="Bayesian test: smaller differences do not matter.")
-    ] = 0.0,
-    test_share: Annotated[
-        float | None, Option("--test-share", metavar="X", help="Test rows over training rows, if not k-fold.")
-    ] = None,
-    textbook: Annotated[
-        bool, Option("--textbook", help="Friedman's test without the correction for ties.")
-    ] = False,
-    diagram: Annotated[
-        Path | None,
-        Option("--diagram", metavar="FILE.svg|pdf|png", help="Draw the critical-difference diagram."),
-    ] = None,
-    latex: Annotated[Path | None, _text_file("--latex", "the table of ranks for LaTeX")] = None,
-    markdown: Annotated[Path | None, _text_file("--markdown", "the table of ranks in Markdown")] = None,
-    methods: Annotated[Path | None, _text_file("--methods", "a methods paragraph with references")] = None,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    confidence: options.Confidence = 0.95,
-    seed: options.Seed = 0,
-    encoding: options.Encoding = "utf-8",
-) -> None:
-    """Rank algorithms over many data sets, and test which differ."""
-    from foldwise.cli.output import emit, session, show
-    from foldwise.core.jit import interpret_small_work
-    from foldwise.report.destination import check_picture_path, written
-    from foldwise.studies.rank import rank
+        options.ENCODING,
+    ],
+    "Tests": [
+        option("--posthoc --test NAME", _POSTHOC),
+        option("--control A", "Compare each model with this one only."),
+        option("--rope X", "Bayesian test: smaller differences do not matter.", read=float),
+        option("--test-share X", "Test rows over training rows, if not k-fold.", read=float),
+        option("--textbook", "Friedman's test without the correction for ties."),
+        options.CONFIDENCE,
+        options.SEED,
+    ],
+    "Output": [
+        option("--diagram FILE.svg|pdf|png", "Draw the critical-difference diagram.", read=Path),
+        option(
+            "--latex FILE",
+            "Write the table of ranks for LaTeX; - prints it in place of the result.",
+            read=Path,
+        ),
+        option("--markdown FILE", "The same, in Markdown.", read=Path),
+        option("--methods FILE", "The same, for a methods paragraph with references.", read=Path),
+        *options.OUTPUT,
+    ],
+}
 
-    _check_destinations(file, [path for path in (latex, markdown, methods, diagram, report) if path], as_json)
+
+def run(output: Output, data: str, diagram: Path | None = None, **typed: Any) -> None:
+    """Rank algorithms over many data sets, and test which differ."""
+    from foldwise.core.jit import interpret_small_work
+
+    texts = {method: typed.pop(name) for name, method in _TEXTS.items() if name in typed}
+    _check_destinations(data, [*texts.values(), diagram, output.report], output.as_json)
     if diagram:
         check_picture_path(diagram)
-    with session(report):
-        interpret_small_work(_INTERPRETED_ELEMENTS)
-        result = rank(
-            file,
-            better,  # type: ignore[arg-type]
-            dataset=dataset,
-            models=options.names_in(models),
-            model_column=model_column,
-            value=value,
-            run=run,
-            fold=fold,
-            posthoc=posthoc,
-            control=control,
-            rope=rope,
-            test_share=test_share,
-            textbook=textbook,
-            encoding=encoding,
-            confidence=confidence,
-            seed=seed,
-        )
-    texts: list[tuple[Path | None, Callable[[], str]]] = [
-        (latex, result.to_latex),
-        (markdown, result.to_markdown),
-        (methods, result.methods),
-    ]
-    printed = [text() for path, text in texts if str(path) == "-"]
-    if not printed:
-        emit(result, as_json, report)
-    else:
+    interpret_small_work(_INTERPRETED_ELEMENTS)
+    result = foldwise.rank(data, **typed)
+    if printed := [getattr(result, method)() for method, path in texts.items() if path == _PRINTED]:
         show("\n".join(printed).rstrip())
-        if report:
-            result.to_html(report)
-    for path, text in texts:
-        if path and str(path) != "-":
-            written(text(), path)
-            print(f"Wrote {path}", file=sys.stderr)
+        output.write_report(result)
+    else:
+        output.emit(result)
+    for method, path in texts.items():
+        if path != _PRINTED:
+            written(getattr(result, method)(), path)
+            tell(f"Wrote {path}")
     if diagram:
-        result.plot().savefig(diagram)
-        print(f"Wrote {diagram}", file=sys.stderr)
+        with replacing(diagram) as draft:
+            result.plot().savefig(draft)
+        tell(f"Wrote {diagram}")
 
 
-def _check_destinations(file: str, paths: list[Path], as_json: bool) -> None:
-    from foldwise.report.destination import check_writable
-
-    if as_json and Path("-") in paths:
+def _check_destinations(file: str, paths: list[Path | None], as_json: bool) -> None:
+    if as_json and _PRINTED in paths:
         raise InputError(
             "--json and - both ask for standard output. Name a file for the table or the paragraph."
         )
     taken = {Path(file).resolve()}
     for path in paths:
-        if str(path) != "-":
+        if path is not None and path != _PRINTED:
             check_writable(path)
             if path.resolve() in taken:
                 raise InputError(f"{str(path)!r} is the input or another output, and would be overwritten.")

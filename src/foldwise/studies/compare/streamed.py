@@ -61,7 +61,7 @@ def _telling_rows(values: Column) -> Array:
     return np.append(first[: limits.CLASSES + 1], first[-1])
 
 
-def _digest(columns: Columns) -> _Digest | None:
+def digest_of(columns: Columns) -> _Digest | None:
     rows = len(columns.truth)  # type: ignore[arg-type]
     if not rows:
         return None
@@ -108,12 +108,21 @@ class _Reader:
         )
 
 
-def compare_parts(parts: Sequence[Any], brief: CompareOptions, scheduler: str | None = None) -> Comparison:
-    """Each part is a function that gives `Columns` of Polars series, or a Dask `delayed` of them."""
+def compare_parts(
+    parts: Sequence[Any], brief: CompareOptions, scheduler: Any = None, known: Sequence[_Digest | None] = ()
+) -> Comparison:
+    """Each part is a function that gives `Columns` of Polars series, or a Dask `delayed` of them.
+
+    `known` has the digests that an earlier pass has already made.
+    """
     if isinstance(brief.threshold, str) or brief.target_error is not None:
         raise InputError("A threshold goal or a target error needs all the rows in memory.")
-    digests = list(_mapped(scheduler, [_digest] * len(parts), parts, "Reading"))
-    parts, digests = [p for p, d in zip(parts, digests, strict=True) if d], [d for d in digests if d]
+    known = known or [None] * len(parts)
+    unread = [part for part, digest in zip(parts, known, strict=True) if digest is None]
+    fresh = iter(list(mapped(scheduler, [digest_of] * len(unread), unread, "Reading")) if unread else ())
+    found = [digest or next(fresh) for digest in known]
+    parts = [part for part, digest in zip(parts, found, strict=True) if digest]
+    digests = [digest for digest in found if digest]
     if not parts:
         raise InputError("There are no rows in any part.")
     first_rows = np.cumsum([0, *(digest.rows for digest in digests)]).tolist()
@@ -146,7 +155,7 @@ def compare_parts(parts: Sequence[Any], brief: CompareOptions, scheduler: str | 
 
     def summed(request: Request) -> Any:
         work = [partial(reader.answer, request, first_rows[place], starts[place]) for place in used]
-        return reduce(added, _mapped(scheduler, work, [parts[place] for place in used], "Tallying"))
+        return reduce(added, mapped(scheduler, work, [parts[place] for place in used], "Tallying"))
 
     names = list(sample.outputs)
     design = Design(head, starts[-1], None if groups is None else len(groups), in_memory=False)
@@ -164,8 +173,8 @@ def compare_parts(parts: Sequence[Any], brief: CompareOptions, scheduler: str | 
     return Comparison(standings, brief, design, load, notes)
 
 
-def _mapped(
-    scheduler: str | None, work: Sequence[Callable[[Columns], Any]], parts: Sequence[Any], verb: str
+def mapped(
+    scheduler: str | None, work: Sequence[Callable[[Any], Any]], parts: Sequence[Any], verb: str
 ) -> Iterator[Any]:
     with progress(verb, len(parts)) as advance:
         for outcome in part_map(work, parts, scheduler):

@@ -1,6 +1,7 @@
 """The public function."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from foldwise.core.arrays import Column, Label
@@ -16,8 +17,8 @@ from foldwise.studies.tagging.scoring import is_tagging
 
 
 def compare(
-    y: Column | None,
-    models: Any,
+    y: Column | None = None,
+    models: Any = None,
     *,
     metric: MetricLike | Sequence[MetricLike] | None = None,
     positive: object = None,
@@ -39,52 +40,120 @@ def compare(
     confidence: float = 0.95,
     seed: int = 0,
     scheduler: str | None = None,
+    data: Any = None,
+    id: str | Sequence[str] | None = None,
+    model_column: str | None = None,
+    value: str | None = None,
+    where: Mapping[str, Any] | Sequence[str] | str | None = None,
+    missing: str = "refuse",
+    names: Sequence[str] = (),
+    encoding: str = "utf-8",
+    stream: bool = False,
 ) -> Comparison:
     """Score fixed models on the same rows, with intervals and paired tests.
 
-    y:            the truth; or None, with `better`, if the models' columns are already scores per item
-    models:       a dict or data frame of predictions by name: labels, scores, a table of scores per class, or numbers
-    metric:       one metric or several, of which the first decides; by default, those that suit the predictions
-    positive:     the positive class, unless the labels are a pair such as 0/1 or no/yes
-    classes:      the class of each column of a probability matrix, if not in sorted order
-    weights:      sampling weights
-    groups:       rows that share a group are not independent
-    by:           also give every figure for each of these subgroups
-    folds:        the fold of each out-of-fold prediction; scores and tests are then over folds
-    threshold:    flag scores at or above it; or a goal: "cost", "youden", "f1", "precision>=0.9", "recall>=0.9"
-    cost:         such as "fn=5,fp=1", {(true, predicted): cost}, or a matrix
-    baseline:     judge the other models against this one; differences within `margin` do not matter
-    target_error: test each model's error rate against this
-    scheme:       for tagged sentences: "conlleval" (the default), or strict "IOB2", "IOBES" or "BILOU"
-    method:       of the intervals: "auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong" or "t"
-    test:         of the pairs, if not the one that suits the metric and the design
-    scheduler:    the address of a Dask scheduler, for the columns of a Dask data frame
-    """
-    settings = InferenceOptions(method, test, resamples, seed, confidence)
-    metrics: list[Any] = (
-        [] if metric is None else list(metric) if isinstance(metric, list | tuple) else [metric]
-    )
-    priced = None if cost is None else Costs.of(cost)
-    brief = CompareOptions(
-        settings, metrics, positive, classes, threshold, priced, baseline, margin, target_error, better
-    )
-    if library_of(y) != "dask" and (scheme is not None or is_tagging(y, metrics)):
-        columns = Columns(y, named_columns(models, "the models"), weights, groups)
-        return compare_taggers(columns, brief, by, folds, scheme)
-    if library_of(y) != "dask":
-        if scheduler is not None:
-            raise InputError(
-                "A scheduler is for the columns of a Dask data frame; these are already in memory."
-            )
-        return compare_columns(
-            Columns(y, named_columns(models, "the models"), weights, groups), brief, by, folds
-        )
-    if by is not None or folds is not None:
-        raise InputError(
-            "Subgroups and folds need all the rows in memory: call .compute() on the data frame first."
-        )
-    from foldwise.studies.compare.streamed import compare_parts, parts_of_dask
+    Args:
+        y: The truth; or None, with `better`, if the models' columns are already scores per item.
+        models: A dict or data frame of predictions by name: labels, scores, scores per class, or numbers.
+        metric: One metric or several, of which the first decides; by default, those that suit the predictions.
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        classes: The class of each column of a probability matrix, if not in sorted order.
+        weights: Sampling weights.
+        groups: Rows that share a group are not independent.
+        by: Also give every figure for each of these subgroups.
+        folds: The fold of each out-of-fold prediction; scores and tests are then over folds.
+        threshold: Scores at or above it are positive. Or a goal: "cost", "youden", "f1", "recall>=0.9".
+        cost: Such as "fn=5,fp=1", {(true, predicted): cost}, or a matrix.
+        baseline: Judge the other models against this one.
+        margin: The largest difference from the baseline that does not matter.
+        target_error: Test each model's error rate against this.
+        better: "higher" or "lower", for scores per item.
+        scheme: For tagged sentences: "conlleval" (the default), or strict "IOB2", "IOBES" or "BILOU".
+        method: Of the intervals: "auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong" or "t".
+        test: Of the pairs, if not the one that suits the metric and the design.
+        resamples: Bootstrap replicates.
+        confidence: The level of the intervals; tests use 1 minus this.
+        seed: Decides every random choice.
+        scheduler: The address of a Dask scheduler, for a streamed file or a Dask data frame.
+        data: A path or a data frame; or one for each model, in a list of paths or a dict by name. The truth,
+            the models and the other columns are then given by name. The remaining options go with it.
+        id: The column, or columns, that pair rows across models.
+        model_column: In a long table, the column that names each row's model.
+        value: In a long table or in each model's file, the prediction or score; "a.b" for a nested field.
+        where: Use only the rows with these values, as in {"split": "test"} or "split=test".
+        missing: "drop" leaves out, for all models, the rows that lack a value or that some model lacks.
+        names: For a CoNLL file, names for its last columns.
+        encoding: Of a text file.
+        stream: Read the file in parts, as is done anyway when it is large.
 
-    outputs = {name: models[name] for name in models.columns} if library_of(models) == "dask" else models
-    columns = Columns(y, named_columns(outputs, "the models"), weights, groups)
-    return compare_parts(parts_of_dask(columns), brief, scheduler)
+    Returns:
+        Each model's scores, each pair's difference, and the verdict.
+
+    >>> table = {"y": [1, 0, 1, 1, 0, 0] * 20, "old": [1, 0, 0, 1, 1, 0] * 20, "new": [1, 0, 1, 1, 1, 0] * 20}
+    >>> result = fw.compare("y", ["old", "new"], data=table)
+    >>> result.best, round(result.models["new"]["accuracy"].value, 4)
+    ('new', 0.8333)
+    >>> fw.compare(table["y"], {"old": table["old"], "new": table["new"]}).best
+    'new'
+    """
+    options = CompareOptions(
+        InferenceOptions(method, test, resamples, seed, confidence),
+        metrics=list(metric) if isinstance(metric, list | tuple) else [] if metric is None else [metric],  # type: ignore[list-item]
+        positive=positive,
+        classes=classes,
+        threshold=threshold,
+        costs=None if cost is None else Costs.of(cost),
+        baseline=baseline,
+        margin=margin,
+        target_error=target_error,
+        better=better,
+    )
+    of_rows = {"weights": weights, "groups": groups, "by": by, "folds": folds}
+    notes: Sequence[str] = ()
+    if data is not None:
+        from foldwise.studies.compare import from_data  # Only this needs Polars loaded.
+        from foldwise.studies.roles import tagged
+        from foldwise.studies.roles.names import ColumnNames, sources_by_name
+        from foldwise.studies.roles.tables import TableOptions
+
+        sources = sources_by_name(data)
+        reading = TableOptions.of(where, missing, encoding)
+        named = ColumnNames.of(
+            y, models, of_rows, id, model_column, value, from_data.asks_for_numbers(options)
+        )
+        if tagged.holds_tags(
+            next(iter(sources.values())), {"scheme": scheme, "names": names, "metric": metric}
+        ):
+            found = tagged.read_predictions(sources, named, reading, names)
+        elif from_data.streams(sources, named, options, asked=stream or scheduler is not None):
+            return from_data.compare_in_parts(sources, named, reading, options, scheduler)
+        else:
+            found = from_data.read_whole(sources, named, reading, options)
+        y, models, of_rows, notes = found.truth, found.outputs, dict(found.of_rows), found.notes
+        options = replace(options, score_name=found.score_name)
+    elif isinstance(y, str) or models is None or id or model_column or value or where or missing != "refuse":
+        raise InputError(
+            "Give the truth and the models as columns, or give data= and the names of its columns."
+        )
+    if library_of(models) == "dask":
+        models = {name: models[name] for name in models.columns}
+    by, folds = of_rows.pop("by", None), of_rows.pop("folds", None)
+    columns = Columns(y, named_columns(models, "the models"), **of_rows)
+    if library_of(y) == "dask":
+        from foldwise.studies.compare.streamed import compare_parts, parts_of_dask
+
+        if by is not None or folds is not None:
+            raise InputError(
+                "Subgroups and folds need all the rows in memory: call .compute() on the data frame first."
+            )
+        return compare_parts(parts_of_dask(columns), options, scheduler)
+    if scheduler is not None:
+        raise InputError(
+            "A scheduler is for a file or a Dask data frame; these columns are already in memory."
+        )
+    if scheme is not None or is_tagging(y, options.metrics):
+        result: Comparison = compare_taggers(columns, options, by, folds, scheme)
+    else:
+        result = compare_columns(columns, options, by, folds)
+    result.notes[:0] = notes
+    return result

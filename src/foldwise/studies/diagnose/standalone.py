@@ -24,6 +24,7 @@ from foldwise.studies.diagnose.setup import Options, set_up
 from foldwise.studies.diagnose.training import convergence_part, epoch_part
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
 from foldwise.studies.findings import by_name
+from foldwise.studies.roles.training import takes_table
 from foldwise.theory.decomposition import loss_named
 
 _BATCHES = {
@@ -33,6 +34,7 @@ _BATCHES = {
 }
 
 
+@takes_table()
 def bias_variance(
     X: Any,
     y: Column,
@@ -83,6 +85,7 @@ def _held_out(test: Column, bench: Bench) -> Indices:
     return as_splits([(train, test)], bench.rows, None, bench.groups, bench.time).test(0)
 
 
+@takes_table()
 def learning_curve(
     X: Any, y: Column, learner: Any, *, sizes: Sequence[float] | None = None, **options: Unpack[Options]
 ) -> Part:
@@ -91,6 +94,7 @@ def learning_curve(
     return learning_part(setup.bench, setup.learner(learner), sizes)
 
 
+@takes_table()
 def complexity_curve(
     X: Any,
     y: Column,
@@ -130,6 +134,7 @@ def complexity_curve(
     return complexity_part(Curve.of(bench, subject, name, plain), subject, samples)
 
 
+@takes_table()
 def regularisation_path(
     X: Any,
     y: Column,
@@ -155,6 +160,7 @@ def regularisation_path(
     return penalty_part(bench, base, penalty, inputs, values)
 
 
+@takes_table()
 def epoch_curve(
     X: Any, y: Column, learner: Any, *, epochs: int | None = None, **options: Unpack[Options]
 ) -> Part:
@@ -165,6 +171,7 @@ def epoch_curve(
     return epoch_part(setup.bench, setup.learner(learner), epochs)
 
 
+@takes_table()
 def convergence(
     X: Any, y: Column, learners: Any = None, *, epochs: int = 50, **options: Unpack[Options]
 ) -> Part:
@@ -184,6 +191,7 @@ def convergence(
     return convergence_part(setup.bench, built, epochs)
 
 
+@takes_table()
 def select_by_criteria(
     X: Any,
     y: Column | None,

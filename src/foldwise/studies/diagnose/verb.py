@@ -23,8 +23,10 @@ from foldwise.studies.diagnose.learning import learning_part
 from foldwise.studies.diagnose.part import Part, part_of
 from foldwise.studies.diagnose.setup import Options, set_up
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
+from foldwise.studies.roles.training import takes_table
 
 
+@takes_table()
 def diagnose(
     X: Any,
     y: Column,

@@ -75,9 +75,13 @@ def plan(
     difference = None if difference is None else check_positive(difference, "difference")
     width = None if width is None else check_positive(width, "width")
     notes = []
-    if y is None and models is None:
+    if y is None and models is None and "data" not in of_pilot:
+        of_pilot.pop("seed", None)  # Nothing is drawn.
         if of_pilot:
-            raise InputError(f"There is no option {next(iter(of_pilot))!r} for a plan without a pilot.")
+            raise InputError(
+                f"There is no option {next(iter(of_pilot))!r} for a plan without a pilot. "
+                "A pilot needs its FILE (data=); for stated groups, use --group-size and --icc."
+            )
         difference = _stated_difference(stated.rates, difference)
         if sd is None and width is not None:
             check_fraction(width, "The width of a rate's interval (0.05 for 5 points)")

@@ -1,6 +1,6 @@
 """`rank`: which algorithms are better over many data sets, or over the folds of one?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -32,6 +32,7 @@ from foldwise.studies.rank.roles import ResultColumns, resolved
 from foldwise.studies.rank.sources import as_readable, from_scikit_learn
 from foldwise.studies.rank.standings import RankStandings, omnibus_tests
 from foldwise.studies.rank.summaries import without_summary_columns, without_summary_rows
+from foldwise.studies.roles.tables import Where, conditions_of
 
 
 def rank(
@@ -45,7 +46,7 @@ def rank(
     value: str | None = None,
     run: str | None = None,
     fold: str | None = None,
-    where: Mapping[str, Any] | None = None,
+    where: Where | None = None,
     missing: Literal["drop", "last"] = "drop",
     posthoc: str | None = None,
     control: str | None = None,
@@ -104,7 +105,7 @@ def rank(
     control = None if control is None else str(control)
     named = [] if models is None else [str(name) for name in np.atleast_1d(models)]
 
-    source = read_table(as_readable(results), encoding=encoding).where(where or {})
+    source = read_table(as_readable(results), encoding=encoding).where(conditions_of(where))
     asked = ResultColumns(
         dataset=dataset, run=run, fold=fold, model_column=model_column, value=value, models=named
     )

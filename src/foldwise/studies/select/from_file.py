@@ -1,157 +1,109 @@
-"""`select` on a table in a file, and on the data sets of an experiment written in TOML."""
+"""`select` on the data sets of an experiment written in TOML."""
 
+import inspect
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, get_args
 
-import polars as pl
-
-from foldwise.core.errors import InputError, check_choice, listed, quoted
-from foldwise.files.source import Location
-from foldwise.files.table import Table, read_table
+from foldwise.core.errors import InputError, check_choice, quoted
 from foldwise.learners.catalogue import imported, retuned
-from foldwise.splits import parse_scheme
 from foldwise.studies.result import Result
-from foldwise.studies.select import Selection, select
 from foldwise.studies.select.across import across_data_sets
-from foldwise.studies.select.design import default_splits
+from foldwise.studies.select.verb import select
 
-_TEXT, _NAMES, _NUMBER = (str,), (str, list), (int, float)
-_SETTINGS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("target", "group", "time", "task", "test", "encoding", "scheduler", "out"), _TEXT),
-    **dict.fromkeys(("metric", "drop", "keep"), _NAMES),
-    **dict.fromkeys(("race", "one_se", "stratify"), (bool,)),
-    **dict.fromkeys(("trials", "seed", "jobs"), (int,)),
-    **dict.fromkeys(("splits", "inner"), (str, int)),
-    **dict.fromkeys(("rope", "confidence"), _NUMBER),
-    "positive": (str, int, bool),
-    "cost": (str, dict, list),
-}
+# An experiment calls these as the command line does.
+_KEYWORDS = {"target": "y", "group": "groups", "weight": "weights", "file": "data"}
+_TEXT, _NUMBER = (str,), (int, float)
+_IN_TOML = (str, bool, int, float, list, dict)
 _LEARNER = {"estimator": _TEXT, "params": (dict,), "grid": (dict,), "trials": (int,), "prepare": (bool,)}
 _DISTRIBUTIONS = ("uniform", "loguniform", "randint")
 
 
-def select_from_file(
-    file: Location,
-    target: str | None = None,
-    *,
-    group: str | None = None,
-    time: str | None = None,
-    drop: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    stratify: bool | None = None,
-    encoding: str = "utf-8",
-    **settings: Any,
-) -> Selection:
-    """The target, group and time columns are no features. Other `settings` are `select`'s."""
-    if target is None:
-        raise InputError("Which column is to be predicted? Name it with --target.")
-    X, y, columns = read_training(file, target, group, time, drop, keep, settings.get("task"), encoding)
-    if stratify is not None:
-        named = settings.get("splits")
-        scheme = (
-            parse_scheme(str(named))
-            if named
-            else default_splits(settings.get("test"), len(y), time is not None)
-        )
-        settings["splits"] = replace(scheme, stratify=stratify)
-    return cast(Selection, select(X, y, **columns, **settings))
+def _settings() -> dict[str, tuple[type, ...]]:
+    """Every keyword of `select`, with the types of TOML that it may have."""
+    settings = {
+        "target": _TEXT,
+        "drop": (str, list),
+        "where": (str, list, dict),
+        "missing": _TEXT,
+        "encoding": _TEXT,
+    }
+    spelt = {keyword: name for name, keyword in _KEYWORDS.items()}
+    for keyword, parameter in inspect.signature(select).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            hinted = get_args(parameter.annotation) or (parameter.annotation,)
+            kinds = tuple(kind for kind in hinted if kind in (bool, int, float))
+            settings[spelt.get(keyword, keyword)] = _NUMBER if float in kinds else kinds or _IN_TOML
+    return settings | {"out": _TEXT}
 
 
-def read_training(
-    file: Location,
-    target: str,
-    group: str | None,
-    time: str | None,
-    drop: Sequence[str],
-    keep: Sequence[str],
-    task: str | None,
-    encoding: str,
-) -> tuple[pl.DataFrame, pl.Series, dict[str, Any]]:
-    """The features, the target, and the arguments `groups`, `time` and `keep`."""
-    drop, keep = ([names] if isinstance(names, str) else names for names in (drop, keep))
-    table = read_table(file, columns=[target, group, time, *drop, *keep], encoding=encoding)
-    roles = [table.find(name) for name in (target, group, time, *drop) if name is not None]
-    if roles.count(roles[0]) > 1:
-        raise InputError(
-            f"{quoted(roles[0])} is the target, so it cannot also be the group, the time or dropped."
-        )
-    y, X = target_column(table, target, task), table.features(roles)
-    if not X.width:
-        raise InputError(f"There is no column to learn from in {table.title} besides {listed(roles)}.")
-    groups, times = (
-        None if group is None else table.labels(group),
-        None if time is None else table.feature(time),
-    )
-    return X, y, {"groups": groups, "time": times, "keep": [table.find(name) for name in keep]}
-
-
-def target_column(table: Table, name: str, task: str | None) -> pl.Series:
-    if task == "regression":
-        return table.numbers(name)
-    labels = table.labels(name)
-    if task == "classification":
-        typed = table.typed(name)
-        return typed if typed.dtype.is_integer() and not typed.has_nulls() else labels
-    values = table.feature(name)
-    if values.has_nulls():
-        row = int(values.is_null().arg_true()[0])
-        advice = "" if values.dtype.is_numeric() else " If that is a class, pass --task classification."
-        raise InputError(
-            f"Column {quoted(values.name)} has a missing value, {quoted(labels[row])}, in {table.place(row)}. "
-            f"Fill it in or remove the row.{advice}"
-        )
-    return labels if values.dtype.is_temporal() else values
+def _as_keywords(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {_KEYWORDS.get(name, name): value for name, value in settings.items()}
 
 
 def run_experiment(file: str | PathLike[str], **overrides: Any) -> Result:
-    """With one data set, its selection; with several, the learners ranked across them."""
-    path = Path(file)
+    """Run `select` on each data set of an experiment written in TOML.
+
+    Args:
+        file: The experiment. Its paths are relative to it.
+        **overrides: Keywords of `select`, which replace the file's settings.
+
+    Returns:
+        With one data set, its selection; with several, the learners ranked across them.
+
+    >>> from pathlib import Path
+    >>> _ = Path("line.csv").write_text("x,y\\n" + "".join(f"{x / 7},{x * x / 9}\\n" for x in range(30)))
+    >>> _ = Path("study.toml").write_text('datasets.line = {file = "line.csv", target = "y"}')
+    >>> fw.run_experiment("study.toml", learners=["linear"], splits=3, jobs=1).best
+    'linear'
+    """
+    results: dict[str, Any] = {}
+    plans = _plans(Path(file), _as_keywords(overrides))
+    for name, plan in plans.items():
+        try:
+            results[name] = select(**plan)
+        except InputError as error:
+            raise InputError(f"Data set {quoted(name)}: {error}") from error
+        for later in plans.values():
+            later.setdefault("metric", results[name].standings.metric)  # Ranks need one metric.
+    return across_data_sets(results) if len(results) > 1 else results[name]
+
+
+def _plans(path: Path, overrides: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The keywords of `select` for each data set."""
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
-        raise InputError(f"{quoted(str(file))} is not valid TOML: {error}") from error
-    _check(written, _SETTINGS | {"datasets": (dict,), "learners": (dict, list)}, "the experiment")
-    datasets, learners = written.pop("datasets", None), written.pop("learners", None)
+        raise InputError(f"{quoted(str(path))} is not valid TOML: {error}") from error
+    settings = _settings()
+    _check(written, settings | {"datasets": (dict,), "learners": (dict, list)}, "the experiment")
+    datasets = written.pop("datasets", None)
     if not datasets:
         raise InputError("The experiment has no data set. Add a table [datasets.NAME] with file and target.")
-    if isinstance(learners, dict):
-        learners = {name: _learner(name, entry) for name, entry in learners.items()}
-    out = overrides.pop("out", None) or (path.parent / written["out"] if "out" in written else None)
+    if isinstance(written.get("learners"), dict):
+        written["learners"] = {name: _learner(name, entry) for name, entry in written["learners"].items()}
+    out = overrides.get("out") or (path.parent / written["out"] if "out" in written else None)
+    del settings["out"]
     plans = {}
     for name, own in datasets.items():
-        _check(
-            own,
-            {key: kinds for key, kinds in _SETTINGS.items() if key != "out"} | {"file": _TEXT},
-            f"[datasets.{name}]",
-        )
-        plan = plans[name] = {"learners": learners, **written, **own, **overrides}
-        if "file" not in plan or "target" not in plan:
+        _check(own, settings | {"file": _TEXT}, f"[datasets.{name}]")
+        plan: dict[str, Any] = _as_keywords(written | own) | overrides | {"out": out}
+        if "data" not in plan or "y" not in plan:
             raise InputError(f"[datasets.{name}] needs both file and target.")
-        if out and len(datasets) > 1 and not re.fullmatch(r"\w[\w.\- ]*", name):
-            raise InputError(
-                f"The data set {quoted(name)} names a folder, so use only letters, digits, - and _."
-            )
-        plan |= {
-            "file": path.parent / plan["file"],
-            "out": Path(out, name) if out and len(datasets) > 1 else out,
-        }
-        if not plan["file"].exists():
-            raise InputError(f"The file {quoted(str(plan['file']))} of [datasets.{name}] does not exist.")
-    results: dict[str, Selection] = {}
-    for name, plan in plans.items():
-        try:
-            results[name] = select_from_file(**plan)
-        except InputError as error:
-            raise InputError(f"Data set {quoted(name)}: {error}") from error
-        first = next(iter(results.values())).standings
-        for later in plans.values():
-            later.setdefault("metric", first.metric)  # Ranks need one metric.
-    return across_data_sets(results) if len(results) > 1 else results[name]
+        if out and len(datasets) > 1:
+            if not re.fullmatch(r"\w[\w.\- ]*", name):
+                raise InputError(
+                    f"The data set {quoted(name)} names a folder, so use only letters, digits, - and _."
+                )
+            plan["out"] = Path(out, name)
+        plan["data"] = path.parent / plan["data"]
+        if not plan["data"].exists():
+            raise InputError(f"The file {quoted(str(plan['data']))} of [datasets.{name}] does not exist.")
+        plans[name] = plan
+    return plans
 
 
 def _check(table: Any, kinds: Mapping[str, tuple[type, ...]], where: str) -> None:

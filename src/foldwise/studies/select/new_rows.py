@@ -1,20 +1,22 @@
-"""A file of new rows, read as its columns were typed in training, and the predictions for it as CSV."""
+"""`predict`. A file of new rows is read as its columns were typed in training."""
 
 from collections.abc import Collection
 from os import PathLike
+from typing import Any, Literal, overload
 
 import polars as pl
 
+from foldwise.core.arrays import Array
 from foldwise.core.errors import InputError, listed
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.saved_model import Model
 from foldwise.files.numbers import without_missing
-from foldwise.files.source import Location
 from foldwise.files.table import Table, read_table
-from foldwise.studies.select import saved_model
+from foldwise.studies.roles.tables import column_names, is_path
+from foldwise.studies.select.final import saved_model
+from foldwise.studies.select.result import Selection
 
-# What a spreadsheet would run as a formula. A number, or a sign on its own, is harmless.
-_FORMULA = r"^\s*[=+\-@\t\r]."
+Run = str | PathLike[str] | Selection
 
 
 def _as_trained(table: Table, name: str, model: Model) -> pl.Series:
@@ -28,15 +30,62 @@ def _as_trained(table: Table, name: str, model: Model) -> pl.Series:
     return text.replace_strict(model.spellings[name], default=None).fill_null(without_missing(text))
 
 
-def predictions_for(
-    run: str | PathLike[str], file: Location, keep: Collection[str], trust: Collection[str], encoding: str
-) -> pl.DataFrame:
-    model = saved_model(run, trust)
-    table = read_table(file, columns=[*model.columns, *keep], encoding=encoding)
-    if model.columns:
+@overload
+def predict(
+    run: Run,
+    X: Any,
+    *,
+    trust: Collection[str] = (),
+    encoding: str = "utf-8",
+    as_frame: Literal[False] = False,
+) -> Array: ...
+@overload
+def predict(
+    run: Run,
+    X: Any,
+    *,
+    trust: Collection[str] = (),
+    encoding: str = "utf-8",
+    as_frame: Literal[True],
+    keep: Collection[str] = (),
+) -> pl.DataFrame: ...
+def predict(
+    run: Run,
+    X: Any,
+    *,
+    trust: Collection[str] = (),
+    encoding: str = "utf-8",
+    as_frame: bool = False,
+    keep: Collection[str] = (),
+) -> Array | pl.DataFrame:
+    """The winner's prediction for each new row.
+
+    Args:
+        run: A run folder, or a result of `select`.
+        X: The new rows, or the path of a file that holds them.
+        trust: Types from outside scikit-learn that the saved model may hold.
+        encoding: Of a text file.
+        as_frame: Return a Polars frame, which also has the probability of each class.
+        keep: With `as_frame`, columns to copy to it, such as an id.
+
+    Returns:
+        The predictions, in the order of the rows.
+
+    >>> result = fw.select({"x": [1.5, 2.5, 3.5, 4.5]}, [3.5, 5.5, 7.5, 9.5], ["linear"], splits=2, jobs=1)
+    >>> fw.predict(result, {"x": [10.0]}).round(2)
+    array([20.5])
+    """
+    model = run.model if isinstance(run, Selection) else saved_model(run, trust)
+    keep = column_names(keep, "keep")
+    if keep and not as_frame:
+        raise InputError("keep= copies columns to a frame, so it needs as_frame=True.")
+    if not is_path(X) and not keep:
+        return model.predict_frame(X) if as_frame else model.predict(X)
+    table = read_table(X, columns=[*model.columns, *keep], encoding=encoding)
+    if is_path(X) and model.columns:
         X = pl.DataFrame([_as_trained(table, name, model).alias(name) for name in model.columns])
-    else:
-        X = table.features(keep).to_numpy()  # type: ignore[assignment]
+    elif not model.columns:
+        X = table.features(keep).to_numpy()
     try:
         predictions = model.predict_frame(X)
     except InputError:
@@ -45,18 +94,9 @@ def predictions_for(
         raise InputError(
             f"{model.learner} cannot predict {table.title}. {Failure.of(error).error}"
         ) from error
+    if not as_frame:
+        return predictions["prediction"].to_numpy()
     copied = {column.name: column for column in map(table.text, keep)}
     if clashes := [name for name in copied if name in predictions.columns]:
         raise InputError(f"The output has its own {listed(clashes)}, so that column cannot be kept.")
     return pl.DataFrame([*copied.values(), *predictions])
-
-
-def _inert(text: pl.Series) -> pl.Series:
-    runs = text.str.contains(_FORMULA) & text.cast(pl.Float64, strict=False).is_null()
-    return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name)
-
-
-def as_csv(frame: pl.DataFrame) -> str:
-    frame = pl.DataFrame([_inert(column) if column.dtype == pl.String else column for column in frame])
-    frame.columns = _inert(pl.Series(frame.columns)).to_list()
-    return frame.write_csv()

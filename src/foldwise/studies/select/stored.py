@@ -5,7 +5,6 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from foldwise.core.arrays import Array
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_fraction
 from foldwise.experiment.saved_model import Model
@@ -46,8 +45,3 @@ def load(
         return model
 
     return Selection(record, metrics, final)
-
-
-def predict(run: str | PathLike[str] | Selection, X: Any, *, trust: Collection[str] = ()) -> Array:
-    """The winner's prediction for each row of X, from a run folder or a result of `select`."""
-    return (run.model if isinstance(run, Selection) else saved_model(run, trust)).predict(X)

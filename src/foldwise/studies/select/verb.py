@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -20,11 +21,12 @@ from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Tuning
 from foldwise.learners.catalogue import Entry, tasks_of
 from foldwise.metrics import Costs
-from foldwise.splits import Splits
+from foldwise.splits import Scheme, Splits, parse_scheme
 from foldwise.splits.columns import time_ranks
 from foldwise.stats.bayesian import check_rope
 from foldwise.studies.audit import audit
 from foldwise.studies.findings import by_name
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.select import design
 from foldwise.studies.select.final import fit_final, store_model, stored_entry
 from foldwise.studies.select.result import Selection
@@ -36,6 +38,7 @@ from foldwise.studies.target import as_target, metrics_for, metrics_in
 _FEWEST_ROWS = 4
 
 
+@takes_table()
 def select(
     X: Any,
     y: Column,
@@ -43,6 +46,7 @@ def select(
     *,
     metric: Any = None,
     splits: Any = None,
+    stratify: bool | None = None,
     inner: Any = None,
     groups: Column | None = None,
     time: Column | None = None,
@@ -67,6 +71,7 @@ def select(
     learners:  a dict or list of estimators (used as given), `Learner`s or catalogue names
     metric:    a metric or a list; the first decides, and is tuned for
     splits:    a scheme or its name, a scikit-learn splitter, or (train, test) pairs; `inner` is for tuning
+    stratify:  overrides whether a scheme stratifies: classes are by default, a regression target is not
     groups:    rows that share a value stay together, in outer and inner folds; `time` keeps training earlier
     cost:      such as "fn=5,fp=1"; thresholds are then tuned to it
     keep:      columns that the catalogue's learners should use although they look like ids
@@ -108,6 +113,8 @@ def select(
     group_labels = None if groups is None else as_labels(groups, "the groups")
     stamps = None if time is None else time_ranks(time)
     plan = design.default_splits(test, len(y), time is not None) if splits is None else splits
+    if stratify is not None:
+        plan = replace(plan if isinstance(plan, Scheme) else parse_scheme(str(plan)), stratify=stratify)
     outer = splits_for(plan, X, target.y, bool(target.classes), group_labels, stamps, seed)
     test = design.chosen_test(test, outer, rope)
     if isinstance(inner, Splits) or not (

@@ -16,6 +16,7 @@ from foldwise.metrics.clustering import adjusted_rand, nmi
 from foldwise.metrics.silhouettes import mean_silhouette
 from foldwise.splits import KFold
 from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
 from foldwise.studies.unsupervised.points import points_of
 from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
@@ -131,6 +132,7 @@ def _doubts(tried: dict[str, Tried]) -> list[str]:
     return doubts
 
 
+@takes_table()
 def cluster(
     X: Any,
     learners: Any = None,

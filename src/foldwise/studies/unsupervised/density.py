@@ -12,6 +12,7 @@ from foldwise.core.errors import InputError, quoted
 from foldwise.core.limits import check_limit
 from foldwise.learners.unsupervised import DENSITIES
 from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.points import points_of
 from foldwise.studies.unsupervised.sizes import (
     Bench,
@@ -43,6 +44,7 @@ def _bandwidths(bench: Bench) -> list[float]:
     return [float(f"{spread * rows ** (-1 / (columns + 4)) * 2 ** (step / 2):.2g}") for step in range(-8, 3)]
 
 
+@takes_table()
 def density(
     X: Any,
     learners: Any = tuple(DENSITIES),

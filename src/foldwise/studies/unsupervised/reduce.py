@@ -16,6 +16,7 @@ from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import REDUCERS
 from foldwise.metrics.reconstruction import iterated_error, linear_error
 from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.points import documents_of, holds_text, points_of
 from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
 
@@ -74,6 +75,7 @@ def _of_column_means(bench: Bench) -> Floats:
     return np.array(errors)
 
 
+@takes_table()
 def reduce(
     X: Any,
     learners: Any = None,

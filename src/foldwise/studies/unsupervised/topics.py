@@ -14,6 +14,7 @@ from foldwise.metrics.perplexity import halves, perplexity
 from foldwise.report.views import Table
 from foldwise.splits import KFold
 from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.points import documents_of
 from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
 
@@ -37,6 +38,7 @@ def _topics(model: Any, _X: Any, _y: None) -> Floats:
     return model.components_ / model.components_.sum(1, keepdims=True)
 
 
+@takes_table()
 def topics(
     documents: Any,
     learners: Any = "lda",

@@ -1,0 +1,96 @@
+"""What `compare` is told about its files: which columns hold what, and which file is which model."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from foldwise.core.arrays import Column
+from foldwise.core.errors import InputError, quoted
+from foldwise.studies.roles.tables import column_name, column_names, is_path
+
+
+@dataclass(frozen=True)
+class ColumnNames:
+    """`of_rows` names the columns that describe a row whichever the model, by `compare`'s keywords.
+
+    `of_numbers` is whether the options ask for regression or for classes, if they settle it.
+    """
+
+    truth: str | None
+    models: Sequence[str]
+    ids: Sequence[str] = ()
+    model_column: str | None = None
+    value: str | None = None
+    of_rows: Mapping[str, str] = field(default_factory=dict)
+    of_numbers: bool | None = None
+
+    @classmethod
+    def of(
+        cls,
+        y: Any,
+        models: Any,
+        of_rows: Mapping[str, Any],
+        ids: Any,
+        model_column: str | None,
+        value: str | None,
+        of_numbers: bool | None,
+    ) -> "ColumnNames":
+        """From `compare`'s arguments. `models` may also map each model's name to its column or columns."""
+        if isinstance(models, Mapping):
+            models = [f"{name}={'+'.join(column_names(own, 'a model'))}" for name, own in models.items()]
+        return cls(
+            None if y is None else column_name(y, "y"),
+            column_names(models, "models"),
+            column_names(ids, "id"),
+            model_column,
+            value,
+            {role: column_name(name, role) for role, name in of_rows.items() if name is not None},
+            of_numbers,
+        )
+
+    @property
+    def shared(self) -> list[str]:
+        """The columns that all models have in common, apart from the ids."""
+        return [*([] if self.truth is None else [self.truth]), *self.of_rows.values()]
+
+
+@dataclass(frozen=True)
+class NamedColumns:
+    """The columns that the names stand for, and notes on how they were read."""
+
+    truth: Column | None
+    outputs: Mapping[str, Column]
+    of_rows: Mapping[str, Column]
+    notes: Sequence[str] = ()
+    score_name: str = "mean"
+
+
+def sources_by_name(data: Any) -> dict[str, Any]:
+    """One table, a list of paths of which each may be NAME=PATH, or a dict of paths or frames."""
+    if isinstance(data, Mapping) and data and all(is_path(v) or hasattr(v, "columns") for v in data.values()):
+        return {str(name): source for name, source in data.items()}
+    paths = [data] if is_path(data) else data
+    if not (isinstance(paths, list | tuple) and paths and all(map(is_path, paths))):
+        return {"model": data}
+    named = [_named(str(path)) for path in paths]
+    stems = Counter(Path(path).stem for name, path in named if name is None)
+    sources: dict[str, Any] = {}
+    for name, path in named:
+        if name is None:
+            name = Path(path).stem if max(stems.values()) == 1 else str(Path(path).with_suffix(""))
+        if path in sources.values():
+            raise InputError(f"The file {quoted(path)} is named twice.")
+        if name in sources:
+            raise InputError(f"Two files would be the model {quoted(name)}. Name each, as in NAME=PATH.")
+        sources[name] = path
+    return sources
+
+
+def _named(text: str) -> tuple[str | None, str]:
+    """A path that exists is taken whole, since a folder may be called lr=0.1."""
+    name, _, path = text.partition("=")
+    if name and path and not Path(text).exists():
+        return name, str(Path(path).expanduser())
+    return None, text

@@ -1,0 +1,123 @@
+"""From paired tables to the truth and the outputs of `compare`.
+
+A file holds only text, so something must decide whether 1.10 is a number or a label. That is decided here, from
+each column's distinct cells. Those of parts add up to those of the whole, so a streamed file is read the same.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from foldwise.core import limits
+from foldwise.core.arrays import Column
+from foldwise.core.errors import InputError
+from foldwise.core.labels import spelling
+from foldwise.files.table import Table
+from foldwise.studies.roles.names import ColumnNames, NamedColumns
+from foldwise.studies.roles.pairing import Paired
+from foldwise.studies.roles.tables import read_role
+
+_HEAD = 5_000
+# Loosely, so that reading such a column as numbers names any cell that is not one. A code such as 01 is none.
+_NUMBER = re.compile(r"(?!0\d+$)[^\w<>]*\d[\d\W]*([eE][-+]?\d+)?")
+_WHOLE = re.compile(r"[-+]?\d+(\.0*)?")
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A column's distinct cells, or some of them if they are too many for classes; and whether all are numbers."""
+
+    cells: frozenset[str]
+    numeric: bool
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> "Survey":
+        cells = table.take(range(min(len(table), _HEAD))).text(name).drop_nulls().unique()
+        if len(cells) > limits.CLASSES and cells.str.contains(r"\d[.,]\d*[1-9]").sum() > len(cells) / 2:
+            return cls(frozenset(cells), numeric=True)
+        numeric = table.typed(name).dtype.is_numeric()
+        if len(cells) <= limits.CLASSES:
+            cells = table.text(name).drop_nulls().unique(maintain_order=True)
+        return cls(frozenset(cells.head(_HEAD)), numeric)
+
+    def __or__(self, other: "Survey") -> "Survey":
+        cells = self.cells if len(self.cells) >= _HEAD else self.cells | other.cells
+        return Survey(cells, self.numeric and other.numeric)
+
+    def mostly_numbers(self, besides: frozenset[str] = frozenset()) -> bool:
+        labels = set(map(spelling, besides))
+        numbers = [cell for cell in self.cells if _NUMBER.fullmatch(cell) and spelling(cell) not in labels]
+        return len(numbers) > len(self.cells) / 2
+
+    def spells_a_fraction_twice(self) -> bool:
+        fractions = [cell for cell in self.cells if "." in cell and not _WHOLE.fullmatch(cell)]
+        return len({cell.rstrip("0") for cell in fractions}) < len(fractions)
+
+
+# By model, with None for the truth.
+Surveys = Mapping[str | None, Survey]
+LabelColumns = frozenset[str | None]
+
+
+def survey(paired: Paired, names: ColumnNames) -> Surveys:
+    """Of the columns that may be labels."""
+    if names.truth is None or names.of_numbers:
+        return {}
+    surveys: dict[str | None, Survey] = {None: Survey.of(paired.holders[names.truth], names.truth)}
+    for model, (table, columns) in paired.models.items():
+        if len(columns) == 1:
+            surveys[model] = Survey.of(table, *columns.values())
+    return surveys
+
+
+def label_columns(surveys: Surveys, names: ColumnNames) -> LabelColumns:
+    """Which of them keep their spelling. The others are read as numbers.
+
+    A model's column holds scores if most of its distinct cells are numbers that the truth does not hold.
+    """
+    if not surveys:
+        return frozenset()
+    truth = surveys[None]
+    models = {model: cells for model, cells in surveys.items() if model is not None}
+    others = {
+        model: cells for model, cells in models.items() if not cells.mostly_numbers(besides=truth.cells)
+    }
+    if truth.numeric:
+        repeated = all(model.cells <= truth.cells for model in models.values())
+        truth_is_text = repeated and len(truth.cells) <= limits.CLASSES and truth.spells_a_fraction_twice()
+    else:
+        # Beside predicted numbers, a word among the truth's numbers is a typing error.
+        is_regression = names.of_numbers is None and len(others) < len(models) and len(truth.cells) > 2
+        truth_is_text = not (is_regression and truth.mostly_numbers())
+    if truth_is_text:
+        return frozenset([None, *others])
+    return frozenset(model for model, cells in others.items() if not cells.numeric)
+
+
+def read_columns(paired: Paired, names: ColumnNames, labels: LabelColumns) -> NamedColumns:
+    outputs: dict[str, Column] = {}
+    for model, (table, columns) in paired.models.items():
+        if len(columns) == 1:
+            (column,) = columns.values()
+            outputs[model] = table.labels(column) if model in labels else _numbers(table, column)
+        elif names.truth is None:
+            raise InputError("A model's scores per item are one column. Several columns need --truth.")
+        else:
+            outputs[model] = {end: table.numbers(column) for end, column in columns.items()}
+    truth = None
+    if names.truth is not None:
+        table = paired.holders[names.truth]
+        truth = table.labels(names.truth) if None in labels else _numbers(table, names.truth)
+    of_rows = {role: read_role(paired.holders[name], role, name) for role, name in names.of_rows.items()}
+    return NamedColumns(truth, outputs, of_rows)
+
+
+def _numbers(table: Table, name: str) -> pl.Series:
+    """Whole numbers stay exact."""
+    if table.take(range(min(len(table), 100))).typed(name).dtype.is_integer():
+        whole = table.typed(name)
+        if whole.dtype.is_integer() and not whole.has_nulls():
+            return whole
+    return table.numbers(name)
