@@ -115,7 +115,7 @@ def test_plan_from_rates_and_from_a_pilot(cli, tmp_path):
     assert found["groups"] == fw.plan(y, {"a": a, "b": b}, groups=group, difference=0.05).groups
     for arguments, message in (
         (["--rate", "high"], "--rate takes"),
-        (["--group", "g", "--width", 0.1], "need its FILE"),
+        (["--group", "g", "--width", 0.1], "needs its FILE"),
     ):
         assert message in cli("plan", *arguments).err
 

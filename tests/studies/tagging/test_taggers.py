@@ -142,7 +142,7 @@ def test_every_layout_of_files_gives_the_same_result(cli, tmp_path, outputs):
         (["compare", tmp_path / "all.conll", "--group", 2], "changes within a sentence"),
         (["compare", tmp_path / "a.conll", write(tmp_path / "c.conll", words, a, b)], "the true tag differs"),
         (["select", tmp_path / "all.conll"], "Name the true ones with --target"),
-        (["select", tmp_path / "gold.iob", "--cost", "fn=2,fp=1"], "take no '--cost'"),
+        (["select", tmp_path / "gold.iob", "--cost", "fn=2,fp=1"], "take no 'cost'"),
     ]:
         outcome = cli(*arguments)
         assert outcome.status == 2 and message in outcome.err
