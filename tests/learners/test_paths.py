@@ -74,12 +74,27 @@ def test_a_path_gives_what_plain_fits_give(estimator, values, tolerance, classes
         (KNeighborsRegressor(weights=np.exp), [1, 2], np.eye(6)),
         (KNeighborsRegressor(), [7, 8], np.eye(6)),
         (LGBMClassifier(boosting_type="dart"), [1, 2], np.eye(6)),
+        (LGBMClassifier(boosting="dart"), [1, 2], np.eye(6)),
+        (LGBMClassifier(num_iterations=5), [1, 2], np.eye(6)),
         (LogisticRegression(max_iter=1), [1.0, 2.0], np.eye(6)),
     ],
 )
 @pytest.mark.filterwarnings("ignore")
 def test_a_path_declines_what_it_cannot_do_exactly(estimator, values, X):
-    assert not list(path_of(estimator).models(estimator, values, X, np.arange(6) % 2))
+    path = path_of(estimator)
+    assert path is None or not list(path.models(estimator, values, X, np.arange(6) % 2))
+
+
+def test_one_lightgbm_fit_serves_a_grid_of_lengths(monkeypatch):
+    lengths, fit = [], LGBMClassifier.fit
+    monkeypatch.setattr(
+        LGBMClassifier, "fit", lambda self, *data: lengths.append(self.n_estimators) or fit(self, *data)
+    )
+    candidates = Candidates(Learner(LGBMClassifier(), {"n_estimators": [2, 3, 5], "num_leaves": [2, 4]}))
+    data = Data(*make_classification(90, random_state=0))
+    with one_thread():
+        found = candidates.fit(data, np.arange(60), [np.arange(60, 90)], ReadPredictions((0, 1)))
+    assert (len(found), lengths) == (6, [5, 5])
 
 
 def test_a_subclass_takes_no_shortcut():

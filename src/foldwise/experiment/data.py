@@ -4,19 +4,19 @@ import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from scipy.sparse import issparse
 
-from foldwise.core.arrays import Indices
+from foldwise.core.arrays import Codes, Indices
+from foldwise.core.inputs import library_of
 from foldwise.experiment.failure import hear_again, recorded_warnings
+from foldwise.learners.fitting import fitted, fresh, split_by_groups
 
 _MOST_BYTES = 1 << 29
 _MOST_ENTRIES = 96
-_IMMUTABLE = frozenset((type(None), bool, int, float, str))
 
 
 def take(table: Any, rows: Indices) -> Any:
@@ -34,25 +34,13 @@ def copy_of(table: Any) -> Any:
     """For an estimator that may write into its input."""
     if isinstance(table, np.ndarray):
         return table.copy(order="K")
-    return table.clone() if hasattr(table, "clone") else table.copy() if hasattr(table, "copy") else table
-
-
-def fresh(estimator: Any) -> Any:
-    """A copy to fit. Most estimators hold only numbers and names, which need no deep copy."""
-    state = getattr(estimator, "__dict__", None)
-    if (
-        state is None
-        or not isinstance(estimator, BaseEstimator)
-        or not _IMMUTABLE.issuperset(map(type, state.values()))
-    ):
-        return deepcopy(estimator)
-    twin = object.__new__(type(estimator))
-    twin.__dict__.update(state)
-    return twin
+    if library_of(table) == "polars":
+        return table.clone()
+    return table.copy() if hasattr(table, "copy") else table
 
 
 def _size(table: Any) -> int:
-    if hasattr(table, "nnz"):
+    if issparse(table):
         return 12 * table.nnz
     return 8 * int(np.prod(getattr(table, "shape", None) or len(table)))
 
@@ -75,17 +63,25 @@ class _Memory:
 class Data:
     """X is anything that `take` accepts; y is likewise, or None. Neither is ever changed.
 
-    Without `remembers`, for work in which no two fits share a step, nothing is kept.
+    Without `remembers`, for work in which no two fits share a step, nothing is kept. `groups` are for
+    estimators that split their training rows.
     """
 
-    def __init__(self, X: Any, y: Any = None, remembers: bool = True) -> None:
-        self.X, self.y, self.remembers = X.tocsr() if hasattr(X, "tocsr") else X, y, remembers
+    def __init__(self, X: Any, y: Any = None, remembers: bool = True, groups: Codes | None = None) -> None:
+        self.X = X.tocsr() if issparse(X) else X
+        self.y = y
+        self.remembers = remembers
+        self.groups = groups
         self._whole: dict[str, Any] = {}
         self._recent: OrderedDict[tuple[str, bytes], _Memory] = OrderedDict()
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Data, (self.X, self.y, self.remembers)
+        return Data, (self.X, self.y, self.remembers, self.groups)
+
+    def fit(self, estimator: Any, X: Any, rows: Indices) -> Any:
+        """A copy of the estimator, fitted on X, which holds these rows."""
+        return fitted(estimator, X, take(self.y, rows), take(self.groups, rows))
 
     def inputs(self, steps: Sequence[Step], parts: Sequence[Indices], pairwise: bool = False) -> list[Any]:
         """Each part's rows after `steps`, which are fitted on the first part. The caller may write to them."""
@@ -110,11 +106,13 @@ class Data:
 
     def _transformed(self, steps: Sequence[Step], parts: Sequence[Indices], pairwise: bool) -> list[Any]:
         train, *others = self.inputs(steps[:-1], parts, pairwise)
-        fitted, y = fresh(steps[-1].transformer), take(self.y, parts[0])
-        # As in a Pipeline: a target encoder, for one, treats its own training rows differently.
-        joint = hasattr(fitted, "fit_transform")
-        train = fitted.fit_transform(train, y) if joint else fitted.fit(train, y).transform(train)
-        return [train, *map(fitted.transform, others)]
+        step = fresh(steps[-1].transformer)
+        y = take(self.y, parts[0])
+        with split_by_groups([step], train, y, take(self.groups, parts[0])):
+            # As in a Pipeline: a target encoder, for one, treats its own training rows differently.
+            joint = hasattr(step, "fit_transform")
+            train = step.fit_transform(train, y) if joint else step.fit(train, y).transform(train)
+        return [train, *map(step.transform, others)]
 
     def _remember(self, key: tuple[str, bytes], entry: _Memory) -> None:
         with self._lock:

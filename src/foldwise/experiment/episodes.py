@@ -30,9 +30,11 @@ def open_environment(source: Any, horizon: int | None) -> tuple[Any, int]:
             "Expected a Gymnasium environment, its name, or a function that makes one; "
             f"got a {type(env).__name__}."
         )
-    limits, layer = [], env
+    limits = []
+    layer = env
     while isinstance(layer, gymnasium.Wrapper):
-        limits += [layer._max_episode_steps] if isinstance(layer, gymnasium.wrappers.TimeLimit) else []
+        if isinstance(layer, gymnasium.wrappers.TimeLimit):
+            limits.append(layer._max_episode_steps)
         layer = layer.env
     if limits and min(limits) <= (horizon or min(limits)):
         return env, min(limits)
@@ -44,10 +46,13 @@ def episode_returns(
     env: Any, policy: Policy, seeds: Sequence[int], discount: float, name: str
 ) -> tuple[Floats, int]:
     """The discounted return of one episode per seed, and how many of them the time limit cut short."""
-    returns, cut_short = np.empty(len(seeds)), 0
+    returns = np.empty(len(seeds))
+    cut_short = 0
     for episode, seed in enumerate(seeds):
         observation, _ = env.reset(seed=seed)
-        total, weight, terminated, truncated = 0.0, 1.0, False, False
+        total = 0.0
+        weight = 1.0
+        terminated = truncated = False
         while not (terminated or truncated):
             action = policy(observation)
             try:

@@ -5,7 +5,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,11 +17,12 @@ from foldwise.core.arrays import Indices
 from foldwise.core.errors import InputError
 from foldwise.core.predictions import Predictions, joined
 from foldwise.core.progress import progress
-from foldwise.experiment.data import Data, Step, fresh, take
+from foldwise.experiment.data import Data, Step, take
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.outputs import Reader, ReadPredictions
+from foldwise.learners.fitting import fresh
 from foldwise.learners.learner import Learner, Setting, describe
 from foldwise.learners.leave_one_out import has_closed_form, left_out_models
 from foldwise.learners.paths import Path, path_of
@@ -54,9 +54,8 @@ class Candidates:
             self.models.append(model)
             path, key = path_of(model), place
             if path and len(self.estimators) > 1:
-                others = copy(model)
-                setattr(others, path.parameter, None)
-                key = fingerprint(steps[-1].key if steps else "", others)  # type: ignore[assignment]
+                others = model.get_params(deep=False) | {path.parameter: None}
+                key = fingerprint(steps[-1].key if steps else "", type(model), others)  # type: ignore[assignment]
             families.setdefault(key, _Family(steps, path, [])).places.append(place)
         self.families = sorted(families.values(), key=lambda family: [step.key for step in family.steps])
 
@@ -75,7 +74,7 @@ class Candidates:
         found: dict[int, list[Any] | Failure] = {}
         for family in self.families:
             places = [place for place in family.places if only is None or place in only]
-            if family.path and len(places) > (0 if family.path.alone else 1):
+            if family.path and len(places) > (0 if family.path.pays_for_one_value else 1):
                 # If the path fails, the plain fits below find out which settings are to blame.
                 with suppress(Exception), self._checks(places):
                     for place, readings in self._along_path(family, places, data, train, parts, read):
@@ -114,8 +113,7 @@ class Candidates:
         try:
             with self._checks([place]):
                 X, *tables = data.inputs(family.steps, [train, *parts], self.pairwise)
-                model = fresh(self.models[place])
-                model.fit(*([X] if data.y is None else [X, take(data.y, train)]))
+                model = data.fit(self.models[place], X, train)
                 readings = [read(model, t, take(data.y, rows)) for t, rows in zip(tables, parts, strict=True)]
         except Exception as error:
             return Failure.of(error)
@@ -153,9 +151,7 @@ class Candidates:
     def refit(self, data: Data, place: int) -> Any:
         """The whole estimator, fitted on all rows."""
         rows = np.arange(len(data.y))
-        estimator = fresh(self.estimators[place])
-        estimator.fit(take(data.X, rows), take(data.y, rows))
-        return estimator
+        return data.fit(self.estimators[place], take(data.X, rows), rows)
 
 
 def _split(estimator: Any) -> tuple[tuple[Step, ...], Any]:
@@ -178,7 +174,7 @@ def _is_pairwise(estimator: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FitOutputs:
     """What the reader gave for the test rows, and for the training rows if they were asked for."""
 
     test: Any
@@ -209,7 +205,7 @@ def cross_fit(
     seed: int = 0,
     jobs: int = -1,
     name: str = "The learner",
-) -> list[list[Reading]]:
+) -> list[list[FitOutputs]]:
     """`result[setting][split]`, for `settings` (the learner's grid by default; `[{}]` is the plain estimator).
 
     Splits are any (train, test) row numbers: rows may repeat, and the sides may overlap. `read(model, X, y)`
@@ -219,7 +215,7 @@ def cross_fit(
     pairs = [(np.asarray(train), np.asarray(test)) for train, test in splits]
     candidates = Candidates(learner, settings, seed)
     work = _CrossFit(candidates, data, pairs, read, train_too)
-    table: list[list[Reading]] = [[Reading(None)] * len(pairs) for _ in candidates.settings]
+    table: list[list[FitOutputs]] = [[FitOutputs(None)] * len(pairs) for _ in candidates.settings]
     with progress("Fitting", len(pairs)) as advance:
 
         def keep(split: int, found: Any) -> None:
@@ -227,7 +223,7 @@ def cross_fit(
                 if isinstance(readings, Failure):
                     setting = describe(candidates.settings[place])
                     raise InputError(f"{name} failed{setting and f' with {setting}'}. {readings.error}")
-                table[place][split] = Reading(*readings)
+                table[place][split] = FitOutputs(*readings)
             advance(1)
 
         run_locally(work, [[split] for split in range(len(pairs))], keep, jobs)

@@ -68,7 +68,9 @@ class Experiment:
     @cached_property
     def _identity(self) -> str:
         reading = self.read.classes, self.read.positive, self.tuning.costs
-        return fingerprint(self.data.X, self.data.y, self.splits.fingerprint, reading, Experiment)
+        return fingerprint(
+            self.data.X, self.data.y, self.data.groups, self.splits.fingerprint, reading, Experiment
+        )
 
     def key(self, name: str) -> str:
         """Changes with anything that could change this learner's predictions, and with nothing else."""

@@ -10,7 +10,7 @@ import numpy as np
 from foldwise.core.arrays import Array, Codes, Label
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
-from foldwise.learners.paths import class_name
+from foldwise.learners.known_parameters import class_name
 
 # From a fitted model, some rows and their target (None without one) to whatever the caller keeps.
 Reader = Callable[[Any, Any, Any], Any]
@@ -46,7 +46,8 @@ class ReadPredictions:
 
     def outputs(self, model: Any, X: Any, found: Predictions) -> Predictions:
         """Fills in `found`, which has the right number of rows."""
-        wanted, rows = self.wanted, len(found)
+        wanted = self.wanted
+        rows = len(found)
         if "labels" in wanted:
             found.labels = self.codes(np.asarray(model.predict(X)).reshape(rows))
         # As scikit-learn's scorers do: two classes are ranked by the margin, more by probability.
@@ -59,6 +60,8 @@ class ReadPredictions:
             )
         if by_margin:
             margins = _finite(model.decision_function(X), rows)
+            if margins.size > rows and _scores_pairs(model):
+                margins = _votes(margins, len(model.classes_))
             if margins.size == rows:
                 margins = margins.reshape(rows, 1) * [-1.0, 1.0]
             found.scores = self._by_class(model, margins, margins.min() - 1)
@@ -73,6 +76,22 @@ class ReadPredictions:
             columns = spread
         binary = len(self.classes) == 2 and self.positive is not None
         return frozen(columns[:, self.positive] if binary else columns)
+
+
+def _scores_pairs(model: Any) -> bool:
+    """Whether its margins are those of a support vector machine with a column for each pair of classes."""
+    for attribute in ("best_estimator_", "_final_estimator", "final_estimator_", "estimator_"):
+        if hasattr(model, attribute):
+            return _scores_pairs(getattr(model, attribute))
+    return getattr(model, "decision_function_shape", None) == "ovo"
+
+
+def _votes(margins: Array, classes: int) -> Array:
+    """Each class's wins over the others, with ties broken by the margins, as scikit-learn's "ovr" shape gives."""
+    first, second = (np.eye(classes)[side] for side in np.triu_indices(classes, 1))
+    wins = (margins >= 0) @ first + (margins < 0) @ second
+    total = margins @ (first - second)
+    return wins + total / (3 * (np.abs(total) + 1))
 
 
 def _values(model: Any, X: Any) -> Any:

@@ -19,7 +19,8 @@ def part_map(
     work: Sequence[Callable[[Any], Any]], parts: Sequence[Any], scheduler: Any = None
 ) -> Iterator[Any]:
     """`work[i]` of part i, in order. A part is a function that reads it, or a Dask `delayed`."""
-    jobs, lazy = list(zip(work, parts, strict=True)), hasattr(parts[0], "dask")
+    jobs = list(zip(work, parts, strict=True))
+    lazy = hasattr(parts[0], "dask")
     if scheduler is None and not lazy:
         for some in blocks(len(jobs), min(cores(), 4)):
             yield from thread_map(lambda job: _read_and_apply(*job), jobs[some], work=10**9)

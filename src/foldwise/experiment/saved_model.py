@@ -29,8 +29,10 @@ TRUSTED = frozenset(
     {
         "foldwise.learners.descent.DescentClassifier",
         "foldwise.learners.descent.DescentRegressor",
+        "foldwise.learners.fitting.WithClassCodes",
         "foldwise.learners.preprocessing.Encode",
         "foldwise.learners.preprocessing.Prepare",
+        "foldwise.learners.seeding.ShuffledFolds",
         "numpy.dtype",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
         "sklearn.metrics._dist_metrics.EuclideanDistance64",

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from foldwise.core.arrays import Array, Mask
+from foldwise.learners.boosters import unfitted
 
 Augment = Callable[[Any, Any, np.random.Generator], tuple[Any, Any]]
 
 
-def measured_columns(X: Array) -> Mask:
+def continuous_columns(X: Array) -> Mask:
     """The columns with more than two values; the others are indicators."""
     return ((np.nanmin(X, axis=0) < X) & (np.nanmax(X, axis=0) > X)).any(axis=0)
 
@@ -29,7 +30,7 @@ class Jitter:
 
     def __call__(self, X: Any, y: Any, rng: np.random.Generator) -> tuple[Array, Array]:
         matrix = np.asarray(X, dtype=np.float64)
-        spread = self.noise * np.nanstd(matrix, axis=0) * measured_columns(matrix)
+        spread = self.noise * np.nanstd(matrix, axis=0) * continuous_columns(matrix)
         noisy = [matrix + spread * rng.standard_normal(matrix.shape) for _ in range(self.copies)]
         return np.vstack([matrix, *noisy]), np.tile(y, self.copies + 1)
 
@@ -59,6 +60,12 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):
     def classes_(self) -> Array:
         return self.estimator_.classes_
 
+    def __getattr__(self, name: str) -> Any:
+        """What the estimator has learnt, such as `coef_` and `feature_names_in_`."""
+        if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
+            return getattr(self.estimator_, name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.estimator)
 
@@ -75,5 +82,5 @@ class Augmented(Wrapper):
         rows, targets = self.augment(X, y, np.random.default_rng(self.random_state))
         if hasattr(X, "iloc") and isinstance(rows, np.ndarray) and rows.shape[1:] == X.shape[1:]:
             rows = type(X)(rows, columns=X.columns)  # Prediction will bring the columns' names.
-        self.estimator_ = clone(self.estimator).fit(rows, targets)
+        self.estimator_ = unfitted(self.estimator).fit(rows, targets)
         return self

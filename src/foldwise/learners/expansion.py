@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from foldwise.core.arrays import Floats
-from foldwise.learners.augmented import measured_columns
+from foldwise.learners.augmented import continuous_columns
 
 
 class Bends(TransformerMixin, BaseEstimator):
@@ -17,7 +17,7 @@ class Bends(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: ARG002
         matrix = np.asarray(X, dtype=np.float64)
-        shares, columns = np.linspace(0, 1, self.knots + 2), measured_columns(matrix).nonzero()[0].tolist()
+        shares, columns = np.linspace(0, 1, self.knots + 2), continuous_columns(matrix).nonzero()[0].tolist()
         self.knots_ = {column: np.unique(np.quantile(matrix[:, column], shares)) for column in columns}
         return self
 

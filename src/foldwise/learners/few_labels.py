@@ -8,11 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import entr
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.utils import _safe_indexing
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.learners.boosters import unfitted
 
 UNLABELLED = -1
 # From a fitted classifier and the pool's features to how much each row is wanted.
@@ -69,7 +70,7 @@ class BuysLabels(BaseEstimator):
                 # Sorted by position first, so that ties fall in the random order that the rows came in.
                 order[bought:] = pool[np.lexsort((pool, -wanted))]
             labelled, bought = order[:budget], budget
-            self.models_.append(clone(self.estimator).fit(_safe_indexing(X, labelled), y[labelled]))
+            self.models_.append(unfitted(self.estimator).fit(_safe_indexing(X, labelled), y[labelled]))
         return self
 
 
@@ -82,7 +83,7 @@ class HidesLabels(BaseEstimator):
     def fit(self, X: Any, y: Array) -> Self:
         places = np.arange(len(y))
         self.models_ = [
-            clone(self.estimator).fit(X, np.where(places < n, y, UNLABELLED)) for n in self.budgets
+            unfitted(self.estimator).fit(X, np.where(places < n, y, UNLABELLED)) for n in self.budgets
         ]
         if any(UNLABELLED in getattr(model, "classes_", ()) for model in self.models_):
             raise ValueError(

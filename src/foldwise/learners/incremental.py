@@ -24,7 +24,8 @@ class Incremental(BaseEstimator):
     """`fit` is one `partial_fit`, which is told all the classes that the stream will bring."""
 
     def __init__(self, estimator: Any, classes: Array | None = None) -> None:
-        self.estimator, self.classes = estimator, classes
+        self.estimator = estimator
+        self.classes = classes
 
     def fit(self, X: Any, y: Array) -> Self:
         self.model_ = clone(self.estimator, safe=False)

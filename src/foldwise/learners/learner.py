@@ -6,22 +6,23 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.core.inputs import check_count
 from foldwise.core.limits import check_limit
 from foldwise.core.seeds import derived_seed
+from foldwise.learners.boosters import booster_library, unfitted, unlisted_parameters
+from foldwise.learners.seeding import make_repeatable
 
 Setting = Mapping[str, Any]
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 MOST_SETTINGS = 100_000
-_RISING = (
-    "C gamma degree max_depth max_leaf_nodes num_leaves max_iter n_estimators n_components learning_rate"
-)
-_FALLING = "alpha ccp_alpha n_neighbors min_samples_leaf min_samples_split var_smoothing l2_regularization"
+_RISING = """C gamma degree depth max_depth max_leaf_nodes num_leaves max_iter iterations n_estimators n_components
+    learning_rate"""
+_FALLING = """alpha ccp_alpha n_neighbors min_samples_leaf min_samples_split min_child_samples min_child_weight
+    var_smoothing l2_regularization l2_leaf_reg reg_alpha reg_lambda"""
 # +1 where a larger value makes a model more flexible, −1 where it makes it simpler.
 FLEXIBILITY = dict.fromkeys(_RISING.split(), 1) | dict.fromkeys(_FALLING.split(), -1)
 
@@ -54,22 +55,17 @@ class Learner:
             )
         if self.trials is not None:
             check_limit(check_count(self.trials, "trials"), MOST_SETTINGS, "trials")
-        for grid in self._grids():
+        for grid in _grids(self.grid):
             self._check(grid)
-
-    def _grids(self) -> list[Mapping[str, Any]]:
-        if not self.grid:
-            return []
-        return list(self.grid) if isinstance(self.grid, list | tuple) else [self.grid]  # type: ignore[list-item]
 
     def _check(self, grid: Mapping[str, Any]) -> None:
         if not isinstance(grid, Mapping):
             raise InputError(f"Expected a dict of lists for the grid; got a {type(grid).__name__}.")
-        known = self.estimator.get_params()
+        known = _parameter_names(self.estimator)
         for name, values in grid.items():
             # A grid may swap a step, and with it the step's parameters.
             swapped = any(name.startswith(f"{other}__") for other in grid)
-            if name not in known and not swapped and not _takes_any_parameter(known, self.estimator, name):
+            if name not in known and not swapped and not _takes_any_parameter(self.estimator, name):
                 raise unknown("parameter", name, known)
             if hasattr(values, "rvs"):
                 if self.trials is None:
@@ -79,7 +75,7 @@ class Learner:
 
     def parameter(self, name: str) -> str:
         """The full name of a parameter that may be given without its step: "C" for "model__C"."""
-        known = self.estimator.get_params()
+        known = _parameter_names(self.estimator)
         matches = [full for full in known if full == name] or [f for f in known if f.endswith(f"__{name}")]
         if not matches:
             # A pipeline's own parameters are plumbing, and its model's matter most.
@@ -91,7 +87,7 @@ class Learner:
 
     def settings(self, seed: int = 0) -> list[Setting]:
         """Every setting to try, in scikit-learn's order; one empty setting if there is no grid."""
-        grids = [dict(grid) for grid in self._grids()]
+        grids = [dict(grid) for grid in _grids(self.grid)]
         if not grids:
             return [{}]
         size = sum(math.prod(math.inf if hasattr(v, "rvs") else len(v) for v in g.values()) for g in grids)
@@ -102,36 +98,56 @@ class Learner:
 
     def build(self, setting: Setting | None = None, seed: int = 0, name: str = "") -> Any:
         """An unfitted copy that runs on one core, with every unset `random_state` drawn from the seed."""
-        estimator = clone(self.estimator)
+        estimator = unfitted(self.estimator)
         if setting:
-            estimator.set_params(**clone(dict(setting), safe=False))
-        parameters = estimator.get_params()
+            estimator.set_params(**unfitted(dict(setting)))
         early_steps = tuple(f"{step}__" for step, _ in getattr(estimator, "steps", [])[:-1])
-        changes = {}
-        for full, value in parameters.items():
-            owner, _, own = full.rpartition("__")
-            if own == "random_state" and value is None and _may_draw(parameters.get(owner, estimator)):
-                # Early steps ignore the learner's name, so that learners can share their fits.
-                changes[full] = derived_seed(seed, "fit", full, "" if full.startswith(early_steps) else name)
-            elif own == "n_jobs":
-                # Outside scikit-learn, None tends to mean every core.
-                from_sklearn = type(parameters.get(owner, estimator)).__module__.startswith("sklearn.")
-                if value is not None or not from_sklearn:
-                    changes[full] = 1
-        if changes:
-            estimator.set_params(**changes)
+        for prefix, part in _parts(estimator).items():
+            # Early steps ignore the learner's name, so that learners can share their fits.
+            owner = "" if prefix.startswith(early_steps) else name
+            make_repeatable(part, derived_seed(seed, "fit", f"{prefix}random_state", owner))
         return estimator
 
 
-def _may_draw(estimator: Any) -> bool:
-    """A seeded dummy builds a generator for each prediction, even under a strategy that never draws."""
-    return type(estimator).__module__ != "sklearn.dummy" or estimator.strategy in ("stratified", "uniform")
+def _parts(value: Any, prefix: str = "") -> dict[str, Any]:
+    """The estimator, and each estimator and splitter within it, by the prefix of its parameters."""
+    if hasattr(value, "get_n_splits"):
+        return {prefix: value}
+    if isinstance(value, type) or not hasattr(value, "get_params"):
+        return {}
+    parts = {prefix: value}
+    for name, inner in value.get_params().items():
+        if name.rpartition("__")[2] in ("param_grid", "param_distributions"):
+            for index, option in enumerate(_options(inner)):
+                parts |= _parts(option, f"{prefix}{name}__{index}__")
+        elif not isinstance(inner, type) and (hasattr(inner, "get_params") or hasattr(inner, "get_n_splits")):
+            parts[f"{prefix}{name}__"] = inner
+    return parts
 
 
-def _takes_any_parameter(known: Mapping[str, Any], estimator: Any, name: str) -> bool:
-    """LightGBM and XGBoost accept parameters that get_params does not list."""
-    owner = known.get(name.rpartition("__")[0], estimator)
-    return type(owner).__module__.partition(".")[0] in ("lightgbm", "xgboost")
+def _options(grid: Grid) -> list[Any]:
+    """Every value that a grid lists."""
+    lists = [values for one in _grids(grid) for values in one.values() if isinstance(values, list | tuple)]
+    return [value for values in lists for value in values]
+
+
+def _grids(grid: Any) -> list[Mapping[str, Any]]:
+    if not grid:
+        return []
+    return list(grid) if isinstance(grid, list | tuple) else [grid]
+
+
+def _parameter_names(estimator: Any) -> list[str]:
+    unlisted = [
+        prefix + name for prefix, part in _parts(estimator).items() for name in unlisted_parameters(part)
+    ]
+    return list(dict.fromkeys([*estimator.get_params(), *unlisted]))
+
+
+def _takes_any_parameter(estimator: Any, name: str) -> bool:
+    """LightGBM and XGBoost accept parameters that they do not list."""
+    owner = estimator.get_params().get(name.rpartition("__")[0], estimator)
+    return booster_library(owner) in ("lightgbm", "xgboost")
 
 
 def short_name(parameter: str) -> str:

@@ -8,27 +8,24 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Mask
+from foldwise.learners.known_parameters import class_name, shortcut_family
 from foldwise.learners.neighbours import Neighbourhood
-from foldwise.learners.paths import centred_svd, class_name, is_plain_ridge
+from foldwise.learners.paths import centred_svd, is_plain_ridge
 
-_NEIGHBOURS = ("sklearn.KNeighborsClassifier", "sklearn.KNeighborsRegressor")
 # A row whose leverage is this close to 1 loses too many digits in the closed form.
 _LEAST_SLACK = 1e-6
 
 
 def has_closed_form(estimator: Any, X: Any, y: Any) -> bool:
-    if class_name(estimator) == "sklearn.Ridge":
-        return (
-            isinstance(estimator.alpha, Real)
-            and float(estimator.alpha) > 0
-            and is_plain_ridge(estimator, X, y)
-        )
-    if class_name(estimator) not in _NEIGHBOURS or estimator.metric == "precomputed":
+    family = shortcut_family(estimator)
+    if family == "sklearn.Ridge":
+        is_penalised = isinstance(estimator.alpha, Real) and float(estimator.alpha) > 0
+        return is_penalised and is_plain_ridge(estimator, X, y)
+    if family != "sklearn.KNeighbors" or estimator.metric == "precomputed":
         return False
     k = estimator.n_neighbors
-    return (
-        estimator.weights in ("uniform", "distance") and isinstance(k, Integral) and 1 <= int(k) < len(y) - 1
-    )
+    has_neighbours = isinstance(k, Integral) and 1 <= int(k) < len(y) - 1
+    return has_neighbours and estimator.weights in ("uniform", "distance")
 
 
 def left_out_models(estimators: list[Any], X: Any, y: Any) -> list[tuple[Any, Mask]]:
@@ -56,7 +53,9 @@ def _ridge(estimators: list[Any], X: Any, y: Any) -> list[tuple[Any, Mask]]:
     """The left-out residual is the ordinary one over 1 − leverage."""
     u, s, _, _, level = centred_svd(estimators[0], X, y)
     centred = np.asarray(y) - level
-    projected, squares, models = u.T @ centred, u * u, []
+    projected = u.T @ centred
+    squares = u * u
+    models = []
     for estimator in estimators:
         shrinkage = s * s / (s * s + estimator.alpha)
         slack = 1 - squares @ shrinkage - estimator.fit_intercept / len(centred)

@@ -12,7 +12,9 @@ class Neighbourhood:
     """A fitted k-NN model whose query, at its own k, answers for every smaller k too."""
 
     def __init__(self, estimator: Any, X: Any, y: Array) -> None:
-        self.blank, self.X, self.y = estimator, X, y
+        self.unfitted = estimator
+        self.X = X
+        self.y = y
         self.model = copy(estimator).fit(X, y)
         self.classifies = hasattr(self.model, "classes_")
         self.targets = np.searchsorted(self.model.classes_, y) if self.classifies else y.astype(np.float64)
@@ -54,14 +56,15 @@ class NearestMean:
     """Stands in for a fitted KNeighborsRegressor with this k."""
 
     def __init__(self, neighbourhood: Neighbourhood, k: int) -> None:
-        self.neighbourhood, self.n_neighbors = neighbourhood, k
+        self.neighbourhood = neighbourhood
+        self.n_neighbors = k
 
     def _vote(self, X: Any) -> Floats:
         shared, k = self.neighbourhood, self.n_neighbors
         votes = shared.vote(X, k)
         if len(rows := np.flatnonzero(shared.unsettled(X, k))):
             # Only scikit-learn's own query at this k breaks the ties as a plain fit would.
-            plain = copy(shared.blank).set_params(n_neighbors=k).fit(shared.X, shared.y)
+            plain = copy(shared.unfitted).set_params(n_neighbors=k).fit(shared.X, shared.y)
             tied = X.iloc[rows] if hasattr(X, "iloc") else X[rows]
             votes[rows] = plain.predict_proba(tied) if shared.classifies else plain.predict(tied)
         return votes

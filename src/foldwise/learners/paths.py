@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Array
+from foldwise.learners.known_parameters import shortcut_family
 from foldwise.learners.learner import FLEXIBILITY
 from foldwise.learners.neighbours import NearestMean, NearestVote, Neighbourhood
 
@@ -24,11 +25,11 @@ _PREDICTING = ("predict", "predict_proba", "decision_function")
 
 @dataclass(frozen=True)
 class Path:
-    """`alone`: it pays even for a single value."""
+    """The models along one hyperparameter."""
 
     parameter: str
     models: Callable[[Any, Sequence[Any], Any, Any], Models]
-    alone: bool = False
+    pays_for_one_value: bool = False
 
 
 def _counts(values: Sequence[Any]) -> list[int]:
@@ -43,14 +44,17 @@ def _neighbours(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models
     counts = [k for k in _counts(values) if k <= len(y)]
     if counts and estimator.weights in ("uniform", "distance") and np.ndim(y) == 1 and hasattr(X, "shape"):
         shared = Neighbourhood(estimator.set_params(n_neighbors=counts[-1]), X, np.asarray(y))
-        yield from ((k, (NearestVote if shared.classifies else NearestMean)(shared, k)) for k in counts)
+        stand_in = NearestVote if shared.classifies else NearestMean
+        for k in counts:
+            yield k, stand_in(shared, k)
 
 
 class _Stages:
     """One pass over a boosted model's stages, keeping the wanted ones."""
 
     def __init__(self, model: Any, lengths: list[int]) -> None:
-        self.model, self.lengths = model, lengths
+        self.model = model
+        self.lengths = lengths
         self._passes: dict[tuple[str, int], tuple[Any, dict[int, Array]]] = {}
 
     def output(self, method: str, length: int, X: Any) -> Array:
@@ -77,8 +81,7 @@ class _Stage:
 
 
 def _stages(parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
-    # DART rescales earlier trees as it goes, so its stages are not shorter models.
-    if (lengths := _counts(values)) and getattr(estimator, "boosting_type", "gbdt") == "gbdt":
+    if lengths := _counts(values):
         stages = _Stages(estimator.set_params(**{parameter: lengths[-1]}).fit(X, y), lengths)
         yield from ((length, _Stage(stages, length)) for length in lengths)
 
@@ -89,18 +92,19 @@ def _staged(parameter: str) -> Path:
 
 def _first_members(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
     """Members' seeds are drawn in order, so a smaller ensemble is the start of a larger one."""
-    if (sizes := _counts(values)) and not estimator.oob_score:
+    if sizes := _counts(values):
         estimator.set_params(n_estimators=sizes[-1]).fit(X, y)
         for size in sizes:
             smaller = copy(estimator)
-            smaller.n_estimators, smaller.estimators_ = size, estimator.estimators_[:size]
+            smaller.n_estimators = size
+            smaller.estimators_ = estimator.estimators_[:size]
             yield size, smaller
 
 
 def is_plain_ridge(estimator: Any, X: Any, y: Any) -> bool:
     """Whether the fit is the exact solution on a dense matrix of 64-bit numbers."""
-    exact = estimator.solver in ("auto", "cholesky", "svd") and not estimator.positive
-    matrix = np.asarray(X) if exact and not hasattr(X, "tocsr") else np.empty(0)
+    exact = estimator.solver in ("auto", "cholesky", "svd")
+    matrix = np.asarray(X) if exact and not hasattr(type(X), "tocsr") else np.empty(0)
     usable = matrix.ndim == 2 and (matrix.dtype == np.float64 or matrix.dtype.kind in "iub")
     return usable and np.ndim(y) == 1 and bool(np.isfinite(matrix).all())
 
@@ -108,9 +112,10 @@ def is_plain_ridge(estimator: Any, X: Any, y: Any) -> bool:
 def centred_svd(estimator: Any, X: Any, y: Any) -> tuple[Array, Array, Array, Array, float]:
     """U, s and Vᵀ of X about its centre, and the centres of X and y (zero without an intercept)."""
     matrix = np.asarray(X, dtype=np.float64)
-    centre = matrix.mean(axis=0) * estimator.fit_intercept
+    centre = matrix.mean(axis=0) if estimator.fit_intercept else np.zeros(matrix.shape[1])
+    level = float(np.mean(y)) if estimator.fit_intercept else 0.0
     u, s, vt = np.linalg.svd(matrix - centre, full_matrices=False)
-    return u, s, vt, centre, float(np.mean(y)) * estimator.fit_intercept
+    return u, s, vt, centre, level
 
 
 def _ridge(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
@@ -121,14 +126,15 @@ def _ridge(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
         estimator.set_params(alpha=1.0).fit(X[:2], y[:2])
         for alpha in penalties:
             model = copy(estimator)
-            model.alpha, model.coef_ = alpha, (s / (s * s + alpha) * projected) @ vt
+            model.alpha = alpha
+            model.coef_ = (s / (s * s + alpha) * projected) @ vt
             model.intercept_ = level - centre @ model.coef_
             yield alpha, model
 
 
 def _warm_starts(parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
     """A convex problem, from the strongest penalty down, each fit starting at the last one's solution."""
-    if getattr(estimator, "solver", "") == "liblinear" or not getattr(estimator, "copy_X", True):
+    if getattr(estimator, "solver", "") == "liblinear":
         return
     estimator.warm_start = True
     for value in sorted(_positive(values), reverse=FLEXIBILITY[parameter] < 0):
@@ -142,38 +148,27 @@ def _warm(parameter: str) -> Path:
     return Path(parameter, partial(_warm_starts, parameter))
 
 
-def _both(stem: str, path: Path) -> dict[str, Path]:
-    return {f"{stem}Classifier": path, f"{stem}Regressor": path}
-
-
+_MEMBERS = Path("n_estimators", _first_members)
 _PATHS = {
-    **_both("sklearn.KNeighbors", Path("n_neighbors", _neighbours, alone=True)),
-    **_both("sklearn.HistGradientBoosting", _staged("max_iter")),
-    **_both("sklearn.GradientBoosting", _staged("n_estimators")),
-    **_both("sklearn.AdaBoost", _staged("n_estimators")),
-    **_both("sklearn.RandomForest", Path("n_estimators", _first_members)),
-    **_both("sklearn.ExtraTrees", Path("n_estimators", _first_members)),
-    **_both("sklearn.Bagging", Path("n_estimators", _first_members)),
-    **_both("lightgbm.LGBM", _staged("n_estimators")),
-    **_both("foldwise.Descent", _staged("epochs")),
+    "sklearn.KNeighbors": Path("n_neighbors", _neighbours, pays_for_one_value=True),
+    "sklearn.HistGradientBoosting": _staged("max_iter"),
+    "sklearn.GradientBoosting": _staged("n_estimators"),
+    "sklearn.AdaBoost": _staged("n_estimators"),
+    "sklearn.RandomForest": _MEMBERS,
+    "sklearn.ExtraTrees": _MEMBERS,
+    "sklearn.Bagging": _MEMBERS,
+    "lightgbm.LGBM": _staged("n_estimators"),
+    "foldwise.Descent": _staged("epochs"),
     "foldwise.EpochByEpoch": Path("epochs", lambda model, values, X, y: model.along(_counts(values), X, y)),
     "sklearn.Ridge": Path("alpha", _ridge),
     "sklearn.Lasso": _warm("alpha"),
     "sklearn.ElasticNet": _warm("alpha"),
-    "sklearn.LogisticRegression": _warm("C"),
 }
 
 
-def class_name(estimator: Any) -> str:
-    """'sklearn.Ridge'. A subclass has another name, since it may fit in another way."""
-    return f"{type(estimator).__module__.partition('.')[0]}.{type(estimator).__name__}"
-
-
 def path_of(estimator: Any) -> Path | None:
-    name = class_name(estimator)
-    # From scikit-learn 1.10, a logistic regression whose C is not set takes alpha.
-    return (
-        _warm("alpha")
-        if name == "sklearn.LogisticRegression" and isinstance(estimator.C, str)
-        else _PATHS.get(name)
-    )
+    family = shortcut_family(estimator)
+    if family == "sklearn.LogisticRegression":
+        # From scikit-learn 1.10, one whose C is not set takes alpha.
+        return _warm("C" if isinstance(getattr(estimator, "C", None), Real) else "alpha")
+    return _PATHS.get(family or "")

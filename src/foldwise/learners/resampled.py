@@ -12,7 +12,7 @@ import numpy as np
 from sklearn import config_context
 
 from foldwise.core.arrays import Array, Floats, Indices
-from foldwise.learners.paths import class_name
+from foldwise.learners.known_parameters import shortcut_family
 
 # From a sample's rows and the rows to predict, to predictions; None where only a plain fit will do.
 Shortcut = Callable[[Indices, Indices], Array | None]
@@ -27,17 +27,16 @@ def _tree(model: Any, X: Floats, y: Array) -> Shortcut | None:
     if not additive or not isinstance(model.random_state, int):
         return None
     # A tree counts distinct rows against its limits on leaves and splits, so those need the copies themselves.
-    by_weight = (model.min_samples_leaf, model.min_samples_split, getattr(model, "class_weight", None)) == (
-        1,
-        2,
-        None,
-    )
-    by_weight = by_weight and X.size >= _CELLS_WORTH_WEIGHTS
-    matrix, per_thread = np.ascontiguousarray(X, dtype=np.float32), threading.local()
+    has_limits = model.min_samples_leaf != 1 or model.min_samples_split != 2
+    weighs_classes = getattr(model, "class_weight", None) is not None
+    by_weight = not has_limits and not weighs_classes and X.size >= _CELLS_WORTH_WEIGHTS
+    matrix = np.ascontiguousarray(X, dtype=np.float32)
+    per_thread = threading.local()
 
     def predict(train: Indices, test: Indices) -> Array:
         counts = np.bincount(train).astype(np.float64)
-        rows, tree = counts.nonzero()[0] if by_weight else train, copy(model)
+        rows = counts.nonzero()[0] if by_weight else train
+        tree = copy(model)
         # Seeding a generator again is far quicker than making one, which takes as long as a small tree.
         if not hasattr(per_thread, "generator"):
             per_thread.generator = np.random.RandomState()
@@ -53,12 +52,14 @@ def _tree(model: Any, X: Floats, y: Array) -> Shortcut | None:
 
 def _least_squares(model: Any, X: Floats, y: Array) -> Shortcut | None:
     penalty = getattr(model, "alpha", 0.0)
-    exact = getattr(model, "solver", "auto") in ("auto", "cholesky", "svd") and not model.positive
+    exact = getattr(model, "solver", "auto") in ("auto", "cholesky", "svd")
     if not exact or not model.fit_intercept or np.ndim(penalty) or X.shape[1] > _MOST_COLUMNS:
         return None
-    design, level = np.column_stack([X - X.mean(axis=0), y - y.mean()]), y.mean()
+    level = y.mean()
+    design = np.column_stack([X - X.mean(axis=0), y - level])
     # Least squares drops the directions below `tol`; near those, only its own solver gives its answer.
-    limit = min(_WELL_CONDITIONED, 0.1 / (model.tol or 1e-16) if not hasattr(model, "alpha") else np.inf) ** 2
+    cutoff = np.inf if hasattr(model, "alpha") else 0.1 / (model.tol or 1e-16)
+    limit = min(_WELL_CONDITIONED, cutoff) ** 2
 
     def predict(train: Indices, test: Indices) -> Array | None:
         counts = np.bincount(train, minlength=len(design)).astype(np.float64)
@@ -74,8 +75,7 @@ def _least_squares(model: Any, X: Floats, y: Array) -> Shortcut | None:
 
 
 _SHORTCUTS = {
-    "sklearn.DecisionTreeClassifier": _tree,
-    "sklearn.DecisionTreeRegressor": _tree,
+    "sklearn.DecisionTree": _tree,
     "sklearn.LinearRegression": _least_squares,
     "sklearn.Ridge": _least_squares,
 }
@@ -83,8 +83,8 @@ _SHORTCUTS = {
 
 def shortcut_for(model: Any, X: Any, y: Array) -> Shortcut | None:
     """For a bare model that is known to fit, on a table of finite numbers. Classes come as codes."""
-    make = _SHORTCUTS.get(class_name(model))
-    if make is None or hasattr(X, "tocsr") or isinstance(getattr(model, "class_weight", None), dict):
+    make = _SHORTCUTS.get(shortcut_family(model) or "")
+    if make is None or hasattr(type(X), "tocsr") or isinstance(getattr(model, "class_weight", None), dict):
         return None
     matrix = np.asarray(X)
     usable = matrix.ndim == 2 and matrix.dtype.kind in "fiub" and np.abs(matrix).max() < 1e38

@@ -98,7 +98,7 @@ def mean_silhouette(points: Any, labels: Labels) -> float:
 
 def as_points(X: Any) -> Any:
     """Finite 64-bit features, as an array or as compressed sparse rows."""
-    if hasattr(X, "tocsr"):
+    if hasattr(type(X), "tocsr"):
         points = X.tocsr().astype(np.float64)
         as_numbers(np.asarray(abs(points).sum(1)).ravel(), "the features")
         return points

@@ -23,7 +23,7 @@ _LEFT_OF_CLASSES, _LEFT_OF_AMOUNTS = 0.1, 0.02
 def audit(X: Any, y: Array, classifies: bool, splits: Splits, unused: Collection[str]) -> list[str]:
     """Notes on the columns of X that the learners see."""
     truth = as_labels(y, "the target").codes if classifies else y
-    if hasattr(X, "tocsr"):
+    if hasattr(type(X), "tocsr"):
         return _duplicates((X @ generator(0, "audit").random(X.shape[1]))[:, None], truth, splits)
     names, matrix = _as_numbers(X, unused)
     return (

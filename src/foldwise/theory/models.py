@@ -93,7 +93,7 @@ def criteria(model: Any, X: Any, y: Column | None = None) -> Criteria:
 
 
 def _linear_fit(model: Any, X: Any, l2: float, sparse: bool) -> linear.LinearFit:
-    if hasattr(X, "toarray"):
+    if hasattr(type(X), "toarray"):
         check_limit(math.prod(X.shape), _MOST_CELLS, "cells in the features", "Use cross-validation.")
         X = X.toarray()
     design: Floats = np.asarray(X, dtype=np.float64)

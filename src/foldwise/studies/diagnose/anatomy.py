@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from foldwise.learners.augmented import measured_columns
+from foldwise.learners.augmented import continuous_columns
+from foldwise.learners.boosters import unfitted
 from foldwise.learners.learner import Learner
 from foldwise.studies.diagnose.bench import Bench
 
@@ -36,14 +36,14 @@ def core_of(estimator: Any) -> tuple[str, Any]:
 
 def with_core(estimator: Any, make: Callable[[Any], Any]) -> Learner:
     """The same learner, with its model replaced by `make(model)`."""
-    estimator = clone(estimator)
+    estimator = unfitted(estimator)
     prefix, core = core_of(estimator)
     return Learner(estimator.set_params(**{prefix[:-2]: make(core)}) if prefix else make(core))
 
 
 def with_ending(estimator: Any, steps: Sequence[tuple[str, Any]], model: Any = None) -> Learner:
     """The same learner, with `steps` put before its last step, which `model` may replace."""
-    estimator = clone(estimator)
+    estimator = unfitted(estimator)
     if not isinstance(estimator, Pipeline):
         estimator = Pipeline([("model", estimator)])
     *early, (name, last) = estimator.steps
@@ -75,7 +75,7 @@ def _read_inputs(model: Any, X: Any, _y: Any) -> Inputs:
     converged = _converged(model)
     if "precomputed" in (getattr(model, "kernel", None), getattr(model, "metric", None)):
         return Inputs(converged=converged)  # Its columns are rows, not features.
-    if hasattr(X, "tocsr"):
+    if hasattr(type(X), "tocsr"):
         return Inputs(
             X.shape[1], sparse=True, variance=float(X.power(2).mean() - X.mean() ** 2), converged=converged
         )
@@ -86,7 +86,7 @@ def _read_inputs(model: Any, X: Any, _y: Any) -> Inputs:
         return Inputs(converged=converged)
     if matrix.ndim != 2 or not np.isfinite(matrix).all():
         return Inputs(math.prod(matrix.shape[1:]), converged=converged)
-    measured = int(measured_columns(matrix).sum())
+    measured = int(continuous_columns(matrix).sum())
     return Inputs(matrix.shape[1], True, False, measured, float(matrix.var()), converged)
 
 

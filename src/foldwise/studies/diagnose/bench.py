@@ -16,7 +16,7 @@ from foldwise.core.inputs import check_fraction
 from foldwise.core.labels import Labels
 from foldwise.experiment.data import Data
 from foldwise.experiment.fingerprint import fingerprint
-from foldwise.experiment.loop import Reading, cross_fit
+from foldwise.experiment.loop import FitOutputs, cross_fit
 from foldwise.experiment.outputs import Reader, ReadPredictions
 from foldwise.experiment.scoring import needed_output, too_small
 from foldwise.learners.learner import Learner, Setting
@@ -92,7 +92,7 @@ class Bench:
         read: Reader,
         pairs: Pairs | None = None,
         train_too: bool = False,
-    ) -> list[list[Reading]]:
+    ) -> list[list[FitOutputs]]:
         with warnings.catch_warnings():
             # Short runs and odd settings are tried on purpose.
             warnings.simplefilter("ignore", ConvergenceWarning)

@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 from sklearn import ensemble
-from sklearn.base import clone
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from foldwise.core.arrays import Floats, Indices
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate, plain
 from foldwise.learners.augmented import Augment, Augmented, Jitter
+from foldwise.learners.boosters import unfitted
 from foldwise.learners.expansion import Bends
 from foldwise.learners.learner import Learner, Setting, describe
 from foldwise.splits import Splits
@@ -125,7 +125,7 @@ def _for_any_model(bench: Bench, estimator: Any, inputs: Inputs, augment: Augmen
         )
     if augment is not None:
         change = getattr(augment, "__name__", None) or repr(augment)
-        yield Trial("augmentation", "over-fit", Learner(Augmented(clone(estimator), augment)), [change])
+        yield Trial("augmentation", "over-fit", Learner(Augmented(unfitted(estimator), augment)), [change])
     elif inputs.measured:
         jittered = with_core(estimator, lambda model: Augmented(model, Jitter(0.2, 3)))
         yield Trial("augmentation", "over-fit", jittered, ["3 copies with 0.2 SD of noise"])
@@ -190,7 +190,7 @@ def measured(bench: Bench, own_scores: Floats, trials: Sequence[Trial]) -> list[
         scores = table[chosen, np.arange(table.shape[1])]
         best = int((bench.sign * table).sum(axis=1).argmin() if bench.splits.folds > 1 else chosen[0])
         setting: Mapping[str, Any] = trial.settings[best]
-        estimator = clone(trial.learner.estimator).set_params(**clone(dict(setting), safe=False))
+        estimator = unfitted(trial.learner.estimator).set_params(**unfitted(dict(setting)))
         gain = bench.gain(own_scores, scores)
         remedies.append(
             Remedy(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
 import numpy as np
-from sklearn.base import clone
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, unknown
@@ -14,6 +13,7 @@ from foldwise.core.labels import Labels, as_labels
 from foldwise.experiment.data import Data
 from foldwise.experiment.executors import cores_for
 from foldwise.experiment.nested import splits_for
+from foldwise.learners.boosters import unfitted
 from foldwise.learners.catalogue import Entry, Problem, learner_of, tasks_of
 from foldwise.learners.learner import Learner
 from foldwise.metrics import Metric, find_metric
@@ -61,7 +61,9 @@ class Setup:
             self.bench.notes += self.problem.schema.notes()
         changes = {learner.parameter(name): value for name, value in self.parameters.items()}
         return (
-            replace(learner, estimator=clone(learner.estimator).set_params(**changes)) if changes else learner
+            replace(learner, estimator=unfitted(learner.estimator).set_params(**changes))
+            if changes
+            else learner
         )
 
 

@@ -123,14 +123,20 @@ def select(
         raise InputError(
             "inner= is applied to each training set, so it must be a scheme, a splitter or a number of folds."
         )
+    group_codes = None if group_labels is None else group_labels.codes
     experiment = Experiment(
-        Data(X, target.y, remembers=sum(len(one.settings) for one in candidates.values()) > 1),
+        Data(
+            X,
+            target.y,
+            remembers=sum(len(one.settings) for one in candidates.values()) > 1,
+            groups=group_codes,
+        ),
         outer,
         candidates,
         ReadPredictions(target.classes, target.positive),
         Tuning(metrics[0], race, one_se, costs),
         inner,
-        None if group_labels is None else group_labels.codes,
+        group_codes,
         stamps,
         time is not None or design.runs_forward(plan, outer),
         seed,

@@ -50,7 +50,7 @@ def _enough(points: Points, noun: str) -> Points:
 
 def points_of(X: Any) -> Points:
     """Columns that are not numbers, and rows with a gap, are left out; filling gaps in would invent structure."""
-    if hasattr(X, "tocsr"):
+    if hasattr(type(X), "tocsr"):
         rows, width = X.shape
         return _enough(
             Points(as_points(X), [f"x{i + 1}" for i in range(width)], np.arange(rows), rows, []), "row"
