@@ -11,6 +11,7 @@ import numpy as np
 from foldwise.core.arrays import Indices
 from foldwise.core.predictions import Predictions, joined
 from foldwise.experiment.outputs import OUTPUTS
+from foldwise.experiment.tuning import Choice
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Fits:
     @property
     def splits(self) -> list[int]:
         return self.split[self.edges[:-1]].tolist()
+
+    def choice(self, split: int) -> Choice:
+        return Choice(**self.choices.get(split, {}))
 
     def between(self, first: int, stop: int) -> "Fits":
         """The splits from `first` up to, but not including, `stop`."""

@@ -22,6 +22,7 @@ from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.outputs import Reader, ReadPredictions
+from foldwise.learners.ensembles import Ensemble
 from foldwise.learners.fitting import fresh
 from foldwise.learners.learner import Learner, Setting, describe
 from foldwise.learners.leave_one_out import has_closed_form, left_out_models
@@ -38,7 +39,10 @@ class _Family:
 
 
 class Candidates:
-    """A learner's settings (its grid, unless others are given), arranged to share as much work as they can."""
+    """A learner's settings (its grid, unless others are given), arranged to share as much work as they can.
+
+    The nested search fits `for_tuning`, `for_scoring` and `for_final`, which differ only for an `Ensemble`.
+    """
 
     def __init__(
         self, learner: Learner, settings: Sequence[Setting] | None = None, seed: int = 0, name: str = ""
@@ -58,6 +62,13 @@ class Candidates:
                 key = fingerprint(steps[-1].key if steps else "", type(model), others)  # type: ignore[assignment]
             families.setdefault(key, _Family(steps, path, [])).places.append(place)
         self.families = sorted(families.values(), key=lambda family: [step.key for step in family.steps])
+        self.for_tuning = self.for_scoring = self.for_final = self
+        if isinstance(learner, Ensemble):
+            plain = Learner(learner.estimator)
+            self.for_tuning, self.for_scoring, self.for_final = (
+                Candidates(plain, list(map(resized, self.settings)), seed, name)
+                for resized in (learner.for_tuning, learner.for_scoring, learner.for_final)
+            )
 
     def fit(
         self,
@@ -148,9 +159,8 @@ class Candidates:
                 found[place] = failure or (joined(parts).take(order) if refits else parts[0])
         return found
 
-    def refit(self, data: Data, place: int) -> Any:
-        """The whole estimator, fitted on all rows."""
-        rows = np.arange(len(data.y))
+    def refit(self, data: Data, rows: Indices, place: int) -> Any:
+        """The whole estimator, fitted on these rows."""
         return data.fit(self.estimators[place], take(data.X, rows), rows)
 
 

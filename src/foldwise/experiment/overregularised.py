@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Floats, Mask
+from foldwise.core.arrays import Array, Mask
 from foldwise.core.predictions import Predictions
 from foldwise.experiment.loop import Candidates
-from foldwise.experiment.scoring import class_probabilities
+from foldwise.experiment.scoring import squared_errors
 from foldwise.learners.learner import short_name
 from foldwise.learners.preprocessing import takes_raw_table
 
@@ -21,33 +21,27 @@ _TOLERANCE = 0.1
 _PENALTIES = ("C", "alpha", "l2")
 
 
-def may_be_overregularised(candidates: Candidates) -> bool:
+def may_be_overregularised(candidates: Candidates, needs: str) -> bool:
     """A user's own estimator is tuned by the metric alone, as GridSearchCV would tune it."""
     penalised = any(short_name(name) in _PENALTIES for name in candidates.settings[0])
-    return penalised and takes_raw_table(candidates.estimators[0])
-
-
-def _losses(rows: Predictions, by_probability: bool) -> Floats:
-    """Each row's Brier score, or whether its label is wrong."""
-    if not by_probability:
-        return (rows.output("labels") != rows.truth).astype(np.float64)
-    shares = class_probabilities(rows)
-    return (shares**2).sum(axis=1) - 2 * shares[np.arange(len(rows)), rows.truth] + 1
+    return penalised and needs in ("scores", "labels") and takes_raw_table(candidates.estimators[0])
 
 
 def overregularised(settings: Sequence[Predictions], flexibility: Array) -> Mask:
     """Those simpler than the setting of least loss, and clearly worse. All predict the same rows."""
-    by_probability, truth = all(rows.probabilities is not None for rows in settings), settings[0].truth
+    truth = settings[0].truth
     if len(truth) < 2:
         return np.zeros(len(settings), np.bool_)
-    losses, shares = (
-        np.array([_losses(rows, by_probability) for rows in settings]),
-        np.bincount(truth) / len(truth),
-    )
+    prior = np.bincount(truth) / len(truth)
+    if all(rows.has("probabilities") for rows in settings):
+        losses = np.array([squared_errors(rows) for rows in settings])
+        trivial = 1 - prior @ prior
+    else:
+        losses = np.array([rows.labels != truth for rows in settings], np.float64)
+        trivial = 1 - prior.max()
     best = int(losses.mean(axis=1).argmin())
-    least, trivial = losses[best].mean(), 1 - (shares @ shares if by_probability else shares.max())
+    least = losses[best].mean()
     gaps = losses - losses[best]
-    allowed = np.maximum(
-        _TOLERANCE * min(least, trivial - least), gaps.std(axis=1, ddof=1) / math.sqrt(len(truth))
-    )
+    noise = gaps.std(axis=1, ddof=1) / math.sqrt(len(truth))
+    allowed = np.maximum(_TOLERANCE * min(least, trivial - least), noise)
     return (flexibility < flexibility[best]) & (gaps.mean(axis=1) > allowed) & (least < trivial)

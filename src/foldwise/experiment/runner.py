@@ -6,6 +6,7 @@ from typing import Any
 
 from foldwise.core.errors import counted
 from foldwise.core.progress import progress
+from foldwise.experiment.blending import blended
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fits import Fits, merged
@@ -29,7 +30,7 @@ def run_jobs(
         for job in experiment.jobs(name, done):
             by_split.setdefault(job[1], []).append(job)
     groups = list(by_split.values())
-    left = sum(map(len, groups))
+    left = sum(len(experiment.splits_of(job)) for group in groups for job in group)
     if folder and reused:
         logging.getLogger("foldwise").warning(
             "Reusing %s from %s; %s to do.", counted(reused, "fit"), folder.title, f"{left:,}"
@@ -45,7 +46,7 @@ def run_jobs(
                 parts[name].append(outcome)
                 if folder:
                     folder.write_fits(keys[name], outcome)
-            advance(1)
+            advance(len(experiment.splits_of(job)))
 
         if scheduler is None or not left:
             run_locally(experiment, groups, keep, jobs, learner_of=itemgetter(0))
@@ -58,6 +59,8 @@ def run_jobs(
     outcomes = {
         name: failed[min(failed)] if failed else merged(parts[name]) for name, failed in failures.items()
     }
+    for name, members in experiment.blends.items():
+        outcomes[name] = blended({member: outcomes[member] for member in members}, experiment.tuning.costs)
     for name, outcome in outcomes.items():
         if folder and isinstance(outcome, Fits):
             folder.write_fits(keys[name], outcome, whole=True)

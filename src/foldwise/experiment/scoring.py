@@ -61,6 +61,14 @@ def with_decisions(rows: Predictions, threshold: float | None, costs: Floats | N
     return replace(rows, labels=frozen(labels.astype(np.int32)))
 
 
+def squared_errors(rows: Predictions) -> Floats:
+    """Each row's squared error; for classes, its Brier score."""
+    if not rows.classes:
+        return (rows.output("values") - rows.truth) ** 2
+    shares = class_probabilities(rows)
+    return (shares**2).sum(axis=1) - 2 * shares[np.arange(len(rows)), rows.truth] + 1
+
+
 def class_probabilities(rows: Predictions) -> Floats:
     """A column for every class, with two classes too."""
     shares = rows.output("probabilities")

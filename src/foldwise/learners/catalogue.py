@@ -1,7 +1,7 @@
 """Learners by name. `learner_of("forest", Problem(X, y, task))` gives a pipeline for the raw table."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,12 @@ if TYPE_CHECKING:
     from foldwise.learners.schema import Schema
 
 DEFAULTS = {
-    "classification": ("logistic", "tree", "knn", "naive_bayes", "forest", "boosting"),
-    "regression": ("linear", "tree", "knn", "forest", "boosting"),
+    "classification": ("logistic", "tree", "knn", "naive_bayes", "forest", "boosting", "blend"),
+    "regression": ("linear", "ridge", "tree", "knn", "forest", "boosting", "blend"),
+}
+BLEND_MEMBERS = {
+    "classification": ("logistic", "forest", "boosting"),
+    "regression": ("ridge", "forest", "boosting"),
 }
 WRAPPERS = {"ovo": "OneVsOneClassifier", "ovr": "OneVsRestClassifier"}
 # Modules whose ENTRIES make up the catalogue.
@@ -120,12 +124,10 @@ def imported(
         raise InputError(f"Cannot make {quoted(path)}: {error}") from error
 
     def make(problem: Problem) -> Learner:
-        prepared = on_table(problem, plain.estimator).estimator
-        return (
-            Learner(prepared, {f"model__{n}": v for n, v in (grid or {}).items()}, trials)
-            if prepare
-            else plain
-        )
+        if not prepare:
+            return plain
+        pipeline = on_table(problem, plain.estimator).estimator
+        return Learner(pipeline, {f"model__{key}": values for key, values in (grid or {}).items()}, trials)
 
     return Entry(path, name, dict.fromkeys(tasks_of(plain), make))
 
@@ -137,6 +139,8 @@ def retuned(
 
     def make(problem: Problem) -> Learner:
         learner = learner_of(name, problem)
+        if not parameters and grid is None:
+            return replace(learner, trials=trials)
         fixed = {learner.parameter(key): value for key, value in parameters.items()}
         searched: Any = (
             learner.grid if grid is None else {learner.parameter(key): v for key, v in grid.items()}

@@ -11,9 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from foldwise.core.limits import check_limit
-from foldwise.learners.catalogue import Entry, Problem
+from foldwise.learners.catalogue import BLEND_MEMBERS, Entry, Problem, learner_of
 from foldwise.learners.descent import DescentClassifier, DescentRegressor
-from foldwise.learners.learner import Learner
+from foldwise.learners.ensembles import Ensemble, mixture
+from foldwise.learners.learner import Learner, Setting
 from foldwise.learners.preprocessing import Encode, Prepare
 
 Maker = Callable[[Problem], Learner]
@@ -21,6 +22,10 @@ Maker = Callable[[Problem], Learner]
 # Levels or words that one column may contribute: to a dense matrix, and to a sparse one.
 _DENSE_LEVELS = 200
 _SPARSE_LEVELS = 1_000_000
+_ROWS_OF_A_TREE = 3_000
+# The lengths of boosting to try, and the final model's for each, at half the learning rate. Where the longest
+# wins there is little noise, and a yet longer one does better.
+_FINAL_LENGTHS = {10: 20, 20: 40, 35: 80, 60: 150, 100: 400}
 _KERNEL_ROWS = 30_000
 _POLYNOMIAL_TERMS = 2_000
 
@@ -96,22 +101,46 @@ def _naive_bayes(problem: Problem) -> Learner:
 
 
 def _tree(problem: Problem, model: Any) -> Learner:
-    leaves = [1, 10] if problem.rows >= 100 else [1]
-    return on_table(problem, model, max_depth=[2, 3, 5, 8, 12, None], min_samples_leaf=leaves)
+    leaf = 1 if problem.rows < 100 else max(problem.rows // 1_000, 5)
+    return on_table(problem, model, max_depth=[2, 3, 5, 8, None], min_samples_leaf=[leaf])
 
 
 def _forest(problem: Problem, model: Any) -> Learner:
-    # A forest barely depends on its leaf size, and a few hundred rows cannot show which is better.
-    leaves = [1] if problem.rows <= 500 else [1, 3] if problem.rows < 5_000 else [2, 8]
-    return on_table(problem, model, min_samples_leaf=leaves)
+    # A forest barely depends on its leaf size, so it is not tuned.
+    if problem.rows > _ROWS_OF_A_TREE:
+        model.set_params(min_samples_leaf=2, max_samples=math.sqrt(_ROWS_OF_A_TREE / problem.rows))
+    return Ensemble(
+        on_table(problem, model).estimator,
+        for_tuning=lambda _: {"model__n_estimators": 12},
+        for_scoring=lambda _: {"model__n_estimators": 50},
+    )
 
 
 def _boosting(problem: Problem, model: Any) -> Learner:
     # Built-in early stopping draws its rows at random, across groups and time, so the length is tuned.
-    small = problem.rows < 5_000
-    leaf = min(max(problem.rows // 20, 1), 20)
-    model.set_params(early_stopping=False, max_leaf_nodes=8 if small else 31, min_samples_leaf=leaf)
-    return on_table(problem, model, max_iter=[15, 30, 60, 100, 150] if small else [25, 50, 100, 200, 300])
+    model.set_params(
+        early_stopping=False,
+        learning_rate=0.2,
+        max_leaf_nodes=10 if problem.rows < 5_000 else 24,
+        min_samples_leaf=min(max(problem.rows // 20, 1), 5),
+        l2_regularization=min(problem.rows / 100, 10.0),
+        max_features=0.5,
+        # Every indicator column costs as many bins as a number does.
+        max_bins=255 if _width(problem) <= 40 else 63,
+    )
+    learner = on_table(problem, model, max_iter=list(_FINAL_LENGTHS))
+    return Ensemble(learner.estimator, learner.grid, for_final=_in_half_steps)
+
+
+def _in_half_steps(setting: Setting) -> Setting:
+    return {"model__max_iter": _FINAL_LENGTHS[setting["model__max_iter"]], "model__learning_rate": 0.1}
+
+
+def _blend(problem: Problem) -> Learner:
+    """An even mixture of untuned members. `select` tunes and weighs them instead."""
+    return Learner(
+        mixture({name: learner_of(name, problem).estimator for name in BLEND_MEMBERS[problem.task]})
+    )
 
 
 def _kernel_widths(problem: Problem) -> list[float]:
@@ -208,6 +237,7 @@ ENTRIES = (
         lambda p: _boosting(p, ensemble.HistGradientBoostingClassifier()),
         lambda p: _boosting(p, ensemble.HistGradientBoostingRegressor()),
     ),
+    _entry("blend", "A weighted mean of the linear model, forest and boosting", "probabilistic", _blend, _blend),
     _entry(
         "neural_net", "Neural network with one hidden layer", "probabilistic parametric online",
         lambda p: _network(p, neural_network.MLPClassifier(), on_table),

@@ -1,6 +1,6 @@
 """The learners and the splits of a selection, from what the user gave."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +9,13 @@ from foldwise.core.inputs import library_of
 from foldwise.experiment.data import copy_of
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.nested import Experiment
-from foldwise.learners.catalogue import DEFAULTS, Problem, learner_of
+from foldwise.learners.catalogue import BLEND_MEMBERS, DEFAULTS, Problem, learner_of
 from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits
 from foldwise.stats import folds
 from foldwise.stats.fold_tests import FOLD_TESTS, HALVINGS, check_design, design_for
-from foldwise.studies.target import Target
+
+# k-NN's time grows with the square of the rows, and on many rows it does not win.
+_KNN_ROWS = 5_000
 
 
 def own_table(X: Any) -> Any:
@@ -33,17 +35,28 @@ def own_table(X: Any) -> Any:
     return copy_of(X)
 
 
+def default_learners(problem: Problem) -> dict[str, str]:
+    return {name: name for name in DEFAULTS[problem.task] if name != "knn" or problem.rows <= _KNN_ROWS}
+
+
+def with_members(specs: Mapping[str, Any], task: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """The learners to fit, and the names that each blend's members have among them."""
+    blends = [name for name, spec in specs.items() if getattr(spec, "name", spec) == "blend"]
+    fitted = {name: spec for name, spec in specs.items() if name not in blends}
+    members = []
+    for member in BLEND_MEMBERS[task] if blends else ():
+        # The user may have given the member's name to another learner.
+        name = member if specs.get(member, member) == member else f"{blends[0]}'s {member}"
+        fitted[name] = member
+        members.append(name)
+    return fitted, dict.fromkeys(blends, members)
+
+
 def candidates_of(
-    specs: Mapping[str, Any] | None,
-    X: Any,
-    target: Target,
-    keep: Collection[str],
-    trials: int | None,
-    seed: int,
-) -> tuple[dict[str, Candidates], Problem]:
-    problem = Problem(X, target.y, target.task, [keep] if isinstance(keep, str) else keep)
+    specs: Mapping[str, Any], problem: Problem, trials: int | None, seed: int
+) -> dict[str, Candidates]:
     found = {}
-    for name, spec in (specs or {name: name for name in DEFAULTS[target.task]}).items():
+    for name, spec in specs.items():
         learner = learner_of(spec, problem)
         if trials is not None and learner.trials is None:
             learner = replace(learner, trials=trials)
@@ -53,7 +66,7 @@ def candidates_of(
             raise
         except (TypeError, ValueError, RuntimeError, AttributeError) as error:
             raise InputError(f"The learner {name!r} cannot be copied with its settings: {error}") from error
-    return found, problem
+    return found
 
 
 def default_splits(test: str | None, rows: int, timed: bool) -> Scheme:
@@ -91,11 +104,17 @@ def runs_forward(scheme: Any, splits: Splits) -> bool:
 
 def search_in_words(experiment: Experiment) -> str:
     """Also refuses, before any fit, inner splits that do not suit the data."""
-    if not any(map(experiment.tunes, experiment.learners)):
+    tuned = list(filter(experiment.tunes, experiment.learners))
+    if not tuned:
         return ""
     inner, tuning = experiment.inner_splits(0), experiment.tuning
     if inner is None:
         return "none, for lack of rows or groups"
-    parts = [f"for {tuning.metric.name} inside each training set, by {inner.splits.description}"]
-    parts += ["racing"] * tuning.race + ["the one-standard-error rule"] * tuning.one_se
-    return "; ".join(parts + ["decisions tuned to the costs"] * (tuning.costs is not None))
+    own_folds = inner.splits.description + (" with racing" if tuning.race else "")
+    ways = {"the other outer folds" if experiment.shares_folds(name) else own_folds for name in tuned}
+    parts = [f"for {tuning.metric.name} inside each training set, by {' or '.join(sorted(ways))}"]
+    if tuning.one_se:
+        parts.append("the one-standard-error rule")
+    if tuning.costs is not None:
+        parts.append("decisions tuned to the costs")
+    return "; ".join(parts)

@@ -14,34 +14,41 @@ from foldwise.experiment.nested import Experiment
 from foldwise.experiment.saved_model import Model, load_model, needed_columns
 from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Choice
-from foldwise.learners.learner import describe
+from foldwise.learners.learner import Setting, describe
 from foldwise.studies.select.run import plain_setting
 
 _log = logging.getLogger("foldwise")
 
 
-def _tune_and_fit(experiment: Experiment, name: str) -> tuple[Choice, Any] | Failure:
+def _tune_and_fit(experiment: Experiment, name: str) -> tuple[Any, Setting, float | None] | Failure:
+    all_rows = len(experiment.splits)
+    choices = {}
     try:
-        choice = experiment.choose(name, len(experiment.splits))
-        if isinstance(choice, Failure):
-            return choice
-        return choice, experiment.learners[name].refit(experiment.data, choice.setting)
+        for member in experiment.blends.get(name, [name]):
+            choice = experiment.choose(member, all_rows)
+            if isinstance(choice, Failure):
+                return choice
+            choices[member] = choice
+        estimator, setting = experiment.fitted(name, all_rows, choices)
     except Exception as error:
         return Failure.of(error)
+    return estimator, setting, choices.get(name, Choice()).threshold
 
 
 def fit_final(experiment: Experiment, jobs: int, name: str) -> Model:
     """Tunes as each outer split did, but on all rows."""
-    candidates, read = experiment.learners[name], experiment.read
+    read = experiment.read
     outcomes: dict[str, Any] = {}
     run_locally(partial(_tune_and_fit, experiment), [[name]], outcomes.__setitem__, jobs)
     experiment.data.forget()
     if isinstance(outcomes[name], Failure):
         raise InputError(f"{name} could not be fitted on all rows. {outcomes[name].error}")
-    choice, estimator = outcomes[name]
-    setting, costs = plain_setting(candidates.settings[choice.setting]), experiment.tuning.costs
+    estimator, setting, threshold = outcomes[name]
+    costs = experiment.tuning.costs
     columns = needed_columns(estimator, experiment.data.X)
-    return Model(estimator, name, setting, read.classes, read.positive, choice.threshold, costs, *columns)
+    return Model(
+        estimator, name, plain_setting(setting), read.classes, read.positive, threshold, costs, *columns
+    )
 
 
 def stored_entry(folder: RunFolder, file: str) -> dict[str, Any] | None:

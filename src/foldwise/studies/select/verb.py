@@ -19,7 +19,7 @@ from foldwise.experiment.outputs import ReadPredictions
 from foldwise.experiment.runner import run_jobs
 from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Tuning
-from foldwise.learners.catalogue import Entry, tasks_of
+from foldwise.learners.catalogue import Entry, Problem, tasks_of
 from foldwise.metrics import Costs
 from foldwise.splits import Scheme, Splits, parse_scheme
 from foldwise.splits.columns import time_ranks
@@ -105,7 +105,10 @@ def select(
     if cost is not None and not target.classes:
         raise InputError("Costs are for classes, but this is a regression target.")
     costs = None if cost is None else Costs.of(cost).matrix(target.classes, target.positive)
-    candidates, problem = design.candidates_of(specs, X, target, keep, trials, seed)
+    problem = Problem(X, target.y, target.task, [keep] if isinstance(keep, str) else keep)
+    specs = specs or design.default_learners(problem)
+    fitted, blends = design.with_members(specs, target.task)
+    candidates = design.candidates_of(fitted, problem, trials, seed)
     models = [one.models[0] for one in candidates.values()]
     ranks = all(hasattr(model, "predict_proba") or hasattr(model, "decision_function") for model in models)
     metrics = metrics_for(asked, target.classes, target.positive, costs, ranks)
@@ -140,16 +143,19 @@ def select(
         stamps,
         time is not None or design.runs_forward(plan, outer),
         seed,
+        blends,
     )
     search = design.search_in_words(experiment)
-    prepared = [isinstance(spec, str | Entry) for spec in (specs or {"": ""}).values()]
+    prepared = [isinstance(spec, str | Entry) for spec in specs.values()]
     notes = [*target.notes, *(problem.schema.notes() if any(prepared) else ()), *outer.notes]
     notes += audit(X, target.y, bool(target.classes), outer, problem.schema.left_out if all(prepared) else ())
 
     folder = None if out is None else RunFolder(out)
-    keys = {name: experiment.key(name) for name in candidates} if folder else {}
+    keys = {name: experiment.key(name) for name in [*candidates, *blends]} if folder else {}
     if folder:
         folder.claim()
+    outcomes = run_jobs(experiment, jobs, scheduler, folder, keys)
+    settings = {name: list(map(plain_setting, one.settings)) for name, one in candidates.items()}
     run = Run(
         target.classes,
         target.positive,
@@ -162,8 +168,8 @@ def select(
         confidence,
         int(seed),
         notes,
-        {name: [plain_setting(setting) for setting in one.settings] for name, one in candidates.items()},
-        run_jobs(experiment, jobs, scheduler, folder, keys),
+        {name: settings.get(name, [{}]) for name in specs},
+        {name: outcomes[name] for name in specs},
         experiment.groups,
     )
     result = Selection(run, metrics, partial(fit_final, experiment, jobs))
