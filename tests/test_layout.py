@@ -11,7 +11,6 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 # Temporary: these predate the rules.
 SHARED_CLASS_NAMES = {"Bench", "Curve", "FoldScores", "Layout", "Part", "Points", "Reading", "Table"}
-IMPORTS_IN_A_CIRCLE = {("foldwise.learners.catalogue", "foldwise.learners.tabular")}
 
 
 def nodes_in(file, kind):
@@ -31,6 +30,4 @@ def test_no_files_import_in_a_circle():
         package = ".".join(stub.parent.relative_to(SOURCE).parts)
         for node in nodes_in(stub, ast.ImportFrom):
             imports[package] |= {f"{package}.{node.module or alias.name}" for alias in node.names}
-    for importer, imported in IMPORTS_IN_A_CIRCLE:
-        imports[importer].discard(imported)
     TopologicalSorter(imports).prepare()  # Raises CycleError, which lists the files.

@@ -1,82 +1,20 @@
 """Learners by name. `learner_of("forest", Problem(X, y, task))` gives a pipeline for the raw table."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from foldwise.core.errors import InputError, listed, quoted, unknown
+from foldwise.learners.entry import Entry as Entry
+from foldwise.learners.entry import Problem as Problem
 from foldwise.learners.learner import Learner
-
-if TYPE_CHECKING:
-    from foldwise.learners.schema import Schema
 
 DEFAULTS = {
     "classification": ("logistic", "tree", "knn", "naive_bayes", "forest", "boosting", "blend"),
     "regression": ("linear", "ridge", "tree", "knn", "forest", "boosting", "blend"),
 }
-BLEND_MEMBERS = {
-    "classification": ("logistic", "forest", "boosting"),
-    "regression": ("ridge", "forest", "boosting"),
-}
 WRAPPERS = {"ovo": "OneVsOneClassifier", "ovr": "OneVsRestClassifier"}
-# Modules whose ENTRIES make up the catalogue.
-_SHELVES = ("foldwise.learners.tabular",)
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What an entry may look at to size its model and its grid. `keep` is as for `infer_schema`."""
-
-    X: Any
-    y: Any
-    task: str
-    keep: Collection[str] = ()
-
-    @cached_property
-    def schema(self) -> "Schema":
-        from foldwise.learners.schema import infer_schema
-
-        return infer_schema(self.X, self.keep)
-
-    @cached_property
-    def schema_json(self) -> str:
-        return self.schema.to_json()
-
-    @property
-    def rows(self) -> int:
-        return len(self.y)
-
-    @property
-    def target_scale(self) -> float:
-        """The power of ten nearest to a numeric target's spread."""
-        return float(10 ** np.round(np.log10(np.std(self.y) or 1.0)))
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A learner in the catalogue. Pass it to `register` to use it by name.
-
-    Args:
-        name: What `learners=` and `--learners` call it.
-        summary: One line for `foldwise learners`.
-        makers: For "classification", "regression" or both, a function from a `Problem` to a `Learner`.
-        traits: Any of "generative", "discriminative", "probabilistic", "linear", "parametric" and "online".
-
-    >>> from sklearn.linear_model import HuberRegressor
-    >>> from foldwise.learners.catalogue import Entry
-    >>> entry = Entry("huber", "Robust regression", {"regression": lambda _: fw.Learner(HuberRegressor())})
-    >>> list(entry.makers)
-    ['regression']
-    """
-
-    name: str
-    summary: str
-    makers: Mapping[str, Callable[[Problem], Learner]]
-    traits: tuple[str, ...] = ()
 
 
 _registered: dict[str, Entry] = {}
@@ -98,7 +36,9 @@ def register(entry: Entry) -> None:
 
 
 def entries() -> dict[str, Entry]:
-    return {e.name: e for shelf in _SHELVES for e in import_module(shelf).ENTRIES} | _registered
+    from foldwise.learners.tabular import ENTRIES
+
+    return {entry.name: entry for entry in ENTRIES} | _registered
 
 
 def imported(

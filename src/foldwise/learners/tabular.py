@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from foldwise.core.limits import check_limit
-from foldwise.learners.catalogue import BLEND_MEMBERS, Entry, Problem, learner_of
 from foldwise.learners.descent import DescentClassifier, DescentRegressor
 from foldwise.learners.ensembles import Ensemble, mixture
+from foldwise.learners.entry import BLEND_MEMBERS, Entry, Problem
 from foldwise.learners.learner import Learner, Setting
 from foldwise.learners.preprocessing import Encode, Prepare
 
@@ -111,6 +111,7 @@ def _forest(problem: Problem, model: Any) -> Learner:
         model.set_params(min_samples_leaf=2, max_samples=math.sqrt(_ROWS_OF_A_TREE / problem.rows))
     return Ensemble(
         on_table(problem, model).estimator,
+        grid={},
         for_tuning=lambda _: {"model__n_estimators": 12},
         for_scoring=lambda _: {"model__n_estimators": 50},
     )
@@ -138,9 +139,8 @@ def _in_half_steps(setting: Setting) -> Setting:
 
 def _blend(problem: Problem) -> Learner:
     """An even mixture of untuned members. `select` tunes and weighs them instead."""
-    return Learner(
-        mixture({name: learner_of(name, problem).estimator for name in BLEND_MEMBERS[problem.task]})
-    )
+    members = [entry for entry in ENTRIES if entry.name in BLEND_MEMBERS[problem.task]]
+    return Learner(mixture({entry.name: entry.makers[problem.task](problem).estimator for entry in members}))
 
 
 def _kernel_widths(problem: Problem) -> list[float]:
@@ -178,7 +178,7 @@ def _entry(
     )
 
 
-ENTRIES = (
+ENTRIES: tuple[Entry, ...] = (
     _entry(
         "perceptron", "Perceptron", "linear parametric online",
         lambda p: on_table(p, linear_model.Perceptron(penalty="l2"), wide=True, alpha=_powers(-6, -2)),

@@ -9,7 +9,8 @@ from foldwise.core.inputs import library_of
 from foldwise.experiment.data import copy_of
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.nested import Experiment
-from foldwise.learners.catalogue import BLEND_MEMBERS, DEFAULTS, Problem, learner_of
+from foldwise.learners.catalogue import DEFAULTS, Problem, learner_of
+from foldwise.learners.entry import BLEND_MEMBERS
 from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits
 from foldwise.stats import folds
 from foldwise.stats.fold_tests import FOLD_TESTS, HALVINGS, check_design, design_for

@@ -155,7 +155,9 @@ def select(
     if folder:
         folder.claim()
     outcomes = run_jobs(experiment, jobs, scheduler, folder, keys)
-    settings = {name: list(map(plain_setting, one.settings)) for name, one in candidates.items()}
+    settings: dict[str, list[Any]] = {
+        name: list(map(plain_setting, one.settings)) for name, one in candidates.items()
+    }
     run = Run(
         target.classes,
         target.positive,

@@ -109,7 +109,7 @@ class _Corpus:
 
     def refit(self, name: str, learner: Learner) -> Any:
         place = self.tuned(name, learner, np.arange(len(self.data.y)))
-        return Candidates(learner, None, self.seed).refit(self.data, place)
+        return Candidates(learner, None, self.seed).refit(self.data, np.arange(len(self.data.y)), place)
 
 
 def select_taggers(
