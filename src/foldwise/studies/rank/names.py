@@ -1,6 +1,7 @@
 """What the name of a column or a row says about it."""
 
 import re
+from functools import lru_cache
 
 _SUFFIX = "( ?(name|id|no|nr|num|number|idx|index))?s?"
 _RUN = "run|repeat|repetition|rep|replicate|replication|resample|seed|random seed|trial|iter|iteration"
@@ -34,7 +35,11 @@ SUMMARY = f"(({_QUALIFIER}) )*({_STATISTIC})( ({_STATISTIC}|{_QUALIFIER}))*"
 MARGIN = "all"
 
 
+@lru_cache(maxsize=4_096)
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", name.casefold()).strip()
+
+
 def reads_as(pattern: str, name: str) -> bool:
     """Letter case and punctuation do not matter."""
-    words = re.sub(r"[\W_]+", " ", name.casefold()).strip()
-    return bool(re.fullmatch(pattern, words))
+    return bool(re.fullmatch(pattern, _words(name)))

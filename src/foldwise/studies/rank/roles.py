@@ -1,7 +1,9 @@
 """Which columns name the data sets, runs, folds and models, and which hold the scores."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -18,6 +20,7 @@ from foldwise.studies.rank.sources import SEARCH_SCORE
 
 _FRACTION = r"^-?\d*[.,]\d*[1-9]\d*%?$"
 _STARTS_AS_NUMBER = r"(?i)^\W*\d[\d.,]*(e[-+]?\d+)?(\W|$)|^[-+]?inf(inity)?$"
+_A_SCORE = re.compile(r"[-+]?[\d.,]*\d%?($| ?[(±])")
 _NAME_THE_MODELS = "Name the models (--models)"
 
 
@@ -68,11 +71,17 @@ def columns_named_as(role: str, table: Table) -> list[str]:
 
 def resolved(asked: ResultColumns, table: Table) -> tuple[ResultColumns, list[str]]:
     """What the user named, with the rest taken from the columns' names and all their cells; and notes."""
-    columns = _with_named_roles(asked, table)
+    named_as = {role: columns_named_as(role, table) for role in ROLES}
+    columns = _with_named_roles(asked, table, named_as)
     if columns.fold is None and (folds := _fold_columns(columns, table)):
         return _across_folds(columns, table, folds), []
-    named_as_roles = {name for role in ROLES for name in columns_named_as(role, table)}
-    free = [name for name in table.names if name not in columns.taken()]
+    if columns.model_column is None:
+        columns = replace(columns, models=[table.find(name) for name in columns.models])
+    for names in (columns.taken(), list(columns.models)):
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"{quoted(twice[0])} is named twice.")
+    taken = columns.taken()
+    free = [name for name in table.names if name not in taken]
     numbers, shares = _numbers_and_text(table, free)
     if columns.dataset is None:
         texts = [name for name, share in shares.items() if share < 0.5]
@@ -80,8 +89,8 @@ def resolved(asked: ResultColumns, table: Table) -> tuple[ResultColumns, list[st
         columns = replace(columns, dataset=dataset)
     # A column with even one number in it is a column of scores, so that its stray text is refused.
     candidates = [name for name in free if shares.get(name, 1) and name != columns.dataset]
-    candidates = _named_as_scores([name for name in candidates if name not in named_as_roles])
-    columns, notes = _with_folds_by_label(columns, table)
+    candidates = _named_as_scores([name for name in candidates if name not in chain(*named_as.values())])
+    columns, notes = _with_folds_by_label(columns, table, named_as["fold"])
     if columns.model_column is not None or columns.value is not None:
         return _long(columns, table, candidates, asked.model_column is not None), notes
     if not columns.names_rows:
@@ -90,24 +99,18 @@ def resolved(asked: ResultColumns, table: Table) -> tuple[ResultColumns, list[st
     if columns.models:
         return replace(columns, scores=_scores_in(table, columns.models), across="model"), notes
     columns = _wide(columns, table, candidates, numbers)
-    if unused := [name for name in table.names if name not in columns.taken() and name not in columns.scores]:
+    if unused := [name for name in table.names if name not in (*columns.taken(), *columns.scores)]:
         notes.append(f"Not taken as models: {listed(unused)}. {_NAME_THE_MODELS} to choose otherwise.")
     return columns, notes
 
 
-def _with_named_roles(asked: ResultColumns, table: Table) -> ResultColumns:
-    spelt = {role: table.find(str(name)) for role in ROLES if (name := getattr(asked, role)) is not None}
-    columns = replace(asked, **spelt)  # type: ignore[arg-type]
-    for role in ROLES:
-        free = [name for name in columns_named_as(role, table) if name not in columns.taken()]
-        if free and role not in spelt:
-            columns = replace(columns, **{role: free[0]})  # type: ignore[arg-type]
-    for names in (columns.taken(), list(columns.models)):
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise InputError(f"{quoted(twice[0])} is named twice.")
-    if columns.model_column is None and not _fold_columns(columns, table):
-        columns = replace(columns, models=[table.find(name) for name in columns.models])
-    return columns
+def _with_named_roles(asked: ResultColumns, table: Table, named_as: Mapping[str, list[str]]) -> ResultColumns:
+    roles = {role: table.find(str(name)) for role in ROLES if (name := getattr(asked, role)) is not None}
+    taken = [*roles.values(), *asked.taken()]
+    for role, names in named_as.items():
+        if free := [name for name in names if name not in taken]:
+            roles.setdefault(role, free[0])
+    return replace(asked, **roles)  # type: ignore[arg-type]
 
 
 def _numbers_and_text(table: Table, names: Sequence[str]) -> tuple[dict[str, Floats], dict[str, float]]:
@@ -129,11 +132,13 @@ def _named_as_scores(names: Sequence[str]) -> list[str]:
     return [name for name in scores if name not in errors or 2 * len(errors) < len(scores)]
 
 
-def _with_folds_by_label(columns: ResultColumns, table: Table) -> tuple[ResultColumns, list[str]]:
+def _with_folds_by_label(
+    columns: ResultColumns, table: Table, named_as_folds: Sequence[str]
+) -> tuple[ResultColumns, list[str]]:
     """Cells such as "Fold 3" or "seed 2" say what their column is, whatever it is called."""
 
     def most_read_as(pattern: str, name: str) -> bool:
-        labels = table.text(name).drop_nulls().unique()
+        labels = set(table.text(name).to_list()) - {None}
         return 2 * sum(reads_as(pattern, label) for label in labels) > len(labels)
 
     name = columns.dataset
@@ -141,7 +146,7 @@ def _with_folds_by_label(columns: ResultColumns, table: Table) -> tuple[ResultCo
         return columns, []
     if columns.run is not None and most_read_as(ONE_FOLD, columns.run):
         return replace(columns, run=None, fold=columns.run), []
-    if name is not None and (name in columns_named_as("fold", table) or most_read_as(ONE_FOLD, name)):
+    if name is not None and (name in named_as_folds or most_read_as(ONE_FOLD, name)):
         note = Note(f"Column {quoted(name)} names folds, which are not independent data sets.", "reading")
         return replace(columns, dataset=None, fold=name), [note]
     if name is not None and columns.run is None and most_read_as(ONE_RUN, name):
@@ -152,12 +157,12 @@ def _with_folds_by_label(columns: ResultColumns, table: Table) -> tuple[ResultCo
 def _fold_columns(columns: ResultColumns, table: Table) -> dict[str, list[str]]:
     """By metric, the columns that each hold a fold, as "split0_test_score" and "Fold 1" do."""
     found: dict[str, list[str]] = {}
+    taken = columns.taken()
     for name in table.names:
-        if name not in columns.taken():
-            if of_search := SEARCH_SCORE.fullmatch(name):
-                found.setdefault(of_search[2], []).append(name)
-            elif reads_as(r"(fold|split) ?\d+", name):
-                found.setdefault("score", []).append(name)
+        if of_search := SEARCH_SCORE.fullmatch(name):
+            found.setdefault(of_search[2], []).append(name)
+        elif name not in taken and reads_as(r"(fold|split) ?\d+", name):
+            found.setdefault("score", []).append(name)
     return found
 
 
@@ -214,7 +219,7 @@ def _wide(
 def _check_header(columns: ResultColumns, names: Sequence[str]) -> None:
     if any(reads_as("|".join([*ROLES.values(), INDEX]), name) for name in columns.taken()):
         return
-    if _share_matching(pl.Series(names, dtype=pl.String), r"^[-+]?[\d.,]*\d%?($| ?[(±])") > 0.5:
+    if 2 * sum(bool(_A_SCORE.match(name)) for name in names) > len(names):
         raise InputError(
             f"The first row holds {listed(names)}, which look like scores, not names. Add a header row. "
             "If they are the models' names, list them (--models)."
