@@ -49,6 +49,19 @@ def test_rank_writes_files_for_papers(cli, table, tmp_path):
     assert cli("rank", table(), "--better", "higher", "--latex", "-").out == files["--latex"].read_text()
 
 
+def test_rank_escapes_a_tex_paragraph_and_exports_other_tables(cli, table, tmp_path):
+    arguments = ["--control", "a_1", "--methods", tmp_path / "m.tex", "--latex", "-", "--table", "Scores"]
+    run = cli(
+        "rank",
+        table("set 9,,0.1,0.2", header="dataset,a_1,b,c"),
+        "--better=higher",
+        "--missing=last",
+        *arguments,
+    )
+    assert "tab:scores" in run.out and "set 9" in run.out
+    assert r"with a\_1" in (tmp_path / "m.tex").read_text(encoding="utf-8")
+
+
 def test_rank_refuses_with_one_message(cli, table):
     path = table()
     for arguments, message in (

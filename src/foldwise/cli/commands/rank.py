@@ -1,5 +1,6 @@
 """foldwise rank"""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,6 @@ from foldwise.report.destination import check_picture_path, check_writable, repl
 # Each difference is read some dozens of times, so loading Numba pays sooner here than elsewhere.
 _INTERPRETED_ELEMENTS = 12_000
 _PRINTED = Path("-")
-# The result's method that writes each text.
-_TEXTS = {"latex": "to_latex", "markdown": "to_markdown", "methods": "methods"}
 _POSTHOC = (
     "wilcoxon (default), nemenyi, bonferroni_dunn, rank_z, sign, permutation, paired_t or bayesian. "
     "For the folds of one data set: fold_t (default), corrected_t, 5x2cv_t, 5x2cv_t_zhou, 5x2cv_f or bayesian."
@@ -54,30 +53,39 @@ OPTIONS = {
             read=Path,
         ),
         option("--markdown FILE", "The same, in Markdown.", read=Path),
-        option("--methods FILE", "The same, for a methods paragraph with references.", read=Path),
+        option("--methods FILE", "The same, for a methods paragraph; a .tex file is escaped.", read=Path),
+        option("--table NAME", "For --latex and --markdown: Pairs or Scores in place of the ranks."),
         *options.OUTPUT,
     ],
 }
 
 
-def run(output: Output, data: str, diagram: Path | None = None, **typed: Any) -> None:
+def run(
+    output: Output, data: str, diagram: Path | None = None, table: str | None = None, **typed: Any
+) -> None:
     """Rank algorithms over many data sets, and test which differ."""
     from foldwise.core.jit import interpret_small_work
 
-    texts = {method: typed.pop(name) for name, method in _TEXTS.items() if name in typed}
-    _check_destinations(data, [*texts.values(), diagram, output.report], output.as_json)
+    paths = {form: typed.pop(form) for form in ("latex", "markdown", "methods") if form in typed}
+    _check_destinations(data, [*paths.values(), diagram, output.report], output.as_json)
     if diagram:
         check_picture_path(diagram)
     interpret_small_work(_INTERPRETED_ELEMENTS)
     result = foldwise.rank(data, **typed)
-    if printed := [getattr(result, method)() for method, path in texts.items() if path == _PRINTED]:
+    writers: dict[str, Callable[[Path], str]] = {
+        "latex": lambda path: result.to_latex(table=table),
+        "markdown": lambda path: result.to_markdown(table=table),
+        "methods": lambda path: result.methods(latex=path.suffix.lower() == ".tex"),
+    }
+    texts = [(path, writers[form](path)) for form, path in paths.items()]
+    if printed := [text for path, text in texts if path == _PRINTED]:
         show("\n".join(printed).rstrip())
         output.write_report(result)
     else:
         output.emit(result)
-    for method, path in texts.items():
+    for path, text in texts:
         if path != _PRINTED:
-            written(getattr(result, method)(), path)
+            written(text, path)
             tell(f"Wrote {path}")
     if diagram:
         with replacing(diagram) as draft:

@@ -10,7 +10,6 @@ from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import check_fraction
-from foldwise.files.table import Table, read_table
 from foldwise.inference.standings import Pair
 from foldwise.stats.bayesian import Posterior, check_rope
 from foldwise.stats.folds import fold_interval
@@ -32,7 +31,7 @@ from foldwise.studies.rank.roles import ResultColumns, resolved
 from foldwise.studies.rank.sources import as_readable, from_scikit_learn
 from foldwise.studies.rank.standings import RankStandings, omnibus_tests
 from foldwise.studies.rank.summaries import without_summary_columns, without_summary_rows
-from foldwise.studies.roles.tables import Where, conditions_of
+from foldwise.studies.roles.tables import TableOptions, Where
 
 
 def rank(
@@ -105,11 +104,10 @@ def rank(
     control = None if control is None else str(control)
     named = [] if models is None else [str(name) for name in np.atleast_1d(models)]
 
-    source = read_table(as_readable(results), encoding=encoding).where(conditions_of(where))
     asked = ResultColumns(
         dataset=dataset, run=run, fold=fold, model_column=model_column, value=value, models=named
     )
-    grid, columns = _read_grid(source, asked)
+    grid, columns = _read_grid(results, TableOptions.of(where, encoding=encoding), asked)
     splitting = None
     if missing == "last" and (len(grid.folds) > 1 or len(grid.datasets) == 1):
         grid = with_failures_last(grid, better)
@@ -132,9 +130,10 @@ def rank(
     return _ranking(grid, test, metric, better, tie_correction=tie_correction and not textbook)
 
 
-def _read_grid(table: Table, asked: ResultColumns) -> tuple[ScoreGrid, ResultColumns]:
+def _read_grid(results: Any, options: TableOptions, asked: ResultColumns) -> tuple[ScoreGrid, ResultColumns]:
+    table = options.open(as_readable(results))
     columns, notes = resolved(asked, table)
-    grid = replace(pivoted(table, columns), notes=notes)
+    grid = replace(pivoted(table, columns), notes=[*options.notes(len(table), len(table)), *notes])
     if not asked.models:
         grid = without_summary_columns(grid)
     check_models(len(grid.models))
