@@ -133,6 +133,7 @@ def test_failed_runs_can_be_ranked_last(better):
     for form in (table, pd.concat([table.assign(dataset=WIDE.dataset, fold=n) for n in range(2)])):
         result = fw.rank(form, better, missing="last")
         assert result.mean_ranks == approx(wanted) and "failed run" in result.methods()
+        assert result.posthoc.name == "sign"
 
 
 def test_mean_and_sd_over_runs():

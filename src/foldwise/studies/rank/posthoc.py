@@ -111,9 +111,14 @@ def choose_posthoc(name: str | None, splitting: Splitting | None, control: str |
     return name
 
 
-def for_table_size(posthoc: Posthoc, grid: ScoreGrid) -> Posthoc:
-    """Mean ranks in place of Wilcoxon's test, where that could never reject. Two models gain nothing by it."""
-    if posthoc.name != "wilcoxon" or len(grid.models) == 2 or _can_reject(posthoc, *grid.values.shape):
+def suited_to(posthoc: Posthoc, grid: ScoreGrid) -> Posthoc:
+    """What takes the place of Wilcoxon's test as the default, where that does not serve."""
+    if posthoc.name != "wilcoxon":
+        return posthoc
+    if grid.failures:  # A failure has no size to weigh.
+        posthoc = replace(posthoc, name="sign")
+    # For two models, mean ranks would only be the sign test with a wrong p.
+    if len(grid.models) == 2 or _can_reject(posthoc, *grid.values.shape):
         return posthoc
     name = "nemenyi" if posthoc.control is None else "bonferroni_dunn"
     return replace(posthoc, name=name, unbeaten_only=True)

@@ -45,6 +45,9 @@ class Ranking(Result):
     """What `rank` returns. Print it for the verdict and the evidence.
 
     Attributes:
+        standings: Each model's estimates, and the test of each pair.
+        scores: The table as it was read, with a row for each data set or fold.
+        posthoc: The test of the pairs, with its options.
         omnibus: The test that had to reject first. There is none for two models, or for one data set.
         omnibus_tests: Every form of Friedman's test.
         records: The wins, ties and losses of each pair's first model.

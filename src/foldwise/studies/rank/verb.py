@@ -23,7 +23,7 @@ from foldwise.studies.rank.posthoc import (
     Posthoc,
     Record,
     choose_posthoc,
-    for_table_size,
+    suited_to,
     tested_pairs,
 )
 from foldwise.studies.rank.result import Ranking
@@ -125,7 +125,7 @@ def rank(
         name=name, splitting=splitting, control=control, rope=rope, confidence=confidence, seed=seed
     )
     if not posthoc:
-        test = for_table_size(test, grid)
+        test = suited_to(test, grid)
     metric = "score" if columns.value in (None, "mean_rank") else str(columns.value)
     return _ranking(grid, test, metric, better, tie_correction=tie_correction and not textbook)
 
