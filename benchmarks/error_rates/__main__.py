@@ -66,7 +66,7 @@ def power(run):
 def rank(run):
     rates, verdicts = run(ranks.rejection_rates, ranks.TABLES), ["rank's verdict", "rank's omnibus test"]
     by_setting(rates, [*verdicts, "textbook χ²", "textbook F", "Nemenyi", "unadjusted p"])
-    by_setting(run(ranks.power, ranks.LADDERS), ["rank's verdict", "Nemenyi", "Wilcoxon"])
+    by_setting(run(ranks.power, ranks.LADDERS), ["rank's verdict", "Nemenyi"])
     return levels_hold(rates, verdicts)
 
 

@@ -120,12 +120,12 @@ def rejection_rates(setting, trials):
 
 
 def power(setting, trials):
-    """How often the first model is shown to beat the last."""
+    """How often the first model is shown to beat the last. On these tables Wilcoxon's test can never reject."""
     rng = generator(0, str(setting))
     found = Counter()
     for _ in range(trials):
         scores = rng.normal(np.arange(setting.models) * setting.step, 1, (setting.datasets, setting.models))
-        for name, posthoc in (("rank's verdict", None), ("Nemenyi", "nemenyi"), ("Wilcoxon", "wilcoxon")):
+        for name, posthoc in (("rank's verdict", None), ("Nemenyi", "nemenyi")):
             found[name] += fw.rank(scores, "lower", posthoc=posthoc).standings.beats(
                 "0", str(setting.models - 1)
             )

@@ -1,6 +1,5 @@
 """foldwise rank"""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -72,12 +71,7 @@ def run(
         check_picture_path(diagram)
     interpret_small_work(_INTERPRETED_ELEMENTS)
     result = foldwise.rank(data, **typed)
-    writers: dict[str, Callable[[Path], str]] = {
-        "latex": lambda path: result.to_latex(table=table),
-        "markdown": lambda path: result.to_markdown(table=table),
-        "methods": lambda path: result.methods(latex=path.suffix.lower() == ".tex"),
-    }
-    texts = [(path, writers[form](path)) for form, path in paths.items()]
+    texts = [(path, _text(result, form, path, table)) for form, path in paths.items()]
     if printed := [text for path, text in texts if path == _PRINTED]:
         show("\n".join(printed).rstrip())
         output.write_report(result)
@@ -91,6 +85,12 @@ def run(
         with replacing(diagram) as draft:
             result.plot().savefig(draft)
         tell(f"Wrote {diagram}")
+
+
+def _text(result: "foldwise.Ranking", form: str, path: Path, table: str | None) -> str:
+    if form == "methods":
+        return result.methods(latex=path.suffix.lower() == ".tex")
+    return result.to_latex(table=table) if form == "latex" else result.to_markdown(table=table)
 
 
 def _check_destinations(file: str, paths: list[Path | None], as_json: bool) -> None:

@@ -66,10 +66,12 @@ class Ranking(Result):
 
     @property
     def best(self) -> str:
+        """The model with the best mean rank; over folds, the best mean score."""
         return self.standings.order[0]
 
     @property
     def tied(self) -> list[str]:
+        """The best model, and all that it was not shown to beat."""
         return self.standings.tied
 
     @property
