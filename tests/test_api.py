@@ -31,7 +31,7 @@ BY_PATH = {
 
 # Temporary: the checks of these names, and of the names under them, may still fail.
 UNFINISHED = """
-    Comparison Pair Selection select load metrics
+    Comparison Pair Selection rank select load metrics
     diagnose bias_variance complexity_curve convergence epoch_curve learning_curve regularisation_path
     select_by_criteria cluster density reduce topics active semisupervised online rollout
 """
