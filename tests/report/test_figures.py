@@ -14,7 +14,7 @@ from matplotlib.text import Text
 
 from foldwise import InputError
 from foldwise.core.estimate import Estimate
-from foldwise.report.figures import draw, save_chart, svg_of
+from foldwise.report.figures import draw, svg_of
 from foldwise.report.palette import Palette
 from foldwise.report.views import (
     IntervalChart,
@@ -163,7 +163,7 @@ def test_odd_charts_draw_without_a_warning(chart):
 def test_saving_leaves_matplotlibs_settings_alone(made, tmp_path, ending, start):
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
         before = dict(matplotlib.rcParams)
-        save_chart(made(shown_charts=every_kind(["a", "$b"])), tmp_path / f"a.{ending}", "ranks")
+        made(shown_charts=every_kind(["a", "$b"])).plot("ranks").savefig(tmp_path / f"a.{ending}")
         assert dict(matplotlib.rcParams) == before
     assert (tmp_path / f"a.{ending}").read_bytes().startswith(start)
 
@@ -173,16 +173,14 @@ def test_chinese_has_glyphs_where_a_font_is_installed(made, tmp_path, ending):
     if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
         pytest.skip("no Chinese font is installed")
     with warnings.catch_warnings(action="error"):
-        save_chart(made(shown_charts=every_kind(["好瓜", "坏瓜"])), tmp_path / f"a.{ending}")
+        made(shown_charts=every_kind(["好瓜", "坏瓜"])).plot().savefig(tmp_path / f"a.{ending}")
     assert (tmp_path / f"a.{ending}").stat().st_size < 200_000
 
 
-def test_mistakes(made, tmp_path):
+def test_mistakes(made):
     result = made(shown_charts=every_kind(["a", "b"]))
     with pytest.raises(InputError, match="Did you mean 'curves'"):
         result.plot("curve")
-    with pytest.raises(InputError, match=r"\.svg, \.pdf or \.png"):
-        save_chart(result, tmp_path / "a.doc")
     with pytest.raises(InputError, match="no chart"):
         made().plot()
 

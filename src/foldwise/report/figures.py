@@ -4,8 +4,6 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from foldwise.core.errors import InputError, unknown
@@ -14,7 +12,6 @@ from foldwise.report.charts.intervals import draw_intervals
 from foldwise.report.charts.lines import draw_lines
 from foldwise.report.charts.matrix import draw_matrix
 from foldwise.report.charts.ranks import draw_ranks
-from foldwise.report.destination import check_picture_path
 from foldwise.report.palette import Palette
 from foldwise.report.views import Chart, Displayable, IntervalChart, LineChart, MatrixChart, RankChart
 
@@ -40,12 +37,6 @@ def figure_of(result: Displayable, name: str | None = None) -> canvas.ChartFigur
         if name in (None, chart.name):
             return draw(chart, Palette.of(result.model_names(), charts))
     raise unknown("chart", name, [chart.name for chart in charts])
-
-
-def save_chart(result: Displayable, path: str | PathLike[str], name: str | None = None) -> None:
-    """As SVG, PDF or PNG, by the path's ending."""
-    check_picture_path(path)
-    figure_of(result, name).savefig(Path(path))
 
 
 def svg_of(chart: Chart, palette: Palette, salt: str = "") -> tuple[str, float]:
