@@ -43,7 +43,11 @@ class _Command(click.Command):
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, parameters in self.sections.items():
-            records = [parameter.get_help_record(context) for parameter in parameters]
+            records = [
+                parameter.get_help_record(context)
+                for parameter in parameters
+                if isinstance(parameter, click.Option)
+            ]
             with formatter.section(heading):
                 formatter.write_dl([record for record in records if record])
 

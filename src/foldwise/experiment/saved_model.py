@@ -17,6 +17,7 @@ from foldwise.core.estimate import plain
 from foldwise.core.inputs import library_of
 from foldwise.core.predictions import Predictions
 from foldwise.experiment.failure import Failure
+from foldwise.experiment.levels import respelt
 from foldwise.experiment.outputs import ReadPredictions
 from foldwise.experiment.scoring import class_probabilities, with_decisions
 from foldwise.learners import columns as read
@@ -54,7 +55,8 @@ class Model:
 
     `columns` gives each needed column's kind (number, date or text), and `container` what the estimator takes:
     any table, or a pandas frame, a Polars frame or an array. `spellings` maps a file's trimmed cell to the level
-    that training saw, where reading the file would change it: " Private", or "NA" for Namibia.
+    that training saw, where reading the file would change it: " Private", or "NA" for Namibia. `levels` are
+    those of each category.
     """
 
     estimator: Any
@@ -67,8 +69,18 @@ class Model:
     columns: dict[str, str]
     container: str
     spellings: dict[str, dict[str, str]]
+    levels: dict[str, list[str]]
+
+    def _respelt(self, X: Any) -> Any:
+        if not self.levels or not read.has_names(X):
+            return X
+        given = read.columns_of(X)
+        found = {n: respelt(read.as_series(n, given[n]), self.levels[n]) for n in self.levels if n in given}
+        changed = {name: column for name, column in found.items() if column is not None}
+        return given | changed if changed else X
 
     def _arranged(self, X: Any) -> Any:
+        X = self._respelt(X)
         if self.container == "table" or not self.columns or not read.has_names(X):
             return X
         given = read.columns_of(X)
@@ -126,14 +138,15 @@ class Model:
         return skops.io.dumps(self.estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[str, dict[str, str]]]:
-    """A Model's `columns`, `container` and `spellings`."""
+def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[str, Any], dict[str, Any]]:
+    """A Model's `columns`, `container`, `spellings` and `levels`."""
     if takes_raw_table(estimator):
         features = schema_from_json(estimator[0].schema).features if read.has_names(X) else []
         kinds: dict[str, str] = {f.name: f.kind if f.kind in ("number", "date") else "text" for f in features}
-        return kinds, "table", _spellings({f.name: f.levels for f in features if f.kind == "category"})
+        levels = _catalogue_levels(estimator) if features else {}
+        return kinds, "table", _spellings(levels), levels
     if not read.has_names(X):
-        return {}, "array", {}
+        return {}, "array", {}, {}
     kinds, levels = {}, {}
     for name, column in read.columns_of(X).items():
         series = read.as_series(name, np.asarray(column) if library_of(X) == "pandas" else column)
@@ -141,7 +154,14 @@ def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[st
         kinds[name] = "number" if is_number else "date" if series.dtype.is_temporal() else "text"
         if series.dtype in (pl.String, pl.Categorical, pl.Enum) and series.n_unique() <= _MOST_LEVELS:
             levels[name] = series.drop_nulls().unique().cast(pl.String).sort().to_list()
-    return kinds, library_of(X), _spellings(levels)
+    # Values that hardly repeat are words or ids, and new rows will have others.
+    categories = {name: values for name, values in levels.items() if 2 * len(values) <= len(series)}
+    return kinds, library_of(X), _spellings(levels), categories
+
+
+def _catalogue_levels(estimator: Any) -> dict[str, list[str]]:
+    features = schema_from_json(estimator[0].schema).features if takes_raw_table(estimator) else []
+    return {feature.name: feature.levels for feature in features if feature.kind == "category"}
 
 
 def _spellings(levels: dict[str, list[str]]) -> dict[str, dict[str, str]]:
@@ -170,6 +190,7 @@ def load_model(path: Path, entry: dict[str, Any], trust: Collection[str] = ()) -
             f"The model holds types that foldwise does not know: {listed(strangers, 20)}. Loading them can run their "
             "code. If you made this run or trust its source, name each with trust= (--trust on the command line)."
         )
+    entry = {"levels": _catalogue_levels(estimator)} | entry  # The first release stored none.
     stored = {field.name: entry[field.name] for field in fields(Model)[1:]}
     stored["classes"] = tuple(entry["classes"])
     stored["costs"] = None if entry["costs"] is None else np.array(entry["costs"])

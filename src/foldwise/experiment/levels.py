@@ -1,0 +1,55 @@
+"""The categories of new rows in the spelling that training saw. Saving a table again often respells them."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from foldwise.core.errors import InputError, counted, listed, quoted
+from foldwise.core.labels import spelling
+from foldwise.core.series import as_text
+
+# Fewer rows may all be new by chance.
+_ROWS_TO_REFUSE = 20
+_PADDED_NUMBER = re.compile(r"(-?)0*(\d+)(?:(\.\d*[1-9])0*|\.0*)?")
+
+
+def _meaning(level: str) -> str:
+    """The same for True, TRUE and 1; for 01, 1 and 1.0; and for 1.10 and 1.1."""
+    text = spelling(level)
+    if number := _PADDED_NUMBER.fullmatch(text):
+        return "".join(filter(None, number.groups()))
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+def respelt(column: pl.Series, levels: Sequence[str]) -> pl.Series | None:
+    """The column with each cell that can mean only one level spelt as that level; None if nothing changes."""
+    cells = as_text(column)
+    new = cells.filter(~cells.is_in([level.strip() for level in levels]))
+    if new.is_empty():
+        return None
+    by_meaning = defaultdict(list)
+    for level in levels:
+        by_meaning[_meaning(level)].append(level)
+    meant = {cell: by_meaning[_meaning(cell)] for cell in new.unique()}
+    matches = {cell: candidates[0] for cell, candidates in meant.items() if len(candidates) == 1}
+    unseen = new.filter(~new.is_in(list(matches)))
+    if len(unseen):
+        examples = listed(unseen.unique(maintain_order=True), 3)
+        if len(unseen) == cells.count() >= _ROWS_TO_REFUSE:
+            raise InputError(
+                f"Column {quoted(column.name)} holds {examples}, but none of the levels that the model knows: "
+                f"{listed(list(filter(None, levels)), 3)}. Code it as in training or, if all are new, leave it empty."
+            )
+        logging.getLogger("foldwise").warning(
+            "Column %s has a level that the model does not know in %s of %s: %s.",
+            quoted(column.name),
+            f"{len(unseen):,}",
+            counted(len(cells), "row"),
+            examples,
+        )
+    if not matches:
+        return None
+    return cells.replace_strict(matches, default=None).fill_null(column.cast(pl.String))
