@@ -27,9 +27,10 @@ def _meaning(level: str) -> str:
 def respelt(column: pl.Series, levels: Sequence[str]) -> pl.Series | None:
     """The column with each cell that can mean only one level spelt as that level; None if nothing changes."""
     cells = as_text(column)
+    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
     new = cells.filter(~cells.is_in([level.strip() for level in levels]))
     if new.is_empty():
-        return None
+        return None if is_text else cells
     by_meaning = defaultdict(list)
     for level in levels:
         by_meaning[_meaning(level)].append(level)
@@ -50,6 +51,7 @@ def respelt(column: pl.Series, levels: Sequence[str]) -> pl.Series | None:
             counted(len(cells), "row"),
             examples,
         )
-    if not matches:
+    if is_text and not matches:
         return None
-    return cells.replace_strict(matches, default=None).fill_null(column.cast(pl.String))
+    unchanged = column.cast(pl.String) if is_text else cells
+    return cells.replace_strict(matches, default=None, return_dtype=pl.String).fill_null(unchanged)
