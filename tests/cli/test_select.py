@@ -61,7 +61,7 @@ def test_from_a_raw_file_to_predictions(cli, table, tmp_path, caplog):
     for content, message in (
         ("site,day,size\ns1,2024-01-01,1", "'code'"),
         ("site,day,size,code\ns1,2024-01-01,big,1", "'big', which is not a number"),
-        ("site,day,size,code\ns1,soon,1,1", "'soon', not a date"),
+        ("site,day,size,code\ns1,soon,1,1", "'soon', which is not a date"),
     ):
         new.write_text(content)
         refused = cli("predict", run, new)

@@ -1,4 +1,3 @@
-import gzip
 import io
 import sys
 from datetime import date
@@ -62,14 +61,14 @@ def test_a_number_in_a_workbook_is_not_read_by_the_habits_of_its_text_cells(tmp_
     assert read_table(path).features().row(0) == (1.234, 0.5)
 
 
-def test_an_error_in_a_formula_is_not_an_empty_cell(tmp_path):
+def test_an_error_in_a_formula_is_a_missing_number(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write_column("A1", ["a", "x"])
         sheet.write("B1", "b")
         sheet.write_formula("B2", "=1/0", None, "#DIV/0!")
-    with pytest.raises(InputError, match="'#DIV/0!', which is not a number"):
-        read_table(tmp_path / "a.xlsx").numbers("b", missing_ok=True)
+    with pytest.raises(InputError, match="missing value, '#DIV/0!', in row 1"):
+        read_table(tmp_path / "a.xlsx").numbers("b")
 
 
 def test_a_stray_cell_far_from_the_table_is_refused_before_memory_is_taken(tmp_path):
@@ -114,12 +113,6 @@ def test_a_bad_json_line_is_named(tmp_path, line):
     (tmp_path / "a.jsonl").write_text(f'{{"a": 1}}\n{line}\n{{"a": 3}}\n')
     with pytest.raises(InputError, match="Line 2 "):
         read_table(tmp_path / "a.jsonl")
-
-
-def test_a_compressed_file_is_named_as_such(tmp_path):
-    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a,b\n1,2\n"))
-    with pytest.raises(InputError, match="compressed"):
-        read_table(tmp_path / "a.csv.gz")
 
 
 def test_a_folder_is_one_table_in_the_order_of_its_parts(tmp_path):

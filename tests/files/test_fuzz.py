@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from foldwise import InputError
+from foldwise.files import delimited
 from foldwise.files.parts import list_parts
 from foldwise.files.table import read_table
 
@@ -46,8 +47,9 @@ def use(table):
     table.place(len(table) - 1)
 
 
-@pytest.mark.parametrize("kind", ["csv", "ndjson", "json", "parquet", "excel", "pieces"])
-def test_damaged_files(tmp_path, kind):
+@pytest.mark.parametrize("kind", ["csv", "ndjson", "json", "parquet", "ipc", "ipc_stream", "excel", "pieces"])
+def test_damaged_files(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(delimited, "_SMALL_BYTES", 0)
     rng, path = random.Random(kind), tmp_path / "fuzzed"
     clean = b"" if kind == "pieces" else saved(getattr(FRAME, f"write_{kind}"))
     outcomes = set()
@@ -63,7 +65,7 @@ def test_damaged_files(tmp_path, kind):
     assert outcomes == {"read", "refused"}
 
 
-def test_what_is_read_is_what_the_csv_module_reads(tmp_path):
+def test_what_is_read_is_what_the_csv_module_reads(tmp_path, either_route):
     """No row is dropped, padded or merged, whichever route the reader takes."""
     rng, path = random.Random(1), tmp_path / "a.csv"
     pieces = ["x", "1", " y", '"', '""', '"q"', '"a,b"', '"a\nb"', ",", "\n", "", "", "好", "\u2028"]

@@ -7,7 +7,7 @@ from foldwise.files.table import read_table
 
 
 @pytest.fixture
-def column(tmp_path):
+def column(tmp_path, either_route):
     def column(cells, separator=",", beside="k"):
         lines = [f"x{separator}other", *(f'"{cell}"{separator}"{beside}"' for cell in cells)]
         (tmp_path / "a.csv").write_text("\n".join(lines), encoding="utf-8")
@@ -51,7 +51,7 @@ def test_the_rest_of_the_file_settles_an_ambiguous_number(column):
         (["7", "1,234"], "'1,234', whose comma may mark thousands or decimals"),
         (["0.5", "0,5", "0.7"], "'0,5', whose decimal mark is not"),
         (["93.5%", "91.2"], "'91.2', which has no % sign"),
-        (["1", "#DIV/0!"], "not a number"),
+        (["1", "#DIV/0!"], "missing value"),
         (["1", "1,2,3"], "not a number"),
         (["1", "-inf"], "infinite"),
         (["1", "1e999"], "infinite"),
@@ -77,7 +77,7 @@ def test_typing_keeps_codes_words_and_long_ids(column):
     assert column(["3,4", "1.2", "a", "b", "7"]).feature("x").to_list() == ["3,4", "1.2", "a", "b", "7"]
 
 
-@pytest.mark.parametrize("slip", ["about 7", "#DIV/0!", "(7)", "7-"])
+@pytest.mark.parametrize("slip", ["about 7", "(7)", "7-"])
 def test_one_slip_does_not_turn_a_measurement_into_categories(column, slip):
     with pytest.raises(InputError, match="not a number like the other cells, in row 31"):
         column([*range(30), slip]).features()

@@ -34,15 +34,6 @@ SAVED = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="table.csv", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_table(tmp_path / name, **options)
-
-    return read
-
-
 @pytest.mark.parametrize("columns", [(), ("truth",), ("truth", "score", "site")])
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_as_people_save_it_reads_as_the_clean_one(read, way, columns):
@@ -120,7 +111,7 @@ def test_a_column_that_starts_late_is_kept_though_it_has_no_name(read):
 
 
 def test_one_column(read):
-    assert read("a\n1\n\n2\n").numbers("a").to_list() == [1, 2]
+    assert read('a\n1\n\n2\n""\n3\n\n').typed("a").to_list() == [1, None, 2, None, 3]
 
 
 def test_a_name_with_brackets_is_not_a_pattern(read):
@@ -133,7 +124,7 @@ def test_a_column_name_is_not_a_pattern(read):
     assert [table.numbers(name).item() for name in table.features().columns] == [1, 2, 3]
 
 
-@pytest.mark.parametrize(("encoding", "word"), [("gbk", "好瓜"), ("cp1252", "café"), ("utf-16", "好瓜")])
+@pytest.mark.parametrize(("encoding", "word"), [("gbk", "好瓜"), ("cp1252", "café"), ("utf-16-le", "好瓜")])
 def test_an_encoding_is_never_guessed(read, encoding, word):
     data = f"a,b\n{word},1\n".encode(encoding)
     with pytest.raises(InputError, match="--encoding: gbk, cp1252 and utf-16"):

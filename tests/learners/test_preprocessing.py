@@ -70,7 +70,7 @@ def test_new_rows_may_reorder_columns_and_bring_new_levels():
     )
     with pytest.raises(fw.InputError, match="needs 'x', but the columns are 'c'"):
         steps.transform({"c": ["b"]})
-    with pytest.raises(fw.InputError, match="Column 'x' has 'tall', not a number, in row 2"):
+    with pytest.raises(fw.InputError, match="Column 'x' has 'tall', which is not a number, in row 2"):
         steps.transform({"c": ["b", "b"], "x": ["1", "tall"]})
 
 
@@ -105,7 +105,10 @@ def test_an_id_can_be_kept_and_an_arrays_columns_always_are():
     ("table", "message"),
     [
         ({"x": [1.0, np.inf]}, "Column 'x' has an infinite value in row 2"),
-        ({"x": [f"({n}.5)" if n % 2 else f"{n}.5" for n in range(20)]}, r"'\(1.5\)' among numbers, in row 2"),
+        (
+            {"x": [f"({n}.5)" if n % 2 else f"{n}.5" for n in range(20)]},
+            r"'\(1.5\)', which stands among numbers, in row 2",
+        ),
         (pl.DataFrame({"x": [[1], [2]]}), "holds lists"),
     ],
 )

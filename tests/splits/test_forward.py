@@ -57,7 +57,7 @@ def test_few_stamps_mean_fewer_folds():
     [
         ("kfold:2", [1, 2, 3, 4], None, "later than those they test"),
         ("time:2", [5, 5, 5, 5], None, "1 distinct time stamp"),
-        ("time:2", ["1/2/2024"] * 4, None, "not a date, in row 1"),
+        ("time:2", ["1/2/2024"] * 4, None, "day or the month first, in row 1"),
         ("time:2", [1, 2, None, 4], None, "missing value in row 3"),
         ("time:1,3", [1, 2, 3, 4], None, "nothing to train on"),
         ("time:2", [1, 2, 1, 2], [0, 0, 1, 1], "not by both"),

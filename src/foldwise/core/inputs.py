@@ -1,6 +1,7 @@
 """The boundary: whatever users pass becomes checked, read-only NumPy arrays here."""
 
 import math
+import re
 import struct
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,6 +25,11 @@ def title_of(values: Column, role: str) -> str:
     """How a message refers to an input: by its column name if it has one, else by its role."""
     name = None if type(values) is np.ndarray else getattr(values, "name", None)
     return f"column {quoted(name)}" if isinstance(name, str) and name else role
+
+
+def names_an_index(name: str) -> bool:
+    """Whether pandas, Arrow or R gave this name to an index that was saved with the data."""
+    return re.fullmatch(r"|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|\.\.\.1", name) is not None
 
 
 def refuse_row(title: str, row: int, problem: str, advice: str = "") -> InputError:

@@ -18,8 +18,14 @@ def as_series(name: str, column: Any) -> pl.Series:
         return pl.Series(column).alias(name)
     if library_of(column) == "pandas" and getattr(column.dtype, "tz", None) is not None:
         column = column.dt.tz_convert(None)
-    is_category = str(getattr(column, "dtype", "")) == "category"
-    array = np.array(column, dtype=object) if isinstance(column, list | tuple) else np.asarray(column)
+    dtype = getattr(column, "dtype", None)
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return pl.Series(column).alias(name)
+    is_category = str(dtype) == "category"
+    # With a gap among them, NumPy would round pandas' whole numbers to floating point.
+    has_gaps = "int" in str(dtype).lower() and getattr(column, "hasnans", False)
+    as_objects = has_gaps or isinstance(column, list | tuple)
+    array = np.asarray(column, dtype=object if as_objects else None)
     if array.dtype.kind == "M":
         return pl.Series(name, array.astype("datetime64[us]"))
     if array.dtype.kind == "m":
@@ -28,10 +34,17 @@ def as_series(name: str, column: Any) -> pl.Series:
         series = pl.Series(name, array)
     else:
         cells = [None if is_missing(cell) else cell for cell in array.tolist()]
-        if not all(isinstance(cell, _NOT_TEXT) for cell in cells):  # Periods and intervals are labels too.
-            cells = [None if cell is None else str(cell) for cell in cells]
-        series = pl.Series(name, cells, strict=False)
+        series = _from_objects(name, cells)
     return as_text(series).cast(pl.Categorical) if is_category else series
+
+
+def _from_objects(name: str, cells: list[Any]) -> pl.Series:
+    """Periods, intervals and whatever else Polars has no one type for become text."""
+    if all(isinstance(cell, _NOT_TEXT) for cell in cells):
+        series = pl.Series(name, cells, strict=False)
+        if series.null_count() == sum(cell is None for cell in cells):
+            return series
+    return pl.Series(name, [None if cell is None else str(cell) for cell in cells], dtype=pl.String)
 
 
 def as_text(series: pl.Series) -> pl.Series:

@@ -1,103 +1,140 @@
-"""Parquet and JSON, whose columns come with names and types."""
+"""Parquet, Arrow and data frames, whose columns come with names and types."""
 
 import io
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_aligned, library_of, named_columns
 from foldwise.core.series import as_series
 from foldwise.files.source import Cells, Source, read_as
 
+FieldPath = tuple[str, ...]
 
-def scan_parquet(file: Path | bytes) -> pl.LazyFrame:
-    if isinstance(file, bytes):
-        return pl.scan_parquet(io.BytesIO(file))
-    return pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=False)
-
-
-def open_parquet(file: Path | bytes, title: str, start: int = 0, rows: int | None = None) -> Source:
-    with read_as("Parquet", title):
-        scan = scan_parquet(file).slice(start, rows)
-        names = scan.collect_schema().names()
-
-    def load(names: Sequence[str]) -> Cells:
-        with read_as("Parquet", title):
-            frame = scan.select(pl.nth(places[name]) for name in names).collect()
-        return Cells(frame.to_dict(), lambda row: f"row {start + row + 1:,} of {title}")
-
-    places = {name: place for place, name in enumerate(names)}
-    return Source(title, names, load)
+# pandas counts periods from 1970, as NumPy does.
+_PERIOD_UNITS = {"Y-DEC": "Y", "A-DEC": "Y", "M": "M", "D": "D"}
 
 
-def open_frame(frame: Any) -> Source:
+def fields_of(schema: Mapping[str, Any], above: FieldPath = ()) -> dict[str, tuple[FieldPath, pl.DataType]]:
+    """The path and the type of each column by its name, which for a nested field is a dotted path."""
+    fields: dict[str, tuple[FieldPath, pl.DataType]] = {}
+    for key, dtype in schema.items():
+        path = (*above, key)
+        if isinstance(dtype, pl.Struct) and dtype.fields:
+            for name, field in fields_of(dtype.to_schema(), path).items():
+                fields.setdefault(name, field)
+        else:
+            fields[".".join(path)] = path, dtype
+    return fields
+
+
+def field_at(column: pl.Series, path: Iterable[str]) -> pl.Series:
+    for key in path:
+        column = column.struct.unnest().get_column(key)
+    return _without_extension(column) if isinstance(column.dtype, pl.Extension) else column
+
+
+def _without_extension(column: pl.Series) -> pl.Series:
+    """pandas' periods and intervals, as the text that it would write to CSV."""
+    dtype: Any = column.dtype
+    stored = column.ext.storage()
+    if dtype.ext_name() == "pandas.interval":
+        return pl.Series([None if ends is None else "({left}, {right}]".format(**ends) for ends in stored])
+    if dtype.ext_name() == "pandas.period" and (
+        unit := _PERIOD_UNITS.get(json.loads(dtype.ext_metadata())["freq"])
+    ):
+        text = stored.fill_null(0).to_numpy().astype(f"datetime64[{unit}]").astype(str)
+        return pl.Series(text).set(stored.is_null(), None)
+    return stored
+
+
+class Columnar(Source):
+    """A Parquet or Arrow file, or `rows` rows of it from `start` on."""
+
+    def __init__(
+        self, file: Path | bytes, kind: str, title: str, start: int = 0, rows: int | None = None
+    ) -> None:
+        self.title = title
+        self.kind = kind
+        self.start = start
+        self.ranges: dict[str, range] = {}
+        stored = io.BytesIO(file) if isinstance(file, bytes) else file.absolute()
+        with read_as(kind, title):
+            if kind == "an Arrow stream":
+                scan = pl.read_ipc_stream(stored).lazy()
+            else:
+                scan = (pl.scan_parquet if kind == "Parquet" else pl.scan_ipc)(
+                    stored, glob=False, hive_partitioning=False
+                )
+            self.scan = scan.slice(start, rows)
+            schema = scan.collect_schema()
+            self.places = {name: place for place, name in enumerate(schema)}
+            self.fields = fields_of(schema)
+            if kind == "Parquet":
+                self._read_pandas_index(pl.read_parquet_metadata(stored).get("pandas", "{}"), rows)
+        self.names = [*self.fields, *self.ranges]
+
+    def _read_pandas_index(self, metadata: str, rows: int | None) -> None:
+        """An index that counts in even steps is stored as its ends alone."""
+        levels = json.loads(metadata).get("index_columns", [])
+        for level in levels:
+            if isinstance(level, dict) and level["name"] is not None and level["name"] not in self.fields:
+                self.ranges[str(level["name"])] = range(level["start"], level["stop"], level["step"])[
+                    self.start :
+                ][:rows]
+        self.ranges = {
+            name: values for name, values in self.ranges.items() if len(values) == self.count_rows()
+        }
+        self.index = [*(level for level in levels if isinstance(level, str)), *self.ranges]
+
+    def count_rows(self) -> int:
+        with read_as(self.kind, self.title):
+            return self.scan.select(pl.len()).collect().item()
+
+    def load(self, names: Sequence[str]) -> Cells:
+        paths = {name: self.fields[name][0] for name in names if name in self.fields}
+        tops = dict.fromkeys(path[0] for path in paths.values())
+        with read_as(self.kind, self.title):
+            frame = self.scan.select(pl.nth(self.places[top]) for top in tops).collect()
+            columns = {name: field_at(frame.get_column(path[0]), path[1:]) for name, path in paths.items()}
+        columns |= {name: pl.Series(self.ranges[name]) for name in names if name in self.ranges}
+        return Cells(columns, lambda row: f"row {self.start + row + 1:,} of {self.title}")
+
+
+class Frame(Source):
     """A dict of columns, or a data frame. The named levels of a pandas index are columns too."""
-    columns = named_columns(frame, "the data")
-    check_aligned({f"column {name!r}": column for name, column in columns.items()})
-    if library_of(frame) == "pandas":
-        levels = [name for name in frame.index.names if name is not None and str(name) not in columns]
-        columns |= {str(name): frame.index.get_level_values(name) for name in levels}
 
-    def load(names: Sequence[str]) -> Cells:
-        series = {name: as_series(name, columns[name]) for name in names}
-        return Cells(series, lambda row: f"row {row + 1:,}")
+    title = "the data"
 
-    return Source("the data", list(columns), load)
+    def __init__(self, frame: Any) -> None:
+        self.columns = named_columns(frame, self.title)
+        check_aligned({f"column {name!r}": column for name, column in self.columns.items()})
+        if library_of(frame) == "pandas":
+            levels = [
+                name for name in frame.index.names if name is not None and str(name) not in self.columns
+            ]
+            self.columns |= {str(name): frame.index.get_level_values(name) for name in levels}
+            self.index = list(map(str, levels))
+        for name, column in list(self.columns.items()):
+            if _holds_objects(column):
+                nested = as_series(name, column)
+                fields = fields_of({name: nested.dtype})
+                del self.columns[name]
+                self.columns = {
+                    dotted: field_at(nested, path[1:]) for dotted, (path, _) in fields.items()
+                } | self.columns
+        self.names = list(self.columns)
 
-
-def open_json(text: bytes, title: str) -> Source:
-    """JSON Lines, or one array of objects."""
-    is_array = text.lstrip().startswith(b"[")
-    try:
-        with read_as("JSON", title):
-            read: Callable[..., pl.DataFrame] = pl.read_json if is_array else pl.read_ndjson
-            columns = read(io.BytesIO(text), infer_schema_length=None).to_dict()
-    except InputError:
-        # Polars takes neither Python's NaN nor a key whose type varies, and names no line.
-        with read_as("JSON", title):
-            records = (
-                _loaded(text, 1, title) if is_array else [_loaded(*line, title) for line in _lines(text)]
-            )
-            columns = _as_text(records)
-
-    def place(row: int) -> str:
-        line = "" if is_array else f"line {_lines(text)[row][1]:,} of {title}"
-        return f"row {row + 1:,} ({line})" if line else f"row {row + 1:,} of {title}"
-
-    return Source(title, list(columns), lambda _names: Cells(columns, place))
+    def load(self, names: Sequence[str]) -> Cells:
+        return Cells(
+            {name: as_series(name, self.columns[name]) for name in names}, lambda row: f"row {row + 1:,}"
+        )
 
 
-def _lines(text: bytes) -> list[tuple[bytes, int]]:
-    return [(line, number) for number, line in enumerate(text.split(b"\n"), 1) if line.strip()]
-
-
-def _loaded(text: bytes, line: int, title: str) -> Any:
-    try:
-        value = json.loads(text)
-        if not all(
-            isinstance(record, dict)
-            for record in (value if line == 1 and isinstance(value, list) else [value])
-        ):
-            raise ValueError("each row must be one {object}")
-    except (ValueError, RecursionError) as error:
-        line += getattr(error, "lineno", 1) - 1
-        raise InputError(
-            f"Line {line:,} of {title} is not valid JSON: {getattr(error, 'msg', error)}."
-        ) from None
-    return value
-
-
-def _as_text(records: Sequence[dict[str, Any]]) -> dict[str, pl.Series]:
-    def text(value: object) -> str | None:
-        if value is None or value != value:
-            return None
-        return value if isinstance(value, str) else json.dumps(value)
-
-    names = dict.fromkeys(name for record in records for name in record)
-    return {
-        name: pl.Series([text(record.get(name)) for record in records], dtype=pl.String) for name in names
-    }
+def _holds_objects(column: Any) -> bool:
+    if library_of(column) in ("polars", "pyarrow"):
+        return pl.Series(column[:0]).dtype == pl.Struct
+    return isinstance(next((cell for cell in column if cell is not None), None), Mapping)

@@ -12,17 +12,21 @@ from foldwise.core.arrays import Array, Indices
 from foldwise.core.errors import InputError, counted, listed, quoted
 from foldwise.core.labels import as_labels
 from foldwise.core.sentences import Sentences, checked_tags, in_sentences
+from foldwise.files.formats import read_unpacked, uncompressed_name
 from foldwise.files.header import find_name
-from foldwise.files.source import Location, as_utf8, read_bytes, title_of
+from foldwise.files.source import Location, as_utf8, title_of
 from foldwise.metrics.spans import marks_spans
 
-SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
-# Blank lines, document marks, and comments such as "# id = 7". "#" alone and "#hashtag" are words.
-_NO_TOKEN = r"^\s*$|^[ \t]*-DOCSTART-(?:[ \t]|$)|^# *[\w.]+(?: id)? = |^# newdoc$"
+SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".conllu")
+# Blank lines, marks of documents and sentences, and comments such as "# id = 7". "#" and "#hashtag" are words.
+_NO_TOKEN = r"^\s*$|^[ \t]*-(?:DOCSTART|X)-(?:[ \t]|$)|^# *[\w.]+(?: id)? = |^# new(?:doc|par)$"
+# CoNLL-U numbers its words. A range such as 1-2 repeats those below it, and 8.1 is a word that was not said.
+_NUMBERED = r"^[0-9]+(?:[-.][0-9]+)?[ \t]"
+_NOT_A_WORD = r"^[0-9]+[-.][0-9]+[ \t]"
 
 
 def is_conll(location: Location) -> bool:
-    return Path(location).suffix.lower() in SUFFIXES
+    return Path(uncompressed_name(location)).suffix.lower() in SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,8 @@ class Conll:
 
         So of "word, part of speech, chunk, entity, predicted entity", it is the last two.
         """
-        columns, later = [len(self.cells) - 1], _kinds(self.cells[-1])
+        columns = [len(self.cells) - 1]
+        later = _kinds(self.cells[-1])
         for column in reversed(range(len(self.cells) - 1)):
             kinds = _kinds(self.cells[column])
             fewer = min(len(kinds), len(later))
@@ -81,7 +86,8 @@ class Conll:
             )
             if not alike or (column == 0 and len(kinds) > 2 * len(later) + 2):
                 break
-            columns, later = [column, *columns], later | kinds
+            columns.insert(0, column)
+            later |= kinds
         return columns
 
 
@@ -111,15 +117,20 @@ def _fields(lines: pl.Series, numbers: Array, title: str) -> pl.Series:
 
 def _has_header(cells: Sequence[pl.Series]) -> bool:
     """Whether the first line names the columns: the last of them holds span tags, but on that line none does."""
-    first, below = [column[0] for column in cells], cells[-1][1:].unique()
+    first = [column[0] for column in cells]
+    below = cells[-1][1:].unique()
     return len(below) > 0 and all(map(marks_spans, below)) and not any(map(marks_spans, first[1:]))
 
 
 def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "utf-8") -> Conll:
     """Read a file, or standard input for "-". `names` are given to the last columns."""
     title = title_of(source)
-    lines = pl.Series(as_utf8(read_bytes(source), encoding, title).decode().split("\n"))
+    lines = pl.Series(as_utf8(read_unpacked(source)[0], encoding, title).decode().split("\n"))
     holds_token = ~lines.str.contains(_NO_TOKEN)
+    sentence_of_line = (~holds_token).cum_sum().to_numpy()
+    commented = lines.str.starts_with("#")
+    if (numbered := lines.filter(holds_token & ~commented).str.contains(_NUMBERED)).all() and len(numbered):
+        holds_token &= ~(commented | lines.str.contains(_NOT_A_WORD))
     numbers = np.flatnonzero(holds_token.to_numpy()) + 1
     if not len(numbers):
         raise InputError(f"There are no tokens in {title}.")
@@ -134,7 +145,9 @@ def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "
     cells = [fields.list.get(column).str.strip_chars(" ") for column in range(len(fields[0]))]
     known = [f"column {column + 1}" for column in range(len(cells))]
     if _has_header(cells):
-        known, cells, numbers = [column[0] for column in cells], [column[1:] for column in cells], numbers[1:]
+        known = [column[0] for column in cells]
+        cells = [column[1:] for column in cells]
+        numbers = numbers[1:]
     if len(names) > len(cells):
         raise InputError(
             f"There are {len(names):,} names for the {counted(len(cells), 'column')} of {title}."
@@ -142,7 +155,7 @@ def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "
     known[len(known) - len(names) :] = names
     if len(set(known)) < len(known):
         raise InputError(f"The columns of {title} need different names; they are {listed(known, 12)}.")
-    starts = np.flatnonzero(np.diff(numbers, prepend=-1) > 1)
+    starts = np.flatnonzero(np.diff(sentence_of_line[numbers - 1].astype(np.int64), prepend=-1))
     if len(starts) == len(numbers) > 20:
         raise InputError(
             f"A blank line follows every token of {title}. Keep blank lines only between sentences."

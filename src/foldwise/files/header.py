@@ -3,9 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile, zip_longest
+from operator import not_
+
+import polars as pl
 
 from foldwise.core.errors import InputError, listed, quoted, unknown
+from foldwise.core.notes import Note
+from foldwise.core.number_text import GAPS
 
 Row = Sequence[str]
 
@@ -47,19 +54,25 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
+def is_number(cell: str) -> bool:
+    return _NUMBER_LIKE.fullmatch(cell) is not None
+
+
 def _has_number(row: Row) -> bool:
-    return any(map(_NUMBER_LIKE.fullmatch, row))
+    return any(map(is_number, row))
 
 
 def header_index(rows: Sequence[Row], wanted: Sequence[str]) -> int:
     """The first row that holds the wanted names, or else the first that is no title. No row is empty."""
     first = _first_below_titles(rows)
-    best, most = first, 0
+    best = first
+    most = 0
     for index, row in enumerate(rows if wanted else ()):
         held = count_held(row, wanted)
         # A title may be just the name of a column; a stray match further down is data.
         if held > most or (held == most > 0 and index == first):
-            best, most = index, held
+            best = index
+            most = held
         if index >= first and most == len(set(map(folded, wanted))):
             break
     return best
@@ -68,11 +81,11 @@ def header_index(rows: Sequence[Row], wanted: Sequence[str]) -> int:
 def _first_below_titles(rows: Sequence[Row]) -> int:
     usual = Counter(map(_filled, rows[len(rows) // 2 :])).most_common(1)[0][0]
     for index, row in enumerate(rows[:-1]):
-        filled, below = _filled(row), rows[index + 1 :]
+        filled = _filled(row)
         if filled >= usual:
             return index
         lone_cell = filled == 1 and (usual > 2 or bool(row[0]))
-        if not (lone_cell or row[0].startswith("#") or _names_follow(below, usual)):
+        if not (lone_cell or row[0].startswith("#") or _names_follow(rows[index + 1 :], usual)):
             return index
     return 0
 
@@ -83,16 +96,110 @@ def _names_follow(rows: Sequence[Row], usual: int) -> bool:
     return full + 1 < len(rows) and not _has_number(rows[full]) and _has_number(rows[full + 1])
 
 
-def column_places(header: Row, rows: Sequence[Row], title: str) -> dict[str, int]:
-    """Each column's name and position. A column without a name is "column N", or left out if it is empty."""
+@dataclass(frozen=True)
+class Header:
+    """`cells` stand above the columns, and the data start after the row `row` of the file's first rows.
+
+    `places` gives each name's position. A column without a name is "column N".
+    """
+
+    row: int
+    cells: Row
+    places: dict[str, int]
+    is_written: bool = True
+
+    @property
+    def width(self) -> int:
+        return len(self.cells)
+
+    def has_numbers(self) -> bool:
+        return _has_number(self.cells)
+
+    def unnamed(self) -> list[str]:
+        return [name for name, place in self.places.items() if not self.cells[place]]
+
+    def index(self) -> list[str]:
+        """pandas and R leave the name above an index empty."""
+        return list(self.places)[: len(list(takewhile(not_, self.cells)))] if any(self.cells) else []
+
+    def notes(self, title: str) -> list[str]:
+        text = f"The first row of {title} holds numbers, so it is data; the columns are 'column 1' and so on."
+        return [] if self.is_written else [Note(text, "reading")]
+
+    def repeats(self, rows: pl.DataFrame, place: Callable[[int], str]) -> pl.Series:
+        """Which of these rows, with all their cells, are the header again, as in files that were joined."""
+        cells = rows.select(pl.concat_list(_bare(pl.all()))).to_series()
+        names = [cell.removeprefix("# ") for cell in self.cells]
+        same = cells.list.join("\0") == "\0".join(names)
+        if (reordered := ~same & (cells.list.sort().list.join("\0") == "\0".join(sorted(names)))).any():
+            raise InputError(
+                f"There is a second header, with the columns in another order, in {place(reordered.arg_true()[0])}. "
+                "Put the joined files in a folder instead, where columns go by name."
+            )
+        return same
+
+    def may_repeat(self, columns: pl.DataFrame) -> bool:
+        """A quick look at a few columns, which usually shows that no row is the header again."""
+        if self.width < 2 or all(not cell or is_number(cell) for cell in self.cells):
+            return False
+        names = [cell.removeprefix("# ") for cell in self.cells]
+        suspects = columns
+        for name in columns.columns:
+            cells = suspects[name]
+            found = cells.filter(
+                cells.str.contains_any([*filter(None, names)]) | (cells.fill_null("") == "")
+            ).unique()
+            held = found.filter(pl.select(_bare(pl.lit(found)).is_in(names)).to_series())
+            if held.is_empty():
+                return False
+            suspects = suspects.filter(suspects[name].is_in(held.implode(), nulls_equal=True))
+        return True
+
+
+def _bare(cells: pl.Expr) -> pl.Expr:
+    return cells.fill_null("").str.strip_chars(' \t"\ufeff').str.strip_prefix("# ")
+
+
+def header_of(rows: Sequence[Row], wanted: Sequence[str], title: str) -> Header:
+    """The header among the first rows of a file, none of which is empty."""
+    top = header_index(rows, wanted)
+    cells = rows[top]
+    if not count_held(cells, wanted) and _is_data(cells, rows[top + 1 :], wanted):
+        if not wanted and not all(map(is_number, cells)):
+            raise InputError(
+                f"The first row of {title}, {listed(cells, 4)}, looks like data, not like the columns' names. "
+                "Add a row of names above it or, if these are names, start each with a letter."
+            )
+        return named(top - 1, [""] * len(cells), title, is_written=False)
+    return named(top, cells, title)
+
+
+def _is_data(first: Row, below: Sequence[Row], wanted: Sequence[str]) -> bool:
+    """Whether it has numbers wherever the rows below do. Whole numbers above fractions are names."""
+    if not first[0] or not _has_number(first):
+        return False
+    if not wanted and list(first) == [str(place) for place in range(len(first))]:  # pandas' default names.
+        return False
+    columns = zip_longest(*(row for row in below if len(row) == len(first)))
+    numeric = [(top, cells) for top, cells in zip(first, columns, strict=False) if _holds_numbers(cells)]
+    if not numeric or not _holds_numbers([top for top, _ in numeric]):
+        return False
+    is_whole = all(top.isdigit() for top, _ in numeric)
+    return not (is_whole and all(2 * sum(map(str.isdigit, cells)) < len(cells) for _, cells in numeric))
+
+
+def _holds_numbers(cells: Row) -> bool:
+    return any(map(is_number, cells)) and all(not cell or cell in GAPS or is_number(cell) for cell in cells)
+
+
+def named(row: int, cells: Row, title: str, *, is_written: bool = True) -> Header:
     places: dict[str, int] = {}
-    for place, cell in enumerate(header):
-        if cell or any(row[place] for row in rows if place < len(row)):
-            name = unicodedata.normalize("NFC", cell) or f"column {place + 1}"
-            if name in places:
-                raise InputError(
-                    f"Columns {places[name] + 1} and {place + 1} of {title} are both named {quoted(name)}. "
-                    "Give each its own name."
-                )
-            places[name] = place
-    return places
+    for place, cell in enumerate(cells):
+        name = unicodedata.normalize("NFC", cell) or f"column {place + 1}"
+        if name in places:
+            raise InputError(
+                f"Columns {places[name] + 1} and {place + 1} of {title} are both named {quoted(name)}. "
+                "Give each its own name."
+            )
+        places[name] = place
+    return Header(row, cells, places, is_written)

@@ -1,131 +1,153 @@
 """A large file, or a folder of files, as parts that can be read in any order and in any process."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, Protocol
-
-import numpy as np
-import polars as pl
+from typing import BinaryIO
 
 from foldwise.core.errors import InputError
-from foldwise.files import delimited
-from foldwise.files.columnar import open_parquet, scan_parquet
-from foldwise.files.formats import files_in, format_of_file, open_source
+from foldwise.files.columnar import Columnar
+from foldwise.files.delimited import Delimited, count_bytes, quotes_are_plain
+from foldwise.files.dialect import HEAD_BYTES, Dialect, dialect_of, lines_of_whole_rows
+from foldwise.files.folders import Joined, Partition, files_in, is_folder, outside
+from foldwise.files.formats import format_of_file, open_source
 from foldwise.files.header import find_columns
-from foldwise.files.source import Location, as_utf8, codec_name, opened, read_as, title_of
+from foldwise.files.source import Location, Request, Source, as_utf8, encoding_of, opened, title_of
 from foldwise.files.table import Table
 
 PART_ROWS = 1_500_000
 PART_BYTES = 1 << 26
+_BLOCK_BYTES = 1 << 20
 # In these, a byte that looks like a line end or a quote may be part of another character.
 _WIDE_ENCODINGS = ("utf-16", "utf-32", "utf-7", "iso2022", "hz", "cp037", "cp500")
 
 
-class Part(Protocol):
+@dataclass(frozen=True)
+class Part:
     """Small and picklable. The table of a part may have no rows."""
 
-    def read(self) -> Table: ...
-
-
-@dataclass(frozen=True)
-class WholeFile:
-    location: Location
+    open: Callable[[], Source]
     columns: Sequence[str]
-    encoding: str
+    partition: Partition
 
     def read(self) -> Table:
-        return Table(open_source(self.location, self.columns, self.encoding), self.columns)
+        source = self.open()
+        if self.partition:
+            source = Joined([(source, self.partition)], source.title)
+        return Table(source, self.columns)
 
 
 @dataclass(frozen=True)
-class ParquetRows:
+class _TextRange:
     path: Path
-    title: str
-    columns: Sequence[str]
-    start: int
-    rows: int
-
-    def read(self) -> Table:
-        return Table(open_parquet(self.path, self.title, self.start, self.rows), self.columns)
-
-
-@dataclass(frozen=True)
-class TextBytes:
-    path: Path
-    layout: delimited.Layout
-    columns: Sequence[str]
-    encoding: str
+    dialect: Dialect
+    request: Request
     start: int
     size: int
     first_line: int
 
-    def read(self) -> Table:
+    def decoded(self, block: bytes) -> bytes:
+        return as_utf8(block, self.request.encoding, self.dialect.title, self.first_line)
+
+    def open(self) -> Source:
         with opened(self.path) as file:
             file.seek(self.start)
-            body = as_utf8(file.read(self.size), self.encoding, self.layout.title, self.first_line)
-        return Table(delimited.source_of(body, self.layout, self.first_line), self.columns)
+            text = self.decoded(file.read(self.size))
+        return Delimited(text, self.dialect, self.request, first_line=self.first_line)
 
 
 def list_parts(
     source: Location, columns: Iterable[str | None] = (), *, encoding: str = "utf-8", rows: int = PART_ROWS
 ) -> list[Part]:
-    """Parts of about `rows` rows, in the order of the file. A mistyped column is refused here.
+    """Cut a file, or a folder of files, into parts that fit in memory.
 
-    Standard input, JSON, workbooks and UTF-16 text cannot be cut, so each is one part.
+    Standard input, compressed files, JSON, workbooks and UTF-16 text cannot be cut, so each is one part.
+
+    Args:
+        source: A file or a folder.
+        columns: The columns that will be used. One that a file lacks is refused.
+        encoding: The encoding of text without a byte-order mark.
+        rows: About how many rows a part has.
+
+    Returns:
+        The parts in the order of the file. `part.read()` gives a part's `Table`.
+
+    >>> from pathlib import Path
+    >>> _ = Path("scores.csv").write_text("id,score\\n1,0.5\\n2,0.25\\n")
+    >>> sum(part.read().numbers("score").sum() for part in list_parts("scores.csv", ["score"]))
+    0.75
     """
-    wanted = tuple(name for name in columns if name is not None)
-    parts: list[Part] = []
-    for file in files_in(source):
-        kind = format_of_file(file)
-        if kind == "parquet":
-            parts += _parquet_parts(file, wanted, rows)
-        elif kind == "text" and not codec_name(encoding).startswith(_WIDE_ENCODINGS):
-            parts += _text_parts(file, wanted, encoding, rows)
-        else:
-            parts.append(WholeFile(Path(file).absolute() if kind else file, wanted, encoding))
+    request = Request(tuple(name for name in columns if name is not None), encoding)
+    files = files_in(source)[0].items() if is_folder(source) else [(source, {})]
+    parts = [
+        Part(opener, request.columns, partition)
+        for file, partition in files
+        for opener in _openers(file, replace(request, columns=outside(partition, request.columns)), rows)
+    ]
     if not parts:
         raise InputError(f"There are no rows below the header of {title_of(source)}.")
     return parts
 
 
-def _parquet_parts(file: Location, columns: Sequence[str], rows: int) -> Iterator[ParquetRows]:
-    path, title = Path(file).absolute(), title_of(file)
-    find_columns(columns, open_parquet(path, title).names, title)
-    with read_as("Parquet", title):
-        total = scan_parquet(path).select(pl.len()).collect().item()
-    return (ParquetRows(path, title, columns, start, rows) for start in range(0, total, rows))
+def _openers(file: Location, request: Request, rows: int) -> list[Callable[[], Source]]:
+    kind = format_of_file(file)
+    path = Path(file).absolute()
+    title = title_of(file)
+    if kind in ("Parquet", "Arrow"):
+        whole = Columnar(path, kind, title)
+        whole.requested(request.columns)
+        return [
+            partial(Columnar, path, kind, title, start, rows) for start in range(0, whole.count_rows(), rows)
+        ]
+    if kind == "text" and (ranges := _text_ranges(path, title, request, rows)) is not None:
+        return [text.open for text in ranges]
+    return [partial(open_source, path if kind else file, request)]
 
 
-def _text_parts(path: Location, columns: Sequence[str], encoding: str, rows: int) -> Iterator[TextBytes]:
-    title = title_of(path)
+def _text_ranges(path: Path, title: str, request: Request, rows: int) -> list[_TextRange] | None:
+    """None for text that cannot be cut."""
     with opened(path) as file:
-        head = _whole_lines(file, 0, delimited.HEAD_BYTES)
-        layout = delimited.layout_of(as_utf8(head, encoding, title), columns, title)
-        find_columns(columns, list(layout.places), title)
+        request = replace(request, encoding=encoding_of(file.read(4), request.encoding))
+        if request.encoding.startswith(_WIDE_ENCODINGS):
+            return None
+        head = _whole_lines(file, 0, HEAD_BYTES)
+        dialect = dialect_of(as_utf8(head, request.encoding, title), request.columns, title)
+        if dialect.header.width == 1:  # A blank line at the end of a part would be lost.
+            return None
+        find_columns(request.columns, list(dialect.header.places), title)
         usual = min(PART_BYTES, rows * len(head) // max(_count_lines(head), 1))
-        start = len(_first_lines(head, layout.header_lines))
-        part = TextBytes(Path(path).absolute(), layout, columns, encoding, start, 0, layout.header_lines + 1)
-        while block := _whole_rows(file, part, usual):
-            yield replace(part, size=len(block))
-            part = replace(
-                part, start=part.start + len(block), first_line=part.first_line + _count_lines(block)
+        start = len(_first_lines(head, dialect.header_lines))
+        rest = _TextRange(path, dialect, request, start, 0, dialect.header_lines + 1)
+        ranges: list[_TextRange] = []
+        # Small blocks are quicker to look through than whole parts.
+        while block := _whole_rows(file, rest, min(usual, _BLOCK_BYTES)):
+            dialect = dialect.with_mark_from(rest.decoded(block))
+            if ranges and ranges[-1].size + len(block) // 2 <= usual:
+                ranges[-1] = replace(ranges[-1], size=ranges[-1].size + len(block))
+            else:
+                ranges.append(replace(rest, size=len(block)))
+            rest = replace(
+                rest, start=rest.start + len(block), first_line=rest.first_line + _count_lines(block)
             )
+    return [replace(text, dialect=dialect) for text in ranges]
 
 
-def _whole_rows(file: BinaryIO, part: TextBytes, size: int) -> bytes:
+def _whole_rows(file: BinaryIO, rest: _TextRange, size: int) -> bytes:
     """The next block, cut where no quoted cell is open."""
     while True:
-        block = _whole_lines(file, part.start, size)
+        block = _whole_lines(file, rest.start, size)
         if b'"' not in block or not file.read(1):
             return block
-        text = as_utf8(block, part.encoding, part.layout.title, part.first_line)
-        if delimited.quotes_are_plain(text, part.layout.separator):
+        text = rest.decoded(block)
+        if quotes_are_plain(text, rest.dialect.separator):
             return block
-        if lines := delimited.lines_of_whole_rows(text, part.layout.separator):
+        if lines := lines_of_whole_rows(text, rest.dialect.separator):
             return _first_lines(block, lines)
         if size >= PART_BYTES:  # No row is this long, so the first is faulty, and reading it says how.
-            replace(part, size=len(block)).read()
+            replace(rest, size=len(block)).open().load_requested([])
         size *= 2
 
 
@@ -148,12 +170,11 @@ def _whole_lines(file: BinaryIO, start: int, size: int) -> bytes:
 
 
 def _first_lines(block: bytes, lines: int) -> bytes:
-    return b"".join(block.splitlines(keepends=True)[:lines])
+    ends = islice(re.finditer(rb"\r\n?|\n|\Z", block), lines)
+    return block[: max((end.end() for end in ends), default=0)]
 
 
 def _count_lines(block: bytes) -> int:
-    data = np.frombuffer(block, np.uint8)
-    ends = data == ord("\n")
     if b"\r" in block:
-        ends |= (data == ord("\r")) & ~np.append(ends[1:], False)
-    return int(np.count_nonzero(ends))
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return count_bytes(block, "\n")[0]

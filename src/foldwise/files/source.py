@@ -1,10 +1,12 @@
 """What each format's reader hands to `Table`, and the one place where bytes become text."""
 
 import codecs
+import mmap
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -12,30 +14,74 @@ from typing import BinaryIO
 import polars as pl
 
 from foldwise.core.errors import InputError, quoted
+from foldwise.files.header import find_columns
 
 Location = str | PathLike[str]
+Text = bytes | mmap.mmap
+
+# UTF-32's marks come first, as one of them starts with UTF-16's.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller asks of a file. With `empty_rows`, a row of empty cells among the others is a row."""
+
+    columns: Sequence[str] = ()
+    encoding: str = "utf-8"
+    empty_rows: bool = False
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Some columns of a file, and a function that says where a row (counted from 0) stands in it."""
+    """Some columns of a file, and a function that says where a row (counted from 0) stands in it.
+
+    `numbers` are columns of text that were parsed straight to numbers; their text can still be loaded.
+    """
 
     columns: dict[str, pl.Series]
     place: Callable[[int], str]
+    numbers: dict[str, pl.Series] = field(default_factory=dict)
+    notes: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Source:
-    """An opened table whose columns are parsed on demand.
-
-    `decimal_mark` is None if the file does not show it. `last_label` is the first cell of the last row.
-    """
+class Source(ABC):
+    """An opened table whose columns are parsed on demand."""
 
     title: str
     names: Sequence[str]
-    load: Callable[[Sequence[str]], Cells]
+    notes: Sequence[str] = ()
+    index: Sequence[str] = ()
+    """The columns that hold the index of a saved data frame."""
+    has_header = True
     decimal_mark: str | None = None
-    last_label: str = ""
+    """None if the file does not show it."""
+    last_label = ""
+    """The first cell of the last row, where that may be a row of totals."""
+    follows_rows = False
+    """Whether rows of the same file come before these."""
+    reads_whole_rows = False
+    """Whether loading one column takes about as long as loading all."""
+    has_optional_keys = False
+    """Whether a column that is absent is merely empty."""
+
+    @abstractmethod
+    def load(self, names: Sequence[str]) -> Cells: ...
+
+    def load_requested(self, wanted: Sequence[str]) -> Cells:
+        """The columns that these typed names mean, or all."""
+        return self.load(self.requested(wanted))
+
+    def requested(self, wanted: Sequence[str]) -> Sequence[str]:
+        if not self.names:
+            raise InputError(f"There are no columns in {self.title}.")
+        return find_columns(wanted, self.names, self.title) or self.names
 
 
 def title_of(location: Location) -> str:
@@ -68,10 +114,17 @@ def codec_name(encoding: str) -> str:
     return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
+def encoding_of(start: bytes, named: str) -> str:
+    """A byte-order mark states the encoding; without one, it is the one that the user named."""
+    codec = codec_name(named)
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), codec)
+
+
 def as_utf8(data: bytes, encoding: str, title: str, first_line: int = 1) -> bytes:
     """Strictly decoded text as UTF-8, without a byte-order mark and with every line ending in a line feed."""
     advice = "Name its encoding with --encoding: gbk, cp1252 and utf-16 are common."
-    is_utf8 = codec_name(encoding) == "utf-8"
+    encoding = encoding_of(data, encoding)
+    is_utf8 = encoding == "utf-8"
     if not (is_utf8 and data.isascii()):
         try:
             text = data.decode(encoding)

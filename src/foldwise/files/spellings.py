@@ -1,16 +1,75 @@
-"""A label typed in two ways, which would be counted as two classes or groups without anyone noticing."""
+"""One spelling for each label. One typed in two ways would be two classes without anyone noticing."""
 
 import polars as pl
 
+from foldwise.core import limits
+from foldwise.core.cells import holds_truth_values
 from foldwise.core.errors import quoted
+from foldwise.core.number_text import GAPS, BadCell, is_ascii, without_gaps
 from foldwise.files.header import folded
-from foldwise.files.numbers import BadCell
 
+_FEW_LABELS = 200
+_WHOLE_NUMBER = r"^[-+]?(?:0|[1-9][0-9]*)(?:[.,]0+)?$"
 _RARER_BY = 5
 _TRUTH_WORDS = ("true", "false", "yes", "no")
 
 
-def check_spellings(labels: pl.Series, found: list[str]) -> None:
+def tidy(text: pl.Series) -> pl.Series:
+    """Without the spaces round each cell, and with one spelling of accents. An empty cell is null."""
+    text = text.str.strip_chars()
+    lengths = text.str.len_bytes()
+    if (lengths > limits.CELL_LENGTH).any() and (long := text.str.len_chars() > limits.CELL_LENGTH).any():
+        raise BadCell(long, "which is too long,", f"The limit is {limits.CELL_LENGTH:,} characters.")
+    if (lengths == 0).any():
+        text = text.set(lengths == 0, None)
+    return text if is_ascii(text) else text.str.normalize("NFC")
+
+
+def without_trailing_zeros(text: pl.Series) -> pl.Series:
+    return text.str.replace(r"^(-?[0-9]+)\.0*$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "${1}${2}")
+
+
+def canonical(text: pl.Series) -> pl.Series:
+    """One spelling for each number and truth value."""
+    truth = text.str.to_lowercase().replace_strict({"true": "1", "false": "0"}, default=None)
+    return without_trailing_zeros(truth.fill_null(text))
+
+
+def tidy_labels(labels: pl.Series) -> pl.Series:
+    """Tidy text, in which a mark such as NA is null if the other labels are whole numbers or truth values."""
+    # With few labels, a look at the distinct ones usually shows that there is nothing to tidy.
+    found = _few_distinct(labels)
+    if found is None or not all(map(_is_tidy, found)):
+        labels = tidy(labels)
+        found = _few_distinct(labels)
+    has_gaps = labels.is_in(list(GAPS)).any() if found is None else not GAPS.isdisjoint(found)
+    if has_gaps and (holds_truth_values(labels) or _holds_whole_numbers(labels)):
+        labels = without_gaps(labels)
+    _check_spellings(labels, [label for label in found or () if label not in GAPS or not labels.has_nulls()])
+    return labels
+
+
+def _holds_whole_numbers(labels: pl.Series) -> bool:
+    found = without_gaps(labels.unique())
+    return found.count() > 0 and found.str.contains(_WHOLE_NUMBER).all()
+
+
+def _is_tidy(label: str) -> bool:
+    return 0 < len(label) <= limits.CELL_LENGTH and label.isascii() and label == label.strip()
+
+
+def _few_distinct(labels: pl.Series) -> list[str] | None:
+    """None for ids and words, among which two may well differ only in case."""
+    found = set(labels.head(2 * _FEW_LABELS).to_list()) - {None}
+    # Comparing with each of two or three labels is quicker than hashing every cell.
+    if len(found) > 3 or sum((labels == label).sum() for label in found) < labels.count():
+        if len(found) > _FEW_LABELS:
+            return None
+        found = set(labels.unique().drop_nulls().head(_FEW_LABELS + 1))
+    return list(found) if len(found) <= _FEW_LABELS else None
+
+
+def _check_spellings(labels: pl.Series, found: list[str]) -> None:
     """Refuse a rare "FEMALE" or "Female." among many "Female". Labels such as "AA" and "Aa" are distinct."""
     alike: dict[str, list[str]] = {}
     for label in sorted(found):

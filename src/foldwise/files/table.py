@@ -10,24 +10,17 @@ from typing import Any, Self
 
 import polars as pl
 
-from foldwise.core import limits
+from foldwise.core import cells as rules
 from foldwise.core.errors import InputError, listed, quoted
-from foldwise.files.columnar import open_frame
-from foldwise.files.dates import parse_dates
+from foldwise.core.inputs import names_an_index
+from foldwise.core.notes import Note
+from foldwise.core.number_text import BadCell, plain_numbers, without_missing, without_spread
+from foldwise.files.columnar import Frame
 from foldwise.files.formats import open_source
-from foldwise.files.header import find_columns, find_name, folded
-from foldwise.files.numbers import BadCell, is_ascii, parse_numbers, plain_numbers, without_missing
-from foldwise.files.source import Location, Source
-from foldwise.files.spellings import check_spellings
+from foldwise.files.header import find_name, folded
+from foldwise.files.source import Location, Request, Source
+from foldwise.files.spellings import canonical, tidy, tidy_labels, without_trailing_zeros
 
-# A feature in which this share of the cells are numbers or dates has typing errors, not categories.
-_NEARLY_ALL = 0.9
-_FEW_CATEGORIES = 10
-_FEW_LABELS = 200
-# As numbers, these would lose their leading zeros or their last digits.
-_CODE = "^0[0-9]+$|^(?:9|[0-9]{2})[0-9]{18,}$"
-_WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([\p{L}°][\p{L}/²³]{0,7})$"
-_MANY_CATEGORIES = 25
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计")
 
 
@@ -36,29 +29,45 @@ class MissingValue(InputError):
 
 
 class Table:
-    """Columns as named Polars series. Those in `columns` are parsed at once, the others when first used."""
+    """Columns as named Polars series. Those in `columns` are parsed at once, the others when first used.
+
+    `notes` say what was left out, and what was read as what.
+    """
 
     def __init__(self, source: Source, columns: Sequence[str] = ()) -> None:
-        self._source = source
+        cells = source.load_requested(columns)
         self.title = source.title
-        self.names = list(source.names)
-        if not self.names:
-            raise InputError(f"There are no columns in {self.title}.")
-        cells = source.load(find_columns(columns, self.names, self.title) or self.names)
-        self._columns = cells.columns
+        self.has_header = source.has_header
+        self.notes = [*source.notes, *cells.notes]
+        self._source = source
+        self._columns = dict(cells.columns)
+        self._numbers = cells.numbers
+        self._requested = columns
         self._place = cells.place
         self._taken: pl.Series | None = None
-        self._rows = len(next(iter(self._columns.values())))
-        self.totals_row = source.last_label if self._ends_in_totals() else None
-        """The label of a last row that was left out because it only sums the others."""
-        self._rows -= self.totals_row is not None
+        self._rows = len(next(iter((cells.columns | cells.numbers).values())))
+        if self._ends_in_totals():
+            self._rows -= 1
+            text = (
+                f"The last row of {self.title}, {quoted(source.last_label)}, sums the others and is left out."
+            )
+            self.notes.append(Note(text, "reading"))
 
     def __len__(self) -> int:
         return self._rows
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._source.names)
+
+    @property
+    def index_columns(self) -> list[str]:
+        """The columns that hold the index of a saved data frame."""
+        return [name for name in self.names if name in self._source.index or names_an_index(name)]
+
     def find(self, name: str) -> str:
         """The column's name as the file spells it."""
-        return find_name(name, self.names)
+        return name if name in self._columns or name in self._numbers else find_name(name, self._source.names)
 
     def place(self, row: int) -> str:
         """Where a row, counted from 0, stands in the file: "row 3 (line 5 of 'a.csv')"."""
@@ -83,8 +92,8 @@ class Table:
             values = list(given) if isinstance(given, list | tuple | set) else [given]
             cells = table.text(name).fill_null("")
             found = cells.unique(maintain_order=True)
-            wanted = _canonical(_tidy(pl.Series([str(value) for value in values])).fill_null(""))
-            matching = found.filter(_canonical(found).is_in(wanted.implode()))
+            wanted = canonical(tidy(pl.Series([str(value) for value in values])).fill_null(""))
+            matching = found.filter(canonical(found).is_in(wanted.implode()))
             if matching.is_empty() and not empty_ok:
                 raise InputError(
                     f"No row of {self.title} has {listed(values)} in column {quoted(cells.name)}, "
@@ -95,7 +104,10 @@ class Table:
 
     def missing(self, name: str) -> pl.Series:
         """Which cells are empty or, in a column that is otherwise numbers, mark a gap as NA does."""
-        return self.typed(name).is_null()
+        values = self.typed(name)
+        if values.dtype == pl.String and rules.holds_truth_values(values):
+            values = rules.truth_values(values)
+        return values.is_null()
 
     def complete(self, names: Iterable[str]) -> Self:
         """The rows that have a value in each of these columns."""
@@ -105,101 +117,115 @@ class Table:
     def text(self, name: str) -> pl.Series:
         """Cells without the spaces round them; an empty one is null."""
         with self._explained(name):
-            return _tidy(self._stored(name).cast(pl.String))
+            return tidy(self._stored(name).cast(pl.String))
 
     def labels(self, name: str) -> pl.Series:
-        """Classes, groups or ids: "NA", "01" and "1.10" are labels, and an empty cell is refused."""
+        """Classes, groups or ids, such as "01" and "1.10". An empty cell is refused, and so is NA among 0 and 1."""
         stored = self._stored(name)
-        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+        if _holds_numbers(stored):
             return self._complete(_without_nan(stored))
-        labels = stored.cast(pl.String)
-        # With few labels, a look at the distinct ones usually shows that there is nothing to tidy.
-        found = _few_distinct(labels)
-        if (
-            found is None
-            or (found.str.len_bytes() > limits.CELL_LENGTH).any()
-            or not _tidy(found).equals(found)
-        ):
-            labels = self.text(name)
-            found = _few_distinct(labels)
-        self._complete(labels)
         with self._explained(name):
-            check_spellings(labels, [] if found is None else found.to_list())
-        return labels
+            return self._complete(tidy_labels(stored.cast(pl.String)))
 
-    def numbers(self, name: str, missing_ok: bool = False) -> pl.Series:
-        """Finite floating-point numbers. With `missing_ok`, blanks, NA, NaN and ? are null."""
-        stored = self._stored(name)
+    def numbers(self, name: str, missing_ok: bool = False, *, spread_ok: bool = False) -> pl.Series:
+        """Finite floating-point numbers. With `missing_ok`, gaps are null; with `spread_ok`, 9.3 ± 0.5 is 9.3."""
+        stored = self._stored(name, parsed_ok=True)
+        mark = self._source.decimal_mark
         with self._explained(name):
-            if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
-                numbers = stored if stored.dtype == pl.Float32 else stored.cast(pl.Float64)
+            if _holds_numbers(stored):
+                numbers = (
+                    stored
+                    if stored.dtype.is_float() and stored.dtype != pl.Float16
+                    else stored.cast(pl.Float64)
+                )
+            elif (plain := plain_numbers(stored.cast(pl.String), mark)) is not None:
+                numbers = plain
             else:
-                numbers = self._numbers_from_text(name)
-            if not numbers.is_finite().all():
+                text = self.text(name)
+                numbers = rules.required_numbers(without_spread(text) if spread_ok else text, mark)
+            if not math.isfinite(numbers.sum()):
                 if numbers.is_infinite().any():
                     raise BadCell(numbers.is_infinite(), "which is infinite,", "Mend or remove that row.")
                 numbers = _without_nan(numbers)
         return numbers if missing_ok else self._complete(numbers)
 
     def typed(self, name: str) -> pl.Series:
-        """Numbers if every cell is one or is missing (null), else text. Codes such as "01" are text."""
-        stored = self._stored(name)
-        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
-            return _without_nan(stored)
-        text = self.text(name)
-        cells = without_missing(text)
+        """Numbers if every cell is one or is missing (null), else text. Whole numbers are exact; "01" is text."""
+        if (numbers := self._stored_numbers(name)) is not None:
+            return numbers
         with self._explained(name):
-            numbers = self._numbers_if_any(cells)
-        return numbers if numbers is not None and numbers.null_count() == cells.null_count() else text
+            return rules.numbers_or_text(self.text(name), self._source.decimal_mark)
 
     def feature(self, name: str) -> pl.Series:
-        """Numbers, dates or text, with blanks, NA, NaN and ? as null."""
+        """Numbers, dates or text, with null for what is missing."""
+        if (numbers := self._stored_numbers(name)) is not None:
+            return numbers
         stored = self._stored(name)
         if stored.dtype.is_temporal():
             return stored
-        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
-            return _without_nan(stored)
-        cells = without_missing(self.text(name))
+        if stored.dtype in (pl.Categorical, pl.Enum):
+            return without_missing(self.text(name)).cast(pl.Categorical)
         with self._explained(name):
-            for kind, parse in (("number", self._numbers_if_any), ("date", parse_dates)):
-                if (values := parse(cells)) is None:
-                    continue
-                odd = values.is_null() & cells.is_not_null()
-                if not odd.any():
-                    return values
-                if values.count() >= _NEARLY_ALL * cells.count() and values.n_unique() > _FEW_CATEGORIES:
-                    advice = "Mend or empty that cell, or leave the column out."
-                    raise BadCell(odd, f"which is not a {kind} like the other cells,", advice)
-            units = cells.drop_nulls().head(1000).str.extract(_WITH_UNIT)
-            if units.n_unique() == 1 and not units.has_nulls() and cells.n_unique() > _MANY_CATEGORIES:
-                raise BadCell(
-                    cells.is_not_null(), "which has a unit,", "Move the unit into the column's name."
-                )
-        return cells
+            values = rules.feature_values(self.text(name), self._source.decimal_mark)
+        return without_missing(values) if values.dtype == pl.String else values
 
     def features(self, drop: Iterable[str] = ()) -> pl.DataFrame:
-        """Every other column, typed by `feature`."""
+        """Every other column, typed by `feature`. An index and lists are left out, unless asked for by name."""
         dropped = set(map(self.find, drop))
-        return pl.DataFrame([self.feature(name) for name in self.names if name not in dropped])
+        names = [name for name in self.names if name not in dropped]
+        self._load([name for name in names if name not in self._numbers])
+        unasked = [name for name in names if name not in map(self.find, self._requested)]
+        index = [name for name in self.index_columns if name in unasked]
+        lists = [name for name in unasked if name in self._columns and self._columns[name].dtype.is_nested()]
+        for reason, left_out in (("a written index", index), ("lists", lists)):
+            if (
+                left_out
+                and (note := Note(f"Left out as {reason}: {listed(left_out)}.", "reading")) not in self.notes
+            ):
+                self.notes.append(note)
+        return pl.DataFrame([self.feature(name) for name in names if name not in index + lists])
 
     def _ends_in_totals(self) -> bool:
-        if folded(self._source.last_label).rstrip(":") not in _TOTALS or self._rows < 3:
+        if folded(self._source.last_label).rstrip(":") not in _TOTALS or not self._rows:
             return False
         for name in self.names[1:]:
             with suppress(InputError):
                 numbers = self.numbers(name, missing_ok=True)
-                total, above = numbers[-1], numbers[:-1]
+                total = numbers[-1]
+                above = numbers[:-1]
                 if total and (above != 0).sum() > 1 and math.isclose(total, above.sum(), rel_tol=1e-3):
+                    return True
+                # A part holds only some of the rows that were summed.
+                if total and self._source.follows_rows and total > above.sum():
                     return True
         return False
 
-    def _stored(self, name: str) -> pl.Series:
+    def _load(self, names: Sequence[str]) -> None:
+        if absent := [name for name in names if name not in self._columns]:
+            self._columns |= self._source.load(absent).columns
+
+    def _stored_numbers(self, name: str) -> pl.Series | None:
+        stored = self._stored(name, parsed_ok=True)
+        # Only the text shows whether whole numbers are exact, or are codes such as 01.
+        in_doubt = self.find(name) in self._numbers and not rules.mostly_fractions(stored.fill_nan(None))
+        return _without_nan(stored) if _holds_numbers(stored) and not in_doubt else None
+
+    def _stored(self, name: str, *, parsed_ok: bool = False) -> pl.Series:
         name = self.find(name)
-        if name not in self._columns:
-            self._columns |= self._source.load([n for n in self.names if n not in self._columns]).columns
+        if parsed_ok and name in self._numbers:
+            column = self._numbers[name]
+        else:
+            if name not in self._columns:
+                others = (
+                    list(self._numbers)
+                    if name in self._numbers
+                    else [n for n in self.names if n not in self._numbers]
+                )
+                self._load(others if self._source.reads_whole_rows else [name])
+            column = self._columns[name]
         # Polars would take these names for patterns; `find` overlooks the added space.
         is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
-        column = self._columns[name].alias(f"{name} " if is_pattern else name)
+        column = column.alias(f"{name} " if is_pattern else name)
         column = column.head(self._rows) if self._taken is None else column.gather(self._taken)
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
             raise InputError(
@@ -207,39 +233,19 @@ class Table:
             )
         if column.dtype == pl.Duration:
             return column.dt.total_microseconds() / 1e6
-        return column.cast(pl.Float64) if column.dtype == pl.Decimal else column
-
-    def _numbers_from_text(self, name: str) -> pl.Series:
-        mark = self._source.decimal_mark
-        if (numbers := plain_numbers(self._stored(name).cast(pl.String), mark)) is not None:
-            return numbers
-        cells = without_missing(self.text(name))
-        numbers = parse_numbers(cells, mark)
-        if numbers.null_count() > cells.null_count():
-            truth = cells.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
-            if truth.null_count() == cells.null_count():
-                return truth
-            odd = numbers.is_null() & cells.is_not_null()
-            raise BadCell(odd, "which is not a number,", "Write a plain number there, such as -1234.5.")
-        return numbers
-
-    def _numbers_if_any(self, cells: pl.Series) -> pl.Series | None:
-        """Null where a cell is no number; None for a column of words or codes."""
-        numeric = cells.drop_nulls().head(1000).str.contains(r"^\W*\d[\d\W]*(?:[eE][-+]?\d+)?$")
-        if numeric.sum() < _NEARLY_ALL * len(numeric) or cells.str.contains(_CODE).any():
-            return None
-        whole = cells.cast(pl.Int64, strict=False)
-        if whole.null_count() == cells.null_count():
-            return whole
-        return _without_nan(parse_numbers(cells, self._source.decimal_mark))
+        # As text, a decimal keeps all its digits.
+        return without_trailing_zeros(column.cast(pl.String)) if column.dtype == pl.Decimal else column
 
     def _complete(self, column: pl.Series) -> pl.Series:
         if column.has_nulls():
-            place = self.place(int(column.is_null().arg_true()[0]))
+            row = int(column.is_null().arg_true()[0])
+            cell = self._stored(column.name)[row]
+            written = f", {quoted(cell)}," if isinstance(cell, str) and cell.strip() else ""
             count = column.null_count()
             more = f", and in {count - 1:,} more ({count:,} of {len(column):,} rows)" if count > 1 else ""
             raise MissingValue(
-                f"Column {quoted(column.name)} has a missing value in {place}{more}. Fill it in or remove the row."
+                f"Column {quoted(column.name)} has a missing value{written} in {self.place(row)}{more}. "
+                "Fill it in or remove the row."
             )
         return column
 
@@ -255,29 +261,8 @@ class Table:
             ) from None
 
 
-def _tidy(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars()
-    lengths = text.str.len_bytes()
-    if (lengths > limits.CELL_LENGTH).any() and (long := text.str.len_chars() > limits.CELL_LENGTH).any():
-        raise BadCell(long, "which is too long,", f"The limit is {limits.CELL_LENGTH:,} characters.")
-    if (lengths == 0).any():
-        text = text.set(lengths == 0, None)
-    return text if is_ascii(text) else text.str.normalize("NFC")
-
-
-def _canonical(text: pl.Series) -> pl.Series:
-    """One spelling for each number and truth value."""
-    lowered = text.str.to_lowercase()
-    text = lowered.replace_strict({"true": "1", "false": "0"}, default=None).fill_null(text)
-    return text.str.replace(r"^(-?[0-9]+)\.0*$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "${1}${2}")
-
-
-def _few_distinct(labels: pl.Series) -> pl.Series | None:
-    """None for ids and words, among which two may well differ only in case."""
-    if labels.head(5 * _FEW_LABELS).n_unique() > _FEW_LABELS:
-        return None
-    found = labels.unique()
-    return found if len(found) <= _FEW_LABELS else None
+def _holds_numbers(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() or column.dtype == pl.Boolean
 
 
 def _without_nan(column: pl.Series) -> pl.Series:
@@ -285,19 +270,30 @@ def _without_nan(column: pl.Series) -> pl.Series:
 
 
 def read_table(
-    source: Location | Any, *, columns: Iterable[str | None] = (), encoding: str = "utf-8"
+    source: Location | Any,
+    *,
+    columns: Iterable[str | None] = (),
+    encoding: str = "utf-8",
+    empty_rows: bool = False,
 ) -> Table:
-    """Read CSV, TSV, Parquet, JSON Lines or a workbook; "-" is standard input. Or take a data frame or a dict.
+    """Read a table from a file, a folder or a data frame.
 
-    The header is the first row that holds `columns`, which must all exist; None among them is skipped.
+    Args:
+        source: A path, "-" for standard input, a data frame, or a dict of columns.
+        columns: The columns that will be used, which must all exist; None among them is skipped.
+            The header is the first row that holds them.
+        encoding: The encoding of text without a byte-order mark.
+        empty_rows: Whether a row of empty cells among the others counts as a row.
+
+    >>> table = read_table({"site": ["NA", "01"], "score": ["93,5%", "0,8"]})
+    >>> table.labels("site").to_list(), table.numbers("score").to_list()
+    (['NA', '01'], [0.935, 0.8])
     """
-    wanted = [name for name in columns if name is not None]
+    request = Request([name for name in columns if name is not None], encoding, empty_rows)
     is_file = isinstance(source, str | PathLike)
-    table = Table(open_source(source, wanted, encoding) if is_file else open_frame(source), wanted)
+    table = Table(open_source(source, request) if is_file else Frame(source), request.columns)
     if not len(table):
         raise InputError(f"There are no rows below the header of {table.title}.")
-    if table.totals_row:
-        logging.getLogger("foldwise").warning(
-            "The last row of %s, %s, sums the others and is left out.", table.title, quoted(table.totals_row)
-        )
+    for note in table.notes:
+        logging.getLogger("foldwise").warning("%s", note)
     return table

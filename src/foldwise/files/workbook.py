@@ -3,15 +3,15 @@
 import io
 import re
 import zipfile
-from collections.abc import Sequence
 
-import polars as pl
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from foldwise.core.errors import InputError
 from foldwise.core.limits import check_limit
-from foldwise.files import header
-from foldwise.files.source import Cells, Source, read_as
+from foldwise.core.notes import Note
+from foldwise.files.header import SAMPLE_ROWS, count_held, header_index
+from foldwise.files.rows import Grid
+from foldwise.files.source import Request, Source, read_as
 
 SHEET_CELLS = 50_000_000
 _STATED_CORNER = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
@@ -44,35 +44,38 @@ def _text(cell: object) -> str:
     return str(cell).strip()
 
 
-def open_workbook(data: bytes, wanted: Sequence[str], title: str) -> Source:
-    """The first sheet that holds the wanted columns and a table of more than one column."""
-    best: tuple[tuple[int, bool], str, list[int], list[list[str]]] | None = None
+def _fitness(rows: list[list[str]], request: Request) -> tuple[int, bool]:
+    """How many of the wanted columns a sheet holds, and whether it has rows and more than one column."""
+    filled = [row for row in rows if any(row)][:SAMPLE_ROWS]
+    if not filled:
+        return -1, False
+    top = header_index(filled, request.columns)
+    return count_held(filled[top], request.columns), len(filled) > top + 1 and len(filled[top]) > 1
+
+
+def open_workbook(data: bytes, request: Request, title: str) -> Source:
+    """The first visible sheet that holds the wanted columns and a table of more than one column."""
+    sheets = []
     with read_as("a workbook", title):
         if data.startswith(b"PK"):
             _check_size(data, title)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for name in book.sheet_names:
+        names = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+        for name in names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            every = ([_text(cell) for cell in row] for row in sheet.to_python(preserve_errors=True))
-            filled = {line: row for line, row in enumerate(every, (sheet.start or (0, 0))[0] + 1) if any(row)}
-            if not filled:
-                continue
-            rows = list(filled.values())
-            top = header.header_index(rows[: header.SAMPLE_ROWS], wanted)
-            fitness = header.count_held(rows[top], wanted), len(rows) > top + 1 and len(rows[top]) > 1
-            if best is None or fitness > best[0]:
-                best = fitness, name, list(filled)[top + 1 :], rows[top:]
-            if fitness == (len(set(wanted)), True):
+            rows = [list(map(_text, row)) for row in sheet.to_python(preserve_errors=True)]
+            fitness = _fitness(rows, request)
+            sheets.append((fitness, name, rows, (sheet.start or (0, 0))[0] + 1))
+            if fitness == (len(set(request.columns)), True):
                 break
-    if best is None:
-        raise InputError(f"There is no table in {title}: its sheets are empty.")
-    _, sheet_name, lines, (names, *rows) = best
-    places = header.column_places(names, rows, title)
-
-    def load(names: Sequence[str]) -> Cells:
-        columns = {name: pl.Series([row[places[name]] for row in rows], dtype=pl.String) for name in names}
-        return Cells(
-            columns, lambda row: f"row {row + 1:,} (line {lines[row]:,} of sheet {sheet_name!r} in {title})"
-        )
-
-    return Source(title, list(places), load, last_label=rows[-1][0] if rows else "")
+    if all(held < 0 for (held, _), *_ in sheets):
+        raise InputError(f"There is no table in {title}: its visible sheets are empty.")
+    _, name, rows, first_line = max(sheets, key=lambda sheet: sheet[0])
+    source = Grid(rows, request, f"sheet {name!r} in {title}", first_line)
+    if len(book.sheet_names) > 1:
+        source.notes = [*source.notes, Note(f"Of the sheets in {title}, {name!r} was read.", "reading")]
+    return source

@@ -12,7 +12,9 @@ import polars as pl
 from scipy import sparse
 
 from foldwise.core import limits
+from foldwise.core.cells import explained, feature_values, holds_truth_values
 from foldwise.core.errors import InputError, check_choice, listed, quoted
+from foldwise.core.inputs import names_an_index
 from foldwise.learners import columns as read
 
 Kind = Literal["number", "date", "category", "text", "sparse"]
@@ -20,10 +22,12 @@ Kind = Literal["number", "date", "category", "text", "sparse"]
 # A column with more levels than FEW_LEVELS keeps only the levels or words that occur COMMON times.
 FEW_LEVELS = 30
 COMMON = 5
-_FEW_GRADES = 12  # Such as 1, 2- and 2.
 # An id stays one when a few rows were entered twice.
 _NEARLY_ALL = 0.9
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|no|row|number)$|^unnamed)|[a-z](Id|ID)$|[编序]号")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|key|index|no|row|row_?names?|nr|number)$|^unnamed)|[a-z](Id|ID)$|[编序]号"
+)
+_INDEX_NAMES = ("index", "rownames", "row_nr")
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,8 @@ def infer_schema(table: Any, keep: Collection[str] = ()) -> Schema:
 def _feature(series: pl.Series, may_be_id: bool) -> Feature | str:
     """The column as a feature, or the reason why it is none."""
     name, dtype = series.name, series.dtype
+    if may_be_id and names_an_index(name):
+        return "a written index"
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         raise InputError(f"Column {quoted(name)} holds lists or objects; expected numbers, dates or text.")
     if series.n_unique() < 2:
@@ -98,9 +104,11 @@ def _feature(series: pl.Series, may_be_id: bool) -> Feature | str:
         text = read.as_text(series)
         if text.n_unique() < 2:
             return "constant"
-        if dtype == pl.String and read.holds_dates(text):
+        with explained(text):
+            values = feature_values(text) if dtype == pl.String else text
+        if values.dtype.is_temporal():
             return Feature(name, "date")
-        if dtype != pl.String or not read.holds_numbers(text):
+        if values.dtype == pl.String and not holds_truth_values(text):
             return _category_or_text(text, may_be_id)
     numbers = read.as_floats(series)
     return "id-like" if may_be_id and _numbers_rows(name, numbers) else Feature(name, "number")
@@ -112,7 +120,8 @@ def _numbers_rows(name: str, numbers: Any) -> bool:
         return False
     distinct = np.unique(numbers[~np.isnan(numbers)])
     if len(distinct) < _NEARLY_ALL * len(numbers):
-        return False
+        # The index of frames that were stacked or resampled repeats.
+        return name in _INDEX_NAMES and len(distinct) > FEW_LEVELS
     span = np.ptp(distinct) + 1
     counts_up = span <= 1.5 * len(numbers) and (np.diff(numbers) > 0).all()
     return bool(span == len(distinct) or counts_up or _ID_NAME.search(name))
@@ -121,8 +130,6 @@ def _numbers_rows(name: str, numbers: Any) -> bool:
 def _category_or_text(text: pl.Series, may_be_id: bool) -> Feature | str:
     name, cells = text.name, text.drop_nulls()
     distinct = cells.n_unique()
-    if distinct > _FEW_GRADES:
-        read.refuse_ledger_signs(text)
     if distinct > FEW_LEVELS and distinct > 0.2 * len(cells):
         spaced = cells.str.contains(r"\s\S+\s|\p{Han}{6}").sum() > 0.5 * len(cells)
         if spaced or cells.str.contains(r"\pL\s+\pL").sum() > 0.8 * len(cells):

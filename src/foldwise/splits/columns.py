@@ -1,19 +1,18 @@
 """Targets as strata, and time columns as ranks."""
 
-import warnings
-from datetime import date, datetime
-
 import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Codes, Column
-from foldwise.core.errors import InputError, quoted
+from foldwise.core.errors import InputError
 from foldwise.core.inputs import as_array, as_numbers, is_missing, refuse_row, title_of
 from foldwise.core.labels import Labels, as_labels
 
 _FEW_VALUES = 20
 _ROWS_PER_CLASS = 10
 _BINS = 10
+# Months, quarters and weeks, which sort as text.
+_PERIOD = r"^[0-9]{4}(?:-[01][0-9]|-?Q[1-4]|-?W[0-9]{2}(?:-?[1-7])?)$"
 
 
 def strata_of(y: Column | None, stratify: bool | None) -> Labels | None:
@@ -43,7 +42,7 @@ def strata_of(y: Column | None, stratify: bool | None) -> Labels | None:
 
 
 def time_ranks(time: Column) -> Codes:
-    """0 for the earliest time stamp, 1 for the next, and so on. Takes numbers, dates and ISO 8601 text."""
+    """0 for the earliest time stamp, 1 for the next, and so on. Takes numbers and dates, also as text."""
     title = title_of(time, "the time column")
     array = as_array(time, title)
     if array.dtype.kind in "OUST":
@@ -67,23 +66,16 @@ def _from_objects(values: Array, title: str) -> Array:
             raise refuse_row(title, row, "a missing value")
     if hasattr(values[0], "ordinal"):  # pandas periods
         return np.array([value.ordinal for value in values])
-    if not isinstance(values[0], str | date):
-        return as_numbers(values, title)
-    moments = np.empty(len(values), "datetime64[us]")
-    with warnings.catch_warnings(action="ignore"):  # NumPy warns as it converts time zones to UTC.
-        for row, value in enumerate(values):
-            try:
-                moments[row] = _moment(value)
-            except (ValueError, TypeError):
-                advice = "Times must be numbers or dates written like 2024-03-31 or 2024-03-31 14:05."
-                raise refuse_row(title, row, f"{quoted(value)}, which is not a date,", advice) from None
-    return moments
+    # Only text and date objects need Polars, which is slow to load.
+    from foldwise.core.cells import explained, numbers_or_text, required_dates
+    from foldwise.core.series import as_series, as_text
 
-
-def _moment(value: object) -> date | np.datetime64:
-    if isinstance(value, date):
-        return value
-    if not isinstance(value, str):
-        raise TypeError(value)
-    text = value.strip()
-    return datetime.fromisoformat(f"{text}-01" if len(text) == len("2024-03") and text[4] == "-" else text)
+    series = as_series("time", values)
+    if series.dtype.is_numeric() or series.dtype.is_temporal():
+        return series.to_numpy()
+    text = as_text(series)
+    if text.str.contains(_PERIOD).all():
+        return text.rank("dense").to_numpy()
+    with explained(text, title):
+        numbers = numbers_or_text(text)
+        return (numbers if numbers.dtype.is_numeric() else required_dates(text)).to_numpy()

@@ -8,9 +8,9 @@ import polars as pl
 
 from foldwise.core.arrays import Array
 from foldwise.core.errors import InputError, listed
+from foldwise.core.number_text import without_missing
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.saved_model import Model
-from foldwise.files.numbers import without_missing
 from foldwise.files.table import Table, read_table
 from foldwise.studies.roles.tables import column_names, is_path
 from foldwise.studies.select.final import saved_model
@@ -81,7 +81,7 @@ def predict(
         raise InputError("keep= copies columns to a frame, so it needs as_frame=True.")
     if not is_path(X) and not keep:
         return model.predict_frame(X) if as_frame else model.predict(X)
-    table = read_table(X, columns=[*model.columns, *keep], encoding=encoding)
+    table = read_table(X, columns=[*model.columns, *keep], encoding=encoding, empty_rows=True)
     if is_path(X) and model.columns:
         X = pl.DataFrame([_as_trained(table, name, model).alias(name) for name in model.columns])
     elif not model.columns:

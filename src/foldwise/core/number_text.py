@@ -7,6 +7,18 @@ from itertools import zip_longest
 import polars as pl
 
 MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "?", "null", "NULL"]
+# What other tools write for a gap. Among words, these may well be words.
+GAPS = frozenset(
+    [
+        *MISSING,
+        *(".", "..", "-", "--", "–", "—", "None", "none", "Null", "na", "n.a.", "N.A.", "-nan", "NaT", "missing"),
+        *("\\N", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"),
+    ]
+)  # fmt: skip
+# A mean with its spread, as papers print it: 93.3(0.5) or 0.797 ± 0.01.
+_SPREAD = (
+    r"(.)\s*(?:\(\s*(?:±|\+/?-)?\s*[0-9][0-9.,eE+-]*%?\s*\)|(?:±|\+/?-|\$?\\pm\$?)\s*[0-9.][0-9.,eE+-]*%?)$"
+)
 
 _TAIL = r"(?:[eE][-+]?[0-9]+)?%?$"
 _WRITTEN_WITH = {
@@ -16,15 +28,18 @@ _WRITTEN_WITH = {
 
 
 class BadCell(Exception):
-    """A cell that cannot be read. `Table` adds the column, the value and its place in the file."""
+    """A cell that cannot be read. Whoever holds the column adds its name, the value and its place."""
 
     def __init__(self, where: pl.Series, problem: str, advice: str) -> None:
-        self.row, self.problem, self.advice = int(where.arg_true()[0]), problem, advice
+        self.row = int(where.arg_true()[0])
+        self.problem = problem
+        self.advice = advice
 
 
 def decimal_mark_in(rows: Iterable[Sequence[str]]) -> str | None:
     """The decimal mark of these cells, if each column's first cell that can be read only one way agrees."""
-    point, comma = re.compile(_WRITTEN_WITH["."]).match, re.compile(_WRITTEN_WITH[","]).match
+    point = re.compile(_WRITTEN_WITH["."]).match
+    comma = re.compile(_WRITTEN_WITH[","]).match
     marks = set()
     for column in zip_longest(*rows, fillvalue=""):
         marked = (cell for cell in column if "." in cell or "," in cell)
@@ -33,9 +48,19 @@ def decimal_mark_in(rows: Iterable[Sequence[str]]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def without_missing(text: pl.Series) -> pl.Series:
-    missing = text.is_in(MISSING)
+def without_missing(text: pl.Series, marks: Iterable[str] = MISSING) -> pl.Series:
+    """Words, with null for NA and its kin."""
+    missing = text.is_in(list(marks))
     return text.set(missing, None) if missing.any() else text
+
+
+def without_gaps(text: pl.Series) -> pl.Series:
+    """Cells that are to be numbers or dates, with null for any mark of a gap."""
+    return without_missing(text, GAPS)
+
+
+def without_spread(text: pl.Series) -> pl.Series:
+    return text.str.replace(_SPREAD, "${1}").str.strip_chars()
 
 
 def plain_numbers(text: pl.Series, file_mark: str | None) -> pl.Series | None:
@@ -76,7 +101,8 @@ def parse_numbers(text: pl.Series, file_mark: str | None) -> pl.Series:
 
 
 def _decimal_mark(text: pl.Series, point: pl.Series, comma: pl.Series, file_mark: str | None) -> str:
-    only_point, only_comma = point & ~comma, comma & ~point
+    only_point = point & ~comma
+    only_comma = comma & ~point
     if only_point.any() and only_comma.any():
         odd = min(only_comma, only_point, key=lambda cells: cells.sum())
         raise BadCell(

@@ -1,0 +1,97 @@
+"""Tables that are rows of text below a header: which of their rows and columns are data."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import polars as pl
+
+from foldwise.core.errors import counted
+from foldwise.core.notes import Note
+from foldwise.files.header import SAMPLE_ROWS, Header, Row, header_of
+from foldwise.files.source import Cells, Request, Source
+
+Lines = pl.Series | Sequence[int]
+
+
+class TextRows(Source):
+    """Leaves out empty rows, repeats of the header, and columns that have neither a name nor a value."""
+
+    reads_whole_rows = True
+
+    def __init__(self, title: str, header: Header, request: Request) -> None:
+        self.title = title
+        self.header = header
+        self.index = header.index()
+        self.has_header = header.is_written
+        self.notes = header.notes(title)
+        # In one column, an empty line is the only way to write a missing value.
+        self.keeps_empty_rows = request.empty_rows or header.width == 1
+
+    @abstractmethod
+    def parse(self, places: Sequence[int]) -> tuple[pl.DataFrame, Lines]:
+        """The text in these columns, and the line on which each row starts."""
+
+    @abstractmethod
+    def place(self, row: int, line: int) -> str: ...
+
+    @cached_property
+    def names(self) -> Sequence[str]:  # type: ignore[override]
+        unnamed = self.header.unnamed() if self.has_header and not self.follows_rows else []
+        columns = self.load(unnamed).columns if unnamed else {}
+        empty = [name for name, cells in columns.items() if not cells.str.contains(r"\S").any()]
+        return [name for name in self.header.places if name not in empty]
+
+    def load(self, names: Sequence[str]) -> Cells:
+        frame, lines = self.parse([self.header.places[name] for name in names])
+        notes: list[str] = []
+        if _has_empty_row(frame) or self.header.may_repeat(frame):
+            kept, notes = self._data_rows
+            frame = frame.filter(kept)
+            lines = pl.Series(lines).filter(kept)
+        columns = dict(zip(names, frame.get_columns(), strict=True))
+        return Cells(columns, lambda row: self.place(row, lines[row]), notes=notes)
+
+    @cached_property
+    def _data_rows(self) -> tuple[pl.Series, list[str]]:
+        """Judged by all the cells, so that every column has the same rows."""
+        frame, lines = self.parse(range(self.header.width))
+        empty = _empty_rows(frame)
+        kept = ~empty.reverse().cum_min().reverse() if self.keeps_empty_rows else ~empty
+        if not self.header.may_repeat(frame):
+            return kept, []
+        repeats = self.header.repeats(frame, lambda row: self.place(row, lines[row]))
+        text = f"Left out of {self.title}: {counted(int(repeats.sum()), 'repeat')} of the header."
+        return kept & ~repeats, [Note(text, "reading")] if repeats.any() else []
+
+
+def _empty_rows(frame: pl.DataFrame) -> pl.Series:
+    return frame.select(pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")).to_series()
+
+
+def _has_empty_row(frame: pl.DataFrame) -> bool:
+    first = frame.to_series()
+    # Text that sorts after a space and within ASCII starts with a visible character.
+    if not first.has_nulls() and ((first >= "!") & (first < "\x7f")).all():
+        return False
+    return _empty_rows(frame).any()
+
+
+class Grid(TextRows):
+    """Rows of equal length that are in memory already. `where` is a phrase such as "sheet 'a' in 'b.xlsx'"."""
+
+    def __init__(self, rows: Sequence[Row], request: Request, where: str, first_line: int = 1) -> None:
+        filled = [index for index, row in enumerate(rows) if any(row)]
+        header = header_of([rows[index] for index in filled[:SAMPLE_ROWS]], request.columns, where)
+        super().__init__(where, header, request)
+        start = filled[header.row] + 1 if header.is_written else filled[header.row + 1]
+        self.rows = rows[start:]
+        self.first_line = first_line + start
+        self.last_label = rows[filled[-1]][0]
+
+    def parse(self, places: Sequence[int]) -> tuple[pl.DataFrame, Lines]:
+        columns = [pl.Series(str(place), [row[place] for row in self.rows], pl.String) for place in places]
+        return pl.DataFrame(columns), range(self.first_line, self.first_line + len(self.rows))
+
+    def place(self, row: int, line: int) -> str:
+        return f"row {row + 1:,} (line {line:,} of {self.title})"
