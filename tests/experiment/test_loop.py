@@ -1,3 +1,6 @@
+import sys
+from types import ModuleType
+
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -12,6 +15,7 @@ from foldwise.experiment.data import Data
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.loop import cross_fit
 from foldwise.experiment.outputs import ReadPredictions
+from foldwise.experiment.parcel import is_users
 
 X = np.random.default_rng(0).normal(size=(40, 3))
 Y = X @ [1.0, 2.0, 0.0]
@@ -116,6 +120,11 @@ def defined(source):
         "def helper(): return {}\nthing = lambda: helper()",
         "thing = (lambda level: lambda x: x + level)({})",
         "class Model(BaseEstimator):\n def fit(self, X, y): super().__init__(); return {}\nthing = Model()",
+        "depth = {}\nclass Model(BaseEstimator):\n def fit(self): self.depth = depth\nthing = Model()",
+        "import numpy\nclass Model(BaseEstimator):\n weights = numpy.ones({})\nthing = Model()",
+        "import functools\n@functools.cache\ndef helper(): return {}\nthing = lambda: helper()",
+        "import dataclasses\n@dataclasses.dataclass\nclass Options:\n depth: int\nthing = Options({})",
+        "import enum\nclass Depth(enum.Enum):\n LOW = {}\nthing = lambda: Depth.LOW.value",
         "import numpy\nthing = numpy.array(['a', {}], dtype=object)",
     ],
 )
@@ -124,7 +133,24 @@ def test_a_fingerprint_follows_a_users_code(source):
     assert one == same != other
 
 
-def test_a_fingerprint_ignores_what_fitting_counts():
-    before = fingerprint(Counted())
-    Counted().fit(X)
-    assert fingerprint(Counted()) == before
+def test_a_fingerprint_follows_a_module_that_is_imported_while_fitting(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    thing = defined("def thing():\n import late_helpers\n return getattr(late_helpers, 'DE' + 'PTH')")
+    prints = []
+    for depth in (1, 1, 2):
+        (tmp_path / "late_helpers.py").write_text(f"DEPTH = {depth}")
+        prints.append(fingerprint(thing))
+    assert prints[0] == prints[1] != prints[2]
+
+
+def test_a_library_is_known_wherever_it_is_installed(tmp_path, monkeypatch):
+    before = fingerprint(StandardScaler())
+    for name in ("sklearn", StandardScaler.__module__):
+        monkeypatch.setattr(sys.modules[name], "__file__", str(tmp_path / "sklearn" / "moved.py"))
+    assert fingerprint(StandardScaler()) == before
+    for package in ("installed", "mine"):
+        module = ModuleType(package)
+        module.__file__ = str(tmp_path / package / "__init__.py")
+        monkeypatch.setitem(sys.modules, package, module)
+    (tmp_path / "installed-1.0.dist-info").mkdir()
+    assert (is_users("installed"), is_users("mine")) == (False, True)

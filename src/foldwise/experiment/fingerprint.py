@@ -1,38 +1,68 @@
-"""A short name for a value, which changes whenever the value, or a user's code in it, does."""
+"""A short name for a value, which changes whenever the value, or a user's code in it, does.
+
+A library's class stands for its name and version. A user's class or function stands for its module's source,
+its code, and the present value of everything that the code names. In doubt, the name changes.
+"""
 
 import dis
 import hashlib
 import pickle
 import sys
-import sysconfig
 import uuid
-from functools import cache
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from foldwise.core.inputs import library_of
-
-_MEMBERS = (FunctionType, property, staticmethod, classmethod, int, float, str, tuple, list, dict)
-_GROWING = ("append", "extend", "add", "update", "setdefault")
+from foldwise.experiment.parcel import is_users
 
 
-@cache
-def _version(module: str) -> str | None:
-    """The version of a library; None for a user's own code, which can change without one."""
+def _edition(module: str) -> Any:
+    """A library's version, or else the module's source. A script's is left out: it changes with each new call."""
     package = module.partition(".")[0]
-    if package in sys.stdlib_module_names:
-        return ""
-    home = sys.modules.get(package)
-    place = getattr(home, "__file__", None) or ""
-    installed = place.startswith((sysconfig.get_path("purelib"), sysconfig.get_path("platlib")))
-    return getattr(home, "__version__", None) if installed or package == "foldwise" else None
+    if package in sys.stdlib_module_names or package == "__main__":
+        return None
+    version = None if is_users(module) else getattr(sys.modules.get(package), "__version__", None)
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return version or (Path(file).read_bytes() if file and Path(file).is_file() else None)
 
 
-def _names_in(code: CodeType) -> list[str]:
-    inner = [name for part in code.co_consts if isinstance(part, CodeType) for name in _names_in(part)]
-    return [*code.co_names, *inner]
+def _nested(code: CodeType) -> list[CodeType]:
+    """The code, and that of the functions and comprehensions inside it."""
+    inner = [part for part in code.co_consts if isinstance(part, CodeType)]
+    return [code, *(deeper for part in inner for deeper in _nested(part))]
+
+
+def _imports(code: CodeType, namespace: dict[str, Any]) -> list[ModuleType]:
+    """The modules that the code imports as it runs."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    modules = []
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(ImportError):
+                modules.append(__import__(step.argval, namespace, None, names.argval, level.argval))
+    return modules
+
+
+def _named_values(function: FunctionType) -> list[Any]:
+    """What a function can reach by name: in its closure, its module and, as in `helpers.clean`, other modules."""
+    values = [cell.cell_contents for cell in function.__closure__ or ()]
+    if not is_users(function.__globals__.get("__name__", "")):
+        return values
+    codes = _nested(function.__code__)
+    names = [name for code in codes for name in code.co_names]
+    values += [module for code in codes for module in _imports(code, function.__globals__)]
+    values += [function.__globals__[name] for name in names if name in function.__globals__]
+    searched = set()
+    for value in values:  # The list grows, so that modules within modules are searched too.
+        if isinstance(value, ModuleType) and is_users(value.__name__) and value not in searched:
+            searched.add(value)
+            values += [vars(value)[name] for name in names if name in vars(value)]
+    return values
 
 
 class _Hasher(pickle.Pickler):
@@ -45,7 +75,7 @@ class _Hasher(pickle.Pickler):
         self._entered: set[int] = set()
 
     def persistent_id(self, value: Any) -> Any:
-        return sorted(map(repr, value)) if isinstance(value, set | frozenset) else None
+        return sorted(map(fingerprint, value)) if isinstance(value, set | frozenset) else None
 
     def reducer_override(self, value: Any) -> Any:
         parts = self._parts(value)
@@ -57,13 +87,17 @@ class _Hasher(pickle.Pickler):
         if isinstance(value, CodeType):
             return value.co_code, value.co_consts, value.co_names
         if isinstance(value, ModuleType):
-            return (value.__name__,)
-        if isinstance(value, property | staticmethod | classmethod):
-            return (value.fget if isinstance(value, property) else value.__func__,)
+            return value.__name__, _edition(value.__name__)
+        if isinstance(value, property):
+            return value.fget, value.fset
+        if isinstance(value, cached_property):
+            return (value.func,)
+        if "__wrapped__" in getattr(value, "__dict__", ()) or isinstance(value, staticmethod | classmethod):
+            return (value.__wrapped__,)  # Pickle would give only the name of a cached or compiled function.
         if isinstance(value, np.ndarray):
             cells = value.tolist() if value.dtype.hasobject else hashlib.sha256(value.tobytes()).digest()
             return str(value.dtype), value.shape, cells
-        if hasattr(value, "tocsr") and library_of(value) == "scipy":
+        if library_of(value) == "scipy" and hasattr(value, "tocsr"):
             matrix = value.tocsr()
             return matrix.shape, matrix.data, matrix.indices, matrix.indptr
         if library_of(value) in ("pandas", "polars", "pyarrow") and hasattr(value, "shape"):
@@ -72,55 +106,26 @@ class _Hasher(pickle.Pickler):
 
     def _definition(self, value: Any) -> Any:
         module = value.__module__ or ""
-        name, version = (module, value.__qualname__), _version(module)
-        if (version is not None and "<" not in value.__qualname__) or id(value) in self._entered:
-            return name, version
+        name = module, value.__qualname__, _edition(module)
+        is_library = not is_users(module) and "<" not in value.__qualname__
+        if is_library or id(value) in self._entered:
+            return name
         self._entered.add(id(value))
         if isinstance(value, type):
             members = {
-                k: v
-                for k, v in vars(value).items()
-                if isinstance(v, _MEMBERS) and (k[:2] != "__" or callable(v))
+                key: member
+                for key, member in vars(value).items()
+                if not key.startswith(("__", "_abc_")) or isinstance(member, FunctionType)
             }
-            methods = [member.__code__ for member in members.values() if isinstance(member, FunctionType)]
-            return name, value.__bases__, _read_only(members, methods)
-        code = value.__code__
-        around = {
-            free: cell.cell_contents
-            for free, cell in zip(code.co_freevars, value.__closure__ or (), strict=True)
-        }
-        if _version(value.__globals__.get("__name__", "")) is None:
-            around |= {used: value.__globals__[used] for used in _names_in(code) if used in value.__globals__}
-        around |= _used_members(around, _names_in(code))
-        return name, code, value.__defaults__, value.__kwdefaults__, _read_only(around, [code])
-
-
-def _used_members(values: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    """What code may reach through a user's own modules, as in `helpers.clean(X)`."""
-    found, modules = {}, [value for value in values.values() if isinstance(value, ModuleType)]
-    for module in modules:
-        members = vars(module) if _version(module.__name__) is None else {}
-        for name in filter(members.__contains__, names):
-            found[f"{module.__name__}.{name}"] = member = members[name]
-            if isinstance(member, ModuleType) and member not in modules:
-                modules.append(member)
-    return found
-
-
-def _read_only(values: dict[str, Any], codes: list[CodeType]) -> dict[str, Any]:
-    """Without what the code itself writes to: a counter or a log is an effect of fitting, not a setting."""
-    written = set()
-    for code in codes:
-        steps = list(dis.get_instructions(code))
-        for at, step in enumerate(steps):
-            if isinstance(step.argval, str) and step.argval in values:
-                after = [later for later in steps[at + 1 : at + 5] if later.opname != "LOAD_ATTR"]
-                stores_item = len(after) > 1 and after[1].opname in ("STORE_SUBSCR", "COPY")
-                is_container = isinstance(values[step.argval], list | dict | set)
-                grows = is_container and (stores_item or str(steps[at + 1].argval) in _GROWING)
-                if grows or step.opname in ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"):
-                    written.add(step.argval)
-    return {name: value for name, value in values.items() if name not in written}
+            return name, value.__bases__, members
+        return (
+            name,
+            value.__code__,
+            value.__defaults__,
+            value.__kwdefaults__,
+            vars(value),
+            _named_values(value),
+        )
 
 
 def _table_parts(table: Any) -> Any:

@@ -22,6 +22,16 @@ from foldwise.studies.diagnose.part import Part, part_of
 _NAMED_LINES, _GREY_LINES, _LISTED = 8, 40, 200
 
 
+def _l1_logistic(classes: int) -> Any:
+    model = LogisticRegression(l1_ratio=1, max_iter=300)
+    if model.solver == "auto":  # From scikit-learn 1.10, which picks coordinate descent.
+        return model
+    if classes > 2:
+        return model.set_params(solver="saga", tol=1e-3)
+    # Far quicker, but it takes two classes only and penalises the intercept unless that is scaled.
+    return model.set_params(solver="liblinear", intercept_scaling=10, tol=1e-5)
+
+
 def penalised(
     bench: Bench, estimator: Any, penalty: str, inputs: Inputs, count: int
 ) -> tuple[Learner, str, list[float]]:
@@ -30,25 +40,22 @@ def penalised(
         raise InputError("A penalty path needs a table of numbers without gaps at the learner's last step.")
     rows = float(bench.splits.sizes[0].mean())
     # On standardised columns no gradient at zero exceeds the target's spread, so there L1 removes everything.
+    name = "alpha"
     if bench.labels is None and penalty == "l1":
-        model, name, ends = Lasso(max_iter=2_000), "alpha", np.std(bench.data.y) * np.array([1, 1e-3])
+        model = Lasso(max_iter=2_000)
+        ends = np.std(bench.data.y) * np.array([1, 1e-3])
     elif bench.labels is None:
-        model, name, ends = Ridge(), "alpha", rows * np.array([1e2, 1e-4])
-    elif penalty == "l2":
-        model, name, ends = LogisticRegression(max_iter=500), "C", np.array([1e-1, 1e4]) / rows
+        model = Ridge()
+        ends = rows * np.array([1e2, 1e-4])
     else:
-        # liblinear is far quicker, but takes two classes only and penalises the intercept unless that is scaled.
-        binary = len(bench.labels.classes) == 2
-        solver = (
-            {"solver": "liblinear", "intercept_scaling": 10, "tol": 1e-5}
-            if binary
-            else {"solver": "saga", "tol": 1e-3}
+        model = (
+            LogisticRegression(max_iter=500) if penalty == "l2" else _l1_logistic(len(bench.labels.classes))
         )
-        model, name, ends = (
-            LogisticRegression(l1_ratio=1, max_iter=300, **solver),
-            "C",
-            np.array([2, 1e3]) / rows,
-        )
+        ends = np.array([1e-1, 1e4] if penalty == "l2" else [2, 1e3]) / rows
+        if hasattr(model, "C"):
+            name = "C"
+        else:  # scikit-learn 1.14 keeps only its inverse.
+            ends = 1 / ends
     learner = with_ending(estimator, [("standardise", StandardScaler(with_mean=inputs.dense))], model)
     values = [float(f"{value:.3g}") for value in np.geomspace(ends[0], ends[1], count)]
     return learner, core_of(learner.estimator)[0] + name, values
@@ -86,7 +93,7 @@ def penalty_part(
     order = np.lexsort((-np.abs(lines).max(axis=1), -np.abs(lines[:, best]))).tolist()
     series = [Series(names[at], curve.x, lines[at]) for at in order[:_NAMED_LINES]]
     series += [Series("", curve.x, lines[at], reference=True) for at in order[_NAMED_LINES:_GREY_LINES]]
-    title, stronger = f"{penalty.upper()} path", "smaller C" if bench.labels else "larger alpha"
+    title, stronger = f"{penalty.upper()} path", "smaller C" if parameter.endswith("C") else "larger alpha"
     caption = f"Fitted to all rows, per standard deviation of a feature. A {stronger} is a stronger penalty."
     sparsity = [Series("features in use", curve.x, used, style="line+points")]
     charts: list[LineChart] = [
