@@ -17,8 +17,9 @@ from scipy import special
 
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
-from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
+from foldwise.inference.units import units_of
 from foldwise.metrics import METRICS, Costs
 from foldwise.metrics.cost import with_costs
 
@@ -108,8 +109,8 @@ def run_cell(cell, names, trials, resamples, seed, count):
         a, models = made[0], dict(zip(ascii_lowercase, made, strict=False))
         rarest = np.bincount(a.truth, minlength=len(a.classes)).min() if a.classes else cell.rows
         for name, metric in metrics.items():
-            standings = evaluate(
-                models, [metric], InferenceOptions(resamples=resamples, seed=trial), groups=groups
+            standings = on_rows(
+                models, [metric], units_of(len(a), groups), InferenceOptions(resamples=resamples, seed=trial)
             )
             estimate = standings.models["a"][metric.name]
             least = np.fmin.reduce([pair.p_adjusted for pair in standings.pairs])

@@ -34,11 +34,11 @@ class Counted(TransformerMixin, BaseEstimator):
 def test_repeated_rows_training_predictions_and_a_path():
     train, test = np.array([0, 0, 1, 2, 3, 3, 4, 5]), np.arange(6, 40)
     learner = fw.Learner(make_pipeline(StandardScaler(), Ridge()), {"ridge__alpha": [0.1, 10.0]})
-    found = cross_fit(learner, Data(X, Y), [(train, test)], ReadPredictions(), train_too=True)
+    found = cross_fit(learner, Data(X, Y), [(train, test)], ReadPredictions(), of_training=lambda rows: rows)
     for setting, (reading,) in zip(learner.settings(), found, strict=True):
         plain = learner.build(setting).fit(X[train], Y[train])
-        np.testing.assert_allclose(reading.test.values, plain.predict(X[test]))
-        np.testing.assert_allclose(reading.train.values, plain.predict(X[train]))
+        np.testing.assert_allclose(reading[0].values, plain.predict(X[test]))
+        np.testing.assert_allclose(reading[1].values, plain.predict(X[train]))
 
 
 def test_a_caller_reads_a_model_that_has_no_target():
@@ -46,7 +46,7 @@ def test_a_caller_reads_a_model_that_has_no_target():
     found = cross_fit(
         learner, Data(X), [(np.arange(30), np.arange(30, 40))], lambda m, X, y: (m.transform(X).shape, y)
     )
-    assert [readings[0].test for readings in found] == [((10, 2), None), ((10, 3), None)]
+    assert [readings[0] for readings in found] == [((10, 2), None), ((10, 3), None)]
 
 
 def test_untuned_steps_are_fitted_once_per_fold_for_all_learners():
@@ -92,9 +92,9 @@ def test_a_class_that_training_lacked_gets_no_probability():
         ReadPredictions(("a", "b", "c")),
     )
     np.testing.assert_allclose(
-        reading.test.probabilities[:, [0, 2]], LogisticRegression().fit(X[:30], y[:30]).predict_proba(X)
+        reading.probabilities[:, [0, 2]], LogisticRegression().fit(X[:30], y[:30]).predict_proba(X)
     )
-    assert not reading.test.probabilities[:, 1].any()
+    assert not reading.probabilities[:, 1].any()
 
 
 def test_racing_drops_the_hopeless_and_keeps_the_open():

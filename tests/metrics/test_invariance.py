@@ -9,8 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
+from foldwise.inference.units import units_of
 from foldwise.metrics import METRICS, Costs, find_metric
 from foldwise.metrics.cost import with_costs
 from foldwise.metrics.tally import Additive
@@ -18,7 +19,7 @@ from foldwise.stats.draws import UnitDraws
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS = 120
-OF_ROWS = [name for name, metric in METRICS.items() if not name.startswith(("span_", "token_"))]
+OF_ROWS = [name for name, metric in METRICS.items() if metric.reads is None]
 
 
 def sample(metric, classes, seed, rows=ROWS):
@@ -133,7 +134,7 @@ def test_the_interval_holds_the_value_stays_in_range_and_ignores_the_scale_of_we
             )
             for name, shift in (("a", 0), ("b", 1))
         }
-        standings = evaluate(models, [metric], InferenceOptions(resamples=100), groups=groups)
+        standings = on_rows(models, [metric], units_of(ROWS, groups), InferenceOptions(resamples=100))
         estimate, (low, high) = standings.models["a"][metric.name], metric.range_on(models["a"])
         assert low <= estimate.low <= estimate.value <= estimate.high <= high
         assert estimate.low < estimate.high
@@ -144,7 +145,7 @@ def test_the_interval_holds_the_value_stays_in_range_and_ignores_the_scale_of_we
 @every
 def test_identical_models_do_not_differ(metric, classes):
     rows = metric.read(*sample(metric, classes, 10))
-    standings = evaluate({"a": rows, "b": rows}, [metric], InferenceOptions(resamples=50))
+    standings = on_rows({"a": rows, "b": rows}, [metric], options=InferenceOptions(resamples=50))
     assert (standings.pairs[0].test.p, standings.tied) == (1, ["a", "b"])
 
 

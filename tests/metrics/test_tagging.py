@@ -130,7 +130,7 @@ def test_no_span_is_undefined_and_not_zero():
         ([[]], [[]], {}, "no tokens"),
         (TRUTH, TAGS, {"scheme": "IOB3"}, "Did you mean 'IOB2'"),
         (TRUTH, TAGS, {"type": "per"}, "Did you mean 'PER'"),
-        (TRUTH, TAGS, {"positive": "PER"}, "takes no 'positive'"),
+        (TRUTH, TAGS, {"positive": "PER"}, "take no 'positive'"),
     ],
 )
 def test_refusals(truth, tags, options, message):

@@ -110,7 +110,7 @@ def test_active_from_a_file(cli, tmp_path):
         ("semisupervised", Y, {"shares": [10]}, "at most 1; got 10"),
         ("semisupervised", Y, {"base": "linear_svm"}, "gives probabilities"),
         ("active", Y, {"budget": 500}, "exceeds the 160 rows"),
-        ("active", Y, {"learner": "linear_svm", "metric": "log_loss"}, "needs probabilities"),
+        ("active", Y, {"learner": "linear_svm", "metric": "log_loss"}, "gives no probabilities"),
         ("active", Y, {"strategies": "random"}, "always added"),
         ("active", Y, {"learner": fw.Learner(LinearSVC(), {"C": [1, 2]})}, "does not tune"),
         ("active", X[:, 0], {}, "do not look like classes"),

@@ -1,33 +1,35 @@
 """What one model said about some rows, beside the truth. Every metric reads this and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from foldwise.core.arrays import Array, Codes, Floats, Label, Mask
 from foldwise.core.inputs import frozen
+from foldwise.core.sentences import Sentences, joined_sentences
 
 # What a metric needs from a model; each names a field of Predictions.
-Output = Literal["labels", "scores", "probabilities", "values"]
-_PER_ROW = ("truth", "labels", "scores", "probabilities", "values", "weights")
+Output = Literal["labels", "scores", "probabilities", "values", "tags"]
+_PER_ROW = ("truth", "labels", "scores", "probabilities", "values", "tags", "weights")
 
 
 @dataclass(slots=True)
 class Predictions:
     """Checked arrays with one entry per row. Nothing here checks them again, or changes them.
 
-    truth:          int32 codes into `classes`, or float64 numbers when there are no classes
+    truth:          int32 codes into `classes`, float64 numbers, `Sentences`, or no column at all
     positive:       the positive class's code, where there is one
     labels:         int32 codes of the predicted classes
     scores:         shape (rows,), higher for the positive class; or (rows, classes)
     probabilities:  shaped as `scores`. Give the same array as both, to rank by probability
     values:         predicted numbers, or whatever a metric adds up per row
+    tags:           predicted tags, where a row is a sentence
     origin:         a true value that parts of one data set share, so that their sums of squares merge
     """
 
-    truth: Array
+    truth: Any
     classes: tuple[Label, ...] = ()
     positive: int | None = None
     labels: Codes | None = None
@@ -36,6 +38,12 @@ class Predictions:
     values: Floats | None = None
     weights: Floats | None = None
     origin: float | None = None
+    tags: Sentences | None = None
+
+    @classmethod
+    def of_items(cls, scores: Floats, weights: Floats | None = None) -> "Predictions":
+        """Scores or statistics that were made elsewhere, so that there is no truth."""
+        return cls(np.empty((len(scores), 0)), values=scores, weights=weights)
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -50,22 +58,46 @@ class Predictions:
     def is_positive(self) -> Mask:
         return self.truth == self.positive
 
+    def informative(self) -> Mask | None:
+        """Which rows are evidence, unless all are. One of weight 0 is not, nor is a sentence without tokens."""
+        kept = None if self.weights is None or self.weights.all() else self.weights > 0
+        if self.tags is not None and not (lengths := self.tags.lengths).all():
+            return lengths > 0 if kept is None else kept & (lengths > 0)
+        return kept
+
     def take(self, rows: Array | slice) -> "Predictions":
         """The same predictions for some of the rows."""
         arrays = {name: getattr(self, name) for name in _PER_ROW}
-        taken = {name: frozen(array[rows]) for name, array in arrays.items() if array is not None}
-        return replace(self, **taken)  # type: ignore[arg-type]
+        taken: dict[str, Any] = {
+            name: array.take(rows) if isinstance(array, Sentences) else frozen(array[rows])
+            for name, array in arrays.items()
+            if array is not None
+        }
+        return replace(self, **taken)
+
+    def parts(self, spans: Iterable[tuple[int, int]]) -> list["Predictions"]:
+        """As `take` from each start to its stop, but quick enough for thousands of them."""
+        if self.tags is not None:
+            return [self.take(slice(*span)) for span in spans]
+        arrays = {name: array for name in _PER_ROW if (array := getattr(self, name)) is not None}
+        shared: dict[str, Any] = {"classes": self.classes, "positive": self.positive, "origin": self.origin}
+        return [
+            Predictions(**shared, **{name: array[start:stop] for name, array in arrays.items()})
+            for start, stop in spans
+        ]
 
 
 def joined(parts: Sequence[Predictions]) -> Predictions:
     """The rows of several parts that have the same classes, one after another."""
-    names = [name for name in _PER_ROW if getattr(parts[0], name) is not None]
-    arrays: dict[str, Array] = {}
-    for name in names:
-        ranks_by_it = name == "probabilities" and all(part.probabilities is part.scores for part in parts)
-        arrays[name] = (
-            arrays["scores"]
-            if ranks_by_it
-            else frozen(np.concatenate([getattr(part, name) for part in parts]))
-        )
-    return replace(parts[0], **arrays)  # type: ignore[arg-type]
+    arrays: dict[str, Any] = {}
+    for name in _PER_ROW:
+        pieces = [getattr(part, name) for part in parts]
+        if pieces[0] is None:
+            continue
+        if name == "probabilities" and all(part.probabilities is part.scores for part in parts):
+            arrays[name] = arrays["scores"]
+        elif isinstance(pieces[0], Sentences):
+            arrays[name] = joined_sentences(pieces)
+        else:
+            arrays[name] = frozen(np.concatenate(pieces))
+    return replace(parts[0], **arrays)

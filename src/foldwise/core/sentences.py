@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, count, pairwise
 from typing import Any
 
@@ -19,6 +19,7 @@ class Sentences:
     """Sentence i has the tags `tags[code]` for code in `codes[bounds[i]:bounds[i + 1]]`.
 
     `title` names them in messages, and `lines` gives each token's line in the file it came from.
+    `derived` keeps what was worked out from the tags, such as their spans.
     """
 
     codes: Array
@@ -26,9 +27,21 @@ class Sentences:
     bounds: Indices
     title: str
     lines: Array | None = None
+    derived: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
+
+    @property
+    def lengths(self) -> Indices:
+        return np.diff(self.bounds)
+
+    def take(self, rows: Array | slice) -> "Sentences":
+        lengths = self.lengths[rows]
+        bounds = np.append(0, np.cumsum(lengths))
+        tokens = np.arange(bounds[-1]) + np.repeat(self.bounds[:-1][rows] - bounds[:-1], lengths)
+        lines = None if self.lines is None else self.lines[tokens]
+        return Sentences(self.codes[tokens], self.tags, bounds, self.title, lines)
 
     def sentence_of(self, tokens: Array) -> Indices:
         return np.searchsorted(self.bounds, tokens, side="right") - 1
@@ -45,6 +58,13 @@ class Sentences:
 
     def to_lists(self) -> list[list[str]]:
         return in_sentences(np.array(self.tags, dtype=object)[self.codes].tolist(), self.bounds)
+
+
+def joined_sentences(parts: Sequence[Sentences]) -> Sentences:
+    tags = sorted({tag for part in parts for tag in part.tags})
+    codes = np.concatenate([np.searchsorted(tags, part.tags)[part.codes] for part in parts])
+    bounds = np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts])))
+    return Sentences(codes.astype(np.int32), tuple(tags), bounds, parts[0].title)
 
 
 def in_sentences(tokens: list[Any], bounds: Indices) -> list[list[Any]]:
@@ -100,12 +120,12 @@ def sentence_rows(values: Any, title: str) -> tuple[Sequence[Any], Indices]:
     return rows, bounds
 
 
-def as_sentences(values: Any, title: str) -> Sentences:
-    """Checked tags, from a list or a column of lists of text."""
+def as_sentences(values: Any, title: str, known: Sequence[str] = ()) -> Sentences:
+    """Checked tags, from a list or a column of lists of text. The `known` tags count even if they do not occur."""
     if isinstance(values, Sentences):
         return values
     rows, bounds = sentence_rows(values, title)
-    code_of: defaultdict[Any, int] = defaultdict(count().__next__)
+    code_of: defaultdict[Any, int] = defaultdict(count(len(known)).__next__, zip(known, count()))
     try:
         try:  # Filling bytes is much the quickest, and few tag sets outgrow one.
             codes: Array = np.frombuffer(bytes(map(code_of.__getitem__, chain.from_iterable(rows))), np.uint8)

@@ -2,60 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from foldwise.core.arrays import Indices
-from foldwise.core.predictions import Predictions, joined
+from foldwise.core.out_of_fold import OutOfFold
+from foldwise.core.predictions import joined
 from foldwise.experiment.outputs import OUTPUTS
 from foldwise.experiment.tuning import Choice
 
 
 @dataclass(frozen=True)
-class Fits:
-    """One entry for each tested row of each split, in the order of the splits.
+class Fits(OutOfFold):
+    """`choices` holds, by split, a `Choice`'s fields where anything was tuned or remarked."""
 
-    `choices` holds, by split, a `Choice`'s fields where anything was tuned or remarked.
-    """
-
-    split: Indices
-    row: Indices
-    predictions: Predictions
     choices: dict[int, dict[str, Any]]
-
-    @cached_property
-    def edges(self) -> Indices:
-        """Where each split starts, and where the last ends."""
-        return np.concatenate([[0], np.flatnonzero(np.diff(self.split)) + 1, [len(self.split)]])
-
-    @property
-    def splits(self) -> list[int]:
-        return self.split[self.edges[:-1]].tolist()
 
     def choice(self, split: int) -> Choice:
         return Choice(**self.choices.get(split, {}))
 
-    def between(self, first: int, stop: int) -> "Fits":
-        """The splits from `first` up to, but not including, `stop`."""
-        part = slice(*np.searchsorted(self.split, [first, stop]).tolist())
+    def between(self, first: int, stop: int) -> Self:
         choices = {split: choice for split, choice in self.choices.items() if first <= split < stop}
-        return Fits(self.split[part], self.row[part], self.predictions.take(part), choices)
-
-    def each(self) -> list[Predictions]:
-        """Each split's predictions, as views."""
-        whole = self.predictions
-        arrays = {name: array for name in ("truth", *OUTPUTS) if (array := getattr(whole, name)) is not None}
-        return [
-            Predictions(
-                classes=whole.classes,
-                positive=whole.positive,
-                **{n: a[start:stop] for n, a in arrays.items()},
-            )
-            for start, stop in pairwise(self.edges.tolist())
-        ]
+        return replace(super().between(first, stop), choices=choices)
 
 
 def merged(parts: Sequence[Fits]) -> Fits:

@@ -3,7 +3,7 @@
 `cross_fit` is the way in for a study; `Candidates.fit` is its body, for one split.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -184,24 +184,22 @@ def _is_pairwise(estimator: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class FitOutputs:
-    """What the reader gave for the test rows, and for the training rows if they were asked for."""
-
-    test: Any
-    train: Any = None
-
-
-@dataclass(frozen=True)
 class _CrossFit:
     candidates: Candidates
     data: Data
     splits: Sequence[tuple[Indices, Indices]]
     read: Reader
-    train_too: bool
+    of_training: Callable[[Any], Any] | None
 
-    def __call__(self, split: int) -> dict[int, list[Any] | Failure]:
+    def __call__(self, split: int) -> dict[int, Any]:
         train, test = self.splits[split]
-        return self.candidates.fit(self.data, train, [test, train] if self.train_too else [test], self.read)
+        found = self.candidates.fit(
+            self.data, train, [test, train] if self.of_training else [test], self.read
+        )
+        return {place: own if isinstance(own, Failure) else self._kept(*own) for place, own in found.items()}
+
+    def _kept(self, tested: Any, trained: Any = None) -> Any:
+        return (tested, self.of_training(trained)) if self.of_training else tested
 
 
 def cross_fit(
@@ -211,21 +209,22 @@ def cross_fit(
     read: Reader,
     *,
     settings: Sequence[Setting] | None = None,
-    train_too: bool = False,
+    of_training: Callable[[Any], Any] | None = None,
     seed: int = 0,
     jobs: int = -1,
     name: str = "The learner",
-) -> list[list[FitOutputs]]:
+) -> list[list[Any]]:
     """`result[setting][split]`, for `settings` (the learner's grid by default; `[{}]` is the plain estimator).
 
     Splits are any (train, test) row numbers: rows may repeat, and the sides may overlap. `read(model, X, y)`
     is usually a `ReadPredictions`. Parameter paths are used where they exist, and calls that share `data`
-    share fitted preprocessing. A failed fit raises InputError.
+    share fitted preprocessing. A failed fit raises InputError. With `of_training`, the training rows are read
+    too, and each entry is a pair: the test rows' reading, and this function of the training rows'.
     """
     pairs = [(np.asarray(train), np.asarray(test)) for train, test in splits]
     candidates = Candidates(learner, settings, seed)
-    work = _CrossFit(candidates, data, pairs, read, train_too)
-    table: list[list[FitOutputs]] = [[FitOutputs(None)] * len(pairs) for _ in candidates.settings]
+    work = _CrossFit(candidates, data, pairs, read, of_training)
+    table: list[list[Any]] = [[None] * len(pairs) for _ in candidates.settings]
     with progress("Fitting", len(pairs)) as advance:
 
         def keep(split: int, found: Any) -> None:
@@ -233,7 +232,7 @@ def cross_fit(
                 if isinstance(readings, Failure):
                     setting = describe(candidates.settings[place])
                     raise InputError(f"{name} failed{setting and f' with {setting}'}. {readings.error}")
-                table[place][split] = FitOutputs(*readings)
+                table[place][split] = readings
             advance(1)
 
         run_locally(work, [[split] for split in range(len(pairs))], keep, jobs)

@@ -10,21 +10,23 @@ import numpy as np
 from foldwise.core.arrays import Array, Codes, Label
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.core.sentences import as_sentences, check_same_tokens
 from foldwise.learners.known_parameters import class_name
 
 # From a fitted model, some rows and their target (None without one) to whatever the caller keeps.
 Reader = Callable[[Any, Any, Any], Any]
-OUTPUTS = ("labels", "scores", "probabilities", "values")
+OUTPUTS = ("labels", "scores", "probabilities", "values", "tags")
 _LINEAR = ("sklearn.Ridge", "sklearn.Lasso", "sklearn.ElasticNet")
 
 
 @dataclass(frozen=True)
 class ReadPredictions:
-    """The usual Reader; without `classes`, for regression. Of `wanted`, it reads what the model offers."""
+    """The usual Reader; without `classes` or `tags`, for regression. Of `wanted`, it reads what the model offers."""
 
     classes: tuple[Label, ...] = ()
     positive: int | None = None
     wanted: Collection[str] = OUTPUTS
+    tags: tuple[str, ...] = ()
 
     @cached_property
     def labels(self) -> Array:
@@ -40,6 +42,10 @@ class ReadPredictions:
         return codes
 
     def __call__(self, model: Any, X: Any, y: Any) -> Predictions:
+        if self.tags:
+            truth, tags = as_sentences(y, "the truth", self.tags), as_sentences(model.predict(X), "its tags")
+            check_same_tokens(truth, tags.bounds, tags.title)
+            return Predictions(truth, tags=tags)
         if not self.classes:
             return Predictions(frozen(y), values=_finite(_values(model, X), len(y)).reshape(len(y)))
         return self.outputs(model, X, Predictions(self.codes(y), self.classes, self.positive))

@@ -11,11 +11,12 @@ import numpy as np
 import polars as pl
 import sklearn
 
-from foldwise.core.arrays import Array, Floats, Label
+from foldwise.core.arrays import Floats, Label
 from foldwise.core.errors import InputError, listed
 from foldwise.core.estimate import plain
 from foldwise.core.inputs import library_of
 from foldwise.core.predictions import Predictions
+from foldwise.core.sentences import sentence_rows
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.levels import respelt
 from foldwise.experiment.outputs import ReadPredictions
@@ -34,6 +35,8 @@ TRUSTED = frozenset(
         "foldwise.learners.preprocessing.Encode",
         "foldwise.learners.preprocessing.Prepare",
         "foldwise.learners.seeding.ShuffledFolds",
+        "foldwise.learners.taggers.HiddenMarkovTagger",
+        "foldwise.learners.taggers.RandomFieldTagger",
         "numpy.dtype",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
         "sklearn.metrics._dist_metrics.EuclideanDistance64",
@@ -54,7 +57,7 @@ class Model:
     """`estimator` is the fitted scikit-learn object; `predict` adds the tuned threshold or costs to it.
 
     `columns` gives each needed column's kind (number, date or text), and `container` what the estimator takes:
-    any table, or a pandas frame, a Polars frame or an array. `spellings` maps a file's trimmed cell to the level
+    any table, or a pandas frame, a Polars frame, an array or sentences. `spellings` maps a file's trimmed cell to the level
     that training saw, where reading the file would change it: " Private", or "NA" for Namibia. `levels` are
     those of each category.
     """
@@ -104,7 +107,9 @@ class Model:
         found = ReadPredictions(self.classes, self.positive).outputs(self.estimator, X, blank)
         return with_decisions(found, self.threshold, self.costs)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
+        if self.container == "sentences":
+            return [list(tags) for tags in self.estimator.predict(sentence_rows(X, "the words")[0])]
         if not self.classes:
             return np.ravel(self.estimator.predict(self._arranged(X)))
         return np.array(self.classes)[self._predictions(X).output("labels")]
@@ -117,6 +122,11 @@ class Model:
 
     def predict_frame(self, X: Any) -> pl.DataFrame:
         """`prediction`, then `p_<class>` for each class if there are probabilities, or else a binary `score`."""
+        if self.container == "sentences":
+            sentences = pl.DataFrame(
+                {"word": sentence_rows(X, "the words")[0], "prediction": self.predict(X)}
+            )
+            return sentences.with_row_index("sentence", 1).explode("word", "prediction").drop_nulls()
         if not self.classes:
             return pl.DataFrame({"prediction": self.predict(X)})
         rows = self._predictions(X)

@@ -1,46 +1,12 @@
-"""Scores of stored predictions, split by split, or pooled where a split is too small to score."""
+"""From a learner's scores to its decisions."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Floats
+from foldwise.core.arrays import Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
-from foldwise.metrics import Metric
-
-# The mean of these over splits is sound however few rows a split has.
-_ROW_MEANS = ("accuracy", "error", "mse", "mae", "mape", "cost_error")
-_FEW_ROWS = 5
-BLOCKS = 20
-
-
-def needed_output(metric: Metric, classifies: bool) -> str:
-    """A user's function that does not say what it needs takes numbers from a regressor."""
-    return metric.needs if classifies else "values"
-
-
-def too_small(metric: Metric, test_sizes: Array) -> bool:
-    """Whether a score of one split would be another metric: the RMSE of one row is its absolute error."""
-    is_ratio = metric.needs in ("labels", "values") and metric.name not in _ROW_MEANS
-    return bool(test_sizes.max() == 1 or (is_ratio and test_sizes.mean() < _FEW_ROWS))
-
-
-def pooled_scores(metric: Metric, rows: Predictions, block: Array) -> tuple[float, Floats]:
-    """The score of all the rows, and a jackknife pseudo-value for each block of them.
-
-    Pseudo-values stand in for the blocks' own scores, which they equal for a mean over rows. They are shifted
-    to average to the pooled score.
-    """
-    value, count = metric.score(rows), int(block.max()) + 1
-    without = np.array([metric.score(rows.take(np.flatnonzero(block != one))) for one in range(count)])
-    return value, value + (count - 1) * (without.mean() - without)
-
-
-def blocks_of(test_sizes: Sequence[int] | Array) -> Array:
-    """Each row's split; with more splits than BLOCKS, they are dealt into that many."""
-    return np.repeat(np.arange(len(test_sizes)) % BLOCKS, test_sizes)
 
 
 def by_probability(rows: Predictions) -> Predictions:

@@ -18,6 +18,7 @@ from foldwise.core.arrays import Label
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.core.sentences import Sentences, as_sentences
 from foldwise.core.version import VERSION
 from foldwise.experiment.fits import Fits, merged
 from foldwise.experiment.outputs import OUTPUTS
@@ -146,6 +147,7 @@ class RunFolder:
     def write_fits(self, key: str, fits: Fits, whole: bool = False) -> None:
         """A part is named after its first split. The whole replaces the parts."""
         arrays = {name: getattr(fits.predictions, name) for name in ("truth", *OUTPUTS)}
+        arrays = {name: a.to_lists() if isinstance(a, Sentences) else a for name, a in arrays.items()}
         columns = {"split": fits.split, "row": fits.row} | {n: a for n, a in arrays.items() if a is not None}
         self.write_table(f"fits/{key}.{'' if whole else f'{fits.split[0]}.'}parquet", columns, fits.choices)
         for part in self.path.glob(f"fits/{key}.*.parquet") if whole else ():
@@ -180,7 +182,12 @@ def _read_fits(path: Path, classes: tuple[Label, ...], positive: int | None) -> 
     content = path.read_bytes()
     table = pl.read_parquet(io.BytesIO(content))
     choices = json.loads(pl.read_parquet_metadata(io.BytesIO(content))["foldwise"])["choices"]
-    arrays: dict[str, Any] = {name: frozen(table[name].to_numpy()) for name in table.columns}
+    arrays: dict[str, Any] = {
+        column.name: as_sentences(column, "the stored tags")
+        if column.dtype == pl.List
+        else frozen(column.to_numpy())
+        for column in table
+    }
     split, row = arrays.pop("split").astype(np.intp), arrays.pop("row").astype(np.intp)
     predictions = Predictions(classes=classes, positive=positive, **arrays)
     return Fits(split, row, predictions, {int(split): choice for split, choice in choices.items()})

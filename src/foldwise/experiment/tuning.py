@@ -16,18 +16,15 @@ from foldwise.experiment.loop import Candidates
 from foldwise.experiment.outputs import ReadPredictions
 from foldwise.experiment.overregularised import may_be_overregularised, overregularised
 from foldwise.experiment.scoring import (
-    blocks_of,
     by_probability,
-    needed_output,
-    pooled_scores,
     squared_errors,
-    too_small,
     with_decisions,
 )
 from foldwise.learners.learner import describe, simplest_first
 from foldwise.metrics import Costs, Metric
 from foldwise.metrics.thresholds import goal_for, threshold_for
 from foldwise.splits import Splits, as_splits
+from foldwise.stats.pooling import blocks_of, pooled_scores, too_small
 
 # What each setting, by its place, predicted on one inner fold.
 Outcomes = dict[int, Predictions | Failure]
@@ -94,7 +91,7 @@ class Search:
         self.data = data
         self.tuning = tuning
         self.for_blend = for_blend
-        self.needs = needed_output(tuning.metric, bool(read.classes))
+        self.needs = tuning.metric.needs
         self.tunes_threshold = tuning.costs is not None and len(read.classes) == 2
         self.avoids_overregularised = may_be_overregularised(candidates, self.needs)
         wanted = {self.needs}
@@ -176,7 +173,7 @@ class Search:
         for place, rows in found.items():
             if isinstance(rows, Failure):
                 self.failures[place] = rows
-            elif not rows.has(self.needs):  # type: ignore[arg-type]
+            elif not rows.has(self.needs):
                 self.failures[place] = Failure(
                     f"It gives no {self.needs}, which {self.tuning.metric.name} needs."
                 )

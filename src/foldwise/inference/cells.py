@@ -35,7 +35,7 @@ def condensed(design: Design) -> Plan[Design | None]:
     distinct = [
         replace(models[0], truth=truth, labels=codes, scores=None, probabilities=None) for codes in labels
     ]
-    return Design(Chunk(distinct, repeats=frozen(sizes[cells])), design.rows, None)
+    return Design(Chunk(distinct, repeats=frozen(sizes[cells])), design.rows, design.units)
 
 
 def _joint_sizes(chunk: Chunk) -> Array:

@@ -12,10 +12,10 @@ from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
-from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
-from foldwise.inference.passes import Chunk
 from foldwise.inference.resampling import drawn_sizes
+from foldwise.inference.units import Units
 from foldwise.metrics import METRICS
 from foldwise.metrics.calibration import Calibration, Recalibration
 from foldwise.metrics.curves import DECISION_THRESHOLDS, Curve, Points, points_of
@@ -31,8 +31,8 @@ _COSTS = np.linspace(0, 1, 101)
 class ModelCurves:
     """Of a binary problem in which both classes occur."""
 
-    def __init__(self, rows: Predictions, groups: Codes | None, settings: InferenceOptions) -> None:
-        self._rows, self._groups, self._settings = rows, groups, settings
+    def __init__(self, rows: Predictions, units: Units, options: InferenceOptions) -> None:
+        self._rows, self._units, self._options = rows, units, options
         self.has_probabilities = rows.has("probabilities")
         self.points = points_of(rows)
         self.hull = self.points.hull()
@@ -56,7 +56,7 @@ class ModelCurves:
 
     def _cells(self, points: Points) -> Codes:
         """For each row, twice the step between `points` that it falls in, plus one if it is positive."""
-        if self._rows.weights is None and self._groups is None:  # The rows' order is of no account.
+        if self._rows.weights is None and not self._units.clustered:  # The rows' order is of no account.
             sizes = np.diff(np.column_stack([points.fp, points.tp]), axis=0).ravel().astype(np.intp)
             return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         contest = binary_contest(self._rows)
@@ -68,8 +68,8 @@ class ModelCurves:
         """The counts at the thinned thresholds in each replicate that holds both classes."""
         thinned, weights = self.thinned, self._rows.weights
         steps = len(thinned.tp) - 1
-        settings = replace(self._settings, resamples=min(self._settings.resamples, _BAND_REPLICATES))
-        drawn = drawn_sizes(self._cells(thinned), 2 * steps, weights, self._groups, settings)
+        options = replace(self._options, resamples=min(self._options.resamples, _BAND_REPLICATES))
+        drawn = drawn_sizes(self._cells(thinned), 2 * steps, weights, self._units, options)
         replicates = (
             Points.of([Steps(thinned.thresholds[1:], sizes[1::2], sizes[::2])], steps) for sizes in drawn
         )
@@ -91,7 +91,7 @@ class ModelCurves:
             return curve
         with np.errstate(all="ignore"):
             heights = [_height(kind, replicate, curve.x) for replicate in self._replicates]
-        tail = self._settings.question.tail
+        tail = self._options.question.tail
         low, high = np.quantile(heights, [tail, 1 - tail], axis=0)
         return replace(curve, low=np.minimum(low, curve.y), high=np.maximum(high, curve.y))
 
@@ -106,10 +106,12 @@ class ModelCurves:
         cells = self._cells(self.points.take(self.points.places_of(edges)))
         bins, truth = len(said) - 1 - (cells >> 1), frozen(cells & 1)
         flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
-        settings, shares = InferenceOptions(confidence=self._settings.confidence), []
+        options, shares = InferenceOptions(confidence=self._options.confidence), []
         for number in range(len(said)):
-            part = Chunk([flagged], self._groups).subset(bins == number)
-            standings = evaluate({"": part.models[0]}, [METRICS["accuracy"]], settings, groups=part.groups)
+            members = np.flatnonzero(bins == number)
+            standings = on_rows(
+                {"": flagged.take(members)}, [METRICS["accuracy"]], self._units.subset(members), options
+            )
             shares.append(standings.models[""]["accuracy"])
         return Curve(
             said, seen, low=np.array([s.low for s in shares]), high=np.array([s.high for s in shares])
@@ -123,11 +125,12 @@ class ModelCurves:
         fit = Recalibration(self._rows, slope)
         if math.isnan(fit.value):
             return Estimate(fit.value)
-        pulls = fit.influence() if self._groups is None else np.bincount(self._groups, fit.influence())
+        codes = self._units.codes
+        pulls = fit.influence() if codes is None else np.bincount(codes, fit.influence())
         if len(pulls) < 3:
             return Estimate(fit.value, note="no interval: there are fewer than 3 independent units")
         error = math.sqrt(pulls @ pulls * len(pulls) / (len(pulls) - 1 - slope))
-        reach = self._settings.question.quantile(len(pulls) - 1 - slope) * error
+        reach = self._options.question.quantile(len(pulls) - 1 - slope) * error
         return Estimate(fit.value, fit.value - reach, fit.value + reach, "sandwich_t")
 
 

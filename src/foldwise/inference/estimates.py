@@ -9,15 +9,14 @@ from scipy import special
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
-from foldwise.inference.evidence import Evidence, family_of
+from foldwise.inference.evidence import BOOTSTRAPPED, Evidence
 from foldwise.inference.options import InferenceOptions
-from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.median import absolute_errors
 from foldwise.metrics.metric import Metric
 from foldwise.stats import intervals
 from foldwise.stats.moments import SMALL_SAMPLE
 
-_FAMILY_OF_METHOD = {"wilson": "share", "clopper_pearson": "share", "delong": "auc", "t": "mean"}
+_VARIATION_OF_METHOD = {"wilson": "proportion", "clopper_pearson": "proportion", "delong": "auc", "t": "mean"}
 _TOO_FEW_TO_ORDER = 5
 # How much of one unseen unit each end allows for; chosen in benchmarks/coverage.py.
 _UNSEEN = {"mean": 0.85, "labels": 0.7, "scores": 0.65}
@@ -26,47 +25,50 @@ _ENVELOPE_BIAS, _ENVELOPE_VARIANCE = 1.7, 1.15
 
 
 def check_method(metric: Metric, method: str) -> None:
-    if _FAMILY_OF_METHOD.get(method, family_of(metric)) != family_of(metric):
+    if _VARIATION_OF_METHOD.get(method, metric.variation) != metric.variation:
         suits = {
-            "share": "a proportion, such as accuracy",
+            "proportion": "a proportion, such as accuracy",
             "auc": "an AUC",
             "mean": "a mean loss, such as mse",
         }
         raise InputError(
-            f"The method {method} is for {suits[_FAMILY_OF_METHOD[method]]}, not for {metric.name}."
+            f"The method {method} is for {suits[_VARIATION_OF_METHOD[method]]}, not for {metric.name}."
         )
 
 
 def why_too_few(evidence: Evidence, model: int) -> str | None:
     """Why the variance cannot be estimated."""
-    unit = "row" if evidence.design.groups is None else "group"
-    if evidence.family == "share" and evidence.design.plain:
+    unit = evidence.design.units.noun
+    if evidence.variation == "proportion" and evidence.design.plain:
         return None
-    if evidence.family in ("auc", "other") and evidence.rarest < 2 and evidence.design.units >= 2:
+    if (
+        evidence.variation in ("auc", "smooth", "envelope")
+        and evidence.rarest < 2 <= evidence.design.units.count
+    ):
         return f"a class has fewer than 2 independent {unit}s"
     return f"there are fewer than 2 independent {unit}s" if evidence.units[model] <= 1.01 else None
 
 
-def estimate_of(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
-    value, family = evidence.values[model], evidence.family
+def estimate_of(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
+    value, variation = evidence.values[model], evidence.variation
     if math.isnan(value):
         return Estimate(value)
-    if family != "share" and (reason := why_too_few(evidence, model)):
+    if variation != "proportion" and (reason := why_too_few(evidence, model)):
         return Estimate(value, note=f"no interval: {reason}")
     note = None
-    if evidence.replicates is not None and (settings.resampled or family in ("custom", "other")):
+    if evidence.replicates is not None and (options.resampled or variation in BOOTSTRAPPED):
         undefined = int(np.isnan(evidence.replicates[model]).sum())
         note = (
-            f"undefined in {undefined:,} of {counted(settings.resamples, 'replicate')}" if undefined else None
+            f"undefined in {undefined:,} of {counted(options.resamples, 'replicate')}" if undefined else None
         )
-        if 2 * undefined > settings.resamples:
+        if 2 * undefined > options.resamples:
             return Estimate(value, note=f"no interval: {note}")
-    estimate = _quantiles(evidence, model, settings) if settings.resampled or family == "custom" else None
-    if estimate is None or (estimate.low == estimate.high and family != "custom"):
+    estimate = _quantiles(evidence, model, options) if options.resampled or variation == "unknown" else None
+    if estimate is None or (estimate.low == estimate.high and variation != "unknown"):
         note = (
             note if estimate is None else "the bootstrap interval has no width, so the default one is given"
         )
-        estimate = _DEFAULTS[family](evidence, model, settings)
+        estimate = _DEFAULTS[variation](evidence, model, options)
     if not estimate.low < estimate.high:
         return Estimate(value, note=estimate.note or "no interval: the rows show no variation to measure")
     return replace(estimate, value=value, note=note)
@@ -76,10 +78,10 @@ def finite(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
-def _quantiles(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
-    value, tail = evidence.values[model], settings.question.tail
+def _quantiles(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
+    value, tail = evidence.values[model], options.question.tail
     replicates = np.clip(finite(evidence.replicates[model]), *evidence.bounds)
-    if settings.method == "bca":
+    if options.method == "bca":
         correction = intervals.Bca.of(value, replicates, finite(evidence.jackknife[model]))
         return Estimate(value, *correction.ends(replicates, tail), "bca_bootstrap")
     return Estimate(value, *intervals.percentile(replicates, tail), "percentile_bootstrap")
@@ -90,46 +92,42 @@ def _variance(evidence: Evidence, model: int) -> float:
     return float((evidence.influence.squares * evidence.correction)[model])
 
 
-def _widening(units: float, settings: InferenceOptions) -> float:
+def _widening(units: float, options: InferenceOptions) -> float:
     """The factor on a variance that turns normal quantiles into Student's."""
-    return (settings.question.quantile(units - 1) / settings.question.quantile()) ** 2
+    return (options.question.quantile(units - 1) / options.question.quantile()) ** 2
 
 
-def _of_share(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
+def _of_proportion(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
     value, rows = evidence.values[model], float(evidence.wholes[model])
-    method = (
-        getattr(intervals, settings.method, None)
-        if settings.method in ("wilson", "clopper_pearson")
-        else None
-    )
-    method = method or intervals.proportion
+    named = {"wilson": intervals.wilson, "clopper_pearson": intervals.clopper_pearson}
+    method = named.get(options.method, intervals.proportion)
     if evidence.design.plain:
-        return method(round(value * rows), rows, settings.confidence)
+        return method(round(value * rows), rows, options.confidence)
     # Korn and Graubard's (1998) effective sample size. With no spread to measure, each unit counts once.
     variance, units = _variance(evidence, model), float(evidence.whole_units[model])
     if 0 < value < 1 and variance > 1e-20:
-        widening = _widening(evidence.units[model], settings) if evidence.design.groups else 1.0
+        widening = _widening(evidence.units[model], options) if evidence.design.groups else 1.0
         exact = variance if evidence.design.groups else variance / evidence.correction[model]
         units = max(min(value * (1 - value) / exact, rows) / widening, min(units, 1.0))
-    estimate = method(value * units, units, settings.confidence)
+    estimate = method(value * units, units, options.confidence)
     return replace(estimate, method=f"{estimate.method}_effective_n")
 
 
-def _of_mean(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
+def _of_mean(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
     value, variance, bounds = evidence.values[model], _variance(evidence, model), evidence.bounds
-    if settings.method == "t":
-        reach = settings.question.quantile(evidence.units[model] - 1) * math.sqrt(variance)
+    if options.method == "t":
+        reach = options.question.quantile(evidence.units[model] - 1) * math.sqrt(variance)
         return Estimate(value, *intervals.symmetric(value, reach, bounds), "t")
     if not math.isfinite(variance):
         return Estimate(value, note="no interval: the losses are too large to square in 64 bits")
     if math.sqrt(variance) <= 1e-13 * abs(value) and evidence.metric.needs != "labels":
         return Estimate(value)
-    return _with_unseen_unit(evidence, model, settings, variance, 0.0, _UNSEEN["mean"], "t_unseen_unit")
+    return _with_unseen_unit(evidence, model, options, variance, 0.0, _UNSEEN["mean"], "t_unseen_unit")
 
 
-def _of_auc(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
-    value, error, question = evidence.values[model], math.sqrt(_variance(evidence, model)), settings.question
-    if settings.method == "delong" and error > 0:
+def _of_auc(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
+    value, error, question = evidence.values[model], math.sqrt(_variance(evidence, model)), options.question
+    if options.method == "delong" and error > 0:
         return Estimate(value, *intervals.symmetric(value, question.quantile() * error, (0, 1)), "delong")
     units = evidence.units[model]
     small = units < SMALL_SAMPLE or evidence.design.groups
@@ -146,14 +144,14 @@ def _of_auc(evidence: Evidence, model: int, settings: InferenceOptions) -> Estim
     )
 
 
-def _of_median(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
+def _of_median(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
     """Between two order statistics, which is exact for independent rows."""
     rows, size = evidence.errors[model], float(evidence.wholes[model])
     if evidence.design.groups:
-        size /= _widening(evidence.units[model], settings)
+        size /= _widening(evidence.units[model], options)
     trials = max(round(size), 1)
-    outside = math.floor(special.bdtrik(settings.question.tail, trials, 0.5) + 1e-9)
-    if special.bdtr(outside, trials, 0.5) > settings.question.tail:
+    outside = math.floor(special.bdtrik(options.question.tail, trials, 0.5) + 1e-9)
+    if special.bdtr(outside, trials, 0.5) > options.question.tail:
         return Estimate(
             evidence.values[model], note="no interval: there are too few independent rows for a median"
         )
@@ -164,19 +162,19 @@ def _of_median(evidence: Evidence, model: int, settings: InferenceOptions) -> Es
     return Estimate(evidence.values[model], float(low), float(high), "order_statistics")
 
 
-def _of_other(evidence: Evidence, model: int, settings: InferenceOptions) -> Estimate:
+def _by_bootstrap(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
     replicates = finite(evidence.replicates[model])
     variance, bias = float(replicates.var(ddof=1)), float(replicates.mean()) - evidence.values[model]
-    if evidence.metric.formula is COST_CURVE_AREA:
+    if evidence.variation == "envelope":
         bias, variance = bias * _ENVELOPE_BIAS, variance * _ENVELOPE_VARIANCE
     unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]
-    return _with_unseen_unit(evidence, model, settings, variance, bias, unseen, "bootstrap_unseen_unit")
+    return _with_unseen_unit(evidence, model, options, variance, bias, unseen, "bootstrap_unseen_unit")
 
 
 def _with_unseen_unit(
     evidence: Evidence,
     model: int,
-    settings: InferenceOptions,
+    options: InferenceOptions,
     variance: float,
     bias: float,
     unseen: float,
@@ -185,14 +183,21 @@ def _with_unseen_unit(
     value = evidence.values[model]
     ends = intervals.with_unseen_unit(
         value,
-        variance * _widening(evidence.units[model], settings),
+        variance * _widening(evidence.units[model], options),
         unseen * float(evidence.drop[model]),
         unseen * float(evidence.rise[model]),
         bias,
         evidence.bounds,
-        settings.question.tail,
+        options.question.tail,
     )
     return Estimate(value, *ends, method)
 
 
-_DEFAULTS = {"share": _of_share, "mean": _of_mean, "auc": _of_auc, "median": _of_median, "other": _of_other}
+_DEFAULTS = {
+    "proportion": _of_proportion,
+    "mean": _of_mean,
+    "auc": _of_auc,
+    "median": _of_median,
+    "smooth": _by_bootstrap,
+    "envelope": _by_bootstrap,
+}

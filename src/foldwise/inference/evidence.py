@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -11,34 +11,17 @@ from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
 from foldwise.inference.baselines import class_prior
 from foldwise.inference.options import InferenceOptions
-from foldwise.inference.passes import Chunk, Design, Kept, Plan, moments_of, run_on, together, whole_of
+from foldwise.inference.passes import Chunk, Design, Kept, Plan, done, moments_of, run_on, together, whole_of
 from foldwise.inference.resampling import bootstrap, jackknife
 from foldwise.inference.unit_counts import UnitCounts
-from foldwise.metrics.custom import Rows
-from foldwise.metrics.hull import COST_CURVE_AREA
-from foldwise.metrics.median import MEDIAN_ERROR, absolute_errors
-from foldwise.metrics.metric import Metric
-from foldwise.metrics.ranking import AUC, RANK_LOSS
+from foldwise.metrics.median import absolute_errors
+from foldwise.metrics.metric import Metric, Variation
 from foldwise.metrics.ranks import Ranks, binary_contest
-from foldwise.metrics.sums import Sums, mean
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.delong import Areas, areas_in_parts, areas_of
 from foldwise.stats.moments import Moments
 
-Family = Literal["share", "mean", "auc", "median", "custom", "other"]
-
-
-def family_of(metric: Metric) -> Family:
-    """Which theory of the sampling error applies."""
-    if isinstance(metric.formula, Share):
-        return "share"
-    if isinstance(metric.tally, Sums) and (metric.formula is mean or metric.like_a_mean):
-        return "mean"
-    if metric.formula is AUC or metric.formula is RANK_LOSS:
-        return "auc"
-    return (
-        "median" if metric.tally is MEDIAN_ERROR else "custom" if isinstance(metric.tally, Rows) else "other"
-    )
+BOOTSTRAPPED = ("smooth", "envelope", "unknown")
 
 
 @dataclass
@@ -69,8 +52,8 @@ class Evidence:
     errors: Sequence[Predictions] = ()
 
     @property
-    def family(self) -> Family:
-        return family_of(self.metric)
+    def variation(self) -> Variation:
+        return self.design.units.variation_of(self.metric)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -78,19 +61,21 @@ class Evidence:
 
 
 def evidence_of(
-    metric: Metric, design: Design, unit_counts: UnitCounts, settings: InferenceOptions, paired: bool
+    metric: Metric, design: Design, unit_counts: UnitCounts, options: InferenceOptions, paired: bool
 ) -> Plan[Evidence]:
     """With `paired`, it is enough for tests between the models too."""
-    family = family_of(metric)
+    variation = design.units.variation_of(metric)
     unpaired_rows = isinstance(metric.formula, Share) and not metric.formula.same_rows
-    needs_replicates = paired and (unpaired_rows or family == "median" or settings.test == "bootstrap")
-    plans: list[Plan[Any]] = [_analytic(metric, design, unit_counts, lazily=settings.resampled)]
-    if settings.resampled or needs_replicates or family in ("custom", "other"):
-        plans.append(bootstrap(metric, design, settings))
-    if settings.method == "bca":
-        plans.append(jackknife(metric, design))
-    evidence, replicates, left_out, *_ = *(yield from together(plans)), None, None
-    if settings.resampled and (settings.test != "auto" or _degenerate(replicates)):
+    needs_replicates = paired and (unpaired_rows or variation == "median" or options.test == "bootstrap")
+    resampled = options.resampled or needs_replicates or variation in BOOTSTRAPPED
+    evidence, replicates, left_out = yield from together(
+        [
+            _analytic(metric, design, unit_counts, lazily=options.resampled),
+            bootstrap(metric, design, options) if resampled else done(None),
+            jackknife(metric, design) if options.method == "bca" else done(None),
+        ]
+    )
+    if options.resampled and (options.test != "auto" or _degenerate(replicates)):
         # The default interval stands in for one of zero width, and named tests need their own evidence.
         evidence = yield from _analytic(metric, design, unit_counts, lazily=False)
     return replace(evidence, replicates=replicates, jackknife=left_out)
@@ -102,14 +87,14 @@ def _degenerate(replicates: Floats) -> bool:
 
 
 def _analytic(metric: Metric, design: Design, unit_counts: UnitCounts, lazily: bool) -> Plan[Evidence]:
-    family, tally = family_of(metric), metric.tally
+    variation, tally = design.units.variation_of(metric), metric.tally
     if isinstance(tally, Additive):
         return (yield from _of_totals(metric, tally, design, unit_counts, lazily))
-    if family == "auc" and isinstance(tally, Ranks) and not lazily:
+    if variation == "auc" and isinstance(tally, Ranks) and not lazily:
         return _of_areas(metric, design, unit_counts, (yield from _areas(tally, design)))
     whole = yield from whole_of(design)
     evidence = _bare(metric, design, unit_counts, [metric.score(model) for model in whole.models])
-    return _with_share_below(evidence, whole) if family == "median" else evidence
+    return _with_share_below(evidence, whole) if variation == "median" else evidence
 
 
 def _bare(metric: Metric, design: Design, unit_counts: UnitCounts, values: list[float]) -> Evidence:
@@ -117,7 +102,7 @@ def _bare(metric: Metric, design: Design, unit_counts: UnitCounts, values: list[
     classes = len(design.sample.models[0].classes)
     rarest = unit_counts.rarest(metric, classes)
     # One row can cost up to ½, though the best threshold keeps the area of all rows together below ¼.
-    ends = (0.0, 0.5) if metric.formula is COST_CURVE_AREA else metric.range_on(design.sample.models[0])
+    ends = (0.0, 0.5) if metric.variation == "envelope" else metric.range_on(design.sample.models[0])
     reach = np.nan_to_num(np.abs(np.subtract.outer(ends, values)), posinf=0) / (rarest + 1)
     return Evidence(
         metric, design, values, np.full(len(values), unit_counts.scarce(metric, classes)), rarest, *reach
@@ -135,7 +120,7 @@ def _areas(tally: Ranks, design: Design) -> Plan[Areas]:
 
 
 def _of_areas(metric: Metric, design: Design, unit_counts: UnitCounts, areas: Areas) -> Evidence:
-    values = areas.values if metric.formula is AUC else 1 - areas.values
+    values = areas.values if metric.better == "higher" else 1 - areas.values
     evidence = _bare(
         metric, design, unit_counts, [metric.explained(v, design.sample.models[0]) for v in values.tolist()]
     )
@@ -151,38 +136,39 @@ def _corrected(units: Floats) -> Floats:
 def _of_totals(
     metric: Metric, tally: Additive, design: Design, unit_counts: UnitCounts, lazily: bool
 ) -> Plan[Evidence]:
-    options, sample = metric.options, design.sample.models
-    totals = yield lambda chunk: np.array([tally.totals(model, options) for model in chunk.counted()])
+    sample = design.sample.models
+    totals = yield lambda chunk: np.array([tally.totals(model, metric.options) for model in chunk.counted()])
     values = [
-        metric.explained(float(tally.apply(metric.formula, each, model, options)), model)
+        metric.explained(float(tally.apply(metric.formula, each, model, metric.options)), model)
         for each, model in zip(totals, sample, strict=True)
     ]
     evidence = _bare(metric, design, unit_counts, values)
     if lazily:
         return evidence
-    slopes = np.array([tally.gradient(metric.formula, each, sample[0], options) for each in totals])
+    slopes = np.array([tally.gradient(metric.formula, each, sample[0], metric.options) for each in totals])
     slopes[~np.isfinite(slopes) | np.isnan(values)[:, None]] = 0.0
     if sample[0].classes:
         unseen = _unseen_rows(metric, sample[0], unit_counts)
         pulls = (
-            np.array([tally.per_row(unseen, slope, options) for slope in slopes]) * unit_counts.usual_weight
+            np.array([tally.per_row(unseen, slope, metric.options) for slope in slopes])
+            * unit_counts.usual_weight
         )
         evidence.drop, evidence.rise = -pulls.min(1, initial=0), pulls.max(1, initial=0)
-    if evidence.family == "other":
+    if evidence.variation in BOOTSTRAPPED:
         return evidence
 
     def per_row(coefficients: Floats) -> Plan[Moments]:
         return moments_of(
             design,
             lambda chunk: [
-                tally.per_row(m, c, options) for m, c in zip(chunk.models, coefficients, strict=True)
+                tally.per_row(m, c, metric.options) for m, c in zip(chunk.models, coefficients, strict=True)
             ],
         )
 
     evidence.units = np.full(len(values), unit_counts.units)
     if isinstance(metric.formula, Share):
         counted = np.array(
-            [tally.gradient(metric.formula.whole, each, sample[0], options) for each in totals]
+            [tally.gradient(metric.formula.whole, each, sample[0], metric.options) for each in totals]
         )
         evidence.wholes = np.round((counted * totals).sum(1) / unit_counts.usual_weight, 6)
         evidence.influence, *exposure = yield from together(
@@ -195,10 +181,8 @@ def _of_totals(
     else:
         influence = evidence.influence = yield from per_row(slopes)
         known = (evidence.drop, evidence.rise) if sample[0].classes else (0.0, 0.0)
-        evidence.drop, evidence.rise = (
-            np.maximum(known[0], -influence.least),
-            np.maximum(known[1], influence.most),
-        )
+        evidence.drop = np.maximum(known[0], -influence.least)
+        evidence.rise = np.maximum(known[1], influence.most)
     evidence.correction = _corrected(evidence.units)
     return evidence
 
@@ -225,7 +209,7 @@ def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
             np.sign(median - absolute_errors(m)) / 2 for m, median in zip(chunk.models, medians, strict=True)
         ]
 
-    design, weights = Design.of(whole), whole.models[0].weights
+    design, weights = replace(evidence.design, sample=whole, in_memory=True), whole.models[0].weights
     moments = run_on(moments_of(design, below), whole)
     total = len(whole) if weights is None else weights.sum()
     independent = len(whole) if weights is None else total**2 / (weights @ weights)

@@ -9,10 +9,9 @@ from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.ties import difference
 from foldwise.inference.estimates import finite, why_too_few
-from foldwise.inference.evidence import Evidence, family_of
+from foldwise.inference.evidence import Evidence
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design
-from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Share
 from foldwise.stats import intervals
@@ -33,36 +32,33 @@ TESTS = {
 }
 _FEW_DISAGREEMENTS = 6
 ON_UNIT_SCORES = ("permutation", "sign", "wilcoxon")
-_FOR_GROUPS = {
-    "delong": "Obuchowski's clustered DeLong test",
-    "paired_t": "a cluster-robust t test",
-    "bootstrap": "a paired bootstrap of groups",
-}
 
 
-def choose_test(metric: Metric, design: Design, settings: InferenceOptions) -> str:
+def choose_test(metric: Metric, design: Design, options: InferenceOptions) -> str:
     """The test that was asked for, if it fits, or else the default."""
-    check_choice("test", settings.test, ("auto", *TESTS))
-    family = family_of(metric)
-    paired_share = isinstance(metric.formula, Share) and metric.formula.same_rows
+    check_choice("test", options.test, ("auto", *TESTS))
+    variation = design.units.variation_of(metric)
+    paired_share = (
+        variation == "proportion" and isinstance(metric.formula, Share) and metric.formula.same_rows
+    )
     fitting = ["mcnemar", "mcnemar_chi2"] if paired_share and design.plain else []
-    fitting += ["paired_t", *ON_UNIT_SCORES] if paired_share or family == "mean" else []
-    fitting += ["delong", "bootstrap"] if family == "auc" else ["bootstrap"]
-    if settings.test == "auto":
-        return "bootstrap" if settings.resampled else fitting[0]
-    if settings.test not in fitting:
+    fitting += ["paired_t", *ON_UNIT_SCORES] if paired_share or variation == "mean" else []
+    fitting += ["delong", "bootstrap"] if variation == "auc" else ["bootstrap"]
+    if options.test == "auto":
+        return "bootstrap" if options.resampled else fitting[0]
+    if options.test not in fitting:
         rows = "" if design.plain else " on grouped or weighted rows"
         raise InputError(
-            f"The test {settings.test} does not fit {metric.name}{rows}. These do: {', '.join(fitting)}."
+            f"The test {options.test} does not fit {metric.name}{rows}. These do: {', '.join(fitting)}."
         )
-    return settings.test
+    return options.test
 
 
 def name_of_test(test: str, design: Design) -> str:
-    return (_FOR_GROUPS.get(test) if design.groups else None) or TESTS[test]
+    return design.units.name_of_test(test) or TESTS[test]
 
 
-def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: InferenceOptions) -> TestResult:
+def pair_of(evidence: Evidence, a: int, b: int, test: str, options: InferenceOptions) -> TestResult:
     effect = float(difference(evidence.values[a], evidence.values[b]))
     if math.isnan(effect):
         reason = f"{evidence.metric.name} is undefined for one of the two"
@@ -70,13 +66,13 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, settings: InferenceOp
         reason = why_too_few(evidence, a) or why_too_few(evidence, b) or ""
     if reason:
         p = 1.0 if effect == 0 else math.nan
-        return TestResult(test, p, effect, confidence=settings.confidence, note=reason)
+        return TestResult(test, p, effect, confidence=options.confidence, note=reason)
     if test.startswith("mcnemar"):
-        return _mcnemar(evidence, a, b, "exact" if test == "mcnemar" else "chi2", settings)
-    result = (_by_bootstrap if test == "bootstrap" else _by_influence)(evidence, a, b, effect, settings)
+        return _mcnemar(evidence, a, b, "exact" if test == "mcnemar" else "chi2", options)
+    result = (_by_bootstrap if test == "bootstrap" else _by_influence)(evidence, a, b, effect, options)
     if result.low == result.high == 0 and (_graded(evidence) or _perfect(evidence, a)):
         # Agreeing on every row so far leaves room for disagreement on rows not yet seen.
-        reach = -math.log(settings.question.tail) * _pull(evidence, a, b)
+        reach = -math.log(options.question.tail) * _pull(evidence, a, b)
         result = replace(result, low=-reach, high=reach)
     span = evidence.bounds[1] - evidence.bounds[0]
     return replace(result, low=max(result.low, -span), high=min(result.high, span))
@@ -92,7 +88,7 @@ def _perfect(evidence: Evidence, model: int) -> bool:
 
 def _pull(evidence: Evidence, a: int, b: int) -> float:
     """How far one unit that only one model gets right would move the difference."""
-    if evidence.family == "share" and evidence.whole_units is not None:
+    if evidence.variation == "proportion" and evidence.whole_units is not None:
         return 2 / float(evidence.whole_units[a] + evidence.whole_units[b])
     if evidence.metric.graded:
         span, seen = np.ptp(evidence.bounds), (evidence.drop + evidence.rise)[[a, b]].max()
@@ -101,11 +97,11 @@ def _pull(evidence: Evidence, a: int, b: int) -> float:
 
 
 def _with_unseen_disagreement(
-    evidence: Evidence, a: int, b: int, plain: TestResult, variance: float, settings: InferenceOptions
+    evidence: Evidence, a: int, b: int, plain: TestResult, variance: float, options: InferenceOptions
 ) -> TestResult:
     """Where the models differ on few units, t's interval is far too short; so allow for one more such unit."""
     pull, df = _pull(evidence, a, b), float(evidence.units[a]) - 1
-    if evidence.family == "share" and evidence.design.groups and variance:
+    if evidence.variation == "proportion" and evidence.design.groups and variance:
         # A group counts for as many rows as its errors are correlated, which the models' own variances show.
         binomial = sum(evidence.values[model] * (1 - evidence.values[model]) for model in (a, b))
         own = evidence.influence.squares[[a, b]].sum() if evidence.influence else 0.0
@@ -113,16 +109,16 @@ def _with_unseen_disagreement(
     if not pull or variance >= _FEW_DISAGREEMENTS * pull * pull or (not variance and not plain.effect):
         return plain
     error = math.sqrt(variance + pull * pull)
-    reach = pull + settings.question.quantile(df) * error
+    reach = pull + options.question.quantile(df) * error
     widened = replace(plain, low=plain.effect - reach, high=plain.effect + reach)
-    if evidence.family != "share":
+    if evidence.variation != "proportion":
         return widened
     shrunk = math.copysign(max(abs(plain.effect) - pull, 0.0), plain.effect)
-    corrected = settings.question.studentised(plain.method, shrunk, error, df)
+    corrected = options.question.studentised(plain.method, shrunk, error, df)
     return replace(widened, p=corrected.p, statistic=corrected.statistic, df=df, note=None)
 
 
-def _mcnemar(evidence: Evidence, a: int, b: int, method: str, settings: InferenceOptions) -> TestResult:
+def _mcnemar(evidence: Evidence, a: int, b: int, method: str, options: InferenceOptions) -> TestResult:
     assert evidence.influence is not None
     rows = round(float(evidence.wholes[a]))
     right_a, right_b = (round(evidence.values[model] * rows) for model in (a, b))
@@ -132,21 +128,16 @@ def _mcnemar(evidence: Evidence, a: int, b: int, method: str, settings: Inferenc
     only_a, only_b = (discordant + lead) // 2, (discordant - lead) // 2
     both = right_a - only_a
     counts = Agreement(both_right=both, only_a=only_a, only_b=only_b, both_wrong=rows - both - discordant)
-    return mcnemar(counts, method=method, confidence=settings.confidence)
+    return mcnemar(counts, method=method, confidence=options.confidence)
 
 
-def _by_influence(
-    evidence: Evidence, a: int, b: int, effect: float, settings: InferenceOptions
-) -> TestResult:
+def _by_influence(evidence: Evidence, a: int, b: int, effect: float, options: InferenceOptions) -> TestResult:
     assert evidence.influence is not None
-    influence, units, grouped = (
-        evidence.influence,
-        float(evidence.units[a]),
-        evidence.design.groups is not None,
-    )
-    if evidence.family == "auc":
+    influence, units = evidence.influence, float(evidence.units[a])
+    grouped = evidence.design.units.clustered
+    if evidence.variation == "auc":
         method = "clustered_delong" if grouped else "delong"
-        normal = not grouped and (units >= SMALL_SAMPLE or "delong" in (settings.method, settings.test))
+        normal = not grouped and (units >= SMALL_SAMPLE or "delong" in (options.method, options.test))
         variance, df = influence.gaps[a, b], math.inf if normal else units - 1
     else:
         method = "cluster_robust_t" if grouped else "paired_t"
@@ -155,33 +146,31 @@ def _by_influence(
     if not math.isfinite(variance):
         return TestResult(method, math.nan, effect, note="the differences are too large to square in 64 bits")
     if math.sqrt(variance * units) <= 1e-12 * size:
-        variance, result = 0.0, settings.question.without_spread(method, effect)
+        variance, result = 0.0, options.question.without_spread(method, effect)
     else:
-        result = settings.question.studentised(method, effect, math.sqrt(variance), df)
+        result = options.question.studentised(method, effect, math.sqrt(variance), df)
     return (
-        _with_unseen_disagreement(evidence, a, b, result, variance, settings) if _graded(evidence) else result
+        _with_unseen_disagreement(evidence, a, b, result, variance, options) if _graded(evidence) else result
     )
 
 
-def _by_bootstrap(
-    evidence: Evidence, a: int, b: int, effect: float, settings: InferenceOptions
-) -> TestResult:
-    question = settings.question
+def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, options: InferenceOptions) -> TestResult:
+    question = options.question
     gaps = finite(difference(evidence.replicates[a], evidence.replicates[b]))
-    undefined = settings.resamples - len(gaps)
-    note = f"undefined in {undefined:,} of {settings.resamples:,} replicates" if undefined else None
-    if 2 * undefined > settings.resamples:
+    undefined = options.resamples - len(gaps)
+    note = f"undefined in {undefined:,} of {options.resamples:,} replicates" if undefined else None
+    if 2 * undefined > options.resamples:
         return TestResult("paired_bootstrap", 1.0 if effect == 0 else math.nan, effect, note=note)
     if np.ptp(gaps) <= 1e-12 * abs(effect) or not gaps.var():
         return question.without_spread("paired_bootstrap", effect)
-    if settings.resampled:
-        return replace(_by_quantiles(evidence, a, b, effect, gaps, settings), note=note)
+    if options.resampled:
+        return replace(_by_quantiles(evidence, a, b, effect, gaps, options), note=note)
     # The bootstrap gives the standard error only: counting replicates could never give a p small enough for Holm.
     units = float(min(evidence.units[a], evidence.units[b]))
     if units <= 1:
         return TestResult("paired_bootstrap", math.nan, effect, note="a model flags fewer than 2 rows")
     variance = float(gaps.var(ddof=1)) * units / (units - 1)
-    if evidence.metric.needs == "labels" or evidence.metric.formula is COST_CURVE_AREA:
+    if evidence.metric.needs == "labels" or evidence.variation == "envelope":
         variance += _pull(evidence, a, b) ** 2
     return replace(
         question.studentised("paired_bootstrap", effect, math.sqrt(variance), units - 1), note=note
@@ -189,9 +178,9 @@ def _by_bootstrap(
 
 
 def _by_quantiles(
-    evidence: Evidence, a: int, b: int, effect: float, gaps: Floats, settings: InferenceOptions
+    evidence: Evidence, a: int, b: int, effect: float, gaps: Floats, options: InferenceOptions
 ) -> TestResult:
-    question, left_out = settings.question, evidence.jackknife
+    question, left_out = options.question, evidence.jackknife
     at_most, at_least = (
         (1 + int(np.count_nonzero(side))) / (1 + len(gaps)) for side in (gaps <= 0, gaps >= 0)
     )

@@ -14,7 +14,8 @@ from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions, joined
 from foldwise.core.threads import blocks, thread_map
-from foldwise.stats.moments import Moments, by_group
+from foldwise.inference.units import Units
+from foldwise.stats.moments import Moments
 
 Outcome = TypeVar("Outcome")
 _BLOCK_CELLS = 1 << 17
@@ -57,13 +58,6 @@ class Chunk:
             [model.take(rows) for model in self.models], None if self.groups is None else self.groups[rows]
         )
 
-    def subset(self, rows: Array) -> "Chunk":
-        """Some rows as a data set of their own, with its groups numbered anew."""
-        taken = self.take(rows)
-        if taken.groups is None:
-            return taken
-        return replace(taken, groups=np.unique(taken.groups, return_inverse=True)[1].astype(np.int32))
-
 
 @dataclass(frozen=True)
 class Design:
@@ -71,16 +65,23 @@ class Design:
 
     sample: Chunk
     rows: int
-    groups: int | None
+    units: Units
     in_memory: bool = True
 
     @classmethod
-    def of(cls, whole: Chunk) -> "Design":
-        return cls(whole, len(whole), None if whole.groups is None else int(whole.groups.max()) + 1)
+    def of(cls, models: Sequence[Predictions], units: Units | None = None) -> "Design":
+        """Of rows in memory; by default they are independent."""
+        units = units or Units(len(models[0]))
+        return cls(Chunk(models, units.codes), len(models[0]), units)
+
+    def subset(self, rows: Array) -> "Design":
+        """Some rows in memory, given by position, as a data set of their own."""
+        return Design.of([model.take(rows) for model in self.sample.models], self.units.subset(rows))
 
     @property
-    def units(self) -> int:
-        return self.groups or self.rows
+    def groups(self) -> int | None:
+        """How many units there are, if they hold several rows."""
+        return self.units.count if self.units.clustered else None
 
     @property
     def plain(self) -> bool:
@@ -158,21 +159,16 @@ def whole_of(design: Design) -> Plan[Chunk]:
 
 def moments_of(design: Design, columns: Callable[[Chunk], Sequence[Floats]]) -> Plan[Moments]:
     """The moments over units of some columns, each given per row at weight 1."""
-    groups = design.groups
 
-    def of_block(block: Chunk) -> Moments | Floats:
+    def of_block(block: Chunk) -> Any:
         with np.errstate(all="ignore"):
             values, weights = np.array(columns(block), np.float64), block.models[0].weights
             if weights is not None:
                 values *= weights
-            return (
-                Moments.of(values, block.repeats)
-                if block.groups is None
-                else by_group(values, block.groups, groups or 0)
-            )
+            return design.units.summed(values, block.groups, block.repeats)
 
-    def of_chunk(chunk: Chunk) -> Moments | Floats:
-        size = max(_BLOCK_CELLS // len(chunk.models), 4096, groups or 0)
+    def of_chunk(chunk: Chunk) -> Any:
+        size = max(_BLOCK_CELLS // len(chunk.models), 4096, design.groups or 0)
         if len(chunk) <= size or chunk.repeats is not None:
             return of_block(chunk)
         work = len(chunk) * len(chunk.models)
@@ -180,5 +176,4 @@ def moments_of(design: Design, columns: Callable[[Chunk], Sequence[Floats]]) -> 
             added, thread_map(lambda rows: of_block(chunk.take(rows)), blocks(len(chunk), size), work)
         )
 
-    summed = yield of_chunk
-    return summed if groups is None else Moments.of(summed)
+    return design.units.moments((yield of_chunk))

@@ -10,15 +10,16 @@ from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Chunk, Design, Plan, whole_of
+from foldwise.inference.units import Units
 from foldwise.metrics.counts import CONFUSION
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
 from foldwise.stats.draws import CellDraws, Draws, Jackknife, UnitDraws, replicated
 
 
-def bootstrap(metric: Metric, design: Design, settings: InferenceOptions) -> Plan[Floats]:
+def bootstrap(metric: Metric, design: Design, options: InferenceOptions) -> Plan[Floats]:
     """The metric of each model in each replicate; NaN where it is undefined."""
-    sample, resamples, seed = design.sample, settings.resamples, settings.seed
+    sample, resamples, seed = design.sample, options.resamples, options.seed
     within_classes = metric.within_classes and design.groups is None
     if sample.repeats is not None:
         strata = sample.models[0].truth * within_classes
@@ -27,32 +28,27 @@ def bootstrap(metric: Metric, design: Design, settings: InferenceOptions) -> Pla
     if within_classes and not isinstance(metric.tally, Additive):
         whole = yield from whole_of(design)
         return _of_rows(metric, whole, *UnitDraws.within_classes(whole.models[0].truth, resamples, seed))
-    return (yield from _resampled(metric, design, UnitDraws.of(design.units, resamples, seed)))
+    return (yield from _resampled(metric, design, design.units.draws(resamples, seed)))
 
 
 def jackknife(metric: Metric, design: Design) -> Plan[Floats]:
-    return (yield from _resampled(metric, design, Jackknife(design.units)))
+    return (yield from _resampled(metric, design, Jackknife(design.units.count)))
 
 
 def drawn_sizes(
-    cells: Codes, count: int, weights: Floats | None, groups: Codes | None, settings: InferenceOptions
+    cells: Codes, count: int, weights: Floats | None, units: Units, options: InferenceOptions
 ) -> Floats:
     """The weight in each of `count` cells in each replicate, given each row's cell."""
-    draws: Draws
-    if weights is None and groups is None:
+    draws = units.draws(options.resamples, options.seed)
+    if weights is None and not units.clustered:
         draws = CellDraws(
-            settings.resamples, settings.seed, np.bincount(cells, minlength=count), np.zeros(count)
+            options.resamples, options.seed, np.bincount(cells, minlength=count), np.zeros(count)
         )
         cells = np.arange(count, dtype=np.int32)
     # Rows whose label is their cell make each cell's weight its count of hits.
-    whole = Chunk(
-        [Predictions(frozen(cells), tuple(range(count)), labels=frozen(cells), weights=weights)], groups
-    )
-    if weights is not None or groups is not None:
-        draws = UnitDraws.of(Design.of(whole).units, settings.resamples, settings.seed)
-    return replicated([CONFUSION.drawn_totals(whole.models[0], whole.units, {})], draws, len(whole))[
-        0, :, :count
-    ]
+    rows = Predictions(frozen(cells), tuple(range(count)), labels=frozen(cells), weights=weights)
+    totals_of = CONFUSION.drawn_totals(rows, Chunk([rows], units.codes).units, {})
+    return replicated([totals_of], draws, len(rows))[0, :, :count]
 
 
 @lru_cache(maxsize=2)

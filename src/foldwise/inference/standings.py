@@ -29,7 +29,7 @@ class Pair:
         """`name` minus the other model."""
         test = self.test
         if name == self.a:
-            return Estimate(test.effect, test.low, test.high, test.method)
+            return test.as_estimate()
         return Estimate(-test.effect + 0.0, -test.high, -test.low, test.method)
 
     def to_dict(self) -> dict[str, Any]:

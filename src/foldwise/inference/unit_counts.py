@@ -18,7 +18,6 @@ class UnitCounts:
     """
 
     class_weights: Floats
-    mean_truth: float
     usual_weight: float
     units: float
     sides: tuple[float, float] | None
@@ -37,20 +36,18 @@ class UnitCounts:
 
 
 def _weights(chunk: Chunk) -> tuple[Floats, Floats]:
-    """The weight of each class; and the sums of the weights, their squares and the weighted truth."""
+    """The weight of each class; and the sums of the weights and of their squares."""
     rows = chunk.counted()[0]
     weights = rows.weights
     total = len(rows) if weights is None else weights.sum()
     squares = total if chunk.models[0].weights is None else np.einsum("i,i", weights, weights)  # type: ignore[arg-type]
+    by_class = np.zeros(0)
     if len(rows.classes) == 2 and weights is None:
         second = np.count_nonzero(rows.truth)
-        return np.array([total - second, second], np.float64), np.array([total, squares, 0.0])
-    if rows.classes:
-        return np.bincount(rows.truth, weights, len(rows.classes)).astype(np.float64), np.array(
-            [total, squares, 0.0]
-        )
-    truth = rows.truth.sum() if weights is None else np.einsum("i,i...", weights, rows.truth).sum()
-    return np.zeros(0), np.array([total, squares, truth])
+        by_class = np.array([total - second, second], np.float64)
+    elif rows.classes:
+        by_class = np.bincount(rows.truth, weights, len(rows.classes)).astype(np.float64)
+    return by_class, np.array([total, squares])
 
 
 def _summed_weights() -> Plan[tuple[Floats, Floats]]:
@@ -68,9 +65,7 @@ def count_units(design: Design) -> Plan[UnitCounts]:
         return [np.ones(len(chunk)), ~is_positive, is_positive]  # type: ignore[list-item]
 
     plans: list[Plan[object]] = [_summed_weights(), *([] if design.plain else [moments_of(design, sides)])]
-    (by_class, (total, squares, truth)), *moments = yield from together(plans)
+    (by_class, (total, squares)), *moments = yield from together(plans)
     positives = 0.0 if positive is None else float(by_class[positive])
     units = moments[0].units().tolist() if moments else [design.rows, design.rows - positives, positives]
-    return UnitCounts(
-        by_class, truth / total, squares / total, units[0], None if positive is None else (units[1], units[2])
-    )
+    return UnitCounts(by_class, squares / total, units[0], None if positive is None else (units[1], units[2]))

@@ -41,21 +41,19 @@ def tester(
     test: str,
     metric: Metric,
     whole: Chunk,
-    settings: InferenceOptions,
+    options: InferenceOptions,
     by_t: Callable[[int, int], TestResult],
 ) -> Callable[[int, int], TestResult]:
     """The verdict speaks of the metric, so the effect and its interval stay the t test's; these give the p."""
-    scores, confidence = unit_scores(metric, whole), settings.confidence
+    scores, confidence = unit_scores(metric, whole), options.confidence
 
     def between(a: int, b: int) -> TestResult:
         mean, gaps = by_t(a, b), scores[a] - scores[b]
         if math.isnan(mean.effect):
             return mean
         if test == "permutation":
-            result, leaning = (
-                permutation_test(scores[a], scores[b], seed=settings.seed, confidence=confidence),
-                0.0,
-            )
+            result = permutation_test(scores[a], scores[b], seed=options.seed, confidence=confidence)
+            leaning = 0.0
         elif test == "sign":
             result, leaning = sign_test(scores[a], scores[b], confidence=confidence), np.sign(gaps).sum()
         else:

@@ -13,6 +13,7 @@ from foldwise.learners.learner import Learner
 DEFAULTS = {
     "classification": ("logistic", "tree", "knn", "naive_bayes", "forest", "boosting", "blend"),
     "regression": ("linear", "ridge", "tree", "knn", "forest", "boosting", "blend"),
+    "tagging": ("hmm", "crf"),
 }
 WRAPPERS = {"ovo": "OneVsOneClassifier", "ovr": "OneVsRestClassifier"}
 
@@ -36,9 +37,9 @@ def register(entry: Entry) -> None:
 
 
 def entries() -> dict[str, Entry]:
-    from foldwise.learners.tabular import ENTRIES
+    from foldwise.learners import tabular, taggers
 
-    return {entry.name: entry for entry in ENTRIES} | _registered
+    return {entry.name: entry for entry in (*tabular.ENTRIES, *taggers.ENTRIES)} | _registered
 
 
 def imported(
@@ -111,7 +112,9 @@ def tasks_of(spec: Any) -> Collection[str]:
         kind = get_tags(estimator).estimator_type
     except AttributeError:
         kind = None
-    return {"classifier": ["classification"], "regressor": ["regression"]}.get(kind, list(DEFAULTS))
+    return {"classifier": ["classification"], "regressor": ["regression"]}.get(
+        kind, ["classification", "regression"]
+    )
 
 
 def learner_of(spec: Any, problem: Problem) -> Learner:

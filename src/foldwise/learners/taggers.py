@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -15,6 +15,8 @@ from sklearn.base import BaseEstimator
 from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import import_extra
 from foldwise.core.sentences import as_sentences, check_same_tokens, in_sentences, sentence_rows
+from foldwise.learners.entry import Entry, Problem
+from foldwise.learners.learner import Learner
 
 Words = Sequence[Sequence[str]]
 
@@ -45,8 +47,6 @@ class HiddenMarkovTagger(BaseEstimator):
     >>> HiddenMarkovTagger().fit(words, tags).predict([["Ada", "left"]])
     [['B-PER', 'O']]
     """
-
-    extra = "hmmlearn"
 
     def __init__(self, smoothing: float = 0.01) -> None:
         self.smoothing = smoothing
@@ -126,8 +126,6 @@ class RandomFieldTagger(BaseEstimator):
     [['O', 'B-ORG']]
     """
 
-    extra = "pycrfsuite"
-
     def __init__(self, l1: float = 0.0, l2: float = 0.05, iterations: int = 50) -> None:
         self.l1, self.l2, self.iterations = l1, l2, iterations
 
@@ -155,4 +153,30 @@ class RandomFieldTagger(BaseEstimator):
             return [[self.tags_[int(code)] for code in tagger.tag(_features(words))] for words in sentences]
 
 
-TAGGERS: dict[str, Any] = {"hmm": HiddenMarkovTagger, "crf": RandomFieldTagger}
+def _entry(name: str, summary: str, tagger: type, module: str, *traits: str) -> Entry:
+    def make(_problem: Problem) -> Learner:
+        import_extra(module, "tagging")  # Before any fit, so that it is no learner's failure.
+        return Learner(tagger())
+
+    return Entry(name, summary, {"tagging": make}, traits)
+
+
+ENTRIES = (
+    _entry(
+        "hmm",
+        "hidden Markov model for tagged sentences",
+        HiddenMarkovTagger,
+        "hmmlearn",
+        "generative",
+        "parametric",
+    ),
+    _entry(
+        "crf",
+        "conditional random field for tagged sentences",
+        RandomFieldTagger,
+        "pycrfsuite",
+        "discriminative",
+        "linear",
+        "parametric",
+    ),
+)

@@ -1,7 +1,7 @@
 """Every metric, by name: `metrics.roc_auc(y, score)` gives a float, and the same name serves `metric=`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -9,17 +9,16 @@ from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.metrics import classification, cost, probability, ranking, regression, tagging
 from foldwise.metrics.cost import Costs
 from foldwise.metrics.custom import custom
+from foldwise.metrics.inputs import Input
 from foldwise.metrics.metric import Metric
 
 MetricLike = str | Metric | Callable[..., float]
 
 METRICS: dict[str, Metric] = {
     metric.name: metric
-    for family in (classification, ranking, probability, cost, regression)
+    for family in (classification, ranking, probability, cost, regression, tagging)
     for metric in family.METRICS
 }
-# These read tagged sentences, not rows.
-_OF_TAGS: dict[str, Metric] = {metric.name: metric for metric in tagging.METRICS}
 
 # Other fields' names, for which the nearest spelling would suggest the wrong metric.
 _KNOWN_AS = {
@@ -58,26 +57,44 @@ def find_metric(metric: MetricLike) -> Metric:
     if callable(metric):
         return custom(metric)
     name, *settings = re.split(r"[(:,]", str(metric).replace(" ", "").removesuffix(")"))
-    found = (METRICS | _OF_TAGS).get(name.lower().replace("-", "_"))
+    found = METRICS.get(name.lower().replace("-", "_"))
     if found is None and name.lower() in _KNOWN_AS:
         raise InputError(f"There is no metric {quoted(name)}. It is called {_KNOWN_AS[name.lower()]} here.")
     if found is None:
-        raise unknown("metric", name, METRICS | _OF_TAGS)
+        raise unknown("metric", name, METRICS)
     options: dict[str, Any] = {}
     for setting in settings:
         option, _, text = setting.rpartition("=")
-        if found.name in _OF_TAGS:
-            options[option or "scheme"] = text
-            continue
-        try:
-            options[option or next(iter(found.parameters), text)] = (
-                int(text) if text.isdigit() else float(text)
-            )
-        except ValueError:
-            raise InputError(
-                f"Cannot read the options of {quoted(metric)}; write them as in fbeta:2."
-            ) from None
+        options[option or next(iter(found.parameters), text)] = _number_or_text(text)
     return found.with_options(**options) if options else found
+
+
+def _number_or_text(text: str) -> float | str:
+    try:
+        return int(text) if text.isdigit() else float(text)
+    except ValueError:
+        return text
+
+
+def special_input(truth: Any, metrics: Sequence[Metric]) -> Input | None:
+    """The input that a metric declares or that the truth's shape shows, unless it is classes or numbers."""
+    declared = [metric.reads for metric in metrics if metric.reads]
+    kinds = dict.fromkeys(metric.reads for metric in METRICS.values())
+    recognised = (kind for kind in kinds if kind and kind.recognises and kind.recognises(truth))
+    return declared[0] if declared else next(recognised, None)
+
+
+def metrics_of_input(
+    kind: Input, truth: Any, asked: Sequence[Metric], scheme: str | None = None
+) -> list[Metric]:
+    """Those asked for, if they read this special input, or else its defaults. `scheme` is for spans."""
+    for metric in asked:
+        if metric.reads is not kind:
+            fitting = ", ".join(name for name, other in METRICS.items() if other.reads is kind)
+            raise InputError(f"{metric.name} does not score {kind.name}. These do: {fitting}.")
+    defaults = kind.default_metrics(truth) if kind.default_metrics and not asked else ()
+    by_name = {metric.name: metric for metric in (*asked, *map(find_metric, defaults))}
+    return [tagging.with_scheme(metric, scheme) for metric in by_name.values()]
 
 
 def __getattr__(name: str) -> Any:
@@ -87,7 +104,7 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *METRICS, *_OF_TAGS, *_HOMES])
+    return sorted([*__all__, *METRICS, *_HOMES])
 
 
-globals().update(METRICS | _OF_TAGS)
+globals().update(METRICS)

@@ -152,7 +152,7 @@ METRICS = (
         Sums(_incurred_and_worst),
         lambda _weight, incurred, worst: 1 - incurred / worst,
         needs="labels",
-        like_a_mean=True,
+        varies_as="mean",
         why_undefined=lambda _rows: "no error on these rows costs anything",
         parameters=_COSTS,
     ),

@@ -119,5 +119,6 @@ def custom(
         needs=needs or "labels",
         better=direction,
         bounds=bounds,
+        varies_as="unknown",
         why_undefined=lambda _rows: "the function gave no finite number",
     )

@@ -12,7 +12,19 @@ from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.core.estimate import Undefined, UndefinedWarning
 from foldwise.core.outputs import Reading, as_predictions
 from foldwise.core.predictions import Output, Predictions
-from foldwise.metrics.tally import Resampler, Tally
+from foldwise.metrics.inputs import CLASSES, NUMBERS, Input
+from foldwise.metrics.sums import mean
+from foldwise.metrics.tally import Resampler, Share, Tally
+
+# How a metric varies from sample to sample, which decides its interval and its test:
+#   proportion, mean:  as one over rows does, or a smooth function of one, such as RMSE
+#   auc:               as DeLong's placements do; where lower is better, it is 1 − AUC
+#   median:            as the share of absolute errors below it does
+#   smooth:            roughly normally, by an amount that the bootstrap finds
+#   envelope:          likewise, but as the least of many lines it is optimistic
+#   unknown:           in a way that only the bootstrap's quantiles can show
+Variation = Literal["proportion", "mean", "auc", "median", "smooth", "envelope", "unknown"]
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -27,10 +39,13 @@ class Option:
 class Metric:
     """Call it on users' columns for a float; `score` takes Predictions, which are already checked.
 
+    needs:          the output of a model that it scores
+    reads:          its kind of input, if that is neither classes nor numbers
     needs_positive: it is about one class, which must be known
     narrower_bounds: the range, where the classes or the options narrow it: f(rows, **options)
     within_classes: it does not depend on the classes' shares, so resamples keep those fixed
-    like_a_mean:    it orders models as a mean over rows does, so they can be paired by a t test
+    varies_as:      its `Variation`, where the formula does not show it
+    best_constant:  the constant prediction of numbers that scores best
     graded:         rows take few values, as labels do, so a small sample may lack the rare ones
     why_undefined:  the reason when the formula gives NaN
     remarks:        what a reader of the value should be told about these rows
@@ -42,12 +57,14 @@ class Metric:
     formula: Any
     _: KW_ONLY
     needs: Output
+    reads: Input | None = None
     better: Literal["higher", "lower"] = "higher"
     bounds: tuple[float, float] = (0.0, 1.0)
     needs_positive: bool = False
     narrower_bounds: Callable[..., tuple[float, float]] | None = None
     within_classes: bool = False
-    like_a_mean: bool = False
+    varies_as: Variation | None = None
+    best_constant: Literal["mean", "median"] = "mean"
     graded: bool = False
     why_undefined: Callable[[Predictions], str] = lambda _rows: "its formula has no value for these rows"
     remarks: Callable[[Predictions], Sequence[str]] = lambda _rows: ()
@@ -57,6 +74,24 @@ class Metric:
     def __post_init__(self) -> None:
         defaults = {name: option.default for name, option in self.parameters.items()}
         object.__setattr__(self, "options", defaults | dict(self.options))
+
+    @property
+    def input(self) -> Input:
+        return self.reads or (NUMBERS if self.needs == "values" else CLASSES)
+
+    @property
+    def variation(self) -> Variation:
+        if self.varies_as is not None:
+            return self.varies_as
+        if isinstance(self.formula, Share):
+            return "proportion"
+        return "mean" if self.formula is mean else "smooth"
+
+    @property
+    def is_row_mean(self) -> bool:
+        """Whether the mean of its values on any equal parts of the rows, however small, is its value on all."""
+        over_all_rows = isinstance(self.formula, Share) and not self.needs_positive
+        return over_all_rows or self.formula is mean
 
     def __repr__(self) -> str:
         return f"<Metric {self.name}: {self.summary}>"
@@ -80,7 +115,9 @@ class Metric:
             name: self.parameters[name].check(value) for name, value in options.items()
         }
         shown = ", ".join(
-            f"{name}={value:g}" for name, value in chosen.items() if isinstance(value, int | float)
+            f"{name}={value}" if isinstance(value, str) else f"{name}={value:g}"
+            for name, value in chosen.items()
+            if isinstance(value, int | float | str)
         )
         return replace(
             self, name=self.name.partition("(")[0] + (f"({shown})" if shown else ""), options=chosen
@@ -94,6 +131,8 @@ class Metric:
 
     def explained(self, value: float, rows: Predictions) -> float:
         """A formula's value, kept from leaving the range by rounding, or the reason why it is none."""
+        if self.bounds[0] < 0 and self.bounds[1] == 1 and abs(value) < _ROUNDING:
+            return 0.0  # It is 1 less a ratio, as R² is, and the ratio is 1.
         if math.isfinite(value):
             return min(max(value, self.bounds[0]), self.bounds[1])
         return Undefined(self.why_undefined(rows))
@@ -115,11 +154,13 @@ class Metric:
         threshold: float | None = None,
     ) -> Predictions:
         """Users' columns, checked and read as this metric needs them."""
+        if self.reads is not None:
+            self.reads.refuse(positive=positive, classes=classes, threshold=threshold)
         # Scores are only compared, so 32 bits lose nothing.
         reading = Reading(
             (self.needs,), self.needs_positive, positive, classes, threshold, None, self.needs == "scores"
         )
-        return as_predictions(truth, {"the predictions": prediction}, reading, weights)[0]
+        return self.input.read(truth, {"the predictions": prediction}, reading, weights)[0]
 
     def __call__(
         self,

@@ -127,6 +127,7 @@ def _ranking(name: str, summary: str, formula: Sweep, **more: Any) -> Metric:
 
 _roc_auc = replace(
     _ranking("roc_auc", "area under the ROC curve; one-vs-one for several classes", AUC, within_classes=True),
+    varies_as="auc",
     tally=Ranks(positive_or(one_vs_one)),
 )
 
@@ -175,6 +176,7 @@ METRICS = (
         COST_CURVE_AREA,
         better="lower",
         bounds=(0.0, 0.25),
+        varies_as="envelope",
         within_classes=True,
     ),
 )

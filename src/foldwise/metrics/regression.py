@@ -12,7 +12,7 @@ from foldwise.core.predictions import Predictions
 from foldwise.metrics.median import MEDIAN_ERROR
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.ranking import MEDIAN
-from foldwise.metrics.sums import Sums, mean, share
+from foldwise.metrics.sums import Sums, mean
 from foldwise.metrics.tally import BLOCK_ROWS, Formula, Options, Tally
 
 _TOO_LARGE = "the errors are too large to square in 64 bits"
@@ -84,8 +84,8 @@ def _why_no_mape(rows: Predictions) -> str:
     return "a true value is 0" if (rows.truth == 0).any() else "a relative error is too large for 64 bits"
 
 
-def _loss(name: str, summary: str, tally: Tally, formula: Formula | object = mean) -> Metric:
-    why = _why_no_mape if name == "mape" else lambda _rows: _TOO_LARGE
+def _loss(name: str, summary: str, tally: Tally, formula: Formula | object = mean, **more: Any) -> Metric:
+    usual: dict[str, Any] = {"varies_as": "mean", "why_undefined": lambda _rows: _TOO_LARGE}
     return Metric(
         name,
         summary,
@@ -94,8 +94,7 @@ def _loss(name: str, summary: str, tally: Tally, formula: Formula | object = mea
         needs="values",
         better="lower",
         bounds=(0.0, math.inf),
-        like_a_mean=isinstance(tally, Sums),
-        why_undefined=why,
+        **usual | more,
     )
 
 
@@ -104,9 +103,16 @@ _SQUARED = _Errors(_squared)
 METRICS = (
     _loss("mse", "mean squared error", _SQUARED),
     _loss("rmse", "root mean squared error", _SQUARED, lambda weight, total: np.sqrt(total / weight)),
-    _loss("mae", "mean absolute error", _Errors(_absolute)),
-    _loss("mape", "mean of |error| / |truth|, as a fraction", _Errors(_relative)),
-    _loss("median_absolute_error", "median absolute error", MEDIAN_ERROR, MEDIAN),
+    _loss("mae", "mean absolute error", _Errors(_absolute), best_constant="median"),
+    _loss("mape", "mean of |error| / |truth|, as a fraction", _Errors(_relative), why_undefined=_why_no_mape),
+    _loss(
+        "median_absolute_error",
+        "median absolute error",
+        MEDIAN_ERROR,
+        MEDIAN,
+        varies_as="median",
+        best_constant="median",
+    ),
     Metric(
         "r2",
         "1 − squared error / variance of the truth",
@@ -114,20 +120,7 @@ METRICS = (
         _r2,
         needs="values",
         bounds=(-math.inf, 1.0),
-        like_a_mean=True,
+        varies_as="mean",
         why_undefined=_why_no_r2,
     ),
 )
-
-
-def mean_score(name: str, better: str, low: float, high: float, *, zero_or_one: bool) -> Metric:
-    """The mean of scores that users bring for each item, in `values`, known to lie from `low` to `high`."""
-    return Metric(
-        name,
-        "mean score per item",
-        Sums(lambda rows: (rows.output("values"),)),
-        share if zero_or_one else mean,
-        needs="values",
-        better="higher" if better == "higher" else "lower",
-        bounds=(low, high),
-    )

@@ -71,6 +71,13 @@ def _check_tags(sentences: Sentences, scheme: str) -> None:
 
 
 def spans_of(sentences: Sentences, scheme: str) -> Spans:
+    """Found once, however many metrics and models ask."""
+    if scheme not in sentences.derived:
+        sentences.derived[scheme] = _find_spans(sentences, scheme)
+    return sentences.derived[scheme]
+
+
+def _find_spans(sentences: Sentences, scheme: str) -> Spans:
     """conlleval's spans: one begins at B-, and wherever a tag cannot continue the span before it.
 
     The spans of a strict scheme are those among them that open and close as it demands.

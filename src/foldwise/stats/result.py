@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from foldwise.core.estimate import plain
+from foldwise.core.estimate import Estimate, plain
 
 Alternative = Literal["two-sided", "greater", "less"]
 
@@ -43,6 +43,10 @@ class TestResult:
     alternative: Alternative = "two-sided"
     confidence: float = 0.95
     note: str | None = None
+
+    def as_estimate(self) -> Estimate:
+        """The effect with its interval."""
+        return Estimate(self.effect, self.low, self.high, self.method)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields in JSON's types, with None for NaN and infinity."""

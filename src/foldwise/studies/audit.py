@@ -9,20 +9,26 @@ import polars as pl
 
 from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, counted, listed
-from foldwise.core.labels import as_labels
 from foldwise.core.seeds import generator
 from foldwise.learners import columns as read
+from foldwise.learners.entry import Entry
 from foldwise.splits import Splits
+from foldwise.studies.task import Task
 
 _SAMPLE, _SAMPLE_OF_A_CLASS = 2_000, 100
 _SPLITS_CHECKED = 10
 # The share of chance's errors that a feature may leave and still count as giving the target away.
-_LEFT_OF_CLASSES, _LEFT_OF_AMOUNTS = 0.1, 0.02
+_LEFT_OF_CLASSES, _LEFT_OF_NUMBERS = 0.1, 0.02
 
 
-def audit(X: Any, y: Array, classifies: bool, splits: Splits, unused: Collection[str]) -> list[str]:
-    """Notes on the columns of X that the learners see."""
-    truth = as_labels(y, "the target").codes if classifies else y
+def audit_of(task: Task, learners: Collection[Any]) -> list[str]:
+    """Notes on the columns that these learners see."""
+    if task.target.tags:
+        return []
+    X, splits, classifies = task.data.X, task.splits, task.labels is not None
+    truth = task.labels.codes if task.labels else task.target.y
+    all_named = all(isinstance(spec, str | Entry) for spec in learners)
+    unused = task.problem.schema.left_out if all_named else ()
     if hasattr(type(X), "tocsr"):
         return _duplicates((X @ generator(0, "audit").random(X.shape[1]))[:, None], truth, splits)
     names, matrix = _as_numbers(X, unused)
@@ -96,7 +102,7 @@ def _giveaways(names: list[str], matrix: Floats, truth: Array, classifies: bool)
         by_chance = len(rows) * (1 - shares @ shares) - unavoidable
         suspects = (errors <= _LEFT_OF_CLASSES * by_chance) & (by_chance >= 7)
     else:
-        suspects = (np.diff(in_order) ** 2).mean(axis=1) <= _LEFT_OF_AMOUNTS * 2 * truth.var()
+        suspects = (np.diff(in_order) ** 2).mean(axis=1) <= _LEFT_OF_NUMBERS * 2 * truth.var()
     if not suspects.any() or len(names) == 1:
         return []
     found = [name for name, suspect in zip(names, suspects, strict=True) if suspect]

@@ -1,46 +1,54 @@
 """Semi-supervised and active learning: scores against the number of labels, beside a plain learner's."""
 
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from foldwise.core.arrays import Array, Column, Floats, Indices
 from foldwise.core.errors import InputError, check_choice, counted, quoted
-from foldwise.core.inputs import as_numbers, check_aligned, check_count
-from foldwise.core.labels import as_labels
+from foldwise.core.estimate import Estimate
+from foldwise.core.inputs import as_numbers, check_count, title_of
+from foldwise.core.notes import Note
 from foldwise.core.seeds import generator
-from foldwise.experiment.loop import cross_fit
+from foldwise.experiment.data import Data
+from foldwise.experiment.outputs import ReadPredictions
+from foldwise.inference.split_design import FoldMetric
+from foldwise.inference.split_scores import SplitScores
 from foldwise.learners.few_labels import STRATEGIES, BuysLabels, HidesLabels, Spreading
 from foldwise.learners.learner import Learner
+from foldwise.metrics import Metric
 from foldwise.report import wording
 from foldwise.report.views import Cell, LineChart, Table
-from foldwise.studies.findings import Findings, by_name, series_of
-from foldwise.studies.labelled import Labelled, behind
-from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.findings import Findings, banded, findings_on_splits
 from foldwise.studies.roles.training import takes_table
+from foldwise.studies.task import Task, by_name, check_outputs
+from foldwise.studies.untuned import USUAL_METRICS, behind, parts_of
 
 SEMI_SUPERVISED = ("self_training", "label_spreading")
 _SHARES = (0.02, 0.05, 0.1, 0.2, 0.5)
 _BUDGETS_IN_A_TABLE = 8
+_NUMBER = re.compile(r"[-+\d.,e]+")
+_FEW_CLASSES, _FEW_ROWS = 20, 5
 
 
 @dataclass(frozen=True)
 class _AtEachBudget:
-    """Reads every model of a `BuysLabels` or `HidesLabels`, which were fitted to class codes."""
+    """Scores every model of a `BuysLabels` or `HidesLabels`, which were fitted to class codes."""
 
-    table: Labelled
+    read: ReadPredictions
+    metrics: Sequence[Metric]
 
     def __call__(self, model: Any, X: Any, y: Array) -> list[list[float]]:
-        classes = self.table.read.classes
-        read = replace(self.table.read, classes=tuple(range(len(classes))))
+        classes = self.read.classes
+        read = replace(self.read, classes=tuple(range(len(classes))))
         found = [replace(read(each, X, y), classes=classes) for each in model.models_]
-        self.table.check_outputs(type(model.estimator).__name__, found[0])
-        return [[metric.score(rows) for rows in found] for metric in self.table.metrics]
+        check_outputs(type(model.estimator).__name__, found[0], self.metrics)
+        return [[metric.score(rows) for rows in found] for metric in self.metrics]
 
 
 def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> Indices:
@@ -50,119 +58,107 @@ def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> 
     return np.concatenate([rows[firsts], np.delete(rows, firsts)])
 
 
-@dataclass(frozen=True)
-class _Simulation:
-    """Which rows get a label matters much, so each split averages over `draws` random orders."""
+def _task_of(X: Any, y: Column, **options: Any) -> tuple[Task, int]:
+    """The task, and the rows of its smallest training set. Nobody has said that numbers in y are classes."""
+    task = Task.of(X, y, task="classification", usual_metrics=USUAL_METRICS, **options)
+    labels, counts = np.unique_counts(task.target.y)
+    numbered = all(_NUMBER.fullmatch(str(label)) for label in labels)
+    if numbered and len(labels) > _FEW_CLASSES and np.median(counts) < _FEW_ROWS:
+        raise InputError(
+            f"This study needs classes, but {title_of(y, 'the target')} looks like a regression target: it has "
+            f"{len(labels):,} distinct numbers, most of them in fewer than {_FEW_ROWS} rows."
+        )
+    task.refuse_bootstrap()
+    return task, int(task.splits.sizes[0].min())
 
-    table: Labelled
-    folds: OnFolds
-    draws: int
-    jobs: int
-    seed: int
 
-    @classmethod
-    def of(
-        cls, table: Labelled, splits: Any, groups: Any, draws: int, confidence: float, jobs: int, seed: int
-    ) -> "_Simulation":
-        check_aligned({"X": table.problem.X, "the groups": groups})
-        y, groups = table.problem.y, None if groups is None else as_labels(groups, "the groups")
-        folds = OnFolds.of(splits, len(y), as_labels(y, "the target"), groups, confidence, seed)
-        return cls(table, folds, check_count(draws, "draws"), jobs, seed)
+def _scores(task: Task, learners: Mapping[str, Learner], draws: int) -> dict[str, Floats]:
+    """Metrics by budgets by splits. Which rows get a label matters much, so each split averages over `draws` orders.
 
-    @property
-    def pool(self) -> int:
-        return int(self.folds.splits.sizes[0].min())
+    Every learner is offered the same labels in the same order.
+    """
+    assert task.labels is not None
+    codes = task.labels.codes.astype(np.intp)
+    pairs = [
+        (_labelling_order(train, codes, generator(task.seed, "labels", split, draw)), test)
+        for split, (train, test) in enumerate(task.splits)
+        for draw in range(check_count(draws, "draws"))
+    ]
+    read = _AtEachBudget(task.reader("labels", *(metric.needs for metric in task.metrics)), task.metrics)
+    coded, found = replace(task, data=Data(task.data.X, codes)), {}
+    for name, learner in learners.items():
+        with warnings.catch_warnings():
+            # It is what a handful of labels is bound to bring.
+            warnings.filterwarnings("ignore", "y contains no unlabeled|The number of unique classes")
+            (readings,) = coded.fit(learner, read, pairs=pairs, name=quoted(name))
+        scores = np.array(readings).transpose(1, 2, 0)
+        found[name] = scores.reshape(*scores.shape[:2], -1, draws).mean(3)
+    return found
 
-    def scores(self, learners: Mapping[str, Learner]) -> dict[str, Floats]:
-        """Metrics by budgets by splits. Every learner is offered the same labels in the same order."""
-        codes = self.table.read.codes(self.table.problem.y).astype(np.intp)
-        pairs = [
-            (_labelling_order(train, codes, generator(self.seed, "labels", split, draw)), test)
-            for split, (train, test) in enumerate(self.folds.splits)
-            for draw in range(self.draws)
+
+def _findings(
+    task: Task,
+    heading: str,
+    learners: Mapping[str, Learner],
+    budgets: Sequence[int],
+    draws: int,
+    as_shares: bool,
+) -> Findings:
+    """The last learner is the reference. A learner's standing is its mean over the budgets."""
+    scores, design, (*others, reference) = _scores(task, learners, draws), task.design, learners
+    metrics = [FoldMetric(metric.name, metric.better, metric.bounds) for metric in task.metrics]
+    deciding, pool = metrics[0], int(task.splits.sizes[0].min())
+    means = {
+        name: {m.name: row.mean(0) for m, row in zip(metrics, own, strict=True)}
+        for name, own in scores.items()
+    }
+    curves = {name: [design.estimate(row, deciding) for row in own[0]] for name, own in scores.items()}
+    gains = {
+        name: [test.as_estimate() for test in map(design.difference, scores[name][0], scores[reference][0])]
+        for name in others
+    }
+    shares = [budget / pool for budget in budgets]
+    shown = np.unique(np.linspace(0, len(budgets) - 1, _BUDGETS_IN_A_TABLE).round().astype(int))
+    tables, charts = [], []
+
+    def show(
+        name: str, title: str, lines: Mapping[str, Sequence[Estimate]], caption: str, y_label: str
+    ) -> None:
+        rows: list[list[Cell]] = [
+            [f"{budgets[at]:,} ({shares[at]:.0%})", *(line[at] for line in lines.values())] for at in shown
         ]
-        # The reader travels to the workers, which have the table already.
-        read = _AtEachBudget(replace(self.table, problem=replace(self.table.problem, X=None, y=None)))
-        data, found = self.table.data(codes), {}
-        for name, learner in learners.items():
-            with warnings.catch_warnings():
-                # Both are what a handful of labels is bound to bring.
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                warnings.filterwarnings("ignore", "y contains no unlabeled|The number of unique classes")
-                (row,) = cross_fit(
-                    learner, data, pairs, read, seed=self.seed, jobs=self.jobs, name=quoted(name)
-                )
-            scores = np.array([reading.test for reading in row]).transpose(1, 2, 0)
-            found[name] = scores.reshape(*scores.shape[:2], -1, self.draws).mean(3)
-        return found
-
-    def findings(
-        self, heading: str, learners: Mapping[str, Learner], budgets: Sequence[int], as_shares: bool
-    ) -> Findings:
-        """The last learner is the reference. A learner's standing is its mean over the budgets."""
-        folds, scores, (*others, reference) = self.folds, self.scores(learners), learners
-        measures = [Measure(metric.name, metric.better, metric.bounds) for metric in self.table.metrics]
-        means = {
-            name: dict(zip((m.name for m in measures), own.mean(1), strict=True))
-            for name, own in scores.items()
-        }
-        standings, deciding = folds.standings(means, measures), measures[0]
-        curves = {name: [folds.estimate(row, deciding) for row in own[0]] for name, own in scores.items()}
-        gains = {name: list(map(folds.gap, scores[name][0], scores[reference][0])) for name in others}
-        shares = [budget / self.pool for budget in budgets]
-        shown = np.unique(np.linspace(0, len(budgets) - 1, _BUDGETS_IN_A_TABLE).round().astype(int))
-        x, x_label = (
-            (shares, "share of the training rows with a label") if as_shares else (budgets, "labels bought")
+        tables.append(Table(title, ["labels", *lines], rows, caption))
+        series = [banded(label, shares if as_shares else budgets, line) for label, line in lines.items()]
+        x_label = "share of the training rows with a label" if as_shares else "labels bought"
+        charts.append(
+            LineChart(name, title, series, log_x=as_shares, caption=caption, x_label=x_label, y_label=y_label)
         )
-        intervals = f"{wording.percent(folds.confidence)} intervals"
 
-        def table(title: str, lines: Mapping[str, Sequence[Cell]], caption: str) -> Table:
-            rows = [
-                [f"{budgets[at]:,} ({shares[at]:.0%})", *(line[at] for line in lines.values())]
-                for at in shown
-            ]
-            return Table(title, ["labels", *lines], rows, caption)
-
-        def chart(name: str, title: str, lines: Mapping[str, Any], caption: str, y_label: str) -> LineChart:
-            series = [series_of(label, x, line) for label, line in lines.items()]
-            return LineChart(
-                name, title, series, log_x=as_shares, caption=caption, x_label=x_label, y_label=y_label
-            )
-
-        by_labels, paired = (
-            f"{deciding.name} by number of labels",
-            f"Paired differences, with {intervals} that are not adjusted.",
-        )
-        span = (
-            f"{budgets[0]:,} to {budgets[-1]:,} labels" if len(budgets) > 1 else counted(budgets[0], "label")
-        )
-        return Findings(
-            heading,
-            standings,
-            folds.facts(self.seed)
-            | {
-                "Labels": f"{counted(self.draws, 'random order')} per split, shared by all, with one of each class first"
-            },
-            folds.fields(self.seed)
-            | {"labels": budgets, "shares": shares, "curves": curves, "gains": gains, "reference": reference},
-            [
-                f"Scores are means over {counted(len(budgets), 'budget')} of {span}, among {self.pool:,} training rows.",
-                *self.table.notes,
-                *folds.splits.notes,
-            ],
-            (),
-            [table(by_labels, curves, f"With {intervals}."), table(f"Minus {reference}", gains, paired)],
-            [
-                chart(
-                    "curves",
-                    by_labels,
-                    curves,
-                    f"Bands are {intervals}.",
-                    f"{deciding.name} ({deciding.better} is better)",
-                ),
-                chart("gains", f"Minus {reference}", gains, paired, f"difference in {deciding.name}"),
-            ],
-        )
+    intervals = f"{wording.percent(task.confidence)} intervals"
+    axis = f"{deciding.name} ({deciding.better} is better)"
+    show("curves", f"{deciding.name} by number of labels", curves, f"With {intervals}.", axis)
+    paired = f"Paired differences, with {intervals} that are not adjusted."
+    show("gains", f"Minus {reference}", gains, paired, f"difference in {deciding.name}")
+    span = f"{budgets[0]:,} to {budgets[-1]:,} labels" if len(budgets) > 1 else counted(budgets[0], "label")
+    note = f"Scores are means over {counted(len(budgets), 'budget')} of {span}, among {pool:,} training rows."
+    task.notes.insert(0, Note(note, "reading"))
+    return findings_on_splits(
+        task,
+        heading,
+        {
+            "Labels": f"{counted(draws, 'random order')} per split, shared by all, with one of each class first"
+        },
+        standings=SplitScores.from_scores(means, metrics, design).standings(),
+        own_tables=tables,
+        own_charts=charts,
+        fields={
+            "labels": budgets,
+            "shares": shares,
+            "curves": curves,
+            "gains": gains,
+            "reference": reference,
+        },
+    )
 
 
 def _with_reference(named: dict[str, Any], reference: str) -> dict[str, Any]:
@@ -196,24 +192,31 @@ def semisupervised(
     `base` is the supervised-only reference, and the classifier that self-training wraps. A learner of your own
     takes class codes, with −1 for a row without a label.
     """
-    table = Labelled.of_classes(X, y, metric, positive)
-    if any(label in (-1, "-1") for label in table.read.classes) and set(map(str, table.read.classes)) != {
-        "-1",
-        "1",
-    }:
+    task, pool = _task_of(
+        X,
+        y,
+        metric=metric,
+        positive=positive,
+        splits=splits,
+        groups=groups,
+        confidence=confidence,
+        jobs=jobs,
+        seed=seed,
+    )
+    spelt = set(map(str, task.target.classes))
+    if "-1" in spelt and spelt != {"-1", "1"}:
         raise InputError(
             "The target has the label -1. Pass only rows whose class is known: this study hides labels itself."
         )
-    draws = (3 if table.problem.rows <= 2_000 else 1) if draws is None else draws
-    simulation = _Simulation.of(table, splits, groups, draws, confidence, jobs, seed)
+    draws = (3 if task.rows <= 2_000 else 1) if draws is None else draws
     asked = as_numbers(np.ravel(_SHARES if shares is None else shares), "the shares")
     if asked.min() <= 0 or asked.max() > 1:
         raise InputError(
             f"A share of labels is above 0 and at most 1; got {asked.min() if asked.min() <= 0 else asked.max():g}."
         )
-    fewest = min(len(table.read.classes), simulation.pool)
-    budgets = sorted({max(round(share * simulation.pool), fewest) for share in asked.tolist()})
-    steps, model = table.parts_of(base)
+    fewest = min(len(task.target.classes), pool)
+    budgets = sorted({max(round(share * pool), fewest) for share in asked.tolist()})
+    steps, model = parts_of(task, base)
     built = {}
     for name, spec in _with_reference(by_name(learners), "supervised_only").items():
         if isinstance(spec, str):
@@ -225,16 +228,14 @@ def semisupervised(
                 )
             own_steps, own = steps, SelfTrainingClassifier(model, threshold=0.9)
         elif spec == "label_spreading":
-            neighbours = min(10, max(simulation.pool // 4, 1))
-            own_steps, own = (
-                table.parts_of("knn")[0],
-                Spreading("knn", n_neighbors=neighbours, alpha=0.8, max_iter=50),
-            )
+            neighbours = min(10, max(pool // 4, 1))
+            own_steps = parts_of(task, "knn")[0]
+            own = Spreading("knn", n_neighbors=neighbours, alpha=0.8, max_iter=50)
         else:
-            own_steps, own = table.parts_of(spec)
+            own_steps, own = parts_of(task, spec)
         built[name] = behind(own_steps, HidesLabels(own, budgets))
     built["supervised_only"] = behind(steps, BuysLabels(model, budgets))
-    return simulation.findings("Semi-supervised learning", built, budgets, as_shares=True)
+    return _findings(task, "Semi-supervised learning", built, budgets, draws, as_shares=True)
 
 
 @takes_table(task="classification")
@@ -261,20 +262,26 @@ def active(
     From `start` labels, `batch` more are bought at a time, up to `budget`. A strategy is "margin",
     "least_confident", "entropy", or a function of (fitted model, pool) that gives each row's priority.
     """
-    table = Labelled.of_classes(X, y, metric, positive)
-    draws = (5 if table.problem.rows <= 20_000 else 2) if draws is None else draws
-    simulation = _Simulation.of(table, splits, groups, draws, confidence, jobs, seed)
-    classes = len(table.read.classes)
-    start = check_count(
-        max(classes, min(10, simulation.pool // 4)) if start is None else start, "start", classes
+    task, pool = _task_of(
+        X,
+        y,
+        metric=metric,
+        positive=positive,
+        splits=splits,
+        groups=groups,
+        confidence=confidence,
+        jobs=jobs,
+        seed=seed,
     )
-    budget = max(min(simulation.pool // 2, 20 * start), start + 1) if budget is None else budget
-    if check_count(budget, "budget", start + 1) > simulation.pool:
-        raise InputError(
-            f"The budget of {budget:,} labels exceeds the {simulation.pool:,} rows of a training fold."
-        )
+    draws = (5 if task.rows <= 20_000 else 2) if draws is None else draws
+    classes = len(task.target.classes)
+    start = check_count(max(classes, min(10, pool // 4)) if start is None else start, "start", classes)
+    budget = max(min(pool // 2, 20 * start), start + 1) if budget is None else budget
+    if check_count(budget, "budget", start + 1) > pool:
+        raise InputError(f"The budget of {budget:,} labels exceeds the {pool:,} rows of a training fold.")
     batch = check_count(-((start - budget) // 20) if batch is None else batch, "batch")
-    budgets, (steps, model) = [*range(start, budget, batch), int(budget)], table.parts_of(learner)
+    budgets = [*range(start, budget, batch), int(budget)]
+    steps, model = parts_of(task, learner)
     chosen: dict[str, Callable[..., Any] | None] = {}
     for name, spec in _with_reference(by_name(strategies, "strategies"), "random").items():
         if not callable(spec):
@@ -286,4 +293,4 @@ def active(
         name: behind(steps, BuysLabels(model, budgets, spec))
         for name, spec in (chosen | {"random": None}).items()
     }
-    return simulation.findings("Active learning", built, budgets, as_shares=False)
+    return _findings(task, "Active learning", built, budgets, draws, as_shares=False)

@@ -1,85 +1,115 @@
-"""The result of the studies beyond tables: standings, and what each kind of learning adds to them."""
+"""The result of `diagnose`, of its parts, and of the studies beyond tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foldwise.core import limits
-from foldwise.core.errors import InputError, quoted
 from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
 from foldwise.report.views import Chart, Series, Table
 from foldwise.studies import standings_views
 from foldwise.studies.result import Result
 
+if TYPE_CHECKING:
+    from foldwise.studies.task import Task
+
+_OF_STANDINGS = ("models", "pairs", "best", "tied")
+_MOST_MARKED_POINTS = 25
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings(Result):
-    """`fields` join the JSON. `opening` comes before the standings' verdict, and the own views before theirs."""
+    """What a study found. Each of its own keys in `to_dict()` is an attribute too, as its function lists them.
+
+    Where models compete, it also has `models`, `pairs`, `best` and `tied`, as a `Comparison` does.
+
+    Attributes:
+        fitted: what was fitted or found, by model: each row's cluster, a topic's words, a policy.
+
+    >>> from sklearn.datasets import make_blobs
+    >>> result = fw.cluster(make_blobs(90, centers=2, random_state=1)[0], "kmeans", clusters=[2, 3], jobs=1)
+    >>> result.best, result.chosen
+    ('kmeans', {'kmeans': 2})
+    """
 
     heading: str
-    standings: Standings
-    design: Mapping[str, str]
-    fields: Mapping[str, Any]
-    notes: Sequence[str] = ()
-    opening: Sequence[str] = ()
+    _: KW_ONLY
+    sentences: Sequence[str] = ()
     own_tables: Sequence[Table] = ()
     own_charts: Sequence[Chart] = ()
-    # What was fitted or found, by model: cluster labels, components, policies.
+    own_notes: list[str] = field(default_factory=list)
+    standings: Standings | None = None
+    design: Mapping[str, str] = field(default_factory=dict)
+    # Both join the JSON. Where findings are part of others, those give the shared ones.
+    shared_fields: Mapping[str, Any] = field(default_factory=dict)
+    fields: Mapping[str, Any] = field(default_factory=dict)
     fitted: Mapping[str, Any] = field(default_factory=dict)
 
-    @property
-    def best(self) -> str | None:
-        return self.standings.best
+    def __getattr__(self, name: str) -> Any:
+        if name in self.__dict__.get("fields", ()):
+            return self.fields[name]
+        if name in _OF_STANDINGS and self.standings:
+            return getattr(self.standings, name)
+        raise AttributeError(f"This result has no attribute {name!r}")
 
-    @property
-    def tied(self) -> list[str]:
-        return self.standings.tied
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.fields, *(_OF_STANDINGS if self.standings else ())]
 
     def title(self) -> str:
         return self.heading
 
     def verdict(self) -> list[str]:
-        return [*self.opening, *standings_views.sentences(self.standings)]
+        return [*self.sentences, *(standings_views.sentences(self.standings) if self.standings else ())]
 
     def tables(self) -> list[Table]:
-        scores, *differences = standings_views.tables(self.standings)
-        return [scores, *self.own_tables, *differences]
+        shared = standings_views.tables(self.standings) if self.standings else []
+        return [*shared[:1], *self.own_tables, *shared[1:]]
 
     def charts(self) -> list[Chart]:
-        return [*self.own_charts, *standings_views.charts(self.standings)]
+        return [*self.own_charts, *(standings_views.charts(self.standings) if self.standings else ())]
 
     def facts(self) -> Mapping[str, str]:
-        return {**self.design, **({"Test": self.standings.test_name} if self.standings.pairs else {})}
+        if self.standings and self.standings.pairs:
+            return {**self.design, "Test": self.standings.test_name}
+        return self.design
 
     def remarks(self) -> list[str]:
-        return [*self.notes, *standings_views.notes_on(self.standings)]
+        return [*self.own_notes, *(standings_views.notes_on(self.standings) if self.standings else ())]
 
     def contents(self) -> dict[str, Any]:
-        return {**self.standings.to_dict(), **self.fields}
+        own = {
+            name: value.fields if isinstance(value, Findings) else value
+            for name, value in self.fields.items()
+        }
+        return {**(self.standings.to_dict() if self.standings else {}), **self.shared_fields, **own}
 
     def model_names(self) -> list[str]:
-        return list(self.standings.models)
+        return list(self.standings.models) if self.standings else []
 
 
-def by_name(specs: Any, role: str = "learners") -> dict[str, Any]:
-    """A dict as it is; names and objects, alone or in a list, under their own names."""
-    if isinstance(specs, Mapping):
-        pairs = [(str(name), spec) for name, spec in specs.items()]
-    else:
-        items = specs if isinstance(specs, list | tuple) else [specs]
-        pairs = [(s if isinstance(s, str) else getattr(s, "__name__", type(s).__name__), s) for s in items]
-    names = [name for name, _ in pairs]
-    if not names:
-        raise InputError(f"There are no {role} to compare.")
-    limits.check_limit(len(names), limits.MODELS, role)
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"Two {role} are called {quoted(twice[0])}. Pass a dict that names each of them.")
-    return dict(pairs)
+def findings_on_splits(
+    task: "Task", heading: str, design: Mapping[str, str] | None = None, **parts: Any
+) -> Findings:
+    """With the task's rows, splits, seed and notes. `parts` are the other fields of `Findings`."""
+    splits, shared = task.splits, parts.pop("shared_fields", {})
+    return Findings(
+        heading,
+        own_notes=list(dict.fromkeys([*task.notes_on_metrics(), *splits.notes])),
+        design={
+            "Rows": f"{task.rows:,}",
+            "Splits": splits.description,
+            "Seed": str(task.seed),
+            **(design or {}),
+        },
+        shared_fields={**shared, "rows": task.rows, "splits": splits, "seed": task.seed},
+        **parts,
+    )
 
 
-def series_of(label: str, x: Sequence[float], estimates: Sequence[Estimate]) -> Series:
+def banded(label: str, x: Any, estimates: Sequence[Estimate]) -> Series:
+    """A curve with the band of its intervals."""
     value, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
-    return Series(label, np.array(x, np.float64), value, low, high, "line+points")
+    style = "line+points" if len(value) <= _MOST_MARKED_POINTS else "line"
+    return Series(label, np.array(x, np.float64), value, low, high, style)

@@ -1,7 +1,7 @@
 """Online learners, tested on each row of a stream before they train on it, beside batch training."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -11,22 +11,21 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.core.arrays import Array, Column, Indices
 from foldwise.core.errors import InputError, counted, quoted
-from foldwise.core.inputs import check_aligned, check_count
+from foldwise.core.inputs import check_count
 from foldwise.core.predictions import Predictions, joined
 from foldwise.experiment.data import take
-from foldwise.experiment.loop import cross_fit
 from foldwise.experiment.outputs import ReadPredictions
-from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
+from foldwise.inference.units import Blocks
 from foldwise.learners.incremental import Incremental, SteadyRegressor
 from foldwise.metrics import Metric
-from foldwise.metrics.tally import Share
 from foldwise.report.views import LineChart, Series
-from foldwise.splits.columns import time_ranks
 from foldwise.stats.blocks import FEWEST_BLOCKS, block_length, consecutive_blocks
-from foldwise.studies.findings import Findings, by_name
-from foldwise.studies.labelled import Labelled, behind
+from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import takes_table
+from foldwise.studies.task import Task, by_name, check_outputs
+from foldwise.studies.untuned import USUAL_METRICS, behind, parts_of
 
 _DEFAULTS = {"classification": ("sgd", "naive_bayes"), "regression": ("sgd",)}
 _UPDATES = 1_000
@@ -63,23 +62,17 @@ def _needed_block(models: Mapping[str, Predictions]) -> int:
     return max(map(block_length, [*losses, *(loss - losses[0] for loss in losses[1:])]))
 
 
-def _parts_of(spec: Any, table: Labelled) -> tuple[list[Any], Any]:
+def _parts_of(spec: Any, task: Task) -> tuple[list[Any], Any]:
     """Of a pipeline, only the last step goes on learning."""
-    steps, model = ([], spec) if hasattr(spec, "partial_fit") else table.parts_of(spec)
+    steps, model = ([], spec) if hasattr(spec, "partial_fit") else parts_of(task, spec)
     if spec == "neural_net" and hasattr(model, "solver"):
         model.set_params(solver="adam")  # The one for small tables cannot learn in parts.
-    if spec == "sgd" and not table.read.classes:
+    if spec == "sgd" and not task.target.classes:
         model = SteadyRegressor(**model.get_params())
     if isinstance(model, Pipeline):
         *before, last = (step for _, step in model.steps)
         return [(f"step{place}", step) for place, step in enumerate(before)], last
     return steps, model
-
-
-def _resampled(metric: Metric) -> Metric:
-    """A proportion's own methods allow for a whole unit gone wrong, which for a block is far too much."""
-    formula = metric.formula
-    return replace(metric, formula=lambda *totals: formula(*totals)) if isinstance(formula, Share) else metric
 
 
 def _chart(models: Mapping[str, Predictions], metric: Metric, first: int) -> LineChart:
@@ -130,11 +123,21 @@ def online(
     Each learner also has a batch twin, fitted afresh on all the past `refits` times (0 for none).
     Intervals come from a bootstrap of blocks, whose length follows the dependence unless `block` gives it.
     """
-    settings = InferenceOptions(test="bootstrap", resamples=resamples, seed=seed, confidence=confidence)
-    table = Labelled.of(X, y, metric, positive, task)
-    check_aligned({"the target": y, "the time column": time})
-    rows, classes = table.problem.rows, table.read.labels if table.read.classes else None
-    ranks = np.arange(rows) if time is None else time_ranks(time)
+    options = InferenceOptions(test="bootstrap", resamples=resamples, seed=seed, confidence=confidence)
+    study = Task.of(
+        X,
+        y,
+        metric=metric,
+        usual_metrics=USUAL_METRICS,
+        task=task,
+        positive=positive,
+        time=time,
+        jobs=jobs,
+        seed=seed,
+    )
+    rows, read = study.rows, study.reader("labels", *(each.needs for each in study.metrics))
+    classes = read.labels if read.classes else None
+    ranks = np.arange(rows) if study.time is None else study.time
     order = np.argsort(ranks, kind="stable")
     warm_up = check_count(min(max(rows // 10, 10), 1_000) if warm_up is None else warm_up, "warm_up")
     chunk = check_count(-(-rows // _UPDATES) if chunk is None else chunk, "chunk")
@@ -144,36 +147,33 @@ def online(
         raise InputError(
             f"A stream needs {2 * FEWEST_BLOCKS} rows after the warm-up, which takes {first:,} of its {rows:,}."
         )
-    if classes is not None and len(np.unique(table.problem.y[order[:first]])) < 2:
+    if classes is not None and len(np.unique(study.target.y[order[:first]])) < 2:
         raise InputError(
             f"The first {counted(first, 'row')} hold only one class. If the rows are sorted by the target, they are "
             "no stream: give their order with time= (--time). Otherwise lengthen warm_up."
         )
     stages = _edges(ranks[order], first, -((first - rows) // max(check_count(refits, "refits", least=0), 1)))
 
-    data, models = table.data(), {}
-    for name, spec in by_name(_DEFAULTS[table.problem.task] if learners is None else learners).items():
-        steps, model = _parts_of(spec, table)
+    models: dict[str, Predictions] = {}
+    for name, spec in by_name(_DEFAULTS[study.target.task] if learners is None else learners).items():
+        steps, model = _parts_of(spec, study)
         if not hasattr(model, "partial_fit"):
             raise InputError(
                 f"{quoted(name)} has no partial_fit, so it cannot learn online. Try sgd, perceptron or naive_bayes."
             )
-        options: dict[str, Any] = {"seed": seed, "jobs": jobs, "name": quoted(name)}
-        stream, read = [(order[:first], order[first:])], _TestThenTrain(table.read, edges - first)
-        ((streamed,),) = cross_fit(behind(steps, Incremental(model, classes)), data, stream, read, **options)
-        models[name] = streamed.test
-        table.check_outputs(name, models[name])
+        stream, in_turn = [(order[:first], order[first:])], _TestThenTrain(read, edges - first)
+        learner = behind(steps, Incremental(model, classes))
+        ((models[name],),) = study.fit(learner, in_turn, pairs=stream, name=quoted(name))
+        check_outputs(quoted(name), models[name], study.metrics)
         if refits and hasattr(model, "fit") and hasattr(model, "get_params"):
             past = [(order[:start], order[start:stop]) for start, stop in pairwise(stages)]
-            (parts,) = cross_fit(behind(steps, model), data, past, table.read, **options)
-            models[f"{name} (batch)"] = joined([part.test for part in parts])
+            (parts,) = study.fit(behind(steps, model), read, pairs=past, name=quoted(name))
+            models[f"{name} (batch)"] = joined(parts)
 
     length = _needed_block(models) if block is None else check_count(block, "block")
     blocks = consecutive_blocks(rows - first, length).astype(np.int32)
-    standings = evaluate(
-        models, list(map(_resampled, table.metrics)), settings, groups=blocks, baselines=True
-    )
-    count, notes = int(blocks[-1]) + 1, list(table.notes)
+    units = Blocks.of(blocks)
+    count, notes = units.count, study.notes_on_metrics()
     design = f"{counted(count, 'block')} of about {counted(round(len(blocks) / count), 'row')}"
     notes.append(f"After a warm-up of {counted(first, 'row')}, the stream is resampled in {design}.")
     if length > 2 * len(blocks) // count:
@@ -182,16 +182,14 @@ def online(
         )
     return Findings(
         "Online learning",
-        replace(standings, test_name="a paired block bootstrap"),
-        {
+        standings=on_rows(models, study.metrics, units, options, baselines=True),
+        design={
             "Stream": f"{rows:,} rows, learnt {chunk:,} at a time; preprocessing is fixed at the warm-up",
             "Blocks": design,
-        }
-        | {
             "Batch twins": f"fitted afresh {counted(len(stages) - 1, 'time')}" if refits else "none",
             "Seed": str(seed),
         },
-        {"rows": len(blocks), "warm_up": first, "chunk": chunk, "blocks": count, "seed": seed},
-        notes,
-        own_charts=[_chart(models, table.metrics[0], first)],
+        fields={"rows": len(blocks), "warm_up": first, "chunk": chunk, "blocks": count, "seed": seed},
+        own_notes=notes,
+        own_charts=[_chart(models, study.metrics[0], first)],
     )

@@ -6,12 +6,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from foldwise.core.arrays import Codes
 from foldwise.core.predictions import Predictions
 from foldwise.core.seeds import generator
 from foldwise.core.threads import thread_map
 from foldwise.inference.curves import ModelCurves
 from foldwise.inference.options import InferenceOptions
+from foldwise.inference.units import Units
 from foldwise.metrics.counts import matrix_of
 from foldwise.metrics.curves import DECISION_THRESHOLDS, has_both_sides
 from foldwise.report import wording
@@ -37,10 +37,10 @@ class PredictionCharts:
     def __init__(
         self,
         models: Mapping[str, Predictions],
-        groups: Codes | None = None,
-        settings: InferenceOptions | None = None,
+        units: Units,
+        options: InferenceOptions,
     ) -> None:
-        self._models, self._groups, self._settings = models, groups, settings or InferenceOptions()
+        self._models, self._units, self._options = models, units, options
         self._first = next(iter(models.values()))
 
     @cached_property
@@ -49,7 +49,7 @@ class PredictionCharts:
         if self._first.positive is None or not has_both_sides(self._first):
             return {}
         scored = {name: rows for name, rows in self._models.items() if rows.has("scores")}
-        of_model = partial(ModelCurves, groups=self._groups, settings=self._settings)
+        of_model = partial(ModelCurves, units=self._units, options=self._options)
         curves = thread_map(of_model, list(scored.values()), len(scored) * len(self._first))
         return dict(zip(scored, curves, strict=True))
 
@@ -89,7 +89,7 @@ class PredictionCharts:
                 x, y = np.append(0, x), np.append(y[0], y)
                 low, high = (end if end is None else np.append(end[0], end) for end in (low, high))
             series.append(Series(name, x, y, low, high, style))
-        bands = f"Bands are pointwise {wording.percent(self._settings.confidence)} intervals"
+        bands = f"Bands are pointwise {wording.percent(self._options.confidence)} intervals"
         bands += f", for the first {_MOST_BANDS} models." if len(drawn) > _MOST_BANDS else "."
         cut = f" The best {len(drawn)} models are drawn." if len(self.curves) > _MOST_CURVES else ""
         return LineChart(kind, title, [*series, *more], x_limits=_UNIT, caption=f"{reading} {bands}{cut}")
@@ -174,7 +174,7 @@ class PredictionCharts:
         if len(rows) > _MOST_RESIDUALS:
             caption += f" {_MOST_RESIDUALS} rows are drawn, at random."
             rows = rows.take(
-                generator(self._settings.seed, "residuals").choice(len(rows), _MOST_RESIDUALS, replace=False)
+                generator(self._options.seed, "residuals").choice(len(rows), _MOST_RESIDUALS, replace=False)
             )
         said = rows.output("values")
         series = [

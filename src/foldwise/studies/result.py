@@ -53,6 +53,11 @@ class Result(ABC):
     def contents(self) -> dict[str, Any]:
         """The fields of `to_dict()`, apart from format, verdict and notes."""
 
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, adapted, left out or undefined."""
+        return list(dict.fromkeys(self.remarks()))
+
     def model_names(self) -> Sequence[str]:
         """The models, each of which keeps one colour in every chart."""
         return ()

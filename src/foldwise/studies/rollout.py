@@ -1,6 +1,5 @@
 """Policies and reinforcement learners, by their returns on shared episodes."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -18,16 +17,18 @@ from foldwise.core.seeds import derived_seed, generator
 from foldwise.experiment.episodes import Policy, episode_returns, open_environment
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
-from foldwise.inference.fixed_models import evaluate
+from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.standings import Standings, all_pairs
 from foldwise.learners.agents import AGENTS, computed_return
 from foldwise.metrics.custom import custom
+from foldwise.metrics.inputs import ITEMS
+from foldwise.metrics.items import mean_score
 from foldwise.metrics.metric import Metric
-from foldwise.metrics.regression import mean_score
-from foldwise.report.views import Table
+from foldwise.report.views import Cell, Table
 from foldwise.stats.trimmed import interquartile_mean, yuen_paired
-from foldwise.studies.findings import Findings, by_name
+from foldwise.studies.findings import Findings
+from foldwise.studies.task import by_name
 
 METRICS = ("mean_return", "iqm_return")
 _RANDOM_EPISODES = 100
@@ -77,9 +78,10 @@ class _Trial:
         with open_environment(self.source, self.horizon)[0] as env:
             env.action_space.seed(derived_seed(self.seed, "actions"))
             seeds = self.seeds(0)[:_RANDOM_EPISODES]
-            return episode_returns(env, lambda _: env.action_space.sample(), seeds, self.discount, "random")[
-                0
-            ]
+            returns, _ = episode_returns(
+                env, lambda _: env.action_space.sample(), seeds, self.discount, "random"
+            )
+            return returns
 
 
 def _learns(agent: Any) -> bool:
@@ -100,29 +102,25 @@ def _agent(name: str, spec: Any, discount: float) -> Any:
     return spec
 
 
-def _metrics(deciding: str, scores: Floats) -> list[Metric]:
-    zero_or_one = bool(np.isin(scores, (0, 1)).all())
-    low, high = (0.0, 1.0) if zero_or_one else (-math.inf, math.inf)
-    metrics = [
-        mean_score(METRICS[0], "higher", low, high, zero_or_one=zero_or_one),
-        custom(
-            lambda _, values: interquartile_mean(values), better="higher", needs="values", name=METRICS[1]
-        ),
-    ]
+def _metrics(deciding: str, scores: list[Floats]) -> list[Metric]:
+    middle = custom(
+        lambda _, values: interquartile_mean(values), better="higher", needs="values", name=METRICS[1]
+    )
+    metrics = [mean_score(METRICS[0], "higher", scores), replace(middle, reads=ITEMS)]
     return sorted(metrics, key=lambda metric: metric.name != deciding)
 
 
-def _with_yuen(standings: Standings, scores: Mapping[str, Floats], settings: InferenceOptions) -> Standings:
+def _with_yuen(standings: Standings, scores: Mapping[str, Floats], options: InferenceOptions) -> Standings:
     """Training runs are few, and a bootstrap of so few gives intervals that are too short."""
     models = {name: dict(row) for name, row in standings.models.items()}
     for name, values in scores.items():
-        test = yuen_paired(values, np.zeros(len(values)), settings.question)
-        spread = Estimate(test.effect, test.low, test.high, test.method)
+        test = yuen_paired(values, np.zeros(len(values)), options.question)
+        spread = test.as_estimate()
         flat = Estimate(test.effect, note="no interval: the middle half of the runs scored the same")
         models[name][METRICS[1]] = spread if test.low < test.high else flat
     if standings.metric != METRICS[1]:
         return replace(standings, models=models)
-    pairs = all_pairs(list(scores), lambda a, b: yuen_paired(scores[a], scores[b], settings.question))
+    pairs = all_pairs(list(scores), lambda a, b: yuen_paired(scores[a], scores[b], options.question))
     return replace(standings, models=models, pairs=pairs, test_name="Yuen's paired test")
 
 
@@ -166,7 +164,7 @@ def rollout(
     Among fixed policies the episode is the unit (1,000 by default). If any agent's training depends on a seed,
     the unit is the training run: there are `runs` of them, each scored by the mean of its episodes (100).
     """
-    settings = InferenceOptions(resamples=resamples, seed=seed, confidence=confidence)
+    options = InferenceOptions(resamples=resamples, seed=seed, confidence=confidence)
     check_choice("metric of returns", metric, METRICS)
     if not isinstance(discount, Real) or not 0 < discount <= 1:
         raise InputError(f"The discount must be above 0 and at most 1; got {quoted(discount)}.")
@@ -186,9 +184,9 @@ def rollout(
         name: np.array([run.returns.mean() for run in its]) if by_run else its[0].returns
         for name, its in found.items()
     }
-    units = {name: Predictions(np.zeros(len(values)), values=values) for name, values in scores.items()}
-    standings = evaluate(units, _metrics(metric, np.array(list(scores.values()))), settings)
-    standings = _with_yuen(standings, scores, settings) if by_run else standings
+    models = {name: Predictions.of_items(values) for name, values in scores.items()}
+    standings = on_rows(models, _metrics(metric, list(scores.values())), options=options)
+    standings = _with_yuen(standings, scores, options) if by_run else standings
     standings = replace(
         standings, baselines={"random actions": {METRICS[0]: Estimate(trial.at_random().mean())}}
     )
@@ -200,7 +198,8 @@ def rollout(
     }
     cut_short = {name: sum(run.cut_short for run in its) / (runs * episodes) for name, its in found.items()}
     unit = "training run" if by_run else "episode"
-    size = f"{counted(runs, 'training run')} of " * by_run + counted(episodes, "episode")
+    size = counted(episodes, "episode")
+    size = f"{counted(runs, 'training run')} of {size}" if by_run else size
     notes = [
         f"The unit is the {unit}: {size}, each of at most {counted(steps, 'step')}, at discount {discount:g}."
     ]
@@ -208,25 +207,32 @@ def rollout(
         notes.append(
             f"The environment's own time limit of {steps:,} steps comes before the horizon of {horizon:,}."
         )
-    table = Table(
-        "Episodes",
-        ["model", "share cut short", *["computed return"] * bool(computed)],
-        [[name, cut_short[name], *[computed.get(name)] * bool(computed)] for name in standings.order],
-        caption="Cut short by the time limit."
-        + " The computed return is exact, from the table of transitions." * bool(computed),
-    )
+    rows: list[list[Cell]] = [[name, cut_short[name]] for name in standings.order]
+    table = Table("Episodes", ["model", "share cut short"], rows, "Cut short by the time limit.")
+    if computed:
+        rows = [[name, cut_short[name], computed.get(name)] for name in standings.order]
+        caption = f"{table.caption} The computed return is exact, from the table of transitions."
+        table = Table(table.title, [*table.columns, "computed return"], rows, caption)
     return Findings(
         f"Returns in {title}",
-        standings,
-        {
+        standings=standings,
+        design={
             "Environment": title,
             "Design": f"{size}, the same for every agent",
             "Unit": unit,
             "Seed": str(seed),
         },
-        {"rows": runs if by_run else episodes, "unit": unit, "episodes": episodes, "horizon": steps}
-        | {"discount": discount, "computed_return": computed, "cut_short": cut_short, "returns": scores},
-        notes,
+        fields={
+            "rows": runs if by_run else episodes,
+            "unit": unit,
+            "episodes": episodes,
+            "horizon": steps,
+            "discount": discount,
+            "computed_return": computed,
+            "cut_short": cut_short,
+            "returns": scores,
+        },
+        own_notes=notes,
         own_tables=[table],
         fitted={name: [run.policy for run in its] for name, its in found.items() if _learns(named[name])},
     )

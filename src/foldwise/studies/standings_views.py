@@ -1,12 +1,13 @@
 """Standings as sentences, notes, tables and charts: the part that every comparison shows."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+from foldwise.core.arrays import Floats
 from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
+from foldwise.core.notes import subjects_by_remark
 from foldwise.inference.standings import Standings
 from foldwise.report import wording
 from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
@@ -17,11 +18,12 @@ _FEW_PAIRS = 10
 
 def notes_on(standings: Standings) -> list[str]:
     """The notes on single estimates, each once, with the models that it is about."""
-    about = defaultdict(list)
-    for name, row in standings.models.items():
-        for metric, estimate in row.items():
-            if estimate.note:
-                about[metric, estimate.note].append(name)
+    about = subjects_by_remark(
+        (name, (metric, estimate.note))
+        for name, row in standings.models.items()
+        for metric, estimate in row.items()
+        if estimate.note
+    )
     return [
         f"{metric} of {listed(names, 3, quote=False)}: {note}." for (metric, note), names in about.items()
     ]
@@ -122,12 +124,16 @@ def tables(standings: Standings) -> list[Table]:
     return [score_table(standings), *([pair_table(standings)] if standings.pairs else [])]
 
 
-def score_chart(standings: Standings, points: Mapping[str, Sequence[float]] | None = None) -> IntervalChart:
+def score_chart(standings: Standings, points: Mapping[str, Floats] | None = None) -> IntervalChart:
     """`points` are each model's values on single folds."""
     faded = set(standings.order) - set(standings.tied) if len(standings.models) > _FEW_PAIRS else set()
     rows = [
         IntervalRow(
-            n, standings.models[n][standings.metric], n, points=(points or {}).get(n, ()), muted=n in faded
+            n,
+            standings.models[n][standings.metric],
+            n,
+            points=points[n].tolist() if points and n in points else (),
+            muted=n in faded,
         )
         for n in standings.order
     ]

@@ -1,15 +1,16 @@
 """What is to be predicted, and by which metrics."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Column, Floats, Label
+from foldwise.core.arrays import Column, Floats, Label
 from foldwise.core.errors import InputError, check_choice, listed, quoted
 from foldwise.core.inputs import as_numbers, title_of
 from foldwise.core.labels import Labels, as_classes, as_labels, positive_class
+from foldwise.core.notes import Note
 from foldwise.core.outputs import first_value
 from foldwise.metrics import Costs, Metric, find_metric
 from foldwise.metrics.cost import with_costs
@@ -21,15 +22,18 @@ _MOST_NUMBERED_CLASSES = 20
 
 @dataclass(frozen=True)
 class Target:
-    """`y` is what estimators are given: the labels themselves, or numbers."""
+    """`y` is what estimators are given: the labels themselves, numbers, or a list of tags for each sentence."""
 
-    y: Array
+    y: Any
     classes: tuple[Label, ...]
     positive: int | None
     notes: list[str]
+    tags: tuple[str, ...] = ()
 
     @property
     def task(self) -> str:
+        if self.tags:
+            return "tagging"
         return "classification" if self.classes else "regression"
 
 
@@ -103,9 +107,8 @@ def _positive(labels: Labels, asked: object, notes: list[str]) -> int | None:
     first, second = labels.counts()
     rarer = int(second <= first)
     why = "the rarer one" if first != second else "the later of two equally common ones"
-    notes.append(
-        f"The positive class is {quoted(labels.classes[rarer])}, {why}; change it with positive= (--positive)."
-    )
+    note = f"The positive class is {quoted(labels.classes[rarer])}, {why}; change it with positive= (--positive)."
+    notes.append(Note(note, "positive_class"))
     return rarer
 
 
@@ -126,7 +129,11 @@ def metrics_for(
     metrics = list(asked) or metrics_in(defaults)
     if costs is not None and not any("cost" in metric.parameters for metric in metrics):
         metrics.insert(len(asked), find_metric("cost_error"))
+    if not classes:  # A user's function that does not say what it needs takes a regressor's numbers.
+        metrics = [m if _task_of(m) else replace(m, needs="values", tally=Rows("values")) for m in metrics]
     for metric in metrics:
+        if metric.reads is not None:
+            raise InputError(f"{metric.name} scores {metric.reads.name}, which the target does not hold.")
         if (task := _task_of(metric)) and (task == "classification") != bool(classes):
             raise InputError(
                 f"{metric.name} is a metric for {task}, but the target holds {'classes' if classes else 'numbers'}."

@@ -27,7 +27,9 @@ def drawn(rng):
         name: kinds[usual if rng.random() < 0.8 else rng.integers(len(kinds))]()
         for name in "abc"[: rng.integers(1, 4)]
     }
-    suited = [name for name, metric in METRICS.items() if (metric.needs == "values") == (classes == 0)]
+    suited = [
+        name for name, metric in METRICS.items() if metric.input.name == ("classes" if classes else "numbers")
+    ]
     choices = {
         "metric": (0.7, rng.choice(suited, rng.integers(1, 3)).tolist()),
         "groups": (0.3, rng.integers(rng.choice([1, 3, 20]), size=rows)),

@@ -148,7 +148,6 @@ def test_a_failing_remedy_is_noted_and_the_rest_go_on():
         ((X, Y, "ridge"), {"parameters": {"depth": 2}}, "no parameter 'depth'"),
         ((X, Y, "ridge"), {"group": Y}, "Did you mean 'groups'"),
         ((X, Y, "ridge"), {"remedies": ["dropout"]}, "no remedy 'dropout'"),
-        ((X, Y, "ridge"), {"metric": "r2", "splits": "loo"}, "too small to score r2"),
         ((X, Y > 0, "perceptron"), {"metric": "log_loss"}, "gives no probabilities"),
     ],
 )

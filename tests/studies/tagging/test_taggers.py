@@ -176,6 +176,19 @@ def test_select_prefers_the_tagger_that_sees_context(cli, tmp_path):
     assert from_file["models"] == result.to_dict()["models"]
 
 
+def test_taggers_have_a_run_folder(tmp_path):
+    words, tags = corpus(30)
+    result = fw.select(words, tags, splits=3, scheme="IOB2", jobs=1, out=tmp_path / "run")
+    assert fw.load(tmp_path / "run").to_dict() == result.to_dict()
+    assert fw.predict(tmp_path / "run", [["we", "in", "Oslo7", "today"]]) == [["O", "O", "B-LOC", "O"]]
+    lines = result.out_of_fold().filter(model="hmm", split=0)
+    rescored = fw.load(tmp_path / "run", "span_f1(type=PER)").fold_scores()["hmm"][0]
+    true, said = (
+        [[tag.replace("B-LOC", "O") for tag in row] for row in lines[c]] for c in ("truth", "prediction")
+    )
+    assert rescored == pytest.approx(f1_score(true, said))
+
+
 class Memory(BaseEstimator):
     def fit(self, X, y):
         self.seen_ = dict(zip(map(tuple, X), y, strict=True))
@@ -200,7 +213,7 @@ def test_a_grid_is_tuned_within_the_training_sentences():
         "blunt": RandomFieldTagger(l1=1e4),
     }
     result = fw.select(*corpus(30), learners, splits=3, jobs=1)
-    assert (result.standings.value("tuned"), result.model.l1) == (1, 0) and result.standings.value(
+    assert (result.standings.value("tuned"), result.model.estimator.l1) == (1, 0) and result.standings.value(
         "blunt"
     ) < 0.6
 

@@ -10,8 +10,7 @@ from sklearn.mixture import GaussianMixture
 import foldwise as fw
 from benchmarks.recovery import blobs, corpus, low_rank
 from foldwise.learners.unsupervised import GaussianKernelDensity, KernelKMeans
-from foldwise.studies.on_folds import Measure, OnFolds
-from foldwise.studies.unsupervised.sizes import Tried
+from foldwise.studies.unsupervised.sizes import SizeMetric, Tried
 
 QUICK = {"splits": 4, "jobs": 1}
 
@@ -93,10 +92,10 @@ def test_a_raw_table_keeps_its_row_numbers(cli, tmp_path):
 
 
 def test_choosing_among_equal_sizes_earns_nothing():
-    folds, measure, random = OnFolds.of(None, 100, None, None, 0.95, 0), Measure("m"), rng()
+    splits, metric, random = fw.splits.KFold(5, repeats=3).make(100), SizeMetric("m"), rng()
     trials = [Tried("bandwidth", range(30), {"m": random.normal(size=(30, 15))}) for _ in range(60)]
     assert np.mean([each.scores["m"].mean(1).max() for each in trials]) > 0.4
-    assert abs(np.mean([each.chosen_elsewhere(measure, folds)["m"] for each in trials])) < 0.15
+    assert abs(np.mean([each.chosen_elsewhere(metric, splits)["m"] for each in trials])) < 0.15
 
 
 @pytest.mark.parametrize(("rank", "noise"), [(1, 0.5), (4, 0.5), (3, 0.0)])

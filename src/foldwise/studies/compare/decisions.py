@@ -30,8 +30,9 @@ class Decisions:
     notes: Sequence[str]
 
 
-def decide(whole: Chunk, goal: str, costs: Costs | None, folds: Codes | None, seed: int) -> Decisions:
+def decide(design: Design, goal: str, costs: Costs | None, folds: Codes | None, seed: int) -> Decisions:
     """Models that gave labels keep them."""
+    whole = design.sample
     first = whole.models[0]
     if all(model.has("labels") for model in whole.models):
         return Decisions(whole, {}, [])
@@ -48,7 +49,7 @@ def decide(whole: Chunk, goal: str, costs: Costs | None, folds: Codes | None, se
     aim = goal_for(goal, first, costs)
     if not has_both_sides(first):
         raise InputError(f"No threshold can be chosen: {absent_class(first)}.")
-    folds = _folds_of(whole, seed) if folds is None or not folds.any() else folds
+    folds = _folds_of(design, seed) if folds is None or not folds.any() else folds
 
     def labelled_by_others(model: Predictions) -> Predictions:
         if model.has("labels"):
@@ -74,8 +75,8 @@ def decide(whole: Chunk, goal: str, costs: Costs | None, folds: Codes | None, se
     )
 
 
-def _folds_of(whole: Chunk, seed: int) -> Codes:
-    units = Design.of(whole).units
+def _folds_of(design: Design, seed: int) -> Codes:
+    whole, units = design.sample, design.units.count
     if units < 2:
         raise InputError(
             "A threshold cannot be chosen and then scored on fewer than 2 independent rows or groups."

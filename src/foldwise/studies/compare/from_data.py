@@ -127,7 +127,7 @@ def compare_in_parts(
 
     models = columns_by_model(parts[0].read(), names, classes)
     needed += [column for columns in models.values() for column in columns.values()]
-    parts = [replace(part, columns=needed) for part in parts]  # type: ignore[type-var]
+    parts = [replace(part, columns=needed) for part in parts]
     reader = _PartReader(names, models, options)
     looking = [partial(_first_look, reader)] * len(parts)
     looks = list(mapped(scheduler, looking, [partial(reader.paired, part) for part in parts], "Reading"))
@@ -142,5 +142,5 @@ def compare_in_parts(
     ]
     digests = [look.digest if look.labels == labels else None for look in looks if look.kept]
     result = compare_parts(readers, asked, scheduler, digests)
-    result.notes[:0] = notes
+    result.own_notes[:0] = notes
     return result

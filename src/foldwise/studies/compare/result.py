@@ -7,10 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.core import limits
+from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice, counted, listed
+from foldwise.core.notes import Note
 from foldwise.core.predictions import Predictions
 from foldwise.core.scores import why_not_probabilities
 from foldwise.inference.passes import Chunk, Design
+from foldwise.inference.split_scores import SplitScores
 from foldwise.inference.standings import Standings
 from foldwise.metrics.curves import Curve
 from foldwise.metrics.matrices import ConfusionMatrix
@@ -21,43 +25,58 @@ from foldwise.stats.result import TestResult
 from foldwise.studies import standings_views
 from foldwise.studies.compare import tables
 from foldwise.studies.compare.dominance import CostRange, cost_ranges, enclosures, sentence_on
-from foldwise.studies.compare.folds import FoldScores
 from foldwise.studies.compare.gate import Gate
 from foldwise.studies.compare.options import CompareOptions
 from foldwise.studies.prediction_charts import PredictionCharts
-from foldwise.studies.result import Result
+from foldwise.studies.span_report import SpanReport
+from foldwise.studies.standings_result import StandingsResult
 
-_FIXED_MODELS = "The intervals take the models as given: they leave out the variance of training them."
+_FIXED_MODELS = Note(
+    "The intervals take the models as given: they leave out the variance of training them.", "method"
+)
 # Curves and calibration cost more than the verdict, so past this many predictions only a page or a chart has them.
 _ANALYSED_PREDICTIONS = 2_000_000
 _MOST_LISTED_CLASSES = 100
 
 
 @dataclass(repr=False)
-class Comparison(Result):
-    """`load` gives all the rows, where they fit in memory."""
+class Comparison(StandingsResult):
+    """What `compare` returns. Printing it gives the verdict.
+
+    Attributes:
+        models, pairs, best, tied, notes: the scores, the tests, the leader, who is not shown to be worse, and notes.
+        gate: with a baseline, whether each other model is shown to be no worse.
+        thresholds: each model's threshold, where a goal or costs chose one.
+        subgroups: the rows and the standings of each subgroup of `by`.
+        pooled: with folds, the standings over all rows at once.
+        omnibus: Cochran's Q, for three or more models under McNemar's test.
+        target_tests: each model's test against `target_error`.
+
+    >>> result = fw.compare([0, 1, 1, 0] * 25, {"a": [0, 1, 1, 1] * 25, "b": [0, 1, 0, 1] * 25})
+    >>> result.best, result.models["a"]["accuracy"].value
+    ('a', 0.75)
+    """
 
     standings: Standings
-    brief: CompareOptions
+    options: CompareOptions
     design: Design
+    # Gives all the rows, where they fit in memory.
     load: Callable[[], Chunk] | None
-    notes: list[str] = field(default_factory=list)
+    own_notes: list[str] = field(default_factory=list)
     thresholds: Mapping[str, Threshold] = field(default_factory=dict)
-    subgroups: Mapping[str, tuple[int, Standings]] = field(default_factory=dict)
-    folds: FoldScores | None = None
+    subgroups: dict[str, tuple[int, Standings]] = field(default_factory=dict)
+    folds: SplitScores | None = None
+    fold_names: Sequence[str] = ()
     pooled: Standings | None = None
     omnibus: TestResult | None = None
     target_tests: Mapping[str, TestResult] = field(default_factory=dict)
-
-    models = property(lambda self: self.standings.models, doc="Each model's `Estimate` of each metric.")
-    pairs = property(lambda self: self.standings.pairs)
-    best = property(lambda self: self.standings.best)
-    tied = property(lambda self: self.standings.tied)
+    spans: SpanReport | None = None
+    unit: str = "row"
 
     @cached_property
     def gate(self) -> Gate | None:
-        baseline = self.brief.baseline_among(self.model_names())
-        return None if baseline is None else Gate.of(self.standings, baseline, self.brief.margin or 0.0)
+        baseline = self.options.baseline_among(self.model_names())
+        return None if baseline is None else Gate.of(self.standings, baseline, self.options.margin or 0.0)
 
     @cached_property
     def _whole(self) -> Chunk | None:
@@ -65,8 +84,8 @@ class Comparison(Result):
 
     @cached_property
     def _predictions(self) -> dict[str, Predictions]:
-        """Best first; none for scores per item, or for more rows than fit in memory."""
-        if self.brief.better is not None or self._whole is None:
+        """Best first; none for tags, scores per item, or for more rows than fit in memory."""
+        if self._whole is None or self.design.sample.models[0].tags is not None or self.options.better:
             return {}
         by_name = dict(zip(self.standings.models, self._whole.models, strict=True))
         return {name: _with_probabilities(by_name[name]) for name in self.standings.order}
@@ -75,7 +94,18 @@ class Comparison(Result):
     def _charts(self) -> PredictionCharts | None:
         if not self._predictions or self._whole is None:
             return None
-        return PredictionCharts(self._predictions, self._whole.groups, self.brief.settings)
+        return PredictionCharts(
+            self._predictions, replace(self.design.units, codes=self._whole.groups), self.options.inference
+        )
+
+    @property
+    def _fold_values(self) -> dict[str, Mapping[str, Floats]]:
+        """By metric and model, where the folds were scored one by one and are few enough to list."""
+        if self.folds is None or len(self.fold_names) > limits.SUBGROUPS:
+            return {}
+        return {
+            metric: scores.by_fold for metric, scores in self.folds.by_metric.items() if not scores.pooled
+        }
 
     @property
     def _small(self) -> bool:
@@ -117,16 +147,17 @@ class Comparison(Result):
         return {name: each.calibration for name, each in curves.items() if each.has_probabilities}
 
     def title(self) -> str:
-        return f"{counted(len(self.standings.models), 'model')} on {counted(self.design.rows, 'row')}"
-
-    def model_names(self) -> Sequence[str]:
-        return list(self.standings.models)
+        return f"{counted(len(self.standings.models), 'model')} on {counted(self.design.rows, self.unit)}"
 
     def verdict(self) -> Sequence[str]:
         return [*standings_views.sentences(self.standings), *([self.gate.sentence()] if self.gate else [])]
 
     def remarks(self) -> Sequence[str]:
-        notes = [*self.notes, *standings_views.notes_on(self.standings)]
+        notes = [
+            *self.own_notes,
+            *(self.spans.notes() if self.spans else ()),
+            *standings_views.notes_on(self.standings),
+        ]
         for name, (_, standings) in self.subgroups.items():
             notes += [f"In {name}: {note}" for note in standings_views.notes_on(standings)]
         if self._small and self.dominance:
@@ -137,9 +168,13 @@ class Comparison(Result):
         shown = standings_views.tables(self.standings)
         shown += [tables.of_gate(self.gate)] if self.gate else []
         shown += [tables.of_thresholds(self.thresholds)] if self.thresholds else []
-        shown += [tables.of_targets(self.target_tests, self.brief.target_error)] if self.target_tests else []
+        shown += (
+            [tables.of_targets(self.target_tests, self.options.target_error)] if self.target_tests else []
+        )
         shown += tables.of_subgroups(self.subgroups) if self.subgroups else []
-        shown += [tables.of_folds(self.folds, self.standings.metric)] if self.folds else []
+        if by_fold := self._fold_values.get(self.standings.metric):
+            shown.append(tables.of_folds(self.fold_names, by_fold, self.standings.metric))
+        shown += self.spans.tables(self.standings.order) if self.spans else []
         if self._small:
             shown += [tables.of_calibration(self.calibration)] if self.calibration else []
             shown += [tables.of_cost_ranges(self.dominance[1])] if self.dominance else []
@@ -147,24 +182,17 @@ class Comparison(Result):
 
     def charts(self) -> Sequence[Chart]:
         standings = self.standings
-        points = self.folds and {
-            name: row[standings.metric].tolist() for name, row in self.folds.values.items()
-        }
-        charts: list[Chart] = [standings_views.score_chart(standings, points or None)]
-        charts += (
-            [
-                standings_views.difference_chart(
-                    standings, self.brief.margin, self.gate.baseline if self.gate else None
-                )
-            ]
-            if standings.pairs
-            else []
-        )
+        charts: list[Chart] = [
+            standings_views.score_chart(standings, self._fold_values.get(standings.metric))
+        ]
+        if standings.pairs:
+            against = self.gate.baseline if self.gate else None
+            charts.append(standings_views.difference_chart(standings, self.options.margin, against))
         charts += [tables.subgroup_chart(self.subgroups, standings)] if self.subgroups else []
         return charts + (self._charts.charts() if self._charts else [])
 
     def panel(self) -> ThresholdPanel | None:
-        sample, costs = self.design.sample.models[0], self.brief.costs
+        sample, costs = self.design.sample.models[0], self.options.costs
         if self._charts is None or sample.positive is None:
             return None
         priced = costs is not None and len(sample.classes) == 2
@@ -173,21 +201,23 @@ class Comparison(Result):
         )
 
     def facts(self) -> Mapping[str, str]:
-        sample, settings, design = self.design.sample.models[0], self.brief.settings, self.design
-        rows = counted(design.rows, "row") + ("" if sample.weights is None else " with sampling weights")
-        rows += f" in {counted(design.groups, 'group')}" if design.groups else ", taken as independent"
-        methods = [estimate.method for row in self.standings.models.values() for estimate in row.values()]
-        named = listed(
-            [wording.method_name(method) for method in dict.fromkeys(methods) if method], quote=False
+        design, options = self.design, self.options.inference
+        sample = design.sample.models[0]
+        rows = counted(design.rows, self.unit) + ("" if sample.weights is None else " with sampling weights")
+        rows += (
+            f" in {counted(design.groups, design.units.noun)}" if design.groups else ", taken as independent"
         )
         facts = {
-            "Design": rows + (f"; scored in {counted(len(self.folds.names), 'fold')}" if self.folds else "")
+            "Design": f"{rows}; scored in {counted(len(self.fold_names), 'fold')}" if self.folds else rows
         }
-        facts |= (
-            {"Positive class": str(sample.classes[sample.positive])} if sample.positive is not None else {}
-        )
-        facts |= {"Intervals": f"{wording.percent(settings.confidence)}: {named}"} if named else {}
-        if self.standings.pairs:
+        if sample.positive is not None:
+            facts["Positive class"] = str(sample.classes[sample.positive])
+        if self.spans:
+            facts["Spans"] = self.spans.rule
+        methods = dict.fromkeys(estimate.method for row in self.models.values() for estimate in row.values())
+        if named := [wording.method_name(method) for method in methods if method]:
+            facts["Intervals"] = f"{wording.percent(options.confidence)}: {listed(named, quote=False)}"
+        if self.pairs:
             facts["Test"] = (
                 f"{self.standings.test_name}, with Holm's adjustment over {counted(len(self.pairs), 'pair')}"
             )
@@ -196,47 +226,46 @@ class Comparison(Result):
                 f"Cochran's Q = {self.omnibus.statistic:.4g}, {wording.p_phrase(self.omnibus.p)}"
             )
         return facts | {
-            "Seed": str(settings.seed),
-            "Resamples": f"{settings.resamples:,}, where a method needs them",
+            "Seed": str(options.seed),
+            "Resamples": f"{options.resamples:,}, where a method needs them",
         }
 
     def contents(self) -> dict[str, Any]:
-        sample, small = self.design.sample.models[0], self._small
-        matrices = small and sample.has("labels") and len(sample.classes) <= _MOST_LISTED_CLASSES
+        sample = self.design.sample.models[0]
+        contents = {**self.standings.to_dict(), "rows": self.design.rows, "seed": self.options.inference.seed}
+        if sample.positive is not None:
+            contents["positive"] = sample.classes[sample.positive]
+        if sample.tags is not None:
+            contents |= {"unit": self.unit, "sentences": self.design.rows, "tokens": len(sample.tags.codes)}
         optional: dict[str, Any] = {
             "groups": self.design.groups,
             "gate": self.gate,
             "thresholds": {name: _exported(chosen) for name, chosen in self.thresholds.items()},
             "by": {name: {"rows": rows, **each.to_dict()} for name, (rows, each) in self.subgroups.items()},
-            "folds": self.folds and {"names": self.folds.names, "values": self.folds.values},
-            "pooled": self.pooled and {key: self.pooled.to_dict()[key] for key in ("models", "pairs")},
             "omnibus": self.omnibus,
-            "target_error": {"target": self.brief.target_error, "tests": self.target_tests}
-            if self.target_tests
-            else None,
-            "confusion": matrices
-            and {name: ConfusionMatrix.of(rows) for name, rows in self._predictions.items()},
-            "calibration": small and self.calibration,
-            "curves": small
-            and self.dominance
-            and {
-                "encloses": self.dominance[0],
-                "least_cost": [asdict(span) for span in self.dominance[1]],
-            },
         }
-        fixed = {**self.standings.to_dict(), "rows": self.design.rows, "seed": self.brief.settings.seed}
-        fixed |= {} if sample.positive is None else {"positive": sample.classes[sample.positive]}
-        return fixed | {key: value for key, value in optional.items() if value}
+        if by_metric := self._fold_values:
+            values = {name: {metric: own[name] for metric, own in by_metric.items()} for name in self.models}
+            optional["folds"] = {"names": self.fold_names, "values": values}
+        if self.pooled:
+            optional["pooled"] = {key: self.pooled.to_dict()[key] for key in ("models", "pairs")}
+        if self.target_tests:
+            optional["target_error"] = {"target": self.options.target_error, "tests": self.target_tests}
+        if self._small and sample.has("labels") and len(sample.classes) <= _MOST_LISTED_CLASSES:
+            optional["confusion"] = {
+                name: ConfusionMatrix.of(rows) for name, rows in self._predictions.items()
+            }
+        if self._small:
+            optional["calibration"] = self.calibration
+        if self._small and self.dominance:
+            encloses, ranges = self.dominance
+            optional["curves"] = {"encloses": encloses, "least_cost": [asdict(span) for span in ranges]}
+        contents |= {key: value for key, value in optional.items() if value}
+        return contents | (self.spans.contents() if self.spans else {})
 
 
 def _exported(chosen: Threshold) -> dict[str, Any]:
-    rule = (
-        "always negative"
-        if chosen.threshold == np.inf
-        else "always positive"
-        if chosen.threshold == -np.inf
-        else "score >= threshold"
-    )
+    rule = {np.inf: "always negative", -np.inf: "always positive"}.get(chosen.threshold, "score >= threshold")
     return {"threshold": chosen.threshold, "lowest_flagged": chosen.lowest_flagged, "rule": rule}
 
 

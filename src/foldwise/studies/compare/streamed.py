@@ -16,6 +16,7 @@ from foldwise.core.progress import progress
 from foldwise.experiment.parts import part_map
 from foldwise.inference.fixed_models import evaluation
 from foldwise.inference.passes import Chunk, Design, Kept, Plan, Request, added, run, together, whole_of
+from foldwise.inference.units import Groups, Units
 from foldwise.metrics.metric import Metric
 from foldwise.studies.compare.kinds import FIRST_ROWS
 from foldwise.studies.compare.options import Columns, CompareOptions, Interpretation, interpret
@@ -93,7 +94,7 @@ class _Reader:
 
     def answer(self, request: Request, first_row: int, start: int, columns: Columns) -> Any:
         try:
-            chunk = self.meaning.chunk(replace(columns, groups=None))
+            chunk = Chunk(self.meaning.read(columns))
         except RowError as error:
             raise error.renumbered(first_row + error.row) from None
         if self.groups is not None:
@@ -109,13 +110,13 @@ class _Reader:
 
 
 def compare_parts(
-    parts: Sequence[Any], brief: CompareOptions, scheduler: Any = None, known: Sequence[_Digest | None] = ()
+    parts: Sequence[Any], options: CompareOptions, scheduler: Any = None, known: Sequence[_Digest | None] = ()
 ) -> Comparison:
     """Each part is a function that gives `Columns` of Polars series, or a Dask `delayed` of them.
 
     `known` has the digests that an earlier pass has already made.
     """
-    if isinstance(brief.threshold, str) or brief.target_error is not None:
+    if isinstance(options.threshold, str) or options.target_error is not None:
         raise InputError("A threshold goal or a target error needs all the rows in memory.")
     known = known or [None] * len(parts)
     unread = [part for part, digest in zip(parts, known, strict=True) if digest is None]
@@ -129,8 +130,8 @@ def compare_parts(
     starts = np.cumsum([0, *(digest.weighted_rows for digest in digests)]).tolist()
     sample = _each([digest.columns for digest in digests], _joined)
     try:
-        meaning = interpret(sample, brief)
-        head = meaning.chunk(sample)
+        meaning = interpret(sample, options)
+        head = Chunk(meaning.read(sample))
     except RowError as error:
         places = np.concatenate(
             [digest.places + first for digest, first in zip(digests, first_rows, strict=False)]
@@ -158,9 +159,11 @@ def compare_parts(
         return reduce(added, mapped(scheduler, work, [parts[place] for place in used], "Tallying"))
 
     names = list(sample.outputs)
-    design = Design(head, starts[-1], None if groups is None else len(groups), in_memory=False)
+    design = Design(
+        head, starts[-1], Units(starts[-1]) if groups is None else Groups(len(groups)), in_memory=False
+    )
     plans = [
-        evaluation(names, meaning.metrics, design, brief.settings, True),
+        evaluation(names, meaning.metrics, design, options.inference, True),
         _remarks(meaning.metrics, design),
     ]
     standings, remarks = run(together(plans), summed)
@@ -170,7 +173,7 @@ def compare_parts(
     load = (
         (lambda: run(whole_of(design), summed)) if design.rows * len(names) <= _CHARTED_PREDICTIONS else None
     )
-    return Comparison(standings, brief, design, load, notes)
+    return Comparison(standings, options, design, load, notes)
 
 
 def mapped(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from foldwise.core.arrays import Floats
 from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
@@ -11,7 +12,6 @@ from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Tabl
 from foldwise.stats.result import TestResult
 from foldwise.studies import standings_views
 from foldwise.studies.compare.dominance import CostRange
-from foldwise.studies.compare.folds import FoldScores
 from foldwise.studies.compare.gate import Gate
 
 Subgroups = Mapping[str, tuple[int, Standings]]
@@ -89,10 +89,9 @@ def subgroup_chart(subgroups: Subgroups, overall: Standings) -> IntervalChart:
     )
 
 
-def of_folds(scores: FoldScores, metric: str) -> Table:
-    by_model = [row[metric].tolist() for row in scores.values.values()]
-    rows = [list(row) for row in zip(scores.names, *by_model, strict=True)]
-    return Table(f"{metric} by fold", ["fold", *scores.values], rows, brief=False)
+def of_folds(folds: Sequence[str], scores: Mapping[str, Floats], metric: str) -> Table:
+    rows = [list(row) for row in zip(folds, *(own.tolist() for own in scores.values()), strict=True)]
+    return Table(f"{metric} by fold", ["fold", *scores], rows, brief=False)
 
 
 def of_calibration(calibration: Mapping[str, Mapping[str, Estimate]]) -> Table:

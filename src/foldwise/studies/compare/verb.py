@@ -12,8 +12,6 @@ from foldwise.metrics import Costs, MetricLike
 from foldwise.studies.compare.in_memory import compare_columns
 from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
-from foldwise.studies.tagging.compare import compare_taggers
-from foldwise.studies.tagging.scoring import is_tagging
 
 
 def compare(
@@ -107,6 +105,7 @@ def compare(
         margin=margin,
         target_error=target_error,
         better=better,
+        scheme=scheme,
     )
     of_rows = {"weights": weights, "groups": groups, "by": by, "folds": folds}
     notes: Sequence[str] = ()
@@ -137,12 +136,11 @@ def compare(
         )
     if library_of(models) == "dask":
         models = {name: models[name] for name in models.columns}
-    by, folds = of_rows.pop("by", None), of_rows.pop("folds", None)
     columns = Columns(y, named_columns(models, "the models"), **of_rows)
     if library_of(y) == "dask":
         from foldwise.studies.compare.streamed import compare_parts, parts_of_dask
 
-        if by is not None or folds is not None:
+        if columns.by is not None or columns.folds is not None:
             raise InputError(
                 "Subgroups and folds need all the rows in memory: call .compute() on the data frame first."
             )
@@ -151,9 +149,6 @@ def compare(
         raise InputError(
             "A scheduler is for a file or a Dask data frame; these columns are already in memory."
         )
-    if scheme is not None or is_tagging(y, options.metrics):
-        result: Comparison = compare_taggers(columns, options, by, folds, scheme)
-    else:
-        result = compare_columns(columns, options, by, folds)
-    result.notes[:0] = notes
+    result = compare_columns(columns, options)
+    result.own_notes[:0] = notes
     return result

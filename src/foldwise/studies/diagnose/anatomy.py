@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from foldwise.learners.augmented import continuous_columns
 from foldwise.learners.boosters import unfitted
 from foldwise.learners.learner import Learner
-from foldwise.studies.diagnose.bench import Bench
+from foldwise.studies.diagnose.task import DiagnosisTask
 
 # Wrappers that only pass the work on, and the parameter that holds their model.
 _PASSING_ON = {
@@ -90,5 +90,5 @@ def _read_inputs(model: Any, X: Any, _y: Any) -> Inputs:
     return Inputs(matrix.shape[1], True, False, measured, float(matrix.var()), converged)
 
 
-def inputs_of(bench: Bench, learner: Learner) -> Inputs:
-    return bench.fit_all_rows(learner, [{}], _read_inputs)[0]
+def inputs_of(task: DiagnosisTask, learner: Learner) -> Inputs:
+    return task.fit_all_rows(learner, [{}], _read_inputs)[0]

@@ -13,10 +13,10 @@ from foldwise.core.estimate import Estimate
 from foldwise.learners.learner import Learner, Setting, short_name
 from foldwise.report.views import LineChart, Marker, Series, Table
 from foldwise.splits import Splits
-from foldwise.studies.diagnose.bench import Bench, banded
 from foldwise.studies.diagnose.knobs import named, shown
-from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.diagnose.task import DiagnosisTask
 from foldwise.studies.diagnose.variance import decompositions, part_names
+from foldwise.studies.findings import Findings, banded
 
 _ROWS_SHOWN = 16
 
@@ -25,7 +25,7 @@ _ROWS_SHOWN = 16
 class Curve:
     """Scores along a parameter. Numbers lie on an axis in order; other values are spaced evenly."""
 
-    bench: Bench
+    task: DiagnosisTask
     parameter: str
     values: Sequence[Any]
     settings: Sequence[Setting]
@@ -34,14 +34,15 @@ class Curve:
 
     @classmethod
     def of(
-        cls, bench: Bench, learner: Learner, parameter: str, values: Sequence[Any], own: Any = ...
+        cls, task: DiagnosisTask, learner: Learner, parameter: str, values: Sequence[Any], own: Any = ...
     ) -> "Curve":
         """`own` is the learner's value, whose fits may be known already."""
         values = sorted(values) if _numeric(values) else list(values)
         settings = [{} if value is own else {parameter: value} for value in values]
-        tested, trained = bench.scores(learner, settings, train_too=True)
-        training, validation = list(map(bench.training_interval, trained)), list(map(bench.interval, tested))
-        return cls(bench, parameter, values, settings, training, validation)
+        variants = task.variants(learner, settings, train_too=True)
+        training = [task.training_interval(variant.trained) for variant in variants]
+        validation = task.intervals(*(variant.tested for variant in variants))
+        return cls(task, parameter, values, settings, training, validation)
 
     @property
     def x(self) -> Floats:
@@ -49,7 +50,7 @@ class Curve:
 
     @property
     def best(self) -> int:
-        return int(np.argmin([self.bench.sign * estimate.value for estimate in self.validation]))
+        return int(np.argmin([self.task.sign * estimate.value for estimate in self.validation]))
 
     def chart(self, name: str, title: str, series: Sequence[Series], y_label: str, caption: str) -> LineChart:
         x, numeric = self.x, _numeric(self.values)
@@ -69,9 +70,9 @@ class Curve:
 
     def score_chart(self, name: str, title: str, marked: dict[str, int]) -> LineChart:
         series = [banded("training", self.x, self.training), banded("validation", self.x, self.validation)]
-        caption = f"Bands are {self.bench.bands}. Where training improves and validation worsens, the model over-fits."
+        caption = f"Bands are {self.task.bands}. Where training improves and validation worsens, the model over-fits."
         markers = [Marker(label, self.x[at], self.validation[at].value) for label, at in marked.items()]
-        return replace(self.chart(name, title, series, self.bench.axis, caption), markers=markers)
+        return replace(self.chart(name, title, series, self.task.axis, caption), markers=markers)
 
     def table(self, title: str, **more: Sequence[Any]) -> Table:
         """A long table is thinned in print; the JSON has every row."""
@@ -86,7 +87,7 @@ class Curve:
         ]
         brief = len(cells) <= _ROWS_SHOWN
         return Table(
-            f"{title}: {self.bench.metric.name}",
+            f"{title}: {self.task.metric.name}",
             [*columns, *more],
             cells,
             brief=brief,
@@ -103,13 +104,13 @@ class Curve:
         }
 
     def sentences(self) -> list[str]:
-        best, bench = self.best, self.bench
+        best, task = self.best, self.task
         where = named(self.parameter, self.values[best])
         edge = ", at the end of the values tried" * (
             _numeric(self.values) and best in (0, len(self.values) - 1)
         )
         return [
-            f"Validation {bench.metric.name} is best at {where}{edge}: {bench.phrase(self.validation[best])}.",
+            f"Validation {task.metric.name} is best at {where}{edge}: {task.phrase(self.validation[best])}.",
             "The best of many scores is a little too good; select corrects for the choice.",
         ]
 
@@ -120,16 +121,16 @@ def _numeric(values: Sequence[Any]) -> bool:
     )
 
 
-def complexity_part(curve: Curve, learner: Learner, samples: Splits | None = None) -> Part:
+def complexity_part(curve: Curve, learner: Learner, samples: Splits | None = None) -> Findings:
     """With bootstrap `samples`, the loss is also decomposed at each value."""
-    bench, fields = curve.bench, curve.fields()
+    task, fields = curve.task, curve.fields()
     own = learner.estimator.get_params().get(curve.parameter, ...)
     labels = [shown(value) for value in curve.values]
     marked = {"as given": labels.index(shown(own))} if shown(own) in labels else {}
     charts = [curve.score_chart("complexity_curve", "Complexity curve", {"best": curve.best} | marked)]
     columns = {}
     if samples is not None:
-        fields["bias_variance"] = found = decompositions(bench, learner, curve.settings, samples)
+        fields["bias_variance"] = found = decompositions(task, learner, curve.settings, samples)
         names = part_names(found[0])
         columns = {
             names[part]: [one.estimates[part] for one in found] for part in ("loss", "bias", "variance")
@@ -139,4 +140,4 @@ def complexity_part(curve: Curve, learner: Learner, samples: Splits | None = Non
         title, caption = "Bias and variance along the curve", f"From {samples.description}."
         charts.append(curve.chart("bias_variance", title, series, loss, caption))
     table = curve.table("Complexity curve", **columns)
-    return part_of(bench, "Complexity curve", curve.sentences(), [table], charts, **fields)
+    return task.findings("Complexity curve", curve.sentences(), [table], charts, **fields)

@@ -12,8 +12,8 @@ from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.learners.learner import Learner, Setting, describe
 from foldwise.report.views import Cell, LineChart, Marker, Series, Table
-from foldwise.studies.diagnose.bench import Bench, banded
-from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.diagnose.task import DiagnosisTask
+from foldwise.studies.findings import Findings, banded
 from foldwise.theory.models import likelihood_kind
 
 TITLES = {
@@ -54,44 +54,47 @@ def _read_density(model: Any, X: Any, _y: Any) -> float:
     return -float(model.score(X))
 
 
-def _measure(bench: Bench, name: str, learner: Learner, strength: float | None) -> dict[str, dict[str, Any]]:
-    settings: list[Setting] = learner.settings(bench.seed)
-    if (likelihood_kind(learner.estimator) == "GaussianMixture") != (bench.data.y is None):
+def _measure(
+    task: DiagnosisTask, name: str, learner: Learner, strength: float | None
+) -> dict[str, dict[str, Any]]:
+    settings: list[Setting] = learner.settings(task.seed)
+    if (likelihood_kind(learner.estimator) == "GaussianMixture") != (task.data.y is None):
         raise InputError(
             "A mixture is a model of the features alone, and takes y=None; other models need a target."
         )
     try:
-        fits = bench.fit_all_rows(learner, settings, _ReadCriteria(strength))
-        if bench.data.y is None:
-            scores = np.array(
-                [[r.test for r in readings] for readings in bench.fit(learner, settings, _read_density)]
-            )
+        fits = task.fit_all_rows(learner, settings, _ReadCriteria(strength))
+        if task.data.y is None:
+            densities = np.array(task.fit(learner, _read_density, settings))
+            scores = [task.design.estimate(row, task.metric) for row in densities]
         else:
-            scores = bench.scores(learner, settings)[0]
+            scores = task.intervals(*(variant.tested for variant in task.variants(learner, settings)))
     except InputError as error:
         raise InputError(f"Candidate {quoted(name)}: {error}") from error
     return {
         describe(setting) or name: {
             **{key: getattr(found, key) for key in ("parameters", "log_likelihood", *_WEIGHTED)},
             "structural_risk": risk,
-            "cv": bench.interval(row),
+            "cv": score,
         }
-        for setting, (found, risk), row in zip(settings, fits, scores, strict=True)
+        for setting, (found, risk), score in zip(settings, fits, scores, strict=True)
     }
 
 
-def criteria_part(bench: Bench, learners: Mapping[str, Learner], by: str, strength: float | None) -> Part:
+def criteria_part(
+    task: DiagnosisTask, learners: Mapping[str, Learner], by: str, strength: float | None
+) -> Findings:
     for learner in learners.values():
         likelihood_kind(learner.estimator)  # Refuse before anything is fitted.
     models = {
         label if label == name or len(learners) == 1 else f"{name} ({label})": row
         for name, learner in learners.items()
-        for label, row in _measure(bench, name, learner, strength).items()
+        for label, row in _measure(task, name, learner, strength).items()
     }
     names, choices, weights = list(models), {}, {}
     for key in TITLES:
         cells = [row[key].value if key == "cv" else row[key] for row in models.values()]
-        sign = bench.sign if key == "cv" else -1 if key == "log_evidence" else 1
+        sign = task.sign if key == "cv" else -1 if key == "log_evidence" else 1
         if lacking := {
             name: c.reason for name, c in zip(names, cells, strict=True) if isinstance(c, Undefined)
         }:
@@ -99,20 +102,20 @@ def criteria_part(bench: Bench, learners: Mapping[str, Learner], by: str, streng
             if key == by and len(lacking) == len(names):
                 raise InputError(f"No candidate can be chosen by {TITLES[key]}: {reason}.")
             whom = "every candidate" if len(lacking) == len(names) else listed(lacking, 4)
-            bench.notes.append(f"There is no {TITLES[key]} for {whom}: {reason}.")
+            task.notes.append(f"There is no {TITLES[key]} for {whom}: {reason}.")
         if any(map(math.isfinite, cells)):
             choices[key] = names[int(np.nanargmin(sign * np.array(cells)))]
             if key in _WEIGHTED:
                 weights[key] = theory.weights(dict(zip(names, cells, strict=True)), key)
     if by not in choices:
         raise InputError(f"There are too few rows for any candidate to have a finite {TITLES[by]}.")
-    if bench.groups is not None or bench.time is not None:
-        bench.notes.append(
+    if task.groups is not None or task.stamps is not None:
+        task.notes.append(
             "The criteria count the rows as independent; only cross-validation respects groups and time."
         )
-    tables, charts = _tables(bench, models, choices, weights, by), _charts(bench, models, choices, weights)
+    tables, charts = _tables(task, models, choices, weights, by), _charts(task, models, choices, weights)
     fields = {"by": by, "best": choices[by], "choices": choices, "weights": weights, "models": models}
-    return part_of(bench, "Selection by criteria", _sentences(choices, weights, by), tables, charts, **fields)
+    return task.findings("Selection by criteria", _sentences(choices, weights, by), tables, charts, **fields)
 
 
 def _sentences(choices: Mapping[str, str], weights: Mapping[str, Mapping[str, float]], by: str) -> list[str]:
@@ -127,7 +130,7 @@ def _sentences(choices: Mapping[str, str], weights: Mapping[str, Mapping[str, fl
 
 
 def _tables(
-    bench: Bench,
+    task: DiagnosisTask,
     models: Mapping[str, Mapping[str, Any]],
     choices: Mapping[str, str],
     weights: Mapping[str, Mapping[str, float]],
@@ -137,7 +140,7 @@ def _tables(
         return abs(row[key] - models[choices[key]][key]) if key in weights else row[key]
 
     headings = (
-        TITLES | {key: f"Δ {TITLES[key]}" for key in weights} | {"cv": f"cross-validated {bench.metric.name}"}
+        TITLES | {key: f"Δ {TITLES[key]}" for key in weights} | {"cv": f"cross-validated {task.metric.name}"}
     )
     rows: list[list[Cell]] = [
         [name, float(row["parameters"]), *(cell(row, key) for key in choices)] for name, row in models.items()
@@ -158,7 +161,7 @@ def _tables(
 
 
 def _charts(
-    bench: Bench,
+    task: DiagnosisTask,
     models: Mapping[str, Mapping[str, Any]],
     choices: Mapping[str, str],
     weights: Mapping[str, Mapping[str, float]],
@@ -173,6 +176,6 @@ def _charts(
         LineChart("weights", "Support for each candidate", support, y_limits=(0, 1), x_ticks=names, y_label="weight",
                   caption="BIC and the evidence charge more for a parameter than AIC does."),
         LineChart("cross_validation", "Cross-validation", [banded("validation", x, scores)],
-                  [Marker("best", best, scores[best].value)], x_ticks=names, y_label=bench.axis,
-                  caption=f"The band shows {bench.bands}."),
+                  [Marker("best", best, scores[best].value)], x_ticks=names, y_label=task.axis,
+                  caption=f"The band shows {task.bands}."),
     ]  # fmt: skip

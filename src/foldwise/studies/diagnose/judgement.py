@@ -7,8 +7,8 @@ from functools import cached_property
 from foldwise.core.estimate import Estimate
 from foldwise.report import wording
 from foldwise.stats.result import TestResult
-from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.remedies import Remedy
+from foldwise.studies.diagnose.task import DiagnosisTask
 
 # Shares of the validation loss: a gap from training that is wide, and gains that matter and that are large.
 WIDE_GAP, MATERIAL_GAIN, LARGE_GAIN = 0.2, 0.05, 0.15
@@ -20,7 +20,7 @@ _GLARING_GAP, _EXACT = 0.1, 1e-9
 class Judgement:
     """`gap` is how much better training scores than validation; `lead` is validation's lead over `trivial`."""
 
-    bench: Bench
+    task: DiagnosisTask
     training: Estimate
     validation: Estimate
     trivial: Estimate
@@ -29,13 +29,13 @@ class Judgement:
     remedies: Sequence[Remedy]
 
     def _exceeds(self, amount: float, share: float) -> bool:
-        shortfall = self.bench.shortfall
+        shortfall = self.task.shortfall
         return amount > max(share * shortfall(self.validation.value), _EXACT * shortfall(self.trivial.value))
 
     @property
     def _gap_is_real(self) -> bool:
         # Few rows give a wide interval, and over-fit most.
-        glaring = self.gap.effect > _GLARING_GAP * self.bench.shortfall(self.trivial.value)
+        glaring = self.gap.effect > _GLARING_GAP * self.task.shortfall(self.trivial.value)
         return glaring or (self.gap.effect > 0 and not self.gap.low <= 0)
 
     @property
@@ -48,13 +48,13 @@ class Judgement:
         return large or (remedy.helped and self._exceeds(remedy.gain.effect, MATERIAL_GAIN))
 
     def _lead_over_training(self, remedy: Remedy) -> float:
-        return self.bench.sign * (self.training.value - remedy.score.value)
+        return self.task.sign * (self.training.value - remedy.score.value)
 
     def _outclasses(self, remedy: Remedy) -> bool:
         """The training score flatters the learner, so to beat it by far on new rows needs no test."""
         lead, floor = (
             self._lead_over_training(remedy),
-            MATERIAL_GAIN * self.bench.shortfall(self.trivial.value),
+            MATERIAL_GAIN * self.task.shortfall(self.trivial.value),
         )
         return remedy.cures == "under-fit" and lead > floor and self._exceeds(remedy.gain.effect, LARGE_GAIN)
 
@@ -87,7 +87,7 @@ class Judgement:
         return sorted(self.remedies, key=place)
 
     def sentences(self, name: str) -> list[str]:
-        digits, measure = wording.decimals_for(self.validation), self.bench.metric.name
+        digits, measure = wording.decimals_for(self.validation), self.task.metric.name
         training, validation = (wording.number(e.value, digits) for e in (self.training, self.validation))
         scores = f"{measure} is {training} on its training rows and {validation} on new rows"
         finding = {
@@ -114,8 +114,8 @@ class Judgement:
         remedies = self.ordered()
         if not remedies:
             return "No remedy was tried."
-        first, measure = remedies[0], self.bench.metric.name
-        effect = f"{first.name} ({first.change}), which improves {measure} by {self.bench.phrase(first.gain)}"
+        first, measure = remedies[0], self.task.metric.name
+        effect = f"{first.name} ({first.change}), which improves {measure} by {self.task.phrase(first.gain.as_estimate())}"
         others = ", ".join(dict.fromkeys(r.name for r in remedies if r.helped and r.name != first.name))
         if first.helped:
             return f"Try {effect}." + f" Also helpful: {others}." * bool(others)

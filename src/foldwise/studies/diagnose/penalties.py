@@ -15,9 +15,9 @@ from foldwise.experiment.data import take
 from foldwise.learners.learner import Learner
 from foldwise.report.views import LineChart, Series, Table
 from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_ending
-from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.complexity import Curve
-from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.diagnose.task import DiagnosisTask
+from foldwise.studies.findings import Findings
 
 _NAMED_LINES, _GREY_LINES, _LISTED = 8, 40, 200
 
@@ -33,23 +33,23 @@ def _l1_logistic(classes: int) -> Any:
 
 
 def penalised(
-    bench: Bench, estimator: Any, penalty: str, inputs: Inputs, count: int
+    task: DiagnosisTask, estimator: Any, penalty: str, inputs: Inputs, count: int
 ) -> tuple[Learner, str, list[float]]:
     """The learner's preprocessing before a penalised linear model; its parameter; values, strongest first."""
     if not (inputs.dense or inputs.sparse):
         raise InputError("A penalty path needs a table of numbers without gaps at the learner's last step.")
-    rows = float(bench.splits.sizes[0].mean())
+    rows = float(task.splits.sizes[0].mean())
     # On standardised columns no gradient at zero exceeds the target's spread, so there L1 removes everything.
     name = "alpha"
-    if bench.labels is None and penalty == "l1":
+    if task.labels is None and penalty == "l1":
         model = Lasso(max_iter=2_000)
-        ends = np.std(bench.data.y) * np.array([1, 1e-3])
-    elif bench.labels is None:
+        ends = np.std(task.data.y) * np.array([1, 1e-3])
+    elif task.labels is None:
         model = Ridge()
         ends = rows * np.array([1e2, 1e-4])
     else:
         model = (
-            LogisticRegression(max_iter=500) if penalty == "l2" else _l1_logistic(len(bench.labels.classes))
+            LogisticRegression(max_iter=500) if penalty == "l2" else _l1_logistic(len(task.labels.classes))
         )
         ends = np.array([1e-1, 1e4] if penalty == "l2" else [2, 1e3]) / rows
         if hasattr(model, "C"):
@@ -65,31 +65,31 @@ def _read_coefficients(model: Any, _X: Any, _y: Any) -> Floats:
     return np.atleast_2d(model.coef_).copy()
 
 
-def _feature_names(bench: Bench, learner: Learner, width: int) -> list[str]:
-    steps, rows = Pipeline(learner.build(seed=bench.seed).steps[:-1]), np.arange(bench.rows)
+def _feature_names(task: DiagnosisTask, learner: Learner, width: int) -> list[str]:
+    steps, rows = Pipeline(learner.build(seed=task.seed).steps[:-1]), np.arange(task.rows)
     try:
-        return list(
-            map(str, steps.fit(take(bench.data.X, rows), bench.data.y.copy()).get_feature_names_out())
-        )
+        return list(map(str, steps.fit(take(task.data.X, rows), task.data.y.copy()).get_feature_names_out()))
     except (AttributeError, ValueError):  # A step that does not name its output.
         return [f"x{place}" for place in range(width)]
 
 
 def penalty_part(
-    bench: Bench, base: Learner, penalty: str, inputs: Inputs, values: Sequence[float] | None
-) -> Part:
-    learner, parameter, usual = penalised(bench, base.estimator, penalty, inputs, 16)
+    task: DiagnosisTask, base: Learner, penalty: str, inputs: Inputs, values: Sequence[float] | None
+) -> Findings:
+    learner, parameter, usual = penalised(task, base.estimator, penalty, inputs, 16)
     strengths = usual if values is None else as_numbers(values, "the values").tolist()
     if min(strengths) <= 0:
         raise InputError(f"The values of a penalty path must be above 0; got {min(strengths):g}.")
-    curve = Curve.of(bench, learner, parameter, strengths)
-    path = np.array(bench.fit_all_rows(learner, curve.settings, _read_coefficients))
-    features = _feature_names(bench, learner, path.shape[2])
+    curve = Curve.of(task, learner, parameter, strengths)
+    path = np.array(task.fit_all_rows(learner, curve.settings, _read_coefficients))
+    features = _feature_names(task, learner, path.shape[2])
     used, best = path.any(axis=1).sum(axis=1), curve.best
-    classes = bench.labels.classes if bench.labels and path.shape[1] > 1 else [None]
+    classes = task.labels.classes if task.labels and path.shape[1] > 1 else [None]
     names = [name if label is None else f"{name} → {label}" for label in classes for name in features]
     # With two classes, coefficients point towards the positive one.
-    lines = path.reshape(len(path), -1).T * (-1 if path.shape[1] == 1 and bench.positive == 0 else 1) + 0.0
+    lines = (
+        path.reshape(len(path), -1).T * (-1 if path.shape[1] == 1 and task.target.positive == 0 else 1) + 0.0
+    )
     order = np.lexsort((-np.abs(lines).max(axis=1), -np.abs(lines[:, best]))).tolist()
     series = [Series(names[at], curve.x, lines[at]) for at in order[:_NAMED_LINES]]
     series += [Series("", curve.x, lines[at], reference=True) for at in order[_NAMED_LINES:_GREY_LINES]]
@@ -118,6 +118,6 @@ def penalty_part(
         "coefficients": dict(zip(names, lines, strict=True)),
         "nonzero": used.tolist(),
     }
-    return part_of(
-        bench, title, [curve.sentences()[0], f"{kept}{leaders}."], tables, charts, **curve.fields(), **fields
+    return task.findings(
+        title, [curve.sentences()[0], f"{kept}{leaders}."], tables, charts, **curve.fields(), **fields
     )

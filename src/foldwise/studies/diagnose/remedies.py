@@ -11,6 +11,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from foldwise.core.arrays import Floats, Indices
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate, plain
+from foldwise.core.out_of_fold import OutOfFold
+from foldwise.core.predictions import joined
 from foldwise.learners.augmented import Augment, Augmented, Jitter
 from foldwise.learners.boosters import unfitted
 from foldwise.learners.expansion import Bends
@@ -19,9 +21,9 @@ from foldwise.splits import Splits
 from foldwise.stats.adjust import holm
 from foldwise.stats.result import TestResult
 from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_core, with_ending
-from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.knobs import Knob, length_parameter, named
 from foldwise.studies.diagnose.penalties import penalised
+from foldwise.studies.diagnose.task import DiagnosisTask
 
 Cure = Literal["under-fit", "over-fit"]
 NAMES = (
@@ -75,7 +77,7 @@ def _by_knob(learner: Learner, knob: Knob) -> Iterator[Trial]:
 
 
 def _for_linear_models(
-    bench: Bench, estimator: Any, knobs: Sequence[Knob], inputs: Inputs
+    task: DiagnosisTask, estimator: Any, knobs: Sequence[Knob], inputs: Inputs
 ) -> Iterator[Trial]:
     core = core_of(estimator)[1]
     if (
@@ -85,7 +87,7 @@ def _for_linear_models(
         for penalty in ("l1", "l2"):
             name = f"{penalty.upper()} penalty"
             if (inputs.dense or inputs.sparse) and all(knob.remedy != name for knob in knobs):
-                learner, parameter, values = penalised(bench, estimator, penalty, inputs, 8)
+                learner, parameter, values = penalised(task, estimator, penalty, inputs, 8)
                 kind = type(core_of(learner.estimator)[1]).__name__
                 changes = [f"{kind}, {named(parameter, value)}" for value in values]
                 yield Trial(name, "over-fit", learner, changes, [{parameter: value} for value in values])
@@ -96,7 +98,7 @@ def _for_linear_models(
     )
     if not linear or not inputs.dense or any(knob.parameter.endswith("degree") for knob in knobs):
         return
-    room = min(_MOST_COLUMNS, int(bench.splits.sizes[0].min()) // 3) - inputs.width
+    room = min(_MOST_COLUMNS, int(task.splits.sizes[0].min()) // 3) - inputs.width
     if counts := [knots for knots in (2, 5, 11, 23) if 0 < knots * inputs.measured <= room]:
         changes = [f"splines with {knots} knots" for knots in counts]
         learner = with_ending(estimator, [("bends", Bends())])
@@ -108,14 +110,16 @@ def _for_linear_models(
         yield Trial("more capacity", "under-fit", with_ending(estimator, steps), ["squares and products"])
 
 
-def _for_any_model(bench: Bench, estimator: Any, inputs: Inputs, augment: Augment | None) -> Iterator[Trial]:
-    core, classifies = core_of(estimator)[1], bench.labels is not None
+def _for_any_model(
+    task: DiagnosisTask, estimator: Any, inputs: Inputs, augment: Augment | None
+) -> Iterator[Trial]:
+    core, classifies = core_of(estimator)[1], task.labels is not None
     if (inputs.dense or inputs.sparse) and not (
         "n_estimators" in core.get_params(deep=False) or length_parameter(core)
     ):
         bag, size = (
             ensemble.BaggingClassifier if classifies else ensemble.BaggingRegressor,
-            20 if bench.rows <= 2_000 else 10,
+            20 if task.rows <= 2_000 else 10,
         )
         yield Trial(
             "bagging",
@@ -133,7 +137,7 @@ def _for_any_model(bench: Bench, estimator: Any, inputs: Inputs, augment: Augmen
         boost = (
             ensemble.HistGradientBoostingClassifier if classifies else ensemble.HistGradientBoostingRegressor
         )
-        leaf = min(max(bench.rows // 30, 1), 20)
+        leaf = min(max(task.rows // 30, 1), 20)
         model = boost(
             max_iter=80, max_leaf_nodes=8, min_samples_leaf=leaf, early_stopping=False, learning_rate=0.15
         )
@@ -145,7 +149,7 @@ def _for_any_model(bench: Bench, estimator: Any, inputs: Inputs, augment: Augmen
 
 
 def trials_for(
-    bench: Bench,
+    task: DiagnosisTask,
     learner: Learner,
     knobs: Sequence[Knob],
     inputs: Inputs,
@@ -153,10 +157,10 @@ def trials_for(
     own_grid: bool,
 ) -> list[Trial]:
     trials = [trial for knob in knobs for trial in _by_knob(learner, knob)]
-    trials += _for_linear_models(bench, learner.estimator, knobs, inputs)
-    trials += _for_any_model(bench, learner.estimator, inputs, augment)
+    trials += _for_linear_models(task, learner.estimator, knobs, inputs)
+    trials += _for_any_model(task, learner.estimator, inputs, augment)
     if own_grid and learner.grid:
-        settings = learner.settings(bench.seed)
+        settings = learner.settings(task.seed)
         trials.append(
             Trial("your grid", None, learner, [describe(setting) for setting in settings], settings)
         )
@@ -169,36 +173,45 @@ def chosen_elsewhere(losses: Floats, splits: Splits, in_time: bool) -> Indices:
     No row then helps to choose the setting that it scores. In time, only earlier folds count. A split
     without such folds takes the middle setting.
     """
-    by_repeat = losses.reshape(len(losses), splits.repeats, splits.folds)
+    middle = len(losses) // 2
+    if splits.folds == 1:
+        return np.full(losses.shape[1], middle)
+    by_repeat = losses.reshape(len(losses), splits.repeats, -1)
     totals = by_repeat.cumsum(axis=2) if in_time else by_repeat.sum(axis=2, keepdims=True)
     chosen = (totals - by_repeat).argmin(axis=0)
-    if in_time or splits.folds == 1:
-        chosen[:, 0] = len(losses) // 2
+    if in_time:
+        chosen[:, 0] = middle
     return chosen.ravel()
 
 
-def measured(bench: Bench, own_scores: Floats, trials: Sequence[Trial]) -> list[Remedy]:
-    """Each trial against the learner's own scores, with Holm's adjustment over all of them."""
+def measured(task: DiagnosisTask, own: OutOfFold, trials: Sequence[Trial]) -> list[Remedy]:
+    """Each trial against the learner's own predictions, with Holm's adjustment over all of them."""
     remedies = []
     for trial in trials:
         try:
-            table = bench.scores(trial.learner, trial.settings)[0]
+            tested = [variant.tested for variant in task.variants(trial.learner, trial.settings)]
+            scores = task.validation(*tested)
         except InputError as error:
-            bench.notes.append(f"The remedy {trial.name!r} could not be tried. {error}")
+            task.notes.append(f"The remedy {trial.name!r} could not be tried. {error}")
             continue
-        chosen = chosen_elsewhere(bench.sign * table, bench.splits, bench.time is not None)
-        scores = table[chosen, np.arange(table.shape[1])]
-        best = int((bench.sign * table).sum(axis=1).argmin() if bench.splits.folds > 1 else chosen[0])
+        losses = task.sign * np.array(list(scores.deciding.by_fold.values()))
+        chosen = chosen_elsewhere(losses, task.splits, task.in_time)[task.places(scores)]
+        parts = [tested[setting].by_split[split] for split, setting in enumerate(chosen)]
+        honest = replace(own, predictions=joined(parts))
+        best = int(losses.sum(axis=1).argmin() if task.splits.folds > 1 else chosen[0])
         setting: Mapping[str, Any] = trial.settings[best]
-        estimator = unfitted(trial.learner.estimator).set_params(**unfitted(dict(setting)))
-        gain = bench.gain(own_scores, scores)
-        remedies.append(
-            Remedy(
-                trial.name, trial.cures, trial.changes[best], setting, bench.interval(scores), gain, estimator
-            )
+        remedy = Remedy(
+            name=trial.name,
+            cures=trial.cures,
+            change=trial.changes[best],
+            setting=setting,
+            score=task.intervals(honest)[0],
+            gain=task.gain(own, honest),
+            estimator=unfitted(trial.learner.estimator).set_params(**unfitted(dict(setting))),
         )
+        remedies.append(remedy)
     adjusted = holm([remedy.gain.p for remedy in remedies]).tolist() if remedies else []
     return [
-        replace(remedy, p_adjusted=p, helped=remedy.gain.effect > 0 and p < 1 - bench.confidence)
+        replace(remedy, p_adjusted=p, helped=remedy.gain.effect > 0 and p < 1 - task.confidence)
         for remedy, p in zip(remedies, adjusted, strict=True)
     ]

@@ -1,7 +1,6 @@
 """The parts of a diagnosis, each callable alone. All take the options of `diagnose`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,18 +12,17 @@ from foldwise.core.inputs import check_aligned
 from foldwise.learners.learner import Learner
 from foldwise.splits import as_splits
 from foldwise.studies.diagnose.anatomy import core_of, inputs_of, with_ending
-from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.complexity import Curve, complexity_part
 from foldwise.studies.diagnose.criteria import TITLES, criteria_part
 from foldwise.studies.diagnose.knobs import knobs_of
 from foldwise.studies.diagnose.learning import learning_part
-from foldwise.studies.diagnose.part import Part
 from foldwise.studies.diagnose.penalties import penalty_part
-from foldwise.studies.diagnose.setup import Options, set_up
+from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
 from foldwise.studies.diagnose.training import convergence_part, epoch_part
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
-from foldwise.studies.findings import by_name
+from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import takes_table
+from foldwise.studies.task import by_name
 from foldwise.theory.decomposition import loss_named
 
 _BATCHES = {
@@ -45,8 +43,8 @@ def bias_variance(
     test: Column | None = None,
     truth: Column | None = None,
     measurements: Any = None,
-    **options: Unpack[Options],
-) -> Part:
+    **options: Unpack[DiagnoseOptions],
+) -> Findings:
     """Trains on bootstrap samples, scores the rows out of bag, and decomposes the loss.
 
     loss:          "squared" or "zero_one"; by default, that of the task
@@ -64,34 +62,38 @@ def bias_variance(
         raise InputError("The splits are the rounds, so give splits= without rounds= and test=.")
     if not given and options.get("time") is None:
         options["splits"] = "holdout"  # Only checks the rows; the bootstrap replaces it.
-    setup = set_up(X, y, [learner], options)
-    bench, subject = setup.bench, setup.learner(learner)
+    task = diagnosis_task(X, y, [learner], options)
+    subject = task.learner(learner)
     if not given:
-        bench.notes = [note for note in bench.notes if note not in bench.splits.notes]
-        bench.splits = resampled(bench, rounds, None if test is None else _held_out(test, bench))
-    elif bench.splits.repeats < 2:
+        task.splits = resampled(task, rounds, None if test is None else _held_out(test, task))
+    elif task.splits.repeats < 2:
         raise InputError("These splits predict each row once, so they show no variance. Use 'bootstrap:50'.")
-    elif bench.splits.folds > 1 or bench.splits.kind == "holdout":
-        bench.notes.append("Training sets that overlap, as folds do, understate the variance.")
-    (found,) = decompositions(bench, subject, [{}], bench.splits, truth, measurements)
-    return variance_part(bench, found, bench.splits.description)
+    elif task.splits.folds > 1 or task.splits.kind == "holdout":
+        task.notes.append("Training sets that overlap, as folds do, understate the variance.")
+    (found,) = decompositions(task, subject, [{}], task.splits, truth, measurements)
+    return variance_part(task, found, task.splits.description)
 
 
-def _held_out(test: Column, bench: Bench) -> Indices:
+def _held_out(test: Column, task: DiagnosisTask) -> Indices:
     try:
-        train = np.delete(np.arange(bench.rows), np.asarray(test))
+        train = np.delete(np.arange(task.rows), np.asarray(test))
     except (IndexError, ValueError):
-        raise InputError(f"test= takes row positions, or a mask of all {bench.rows:,} rows.") from None
-    return as_splits([(train, test)], bench.rows, None, bench.groups, bench.time).test(0)
+        raise InputError(f"test= takes row positions, or a mask of all {task.rows:,} rows.") from None
+    return as_splits([(train, test)], task.rows, None, task.groups, task.stamps).test(0)
 
 
 @takes_table()
 def learning_curve(
-    X: Any, y: Column, learner: Any, *, sizes: Sequence[float] | None = None, **options: Unpack[Options]
-) -> Part:
+    X: Any,
+    y: Column,
+    learner: Any,
+    *,
+    sizes: Sequence[float] | None = None,
+    **options: Unpack[DiagnoseOptions],
+) -> Findings:
     """Training and validation scores against the training rows; `sizes` are shares, or numbers of rows."""
-    setup = set_up(X, y, [learner], options)
-    return learning_part(setup.bench, setup.learner(learner), sizes)
+    task = diagnosis_task(X, y, [learner], options)
+    return learning_part(task, task.learner(learner), sizes)
 
 
 @takes_table()
@@ -104,14 +106,14 @@ def complexity_curve(
     *,
     decompose: bool = False,
     rounds: int | None = None,
-    **options: Unpack[Options],
-) -> Part:
+    **options: Unpack[DiagnoseOptions],
+) -> Findings:
     """Training and validation scores against a parameter; by default the one that governs capacity.
 
     `decompose` adds bias and variance along the curve, from `rounds` bootstrap samples.
     """
-    setup = set_up(X, y, [learner], options)
-    bench, subject = setup.bench, setup.learner(learner)
+    task = diagnosis_task(X, y, [learner], options)
+    subject = task.learner(learner)
     name = None if parameter is None else subject.parameter(parameter)
     if name is None and values is not None:
         raise InputError("Which parameter are these values of? Name it with parameter= (--parameter).")
@@ -120,7 +122,7 @@ def complexity_curve(
             dict(subject.grid) if isinstance(subject.grid, Mapping) and isinstance(learner, Learner) else {}
         )
         ladders = {key: ladder for key, ladder in ladders.items() if not hasattr(ladder, "rvs")}
-        for knob in knobs_of(subject, int(bench.splits.sizes[0].min()), inputs_of(bench, subject)):
+        for knob in knobs_of(subject, int(task.splits.sizes[0].min()), inputs_of(task, subject)):
             ladders.setdefault(knob.parameter, knob.values)
         name = name or next(iter(ladders), None)
         if name is None:
@@ -129,9 +131,9 @@ def complexity_curve(
         values = ladders.get(name)
     if values is None or isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
         raise InputError(f"Give a list of the values of {quoted(parameter)} to try (values=, --values).")
-    samples = resampled(bench, rounds) if decompose else None
+    samples = resampled(task, rounds) if decompose else None
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return complexity_part(Curve.of(bench, subject, name, plain), subject, samples)
+    return complexity_part(Curve.of(task, subject, name, plain), subject, samples)
 
 
 @takes_table()
@@ -142,39 +144,38 @@ def regularisation_path(
     *,
     penalty: str = "l1",
     values: Sequence[float] | None = None,
-    **options: Unpack[Options],
-) -> Part:
+    **options: Unpack[DiagnoseOptions],
+) -> Findings:
     """The lasso, ridge or logistic path: scores, coefficients and sparsity against the penalty.
 
     `values` are scikit-learn's alpha, or its C for classes. Of a `learner`, only the preprocessing is used.
     """
     check_choice("penalty", penalty, ("l1", "l2"))
-    setup = set_up(X, y, [] if learner is None else [learner], options, for_classes="log_loss")
-    bench = setup.bench
-    base = setup.learner(("logistic" if bench.labels else "ridge") if learner is None else learner)
+    task = diagnosis_task(X, y, [] if learner is None else [learner], options, for_classes="log_loss")
+    base = task.learner(("logistic" if task.labels else "ridge") if learner is None else learner)
     inputs = inputs_of(
-        bench, with_ending(base.estimator, [], DummyClassifier() if bench.labels else DummyRegressor())
+        task, with_ending(base.estimator, [], DummyClassifier() if task.labels else DummyRegressor())
     )
     if not hasattr(core_of(base.estimator)[1], "fit_intercept"):
-        bench.notes.append("The path is a linear model's; of the learner, only the preprocessing is used.")
-    return penalty_part(bench, base, penalty, inputs, values)
+        task.notes.append("The path is a linear model's; of the learner, only the preprocessing is used.")
+    return penalty_part(task, base, penalty, inputs, values)
 
 
 @takes_table()
 def epoch_curve(
-    X: Any, y: Column, learner: Any, *, epochs: int | None = None, **options: Unpack[Options]
-) -> Part:
+    X: Any, y: Column, learner: Any, *, epochs: int | None = None, **options: Unpack[DiagnoseOptions]
+) -> Findings:
     """Training and validation scores after each epoch or boosting stage; `stop` is where to stop early."""
     if options.get("splits") is None and options.get("time") is None:
         options["splits"] = "kfold:5"
-    setup = set_up(X, y, [learner], options)
-    return epoch_part(setup.bench, setup.learner(learner), epochs)
+    task = diagnosis_task(X, y, [learner], options)
+    return epoch_part(task, task.learner(learner), epochs)
 
 
 @takes_table()
 def convergence(
-    X: Any, y: Column, learners: Any = None, *, epochs: int = 50, **options: Unpack[Options]
-) -> Part:
+    X: Any, y: Column, learners: Any = None, *, epochs: int = 50, **options: Unpack[DiagnoseOptions]
+) -> Findings:
     """The loss per epoch of several ways to train; by default full-batch, mini-batch and one-row descent.
 
     `learners` maps a name to a learner, or to settings of gradient descent such as {"schedule": "step"}.
@@ -183,12 +184,12 @@ def convergence(
     if options.get("splits") is None:
         options["splits"] = "holdout:0.2"
     named = {name: "descent" if isinstance(spec, Mapping) else spec for name, spec in specs.items()}
-    setup = set_up(X, y, named.values(), options, for_classes="log_loss")
+    task = diagnosis_task(X, y, named.values(), options, for_classes="log_loss")
     built = {}
     for name, spec in specs.items():
         own = spec if isinstance(spec, Mapping) else {}
-        built[name] = replace(setup, parameters={**own, **setup.parameters}).learner(named[name])
-    return convergence_part(setup.bench, built, epochs)
+        built[name] = task.learner(named[name], own)
+    return convergence_part(task, built, epochs)
 
 
 @takes_table()
@@ -199,8 +200,8 @@ def select_by_criteria(
     *,
     by: str = "bic",
     strength: float | None = None,
-    **options: Unpack[Options],
-) -> Part:
+    **options: Unpack[DiagnoseOptions],
+) -> Findings:
     """Chooses among linear, logistic or (with y=None) Gaussian mixture models, by every criterion at once.
 
     candidates:  a dict or list of learners; each setting in a learner's grid is a candidate
@@ -210,7 +211,5 @@ def select_by_criteria(
     by = "log_evidence" if by == "evidence" else str(by).lower()
     check_choice("criterion", by, TITLES)
     specs = by_name(candidates, "candidates")
-    setup = set_up(X, y, specs.values(), options, for_classes="log_loss", unsupervised=True)
-    return criteria_part(
-        setup.bench, {name: setup.learner(spec) for name, spec in specs.items()}, by, strength
-    )
+    task = diagnosis_task(X, y, specs.values(), options, for_classes="log_loss", needs_target=False)
+    return criteria_part(task, {name: task.learner(spec) for name, spec in specs.items()}, by, strength)

@@ -14,10 +14,10 @@ from foldwise.learners.learner import Learner
 from foldwise.report import wording
 from foldwise.report.views import LineChart, Series, Table
 from foldwise.studies.diagnose.anatomy import core_of, with_core
-from foldwise.studies.diagnose.bench import Bench
 from foldwise.studies.diagnose.complexity import Curve
 from foldwise.studies.diagnose.knobs import length_parameter, runs_in_epochs
-from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.diagnose.task import DiagnosisTask
+from foldwise.studies.findings import Findings
 
 _MOST_EPOCHS, _EVERY_EPOCH, _REFITS = 100_000, 200, 12
 _NEAR = 0.01
@@ -28,7 +28,7 @@ def _lengths(last: int, most: int) -> list[int]:
     return sorted(set(spaced.astype(int).tolist()))
 
 
-def _curve(bench: Bench, learner: Learner, epochs: int | None) -> tuple[Curve, str]:
+def _curve(task: DiagnosisTask, learner: Learner, epochs: int | None) -> tuple[Curve, str]:
     """The curve, and what its steps are called."""
     prefix, core = core_of(learner.estimator)
     own, staged = core.get_params(deep=False), length_parameter(core)
@@ -49,14 +49,14 @@ def _curve(bench: Bench, learner: Learner, epochs: int | None) -> tuple[Curve, s
             learner = with_core(learner.estimator, lambda model: model.set_params(early_stopping=False))
         learner, name, unit = with_core(learner.estimator, EpochByEpoch), "epochs", "epoch"
     lengths = _lengths(last, _EVERY_EPOCH if visible and unit != "iteration" else _REFITS)
-    return Curve.of(bench, learner, prefix + name, lengths), unit
+    return Curve.of(task, learner, prefix + name, lengths), unit
 
 
-def epoch_part(bench: Bench, learner: Learner, epochs: int | None) -> Part:
-    curve, unit = _curve(bench, learner, epochs)
+def epoch_part(task: DiagnosisTask, learner: Learner, epochs: int | None) -> Findings:
+    curve, unit = _curve(task, learner, epochs)
     best, last = curve.best, len(curve.values) - 1
-    stop, name = curve.values[best], bench.metric.name
-    score = bench.phrase(curve.validation[best])
+    stop, name = curve.values[best], task.metric.name
+    score = task.phrase(curve.validation[best])
     if best == last:
         sentence = (
             f"Validation {name} is still improving at {unit} {stop:,}, where it is {score}: train longer."
@@ -66,17 +66,17 @@ def epoch_part(bench: Bench, learner: Learner, epochs: int | None) -> Part:
         sentence = f"Stop at {unit} {stop:,}: validation {name} is {score} there, against {ending}."
     title = f"Error per {unit}"
     chart = replace(curve.score_chart("epochs", title, {"early stopping": best}), x_label=unit, log_x=False)
-    return part_of(bench, title, [sentence], [curve.table(title)], [chart], **curve.fields(), stop=stop)
+    return task.findings(title, [sentence], [curve.table(title)], [chart], **curve.fields(), stop=stop)
 
 
-def convergence_part(bench: Bench, learners: Mapping[str, Learner], epochs: int) -> Part:
+def convergence_part(task: DiagnosisTask, learners: Mapping[str, Learner], epochs: int) -> Findings:
     curves, failures = {}, {}
     for name, learner in learners.items():
         try:
-            curves[name] = _curve(bench, learner, epochs)[0]
+            curves[name] = _curve(task, learner, epochs)[0]
         except InputError as error:
             failures[name] = str(error)
-            bench.notes.append(f"{name} is left out. {error}")
+            task.notes.append(f"{name} is left out. {error}")
     if not curves:
         raise InputError(next(iter(failures.values())))
     runs: dict[str, dict[str, Any]] = {
@@ -87,17 +87,15 @@ def convergence_part(bench: Bench, learners: Mapping[str, Learner], epochs: int)
         }
         for name, curve in curves.items()
     }
-    floor = bench.sign * min((bench.sign * run["training"]).min() for run in runs.values())
+    floor = task.sign * min((task.sign * run["training"]).min() for run in runs.values())
     for run in runs.values():
-        far = (np.abs(run["training"] - floor) > _NEAR * bench.shortfall(floor)).nonzero()[0]
+        far = (np.abs(run["training"] - floor) > _NEAR * task.shortfall(floor)).nonzero()[0]
         settled = far[-1] + 1 if len(far) else 0
         run["settled_at"] = run["epochs"][settled] if settled < len(run["epochs"]) else None
     order = sorted(
-        runs, key=lambda name: (runs[name]["settled_at"] or np.inf, bench.sign * runs[name]["training"][-1])
+        runs, key=lambda name: (runs[name]["settled_at"] or np.inf, task.sign * runs[name]["training"][-1])
     )
-    goal = (
-        f"within {wording.percent(_NEAR)} of the best training {bench.metric.name}, {wording.number(floor)}"
-    )
+    goal = f"within {wording.percent(_NEAR)} of the best training {task.metric.name}, {wording.number(floor)}"
     first = runs[order[0]]["settled_at"]
     sentence = (
         f"{order[0]} is the first to settle {goal}: from epoch {first:,}." if first else f"None stays {goal}."
@@ -105,20 +103,20 @@ def convergence_part(bench: Bench, learners: Mapping[str, Learner], epochs: int)
     cells = [[n, runs[n]["settled_at"], runs[n]["training"][-1], runs[n]["validation"][-1]] for n in order]
     columns = ["training by", "settled at epoch", "final training", "final validation"]
     table = Table(
-        f"Convergence: {bench.metric.name}", columns, cells, f"Settled means staying {goal}.", emphasised=[0]
+        f"Convergence: {task.metric.name}", columns, cells, f"Settled means staying {goal}.", emphasised=[0]
     )
     charts = [
         LineChart(
             side,
             f"Convergence on the {side} rows",
             [Series(name, np.array(run["epochs"]), run[side]) for name, run in runs.items()],
-            log_y=bool(min(run[side].min() for run in runs.values()) > 0 < bench.sign),
+            log_y=bool(min(run[side].min() for run in runs.values()) > 0 < task.sign),
             caption="An epoch is one pass over the rows, so small batches take more steps in each.",
             x_label="epoch",
-            y_label=bench.axis,
+            y_label=task.axis,
         )
         for side in ("training", "validation")
     ]
-    return part_of(
-        bench, "Convergence", [sentence], [table], charts, runs=runs, fastest=order[0], failed=failures
+    return task.findings(
+        "Convergence", [sentence], [table], charts, runs=runs, fastest=order[0], failed=failures
     )

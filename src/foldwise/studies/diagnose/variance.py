@@ -20,8 +20,8 @@ from foldwise.report import wording
 from foldwise.report.views import IntervalChart, IntervalRow, Table
 from foldwise.splits import Bootstrap, HoldOut, Splits
 from foldwise.splits.repeats import Listed
-from foldwise.studies.diagnose.bench import Bench
-from foldwise.studies.diagnose.part import Part, part_of
+from foldwise.studies.diagnose.task import DiagnosisTask
+from foldwise.studies.findings import Findings
 from foldwise.theory import Decomposition, decompose
 
 _LATEST_SHARE = 0.25
@@ -29,28 +29,24 @@ _LATEST_SHARE = 0.25
 _ROWS_WORTH_A_THREAD = 500
 
 
-def resampled(bench: Bench, rounds: int | None, test: Indices | None = None) -> Splits:
+def resampled(task: DiagnosisTask, rounds: int | None, test: Indices | None = None) -> Splits:
     """Bootstrap samples, tested out of bag, on the rows `test`, or, where there is time, on the latest rows."""
-    rounds = check_count((50 if bench.rows <= 5_000 else 20) if rounds is None else rounds, "rounds", least=2)
-    if test is None and bench.time is None:
+    rounds = check_count((50 if task.rows <= 5_000 else 20) if rounds is None else rounds, "rounds", least=2)
+    if test is None and task.stamps is None:
         # A stratum of one row or group would never be out of bag.
         strata = (
-            bench.labels
-            if bench.groups is None and bench.labels and bench.labels.counts().min() > 1
-            else None
+            task.labels if task.groups is None and task.labels and task.labels.counts().min() > 1 else None
         )
-        return Bootstrap(rounds).make(bench.rows, strata, bench.groups, seed=bench.seed)
+        return Bootstrap(rounds).make(task.rows, strata, task.groups, seed=task.seed)
     if test is None:
-        train, test = HoldOut(_LATEST_SHARE).make(bench.rows, None, bench.groups, time=bench.time)[0]
+        train, test = HoldOut(_LATEST_SHARE).make(task.rows, None, task.groups, time=task.stamps)[0]
     else:
-        train = np.delete(np.arange(bench.rows), test)
-    y, groups = (
-        None if c is None else as_labels(c.codes[train], "rows") for c in (bench.labels, bench.groups)
-    )
-    samples = Bootstrap(rounds).make(len(train), y if groups is None else None, groups, seed=bench.seed)
-    layouts = [Listed(bench.rows, [train[samples.train(index)]], [test], 1) for index in range(rounds)]
+        train = np.delete(np.arange(task.rows), test)
+    y, groups = (None if c is None else as_labels(c.codes[train], "rows") for c in (task.labels, task.groups))
+    samples = Bootstrap(rounds).make(len(train), y if groups is None else None, groups, seed=task.seed)
+    layouts = [Listed(task.rows, [train[samples.train(index)]], [test], 1) for index in range(rounds)]
     words = f"{rounds:,} bootstrap samples, tested on {counted(len(test), 'held-out row')}"
-    return replace(samples, rows=bench.rows, by_repeat=layouts, description=words)
+    return replace(samples, rows=task.rows, by_repeat=layouts, description=words)
 
 
 @dataclass(frozen=True)
@@ -65,25 +61,24 @@ class _ReadOutput:
 
 
 def _outputs(
-    bench: Bench, learner: Learner, settings: Sequence[Setting], splits: Splits
+    task: DiagnosisTask, learner: Learner, settings: Sequence[Setting], splits: Splits
 ) -> list[list[Array]]:
     """`[setting][round]`, from the fit loop wherever there is no shortcut."""
 
     def plainly(rounds: Iterable[int]) -> list[list[Array]]:
-        table = bench.fit(
-            learner, settings, _ReadOutput(bench.reader("labels")), map(splits.__getitem__, rounds)
+        return task.fit(
+            learner, _ReadOutput(task.reader("labels")), settings, map(splits.__getitem__, rounds)
         )
-        return [[reading.test for reading in readings] for readings in table]
 
-    rounds, y = range(len(splits)), bench.labels.codes if bench.labels else bench.data.y
+    rounds, y = range(len(splits)), task.labels.codes if task.labels else task.data.y
     if len(settings) > 1 or splits.kind != "bootstrap":
         return plainly(rounds)
-    shortcut = shortcut_for(learner.build(settings[0], bench.seed), bench.data.X, y)
+    shortcut = shortcut_for(learner.build(settings[0], task.seed), task.data.X, y)
     if shortcut is None:
         return plainly(rounds)
     outputs: list[Any] = plainly([0])[0]  # This also checks the learner's parameters.
-    with one_thread() if cores_for(bench.jobs) < cores() else nullcontext():
-        work = len(rounds) * bench.rows * (bench.rows >= _ROWS_WORTH_A_THREAD)
+    with one_thread() if cores_for(task.jobs) < cores() else nullcontext():
+        work = len(rounds) * task.rows * (task.rows >= _ROWS_WORTH_A_THREAD)
         outputs += thread_map(lambda index: shortcut(*splits[index]), rounds[1:], work)
     if missing := [index for index in rounds if outputs[index] is None]:
         for index, output in zip(missing, plainly(missing)[0], strict=True):
@@ -92,7 +87,7 @@ def _outputs(
 
 
 def decompositions(
-    bench: Bench,
+    task: DiagnosisTask,
     learner: Learner,
     settings: Sequence[Setting],
     splits: Splits,
@@ -108,20 +103,18 @@ def decompositions(
     tested = np.zeros((len(tests), len(used)), np.bool_)
     tested[cells] = True
 
-    observed = _coded(
-        bench.data.y if measurements is None else measurements, "the measurements", bench.labels
-    )
-    true = None if truth is None else _coded(truth, "the truth", bench.labels)[used]
-    groups = None if bench.groups is None else bench.groups.codes[used]
+    observed = _coded(task.data.y if measurements is None else measurements, "the measurements", task.labels)
+    true = None if truth is None else _coded(truth, "the truth", task.labels)[used]
+    groups = None if task.groups is None else task.groups.codes[used]
     found = []
-    for outputs in _outputs(bench, learner, settings, splits):
+    for outputs in _outputs(task, learner, settings, splits):
         matrix = np.zeros(tested.shape, outputs[0].dtype)
         matrix[cells] = np.concatenate(outputs)
-        loss = "zero_one" if bench.labels else "squared"
+        loss = "zero_one" if task.labels else "squared"
         found.append(
             decompose(
                 observed[used], matrix, loss, truth=true, tested=tested, groups=groups, unbiased=True,
-                confidence=bench.confidence,
+                confidence=task.confidence,
             )
         )  # fmt: skip
     return found
@@ -151,7 +144,7 @@ def part_names(found: Decomposition) -> dict[str, str]:
     return {part: names.get(part, part) for part in found.estimates}
 
 
-def variance_part(bench: Bench, found: Decomposition, design: str) -> Part:
+def variance_part(task: DiagnosisTask, found: Decomposition, design: str) -> Findings:
     names, parts = part_names(found), {part: estimate.value for part, estimate in found.estimates.items()}
     net = (
         parts["variance"]
@@ -173,9 +166,8 @@ def variance_part(bench: Bench, found: Decomposition, design: str) -> Part:
     rows = [IntervalRow(names[part], estimate) for part, estimate in found.estimates.items()]
     table = Table("Bias and variance", ["part", loss], [[row.label, row.estimate] for row in rows], caption)
     chart = IntervalChart("bias_variance", "Bias and variance", rows, caption=caption, x_label=loss)
-    bench.notes += filter(None, [found.note])
-    return part_of(
-        bench,
+    task.notes += filter(None, [found.note])
+    return task.findings(
         "Bias and variance",
         [sentence],
         [table],

@@ -4,25 +4,22 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from sklearn.dummy import DummyClassifier, DummyRegressor
-
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.inputs import check_aligned, check_count
 from foldwise.learners.augmented import Augment
 from foldwise.learners.learner import Learner
 from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
-from foldwise.studies.audit import audit
+from foldwise.studies.audit import audit_of
 from foldwise.studies.diagnose import remedies as trying
 from foldwise.studies.diagnose.anatomy import core_of, inputs_of
-from foldwise.studies.diagnose.bench import Bench, as_estimate
 from foldwise.studies.diagnose.complexity import Curve, complexity_part
 from foldwise.studies.diagnose.judgement import Judgement
 from foldwise.studies.diagnose.knobs import Knob, knobs_of
 from foldwise.studies.diagnose.learning import learning_part
-from foldwise.studies.diagnose.part import Part, part_of
-from foldwise.studies.diagnose.setup import Options, set_up
+from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
+from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import takes_table
 
 
@@ -36,8 +33,8 @@ def diagnose(
     augment: Augment | None = None,
     rounds: int | None = None,
     truth: Column | None = None,
-    **options: Unpack[Options],
-) -> Part:
+    **options: Unpack[DiagnoseOptions],
+) -> Findings:
     """Says whether a learner under-fits or over-fits, and measures what would help.
 
     learner:   an estimator, a pipeline, a `Learner` or a catalogue name. It is diagnosed as it is, untuned
@@ -55,53 +52,54 @@ def diagnose(
         check_choice("remedy", remedy, trying.NAMES)
     check_aligned({"the target": y, "the truth": truth})
     check_count(2 if rounds is None else rounds, "rounds", least=2)
-    setup = set_up(X, y, [learner], options)
-    bench, subject = setup.bench, setup.learner(learner)
+    task = diagnosis_task(X, y, [learner], options)
+    subject = task.learner(learner)
     name = learner if isinstance(learner, str) else type(core_of(subject.estimator)[1]).__name__
-    (tested,), (trained,) = bench.scores(subject, train_too=True)
-    left_out = setup.problem.schema.left_out if isinstance(learner, str) else ()
-    bench.notes += audit(bench.data.X, bench.data.y, bench.labels is not None, bench.splits, left_out)
-    inputs = inputs_of(bench, subject)
+    (own,) = task.variants(subject, train_too=True)
+    scores = task.validation(own.tested)
+    task.notes += [*scores.notes(), *audit_of(task, [learner])]
+    inputs = inputs_of(task, subject)
     if not inputs.converged:
-        bench.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")
+        task.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")
     if subject.grid and isinstance(learner, Learner):
-        bench.notes.append("The estimator is diagnosed with its own settings; its grid is tried as a remedy.")
-    knobs = knobs_of(subject, int(bench.splits.sizes[0].min()), inputs)
-    complexity = _complexity(bench, subject, knobs)
-    trials = trying.trials_for(bench, subject, knobs, inputs, augment, isinstance(learner, Learner))
-    tried = trying.measured(bench, tested, [trial for trial in trials if trial.name in wanted])
-    (trivial,), _ = bench.scores(Learner(DummyClassifier() if bench.labels else DummyRegressor()))
-    scores = [bench.training_interval(trained), bench.interval(tested), bench.interval(trivial)]
+        task.notes.append("The estimator is diagnosed with its own settings; its grid is tried as a remedy.")
+    knobs = knobs_of(subject, int(task.splits.sizes[0].min()), inputs)
+    complexity = _complexity(task, subject, knobs)
+    trials = trying.trials_for(task, subject, knobs, inputs, augment, isinstance(learner, Learner))
+    tried = trying.measured(task, own.tested, [trial for trial in trials if trial.name in wanted])
+    trivial = scores.best_trivial_rule()
     judgement = Judgement(
-        bench,
-        scores[0],
-        scores[1],
-        scores[2],
-        bench.gain(tested, trained),
-        bench.gain(trivial, tested),
-        tried,
+        task,
+        training=task.training_interval(own.trained),
+        validation=scores.estimate("0"),
+        trivial=task.intervals(trivial)[0],
+        gap=task.gap(own),
+        lead=task.gain(trivial, own.tested),
+        remedies=tried,
     )
-    samples = resampled(bench, rounds)
+    samples = resampled(task, rounds)
     variance = variance_part(
-        bench, decompositions(bench, subject, [{}], samples, truth)[0], samples.description
+        task, decompositions(task, subject, [{}], samples, truth)[0], samples.description
     )
-    return _joined(name, judgement, variance, learning_part(bench, subject), complexity)
+    return _joined(name, judgement, variance, learning_part(task, subject), complexity)
 
 
-def _complexity(bench: Bench, learner: Learner, knobs: Sequence[Knob]) -> Part | None:
+def _complexity(task: DiagnosisTask, learner: Learner, knobs: Sequence[Knob]) -> Findings | None:
     if not knobs:
         return None
     try:
         return complexity_part(
-            Curve.of(bench, learner, knobs[0].parameter, knobs[0].values, knobs[0].own), learner
+            Curve.of(task, learner, knobs[0].parameter, knobs[0].values, knobs[0].own), learner
         )
     except InputError as error:
-        bench.notes.append(f"There is no complexity curve. {error}")
+        task.notes.append(f"There is no complexity curve. {error}")
         return None
 
 
-def _joined(name: str, judgement: Judgement, variance: Part, learning: Part, complexity: Part | None) -> Part:
-    bench, remedies = judgement.bench, judgement.ordered()
+def _joined(
+    name: str, judgement: Judgement, variance: Findings, learning: Findings, complexity: Findings | None
+) -> Findings:
+    task, remedies = judgement.task, judgement.ordered()
     curves = [learning, *filter(None, [complexity])]
     scores = {
         "training": judgement.training,
@@ -110,17 +108,14 @@ def _joined(name: str, judgement: Judgement, variance: Part, learning: Part, com
     }
     labels = ("training rows", "new rows", "new rows, ignoring the features")
     rows: list[list[Cell]] = [list(row) for row in zip(labels, scores.values(), strict=True)]
-    overview = Table(
-        name, ["scored on", bench.metric.name], rows, f"By {bench.splits.description}.", muted=[2]
-    )
-    tables = [*_remedy_table(bench, remedies), overview, *variance.tables()]
+    overview = Table(name, ["scored on", task.metric.name], rows, f"By {task.splits.description}.", muted=[2])
+    tables = [*_remedy_table(task, remedies), overview, *variance.tables()]
     tables += [replace(table, brief=False) for curve in curves for table in curve.tables()]
     charts = [
-        *_remedy_chart(bench, remedies),
+        *_remedy_chart(task, remedies),
         *(chart for part in (*curves, variance) for chart in part.charts()),
     ]
-    return part_of(
-        bench,
+    return task.findings(
         f"Diagnosis of {name}",
         [*judgement.sentences(name), *learning.verdict()],
         tables,
@@ -128,7 +123,7 @@ def _joined(name: str, judgement: Judgement, variance: Part, learning: Part, com
         learner=name,
         diagnosis=judgement.diagnosis,
         **scores,
-        gap=as_estimate(judgement.gap),
+        gap=judgement.gap.as_estimate(),
         remedies=remedies,
         helped=list(dict.fromkeys(remedy.name for remedy in remedies if remedy.helped)),
         bias_variance=variance,
@@ -137,15 +132,15 @@ def _joined(name: str, judgement: Judgement, variance: Part, learning: Part, com
     )
 
 
-def _outcome(remedy: trying.Remedy, bench: Bench) -> str:
-    return "yes" if remedy.helped else "it hurt" if remedy.p_adjusted < 1 - bench.confidence else ""
+def _outcome(remedy: trying.Remedy, task: DiagnosisTask) -> str:
+    return "yes" if remedy.helped else "it hurt" if remedy.p_adjusted < 1 - task.confidence else ""
 
 
-def _remedy_table(bench: Bench, remedies: Sequence[trying.Remedy]) -> list[Table]:
+def _remedy_table(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> list[Table]:
     rows: list[list[Cell]] = [
-        [r.name, r.change, as_estimate(r.gain), PValue(r.p_adjusted), _outcome(r, bench)] for r in remedies
+        [r.name, r.change, r.gain.as_estimate(), PValue(r.p_adjusted), _outcome(r, task)] for r in remedies
     ]
-    columns = ["remedy", "change", f"gain in {bench.metric.name}", "adjusted p", "helped"]
+    columns = ["remedy", "change", f"gain in {task.metric.name}", "adjusted p", "helped"]
     caption = (
         "Paired with the learner on the same splits. Each fold's strength was chosen on the other folds."
     )
@@ -153,11 +148,11 @@ def _remedy_table(bench: Bench, remedies: Sequence[trying.Remedy]) -> list[Table
     return [Table("Remedies", columns, rows, caption, emphasised=helped)] if rows else []
 
 
-def _remedy_chart(bench: Bench, remedies: Sequence[trying.Remedy]) -> list[IntervalChart]:
-    rows = [IntervalRow(f"{remedy.name}: {remedy.change}", as_estimate(remedy.gain)) for remedy in remedies]
+def _remedy_chart(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> list[IntervalChart]:
+    rows = [IntervalRow(f"{remedy.name}: {remedy.change}", remedy.gain.as_estimate()) for remedy in remedies]
     caption, label = (
-        f"Bars are paired {bench.bands}; right of the line is better.",
-        f"gain in {bench.metric.name}",
+        f"Bars are paired {task.bands}; right of the line is better.",
+        f"gain in {task.metric.name}",
     )
     chart = IntervalChart(
         "remedies", "What each remedy gained", rows, {"no change": 0.0}, caption=caption, x_label=label

@@ -30,7 +30,7 @@ def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
     standings, rows, groups = pilot.standings, pilot.design.rows, pilot.design.groups
     if pilot.folds is not None:
         raise InputError("A pilot is one test set of fixed models; leave out the folds.")
-    units, noun = (groups, "group") if groups else (rows, "row")
+    units, noun = (groups, "group") if groups else (rows, pilot.unit)
     leader, metric = standings.order[0], standings.metric
     estimate = standings.models[leader][metric]
     if not estimate.high > estimate.low or units < 2:
@@ -40,8 +40,8 @@ def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
     assumptions = [
         f"The pilot has {counted(units, noun)}, on which {leader} has {metric} {wording.number(estimate.value)}."
     ]
-    if hasattr(pilot, "tokens"):
-        assumptions.append("A row is a sentence.")
+    if pilot.unit != "row":
+        assumptions.append(f"A row is a {pilot.unit}.")
     power, largest, observed = None, math.inf, None
     if standings.pairs:
         rival = standings.order[1]

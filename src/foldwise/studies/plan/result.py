@@ -46,7 +46,7 @@ class Plan(Result):
     needs: Mapping[str, int]
     size_was_given: bool
     bound: float | None
-    notes: Sequence[str]
+    own_notes: Sequence[str]
 
     @property
     def rows(self) -> int:
@@ -129,7 +129,7 @@ class Plan(Result):
         ]
 
     def remarks(self) -> list[str]:
-        return [*self.forecast.assumptions, *self.notes]
+        return [*self.forecast.assumptions, *self.own_notes]
 
     def tables(self) -> list[Table]:
         forecast, goals = self.forecast, self.goals

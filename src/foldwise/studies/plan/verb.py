@@ -166,4 +166,4 @@ def _solved(forecast: Forecast, goals: Goals, rows: int | None, notes: list[str]
         bound = generalisation_gap(units, goals.candidates, delta, two_sided=True)
         if width:
             needs["bound"] = pac_sample_size(width / 2, goals.candidates, delta)
-    return Plan(forecast, goals, units, needs, size_was_given=rows is not None, bound=bound, notes=notes)
+    return Plan(forecast, goals, units, needs, size_was_given=rows is not None, bound=bound, own_notes=notes)

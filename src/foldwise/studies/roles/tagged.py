@@ -8,9 +8,10 @@ import numpy as np
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.sentences import Sentences, check_same_tokens
 from foldwise.files.conll import Conll, is_conll, read_conll
+from foldwise.metrics.tagging import TAGS
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
 from foldwise.studies.roles.tables import TableOptions, is_path
-from foldwise.studies.tagging.scoring import is_tagging
+from foldwise.studies.target import metrics_in
 
 
 def holds_tags(source: Any, given: Mapping[str, Any]) -> bool:
@@ -20,7 +21,7 @@ def holds_tags(source: Any, given: Mapping[str, Any]) -> bool:
     return (
         is_conll(source)
         or bool(given.get("scheme") or given.get("names"))
-        or is_tagging(None, given.get("metric"))
+        or any(metric.reads is TAGS for metric in metrics_in(given.get("metric")))
     )
 
 

@@ -68,7 +68,7 @@ class takes_table:
                     X, given, notes = self._read(data, features, given)
             result = verb(X, **given)
             if notes:
-                getattr(result, "run", result).notes[:0] = notes
+                result.own_notes[:0] = notes
             return result
 
         with_data.__doc__ = (verb.__doc__ or "").rstrip() + _HELP

@@ -1,39 +1,23 @@
 """The learners and the splits of a selection, from what the user gave."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from foldwise.core.errors import InputError, check_choice
-from foldwise.core.inputs import library_of
-from foldwise.experiment.data import copy_of
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.nested import Experiment
-from foldwise.learners.catalogue import DEFAULTS, Problem, learner_of
+from foldwise.learners.catalogue import DEFAULTS, Problem
 from foldwise.learners.entry import BLEND_MEMBERS
 from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits
 from foldwise.stats import folds
 from foldwise.stats.fold_tests import FOLD_TESTS, HALVINGS, check_design, design_for
+from foldwise.studies.task import Task
 
 # k-NN's time grows with the square of the rows, and on many rows it does not win.
 _KNN_ROWS = 5_000
-
-
-def own_table(X: Any) -> Any:
-    """A copy, because the winner may be fitted after the caller has changed the original."""
-    if isinstance(X, Mapping):
-        import polars as pl
-
-        from foldwise.core.inputs import check_aligned
-        from foldwise.learners.columns import as_series, columns_of
-
-        check_aligned({f"column {name!r}": column for name, column in X.items()})
-        return pl.DataFrame([as_series(name, column) for name, column in columns_of(X).items()])
-    if isinstance(X, str | bytes) or not (hasattr(X, "shape") or isinstance(X, list | tuple)):
-        raise InputError(
-            f"Expected an array, a data frame or a sparse matrix for X; got a {type(X).__name__}."
-        )
-    return copy_of(X)
+# Up to this many tokens, fitting a tagger is quick enough to repeat the folds.
+_FEW_TOKENS = 10_000
 
 
 def default_learners(problem: Problem) -> dict[str, str]:
@@ -53,16 +37,14 @@ def with_members(specs: Mapping[str, Any], task: str) -> tuple[dict[str, Any], d
     return fitted, dict.fromkeys(blends, members)
 
 
-def candidates_of(
-    specs: Mapping[str, Any], problem: Problem, trials: int | None, seed: int
-) -> dict[str, Candidates]:
+def candidates_of(task: Task, specs: Mapping[str, Any], trials: int | None) -> dict[str, Candidates]:
     found = {}
     for name, spec in specs.items():
-        learner = learner_of(spec, problem)
+        learner = task.learner(spec)
         if trials is not None and learner.trials is None:
             learner = replace(learner, trials=trials)
         try:
-            found[name] = Candidates(learner, seed=seed, name=name)
+            found[name] = Candidates(learner, seed=task.seed, name=name)
         except InputError:
             raise
         except (TypeError, ValueError, RuntimeError, AttributeError) as error:
@@ -95,12 +77,16 @@ def chosen_test(test: str | None, splits: Splits, rope: float) -> str:
     return name
 
 
-def runs_forward(scheme: Any, splits: Splits) -> bool:
-    """Whether the order of the rows is time, so that the inner folds must respect it too."""
-    return splits.kind == "time" or (library_of(scheme), type(scheme).__name__) == (
-        "sklearn",
-        "TimeSeriesSplit",
-    )
+def default_splits_of_sentences(sentences: Sequence[Sequence[str]]) -> Scheme:
+    return KFold(5, repeats=3 if sum(map(len, sentences)) <= _FEW_TOKENS else 1)
+
+
+def check_inner(inner: Any) -> None:
+    applies_anywhere = inner is None or isinstance(inner, str | int) or hasattr(inner, "split")
+    if isinstance(inner, Splits) or not applies_anywhere:
+        raise InputError(
+            "inner= is applied to each training set, so it must be a scheme, a splitter or a number of folds."
+        )
 
 
 def search_in_words(experiment: Experiment) -> str:

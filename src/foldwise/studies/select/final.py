@@ -45,7 +45,7 @@ def fit_final(experiment: Experiment, jobs: int, name: str) -> Model:
         raise InputError(f"{name} could not be fitted on all rows. {outcomes[name].error}")
     estimator, setting, threshold = outcomes[name]
     costs = experiment.tuning.costs
-    columns = needed_columns(estimator, experiment.data.X)
+    columns = ({}, "sentences", {}, {}) if read.tags else needed_columns(estimator, experiment.data.X)
     return Model(
         estimator, name, plain_setting(setting), read.classes, read.positive, threshold, costs, *columns
     )

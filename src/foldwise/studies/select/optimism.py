@@ -1,6 +1,7 @@
 """Corrections to a score: for having been picked as the best, and the bootstrap's .632 estimates."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +10,16 @@ from scipy.special import ndtri
 from foldwise.core.arrays import Array
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
+from foldwise.core.out_of_fold import OutOfFold
 from foldwise.core.predictions import Predictions
 from foldwise.core.seeds import generator
+from foldwise.inference.split_predictions import SplitPredictions
+from foldwise.inference.split_scores import SplitScores
 from foldwise.inference.standings import Standings
 from foldwise.metrics import Metric
 from foldwise.metrics.tally import Batch
 from foldwise.stats.draws import UnitDraws, replicated
 from foldwise.stats.optimism import BootstrapError, bootstrap_error, no_information_rate
-from foldwise.studies.select.judging import Judge
 
 METHOD = "bootstrap_bias_correction"
 _RESAMPLES = 512
@@ -39,25 +42,27 @@ class _LeftOut:
         return (self.batch.counts(units) == 0).astype(np.float32)
 
 
-def corrected_score(judge: Judge, standings: Standings) -> Estimate | None:
+def corrected_score(predictions: SplitPredictions, metric: Metric, standings: Standings) -> Estimate | None:
     """The winner's score, less what it owes to having been picked (Tsamardinos, Greasidou and Borboudakis, 2018).
 
     The pick is repeated on bootstrap samples of the stored predictions. On the rows left out, the gap between
     the overall winner and each sample's pick measures the luck; it is zero if the winner always wins.
     """
-    best, metric = standings.best, judge.metrics[0]
+    best = standings.best
     if best is None:
         return None
     estimate = standings.models[best][metric.name]
     names = [name for name in standings.order if not math.isnan(standings.value(name))]
     if len(names) == 1:
         return estimate
-    groups = judge.groups_of(judge.first)
-    units = np.arange(len(judge.first.row)) if groups is None else groups.astype(np.int64)
-    rows = [judge.fits[name].predictions for name in names]
+    tested = predictions.first.row
+    units = np.unique_inverse(
+        tested if predictions.groups is None else predictions.groups[tested]
+    ).inverse_indices
+    rows = [predictions.learners[name].predictions for name in names]
     resamplers = [metric.resampler(one, units) for one in rows]
     left_out = [lambda batch, resampler=resampler: resampler(_LeftOut(batch)) for resampler in resamplers]
-    draws = UnitDraws.of(int(units.max()) + 1, _RESAMPLES, judge.run.seed)
+    draws = UnitDraws.of(int(units.max()) + 1, _RESAMPLES, predictions.design.seed)
     # Replicates pool the folds; the shift puts them on the scale of the means by which the winner was picked.
     shift = np.array(
         [[standings.value(name) - metric.score(one)] for name, one in zip(names, rows, strict=True)]
@@ -93,15 +98,15 @@ def _lead_within_noise(standings: Standings) -> float:
     return float(np.clip(2 - values.var(ddof=1) / noise, 0, 1) * abs(values[0] - values.mean()))
 
 
-def bootstrap_estimates(judge: Judge) -> dict[str, BootstrapError]:
+def bootstrap_estimates(learners: Mapping[str, OutOfFold], scores: SplitScores) -> dict[str, BootstrapError]:
     """Under the deciding metric. The fit after the last split is the one to all rows."""
-    metric, found = judge.metrics[0], {}
-    for name, fits in judge.whole.items() if judge.design["kind"] == "bootstrap" else ():
-        rows = fits.between(judge.count, judge.count + 1).predictions
+    metric, found = scores.metrics[0], {}
+    for name, fits in learners.items():
+        rows = fits.by_split[-1]
         parts = (
             metric.score(rows),
-            judge.scores[metric.name].values[name],
-            _no_information(metric, rows, judge.run.seed),
+            scores.deciding.values[name],
+            _no_information(metric, rows, scores.design.seed),
         )
         if np.isfinite(parts).all():
             found[name] = bootstrap_error(*parts, better=metric.better)
@@ -116,11 +121,5 @@ def _no_information(metric: Metric, rows: Predictions, seed: int) -> float:
     if metric.name == "mse":
         return no_information_rate(rows.truth, rows.values, "squared")
     random = generator(seed, "no information")
-    return float(
-        np.mean(
-            [
-                metric.score(replace(rows, truth=frozen(random.permutation(rows.truth))))
-                for _ in range(_SHUFFLES)
-            ]
-        )
-    )
+    shuffled = (replace(rows, truth=frozen(random.permutation(rows.truth))) for _ in range(_SHUFFLES))
+    return float(np.mean(list(map(metric.score, shuffled))))

@@ -9,17 +9,20 @@ import polars as pl
 
 from foldwise.core.errors import InputError, counted, listed, quoted
 from foldwise.core.estimate import Estimate
+from foldwise.core.notes import Note, subjects_by_remark
 from foldwise.core.predictions import Predictions
 from foldwise.experiment.scoring import by_probability, class_probabilities
+from foldwise.inference.options import InferenceOptions
 from foldwise.metrics import Costs, Metric
 from foldwise.report import wording
 from foldwise.report.views import Chart, Table, ThresholdPanel
 from foldwise.studies import standings_views
-from foldwise.studies.result import Result
 from foldwise.studies.select.choices import Choices, choice_table
-from foldwise.studies.select.judging import Judge
 from foldwise.studies.select.optimism import bootstrap_estimates, corrected_score
 from foldwise.studies.select.run import Run
+from foldwise.studies.select.scoring import scores_of, sorted_out
+from foldwise.studies.span_report import SpanReport
+from foldwise.studies.standings_result import StandingsResult
 
 if TYPE_CHECKING:
     from foldwise.experiment.saved_model import Model
@@ -28,19 +31,35 @@ if TYPE_CHECKING:
 _MOST_TUNING_CHARTS = 8
 
 
-class Selection(Result):
-    """Learners compared on shared splits. `final(name)` gives a learner tuned and fitted on all rows."""
+class Selection(StandingsResult):
+    """What `select` returns. Printing it gives the verdict.
+
+    Attributes:
+        models, pairs, best, tied, notes: the scores, the tests, the leader, who is not shown to be worse, and notes.
+        corrected: the score to expect of the winner on new rows.
+        model: the winner, tuned and fitted on all rows.
+        failed: the error of each learner that could not be scored.
+
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> result = fw.select(X, y, ["naive_bayes"], splits=5, jobs=1)
+    >>> result.best, result.predict(X[:2]).tolist()
+    ('naive_bayes', [0, 0])
+    """
 
     def __init__(self, run: Run, metrics: Sequence[Metric], final: Callable[[str], "Model"]) -> None:
-        self.run, self._final = run, final
-        self._judge = Judge(run, metrics)
-        self.standings = self._judge.standings()
-        self.best, self.tied, self.failed = self.standings.best, self.standings.tied, self._judge.failed
+        """`final(name)` gives a learner tuned and fitted on all rows."""
+        self.run, self._final, self.own_notes = run, final, run.notes
+        self._fits, self.failed = sorted_out(run, metrics[0])
+        self._scores = scores_of(run, self._fits, metrics)
+        assert self._scores.predictions is not None
+        self._outer = self._scores.predictions
+        self.standings = self._scores.standings()
 
     @cached_property
     def corrected(self) -> Estimate | None:
         """What to expect of the winner on new rows: its score, corrected for having been picked."""
-        return corrected_score(self._judge, self.standings)
+        return corrected_score(self._outer, self._scores.metrics[0], self.standings)
 
     @cached_property
     def model(self) -> "Model":
@@ -52,31 +71,32 @@ class Selection(Result):
         return self._final(self.best)
 
     def predict(self, X: Any) -> Any:
+        """The winner's prediction for each row of X, with its tuned threshold or costs."""
         return self.model.predict(X)
 
     @property
     def predictions(self) -> dict[str, Predictions]:
         """Each learner's outer predictions, split after split."""
-        return {name: self._judge.fits[name].predictions for name in self.standings.order}
+        return {name: self._outer.learners[name].predictions for name in self.standings.order}
 
     def fold_scores(self, metric: str | None = None) -> dict[str, list[float]]:
         """Each learner's score on each outer split; NaN where a split has none."""
-        from foldwise.studies.target import metrics_for, metrics_in
-
-        run = self.run
-        asked = metrics_in(metric) or self._judge.metrics
-        measure = metrics_for(asked, run.classes, run.positive, run.costs)[0]
-        able = {name: fits for name, fits in self._judge.fits.items() if not self._judge.lack(fits, measure)}
-        return {name: [measure.score(rows) for rows in fits.each()] for name, fits in able.items()}
+        scored = self.run.metrics_named(metric)[0] if metric else self._scores.metrics[0]
+        learners = {
+            name: own for name, own in self._outer.learners.items() if own.predictions.has(scored.needs)
+        }
+        return {name: list(map(scored.score, own.by_split)) for name, own in learners.items()}
 
     def out_of_fold(self) -> pl.DataFrame:
         """A line for each learner, split and tested row; `row` and `split` count from 0."""
         frames, classes = [], np.array(self.run.classes)
-        for name, fits in self._judge.fits.items():
+        for name, fits in self._outer.learners.items():
             rows = fits.predictions
-            truth, said = (
-                (classes[rows.truth], classes[rows.labels]) if len(classes) else (rows.truth, rows.values)
-            )
+            truth, said = rows.truth, rows.values
+            if rows.classes:
+                truth, said = classes[rows.truth], classes[rows.labels]
+            elif rows.tags is not None:
+                truth, said = rows.truth.to_lists(), rows.tags.to_lists()  # type: ignore[assignment]
             columns = {
                 "model": name,
                 "split": fits.split,
@@ -95,18 +115,31 @@ class Selection(Result):
 
     @cached_property
     def _choices(self) -> list[Choices]:
-        judge = self._judge
-        return [Choices(n, self.run.settings[n], judge.fits[n], judge.count) for n in self.standings.order]
+        splits = self._scores.design.splits
+        return [
+            Choices(name, self.run.settings[name], self._fits[name].between(0, splits), splits)
+            for name in self.standings.order
+        ]
 
     @cached_property
     def _bootstrap(self) -> dict[str, Any]:
-        return bootstrap_estimates(self._judge)
+        applies = self.run.design["kind"] == "bootstrap" and self.run.task != "tagging"
+        return bootstrap_estimates(self._fits, self._scores) if applies else {}
+
+    @cached_property
+    def _spans(self) -> SpanReport | None:
+        if self.run.task != "tagging":
+            return None
+        return SpanReport.of({name: self._outer.once(name) for name in self._fits}, self._scores.metrics)
+
+    @property
+    def _unit(self) -> str:
+        return self._scores.metrics[0].input.unit
 
     def title(self) -> str:
-        return f"{counted(len(self.run.outcomes), 'learner')} on {counted(self.run.design['rows'], 'row')}"
-
-    def model_names(self) -> list[str]:
-        return list(self._judge.fits)
+        return (
+            f"{counted(len(self.run.outcomes), 'learner')} on {counted(self.run.design['rows'], self._unit)}"
+        )
 
     def verdict(self) -> list[str]:
         sentences = standings_views.sentences(self.standings)
@@ -147,39 +180,26 @@ class Selection(Result):
                     caption="The verdict rests on the out-of-bag scores; .632 flatters a learner that memorises.",
                 )
             )
+        tables += self._spans.tables(self.standings.order) if self._spans else []
         tuned = [choices for choices in self._choices if choices.tuned]
         return tables + ([choice_table(tuned)] if tuned else [])
 
     @cached_property
     def _drawn(self) -> "PredictionCharts":
-        """Of the first repeat, in which no row counts twice."""
-        from foldwise.inference.options import InferenceOptions
+        """Of each row's first prediction, so that no row counts twice."""
         from foldwise.studies.prediction_charts import PredictionCharts
 
-        judge, models = self._judge, {}
-        for name in self.standings.order:
-            fits = judge.fits[name].between(
-                0, judge.count if judge.design["folds"] == 1 else judge.design["folds"]
-            )
-            models[name] = by_probability(fits.predictions)
-        return PredictionCharts(
-            models,
-            judge.groups_of(fits),
-            InferenceOptions(seed=self.run.seed, confidence=self.run.confidence),
-        )
+        models = {name: by_probability(self._outer.once(name)) for name in self.standings.order}
+        options = InferenceOptions(seed=self.run.seed, confidence=self.run.confidence)
+        return PredictionCharts(models, self._outer.units(self._unit), options)
 
     def charts(self) -> list[Chart]:
-        scores = self._judge.scores[self.standings.metric]
-        points = (
-            {}
-            if scores.pooled or self._judge.count == 1
-            else {n: s.tolist() for n, s in scores.by_fold.items()}
-        )
-        charts: list[Chart] = [
-            standings_views.score_chart(self.standings, points),
-            *standings_views.charts(self.standings)[1:],
-            *self._drawn.charts(),
-        ]
+        scores = self._scores.deciding
+        points = None if scores.pooled or scores.design.splits == 1 else scores.by_fold
+        charts: list[Chart] = [standings_views.score_chart(self.standings, points)]
+        if self.pairs:
+            charts.append(standings_views.difference_chart(self.standings))
+        charts += self._drawn.charts()
         tuning = [choices.chart(self.run.metrics[0]) for choices in self._choices if choices.tuned]
         return charts + [chart for chart in tuning if chart][:_MOST_TUNING_CHARTS]
 
@@ -194,7 +214,7 @@ class Selection(Result):
     def facts(self) -> dict[str, str]:
         run = self.run
         facts = {
-            "Task": f"classification, {len(run.classes):,} classes" if run.classes else "regression",
+            "Task": f"classification, {len(run.classes):,} classes" if run.classes else run.task,
             "Positive class": "" if run.positive is None else quoted(run.classes[run.positive]),
             "Rows": f"{run.design['rows']:,}"
             + f" in {counted(run.units, 'group')}" * (run.groups is not None),
@@ -207,49 +227,45 @@ class Selection(Result):
         return {heading: text for heading, text in facts.items() if text}
 
     def remarks(self) -> list[str]:
-        judge = self._judge
-        notes = [
-            *self.run.notes,
-            *(f"{name} failed, and is not ranked. {error}" for name, error in self.failed.items()),
-        ]
-        if judge.count == 1:
-            notes.append("With one split, the intervals and tests leave out the variance of training.")
-        elif pooled := [metric for metric, scores in judge.scores.items() if scores.pooled]:
-            notes.append(
-                f"Some folds are too small to score, so their predictions are pooled for {listed(pooled, quote=False)}."
-            )
+        notes = [*self.run.notes, *(self._spans.notes() if self._spans else ())]
+        notes += [f"{name} failed, and is not ranked. {error}" for name, error in self.failed.items()]
+        notes += self._scores.notes()
+        if self._spans and self.run.design["repeats"] > 1:
+            notes.append(Note("The spans by type are those of the first repeat.", "method"))
         if self.run.search and self.run.metrics[0] != self.standings.metric:
             notes.append(
                 f"The settings were tuned for {self.run.metrics[0]}, not for {self.standings.metric}."
             )
         notes += [note for choices in self._choices for note in choices.notes()]
-        concerned: dict[str, list[str]] = {}
-        for name, row in self.standings.models.items():
-            for metric in judge.metrics:
-                able = not judge.lack(judge.fits[name], metric)
-                for remark in [
-                    row[metric.name].note,
-                    *(metric.remarks(judge.fits[name].predictions) if able else ()),
-                ]:
-                    concerned.setdefault(f"{metric.name}: {remark.rstrip('.')}", []).append(
-                        name
-                    ) if remark else None
-        return notes + [
-            f"For {listed(names, 4, quote=False)}, {remark}." for remark, names in concerned.items()
-        ]
+        remarks = subjects_by_remark(
+            (name, f"{metric.name}: {remark.rstrip('.')}")
+            for name, rows in self.predictions.items()
+            for metric in self._scores.metrics
+            if rows.has(metric.needs)
+            for remark in metric.remarks(rows)
+        )
+        notes += [f"For {listed(names, 4, quote=False)}, {remark}." for remark, names in remarks.items()]
+        return notes + standings_views.notes_on(self.standings)
 
     def contents(self) -> dict[str, Any]:
-        run, scores = self.run, self._judge.scores[self.standings.metric]
-        return {
+        run, scores = self.run, self._scores.deciding
+        contents = {
             **self.standings.to_dict(),
             "rows": run.design["rows"],
-            "task": "classification" if run.classes else "regression",
+            "task": run.task,
             "positive": None if run.positive is None else run.classes[run.positive],
             "corrected": self.corrected,
             "failed": self.failed,
             "splits": run.design,
             "fold_scores": None if scores.pooled else scores.by_fold,
             "tuning": {choices.name: choices for choices in self._choices if choices.tuned},
-            **({"bootstrap": self._bootstrap} if self._bootstrap else {}),
             "seed": run.seed,
         }
+        if self._bootstrap:
+            contents["bootstrap"] = self._bootstrap
+        if run.task == "tagging":
+            contents |= {
+                "unit": self._unit,
+                "tokens": len(self._outer.once(self.model_names()[0]).truth.codes),
+            }
+        return contents | (self._spans.contents() if self._spans else {})

@@ -14,6 +14,9 @@ from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.fits import Fits
 from foldwise.experiment.store import RunFolder
 from foldwise.learners.learner import Setting
+from foldwise.metrics import Metric, metrics_of_input
+from foldwise.metrics.tagging import TAGS
+from foldwise.studies.target import metrics_for, metrics_in
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,22 @@ class Run:
     confidence: float
     seed: int
     notes: list[str]
+    scheme: str | None
     settings: dict[str, list[Setting]]
     outcomes: dict[str, Fits | Failure]
     groups: Codes | None
+
+    @property
+    def task(self) -> str:
+        if any(isinstance(fits, Fits) and fits.predictions.has("tags") for fits in self.outcomes.values()):
+            return "tagging"
+        return "classification" if self.classes else "regression"
+
+    def metrics_named(self, metric: Any) -> list[Metric]:
+        """One metric or a list, checked against this run's target."""
+        if self.task == "tagging":
+            return metrics_of_input(TAGS, None, metrics_in(metric), self.scheme)
+        return metrics_for(metrics_in(metric), self.classes, self.positive, self.costs)
 
     @property
     def units(self) -> int:
@@ -76,6 +92,7 @@ def save(run: Run, folder: RunFolder, keys: Mapping[str, str], model: dict[str, 
 
 def restore(folder: RunFolder) -> Run:
     with folder.finished() as manifest:
+        manifest.setdefault("scheme", None)  # Only runs of taggers need it.
         recorded = {name: manifest[name] for name in _PLAIN}
         classes = recorded["classes"] = tuple(recorded["classes"])
         recorded["costs"] = None if recorded["costs"] is None else np.array(recorded["costs"])

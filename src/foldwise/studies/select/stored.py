@@ -13,7 +13,6 @@ from foldwise.metrics import METRICS
 from foldwise.studies.select.final import saved_model
 from foldwise.studies.select.result import Selection
 from foldwise.studies.select.run import restore
-from foldwise.studies.target import metrics_for, metrics_in
 
 
 def load(
@@ -33,7 +32,7 @@ def load(
         raise InputError(
             f"The run was scored by the function {record.metrics[0]}. Pass it, or another metric, as the metric."
         )
-    metrics = metrics_for(metrics_in(metric or built_in), record.classes, record.positive, record.costs)
+    metrics = record.metrics_named(metric or built_in)
 
     def final(best: str) -> Model:
         model = saved_model(run, trust)

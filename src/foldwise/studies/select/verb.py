@@ -9,31 +9,20 @@ from typing import Any
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
-from foldwise.core.inputs import check_aligned, check_count, check_fraction
-from foldwise.core.labels import as_labels
-from foldwise.experiment.data import Data
-from foldwise.experiment.executors import cores_for
 from foldwise.experiment.fingerprint import fingerprint
-from foldwise.experiment.nested import Experiment, splits_for
-from foldwise.experiment.outputs import ReadPredictions
+from foldwise.experiment.nested import Experiment
 from foldwise.experiment.runner import run_jobs
 from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Tuning
-from foldwise.learners.catalogue import Entry, Problem, tasks_of
-from foldwise.metrics import Costs
-from foldwise.splits import Scheme, Splits, parse_scheme
-from foldwise.splits.columns import time_ranks
+from foldwise.splits import Scheme, parse_scheme
 from foldwise.stats.bayesian import check_rope
-from foldwise.studies.audit import audit
-from foldwise.studies.findings import by_name
+from foldwise.studies.audit import audit_of
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.select import design
 from foldwise.studies.select.final import fit_final, store_model, stored_entry
 from foldwise.studies.select.result import Selection
 from foldwise.studies.select.run import Run, plain_setting, save
-from foldwise.studies.tagging.scoring import is_tagging, refuse_options
-from foldwise.studies.tagging.select import TaggerSelection, select_taggers
-from foldwise.studies.target import as_target, metrics_for, metrics_in
+from foldwise.studies.task import Task, by_name
 
 _FEWEST_ROWS = 4
 
@@ -65,7 +54,7 @@ def select(
     scheduler: Any = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
-) -> Selection | TaggerSelection:
+) -> Selection:
     """Tune each learner inside each training set, and compare them all on the same test sets.
 
     learners:  a dict or list of estimators (used as given), `Learner`s or catalogue names
@@ -83,72 +72,56 @@ def select(
     scheduler: a Dask scheduler's address, or a Client
     out:       a run folder, which makes the run resumable and holds the final model
     """
-    check_count(seed, "The seed", least=0)
-    confidence, rope, _ = check_fraction(confidence, "confidence"), check_rope(rope), cores_for(jobs)
-    if scheme is not None or is_tagging(y, metric):
-        refuse_options(time=time, positive=positive, cost=cost, task=task, one_se=one_se, trials=trials)
-        refuse_options(test=test, scheduler=scheduler, out=out)
-        shared: dict[str, Any] = {
-            "splits": splits,
-            "inner": inner,
-            "groups": groups,
-            "confidence": confidence,
-        }
-        return select_taggers(X, y, learners, metric=metric, scheme=scheme, jobs=jobs, seed=seed, **shared)
-    X = design.own_table(X)
-    check_aligned({"X": X, "the target": y, "the groups": groups, "the time column": time})
-    if len(y) < _FEWEST_ROWS:
-        raise InputError(f"Comparing learners takes at least {_FEWEST_ROWS} rows; got {len(y)}.")
-    specs, asked = None if learners is None else by_name(learners), metrics_in(metric)
-    hints = [tasks_of(spec) for spec in (specs or {}).values()] if cost is None else [["classification"]]
-    target = as_target(y, task, positive, asked, hints)
-    if cost is not None and not target.classes:
-        raise InputError("Costs are for classes, but this is a regression target.")
-    costs = None if cost is None else Costs.of(cost).matrix(target.classes, target.positive)
-    problem = Problem(X, target.y, target.task, [keep] if isinstance(keep, str) else keep)
-    specs = specs or design.default_learners(problem)
+    specs = {} if learners is None else by_name(learners)
+    study = Task.of(
+        X,
+        y,
+        learners=specs.values(),
+        metric=metric,
+        task=task,
+        positive=positive,
+        cost=cost,
+        span_scheme=scheme,
+        keep=keep,
+        groups=groups,
+        time=time,
+        splits=splits,
+        fewest_rows=_FEWEST_ROWS,
+        confidence=confidence,
+        jobs=jobs,
+        seed=seed,
+    )
+    target = study.target
+    specs = specs or design.default_learners(study.problem)
     fitted, blends = design.with_members(specs, target.task)
-    candidates = design.candidates_of(fitted, problem, trials, seed)
-    models = [one.models[0] for one in candidates.values()]
-    ranks = all(hasattr(model, "predict_proba") or hasattr(model, "decision_function") for model in models)
-    metrics = metrics_for(asked, target.classes, target.positive, costs, ranks)
-
-    group_labels = None if groups is None else as_labels(groups, "the groups")
-    stamps = None if time is None else time_ranks(time)
-    plan = design.default_splits(test, len(y), time is not None) if splits is None else splits
+    candidates = design.candidates_of(study, fitted, trials)
+    study.data.remembers = sum(len(one.settings) for one in candidates.values()) > 1
+    study.default_scheme = design.default_splits(test, study.rows, time is not None)
+    if target.tags and test is None:
+        study.default_scheme = design.default_splits_of_sentences(target.y)
     if stratify is not None:
-        plan = replace(plan if isinstance(plan, Scheme) else parse_scheme(str(plan)), stratify=stratify)
-    outer = splits_for(plan, X, target.y, bool(target.classes), group_labels, stamps, seed)
-    test = design.chosen_test(test, outer, rope)
-    if isinstance(inner, Splits) or not (
-        inner is None or isinstance(inner, str | int) or hasattr(inner, "split")
-    ):
-        raise InputError(
-            "inner= is applied to each training set, so it must be a scheme, a splitter or a number of folds."
+        plan = study.default_scheme if splits is None else splits
+        study.scheme = replace(
+            plan if isinstance(plan, Scheme) else parse_scheme(str(plan)), stratify=stratify
         )
-    group_codes = None if group_labels is None else group_labels.codes
+    rope = check_rope(rope)
+    test = design.chosen_test(test, study.splits, rope)
+    design.check_inner(inner)
     experiment = Experiment(
-        Data(
-            X,
-            target.y,
-            remembers=sum(len(one.settings) for one in candidates.values()) > 1,
-            groups=group_codes,
-        ),
-        outer,
-        candidates,
-        ReadPredictions(target.classes, target.positive),
-        Tuning(metrics[0], race, one_se, costs),
-        inner,
-        group_codes,
-        stamps,
-        time is not None or design.runs_forward(plan, outer),
-        seed,
-        blends,
+        data=study.data,
+        splits=study.splits,
+        learners=candidates,
+        read=study.reader(),
+        tuning=Tuning(study.metrics[0], race, one_se, study.costs),
+        inner=inner,
+        groups=None if study.groups is None else study.groups.codes,
+        time=study.time,
+        in_time=study.in_time,
+        seed=study.seed,
+        blends=blends,
     )
     search = design.search_in_words(experiment)
-    prepared = [isinstance(spec, str | Entry) for spec in specs.values()]
-    notes = [*target.notes, *(problem.schema.notes() if any(prepared) else ()), *outer.notes]
-    notes += audit(X, target.y, bool(target.classes), outer, problem.schema.left_out if all(prepared) else ())
+    notes = [*study.notes, *study.splits.notes, *audit_of(study, specs.values())]
 
     folder = None if out is None else RunFolder(out)
     keys = {name: experiment.key(name) for name in [*candidates, *blends]} if folder else {}
@@ -159,22 +132,23 @@ def select(
         name: list(map(plain_setting, one.settings)) for name, one in candidates.items()
     }
     run = Run(
-        target.classes,
-        target.positive,
-        costs,
-        outer.to_dict(),
-        search,
-        [one.name for one in metrics],
-        test,
-        rope,
-        confidence,
-        int(seed),
-        notes,
-        {name: settings.get(name, [{}]) for name in specs},
-        {name: outcomes[name] for name in specs},
-        experiment.groups,
+        classes=target.classes,
+        positive=target.positive,
+        costs=study.costs,
+        design=study.splits.to_dict(),
+        search=search,
+        metrics=[one.name for one in study.metrics],
+        test=test,
+        rope=rope,
+        confidence=study.confidence,
+        seed=study.seed,
+        notes=notes,
+        scheme=scheme,
+        settings={name: settings.get(name, [{}]) for name in specs},
+        outcomes={name: outcomes[name] for name in specs},
+        groups=experiment.groups,
     )
-    result = Selection(run, metrics, partial(fit_final, experiment, jobs))
+    result = Selection(run, study.metrics, partial(fit_final, experiment, jobs))
     if folder:
         save(run, folder, keys, _model_entry(result, folder, keys))
     return result

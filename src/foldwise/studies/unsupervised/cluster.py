@@ -15,25 +15,27 @@ from foldwise.learners.unsupervised import CLUSTERERS, ByNearestRow
 from foldwise.metrics.clustering import adjusted_rand, nmi
 from foldwise.metrics.silhouettes import mean_silhouette
 from foldwise.splits import KFold
-from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
 from foldwise.studies.unsupervised.points import points_of
-from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
+from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
 
 METRICS = {
-    measure.name: measure
-    for measure in (
-        Measure("silhouette", bounds=(-1, 1), lacking="one cluster has no silhouette; it takes two or more"),
-        Measure(
+    metric.name: metric
+    for metric in (
+        SizeMetric(
+            "silhouette", bounds=(-1, 1), lacking="one cluster has no silhouette; it takes two or more"
+        ),
+        SizeMetric(
             "stability",
             bounds=(-1, 1),
             lacking="it takes two clusters or more, and no more than a fold has rows",
         ),
         LOG_LIKELIHOOD,
-        Measure("bic", "lower"),
-        Measure("adjusted_rand", bounds=(-1, 1)),
-        Measure("nmi", bounds=(0, 1)),
+        SizeMetric("bic", "lower"),
+        SizeMetric("adjusted_rand", bounds=(-1, 1)),
+        SizeMetric("nmi", bounds=(0, 1)),
     )
 }
 _OF_TRUTH = {"adjusted_rand": adjusted_rand, "nmi": nmi}
@@ -61,14 +63,14 @@ def _whole(model: Any, X: Any, _y: None) -> tuple[Array, float]:
 
 
 def _stability(
-    bench: Bench, name: str, estimator: Any, sizes: Sequence[int], assigned: list[list[Array]]
+    search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], assigned: list[list[Array]]
 ) -> Floats:
     """Lange, Roth, Braun and Buhmann (2004): do held-out rows, clustered alone, fall as the model said?"""
-    splits = bench.folds.splits
+    splits = search.splits
     table = np.full((len(sizes), len(splits)), np.nan)
     places = [place for place, size in enumerate(sizes) if 1 < size < splits.sizes[1].min()]
     if places:
-        alone = bench.fit(
+        alone = search.fit(
             name, estimator, [sizes[p] for p in places], _assigned, [(test, test) for _, test in splits]
         )
         table[places] = [
@@ -78,23 +80,22 @@ def _stability(
 
 
 def _try(
-    bench: Bench, name: str, estimator: Any, sizes: Sequence[int], truth: Labels | None
+    search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], truth: Labels | None
 ) -> tuple[Tried, list[Array]]:
     """The scores, and the clusters of all the rows at each size."""
-    readings = bench.fit(name, estimator, sizes, partial(_held_out, bench.seed))
+    readings = search.fit(name, estimator, sizes, partial(_held_out, search.task.seed))
     assigned = [[reading[0] for reading in row] for row in readings]
     widths, likelihoods = np.array([[reading[1:] for reading in row] for row in readings]).transpose(2, 0, 1)
     widths[np.array(sizes) == 1] = np.nan
-    scores = {"silhouette": widths, "stability": _stability(bench, name, estimator, sizes, assigned)}
-    whole = [row[0] for row in bench.fit(name, estimator, sizes, _whole, bench.whole)]
+    scores = {"silhouette": widths, "stability": _stability(search, name, estimator, sizes, assigned)}
+    whole = [row[0] for row in search.fit(name, estimator, sizes, _whole, search.whole)]
     if has_density(estimator):
-        scores["log_likelihood"] = likelihoods - bench.log_stretch()
+        scores["log_likelihood"] = likelihoods - search.log_stretch()
     if hasattr(estimator, "bic"):
-        scores["bic"] = np.array([[bic] for _, bic in whole]) + 2 * len(
-            bench.points.kept
-        ) * bench.log_stretch(bench.whole)
+        stretch = 2 * search.task.rows * search.log_stretch(search.whole)
+        scores["bic"] = np.array([[bic] for _, bic in whole]) + stretch
     if truth is not None:
-        classes = [truth.codes[test] for _, test in bench.folds.splits]
+        classes = [truth.codes[test] for _, test in search.splits]
         scores |= {
             key: np.array([list(map(agree, classes, row)) for row in assigned])
             for key, agree in _OF_TRUTH.items()
@@ -102,7 +103,7 @@ def _try(
     return Tried("cluster", sizes, scores), [clusters for clusters, _ in whole]
 
 
-def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -> Measure:
+def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -> SizeMetric:
     hard = [name for name, estimator in estimators.items() if not has_density(estimator)]
     metric = metric or ("silhouette" if hard else "log_likelihood")
     check_choice("metric of clusters", metric, METRICS)
@@ -146,7 +147,7 @@ def cluster(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
-) -> Sizing:
+) -> Findings:
     """Choose each learner's number of clusters (from 1 to 8 by default) on held-out rows, and compare them.
 
     The silhouette decides, or the held-out likelihood if all learners are mixtures. `result.chosen[name]` is
@@ -162,27 +163,29 @@ def cluster(
     within_folds = deciding.name in ("silhouette", "stability")
     if splits is None and within_folds and len(points.kept) < _FEW_ROWS:
         splits = KFold(2, repeats=8)
-    folds = OnFolds.of(
-        splits, len(points.kept), None, points.labels(groups, "the groups", X), confidence, seed
+    search = SizeSearch.of(
+        X, points, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
     )
-    if within_folds and (fewest := folds.splits.sizes[1].min()) < _FEWEST_TESTED:
+    if within_folds and (fewest := search.splits.sizes[1].min()) < _FEWEST_TESTED:
         raise InputError(
             f"{deciding.name} needs {_FEWEST_TESTED} held-out rows in each split, and one has {fewest}. Use fewer folds."
         )
-    sizes = sizes_of(clusters, range(1, 9), "clusters", int(folds.splits.sizes[0].min()))
+    sizes = sizes_of(clusters, range(1, 9), "clusters", int(search.splits.sizes[0].min()))
     if sizes == [1] and within_folds:
         raise InputError(f"One cluster has no {deciding.name}. Ask for two or more, or for a mixture's bic.")
     if clusters is None:
-        sizes = sizes[: max(int(folds.splits.sizes[1].min()) - 1, 2)]
-    bench, tried, assigned = Bench(points, folds, scale, jobs, seed), {}, {}
+        sizes = sizes[: max(int(search.splits.sizes[1].min()) - 1, 2)]
+    tried, assigned = {}, {}
     for name, estimator in estimators.items():
         predicting = estimator if hasattr(estimator, "predict") else ByNearestRow(estimator)
-        tried[name], assigned[name] = _try(bench, name, predicting, sizes, classes)
-    result = sizing("Clusters", bench, tried, [deciding, *(m for m in METRICS.values() if m is not deciding)])
+        tried[name], assigned[name] = _try(search, name, predicting, sizes, classes)
+    result = sizing(
+        "Clusters", search, tried, [deciding, *(m for m in METRICS.values() if m is not deciding)]
+    )
     fitted = {name: np.full(points.given, -1) for name in tried}
     for name, size in result.chosen.items():
         fitted[name][points.kept] = assigned[name][sizes.index(size)]
-    notes = list(result.notes)
-    if folds.splits.sizes[1].max() > _SILHOUETTE_ROWS:
+    notes = list(result.own_notes)
+    if search.splits.sizes[1].max() > _SILHOUETTE_ROWS:
         notes.append(f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random.")
-    return replace(result, notes=notes, opening=[*result.opening, *_doubts(tried)], fitted=fitted)
+    return replace(result, own_notes=notes, sentences=[*result.sentences, *_doubts(tried)], fitted=fitted)

@@ -11,12 +11,12 @@ from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.limits import check_limit
 from foldwise.learners.unsupervised import DENSITIES
-from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.points import points_of
 from foldwise.studies.unsupervised.sizes import (
-    Bench,
-    Sizing,
+    SizeMetric,
+    SizeSearch,
     Tried,
     estimators_of,
     size_parameter,
@@ -24,7 +24,7 @@ from foldwise.studies.unsupervised.sizes import (
     sizing,
 )
 
-LOG_LIKELIHOOD = Measure("log_likelihood", lacking="a held-out row has no density", levels_off=True)
+LOG_LIKELIHOOD = SizeMetric("log_likelihood", lacking="a held-out row has no density", levels_off=True)
 _KERNEL_ROWS = 100_000
 
 
@@ -37,10 +37,10 @@ def _log_likelihood(model: Any, X: Any, _y: None) -> float:
     return float(model.score_samples(X).mean())
 
 
-def _bandwidths(bench: Bench) -> list[float]:
+def _bandwidths(search: SizeSearch) -> list[float]:
     """From an eighth of Scott's rule, which suits one Gaussian and is too wide for most else, to twice it."""
-    rows, columns = bench.points.matrix.shape
-    spread = 1.0 if bench.scaled else float(np.sqrt(bench.points.matrix.var(0).mean()))
+    rows, columns = search.points.matrix.shape
+    spread = 1.0 if search.scaled else float(np.sqrt(search.points.matrix.var(0).mean()))
     return [float(f"{spread * rows ** (-1 / (columns + 4)) * 2 ** (step / 2):.2g}") for step in range(-8, 3)]
 
 
@@ -57,7 +57,7 @@ def density(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
-) -> Sizing:
+) -> Findings:
     """Choose a bandwidth, or a number of components, by the mean log density of held-out rows.
 
     The density is in the columns' own units. With `scale`, a bandwidth is in each column's standard deviations.
@@ -65,10 +65,10 @@ def density(
     points, estimators = points_of(X), estimators_of(learners, DENSITIES)
     if points.sparse:
         raise InputError("A density needs a dense table. Reduce sparse features to a few columns first.")
-    folds = OnFolds.of(
-        splits, len(points.kept), None, points.labels(groups, "the groups", X), confidence, seed
+    search = SizeSearch.of(
+        X, points, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
     )
-    bench, plans = Bench(points, folds, scale, jobs, seed), {}
+    plans = {}
     for name, estimator in estimators.items():
         if not has_density(estimator):
             raise InputError(
@@ -78,26 +78,26 @@ def density(
             check_limit(
                 len(points.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their square."
             )
-            plans[name] = Tried("bandwidth", sizes_of(bandwidths, _bandwidths(bench), "bandwidths")[::-1])
+            plans[name] = Tried("bandwidth", sizes_of(bandwidths, _bandwidths(search), "bandwidths")[::-1])
         else:
-            most = int(folds.splits.sizes[0].min())
+            most = int(search.splits.sizes[0].min())
             plans[name] = Tried("component", sizes_of(components, range(1, 9), "components", most))
-    stretch = bench.log_stretch()
+    stretch = search.log_stretch()
 
     def scores(name: str, estimator: Any, sizes: Any) -> Any:
-        return np.array(bench.fit(name, estimator, sizes, _log_likelihood)) - stretch
+        return np.array(search.fit(name, estimator, sizes, _log_likelihood)) - stretch
 
     tried = {
         name: replace(plan, scores={LOG_LIKELIHOOD.name: scores(name, estimators[name], plan.sizes)})
         for name, plan in plans.items()
     }
     baselines = {"one Gaussian": scores("one Gaussian", GaussianMixture(), [1])[0]}
-    result = sizing("Density", bench, tried, [LOG_LIKELIHOOD], baselines)
-    notes = list(result.notes)
-    if bench.scaled and any(own.noun == "bandwidth" for own in tried.values()):
+    result = sizing("Density", search, tried, [LOG_LIKELIHOOD], baselines)
+    notes = list(result.own_notes)
+    if search.scaled and any(own.noun == "bandwidth" for own in tried.values()):
         notes.append("A bandwidth is in standard deviations of each column.")
     if 2 * len(np.unique(points.matrix, axis=0)) < len(points.kept):
         notes.append(
             "Most rows repeat another's values. Rounding like that rewards spikes that are not really there."
         )
-    return replace(result, notes=notes)
+    return replace(result, own_notes=notes)

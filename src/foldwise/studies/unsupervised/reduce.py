@@ -15,12 +15,12 @@ from foldwise.core.limits import check_limit
 from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import REDUCERS
 from foldwise.metrics.reconstruction import iterated_error, linear_error
-from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.points import documents_of, holds_text, points_of
-from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
+from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
 
-ERROR = Measure("reconstruction_error", "lower", (0, math.inf), levels_off=True)
+ERROR = SizeMetric("reconstruction_error", "lower", (0, math.inf), levels_off=True)
 _COLUMN_GROUPS = 10
 _KERNEL_ROWS = 5_000
 
@@ -37,20 +37,20 @@ def _rebuilt(hidden: Sequence[Indices], model: Any, X: Floats, _y: None) -> floa
 
 
 def _errors(
-    bench: Bench, name: str, estimator: Any, sizes: Sequence[int], hidden: Sequence[Indices]
+    search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], hidden: Sequence[Indices]
 ) -> Floats:
     if isinstance(estimator, PCA | TruncatedSVD):
         centre = False if isinstance(estimator, TruncatedSVD) else None
         return np.array(
-            bench.fit(name, estimator, sizes[-1:], partial(_leading, sizes, hidden), None, centre)[0]
+            search.fit(name, estimator, sizes[-1:], partial(_leading, sizes, hidden), None, centre)[0]
         ).T
     # scikit-learn's way back from a kernel's components has no intercept.
     centre = True if isinstance(estimator, KernelPCA) else None
-    return np.array(bench.fit(name, estimator, sizes, partial(_rebuilt, hidden), None, centre))
+    return np.array(search.fit(name, estimator, sizes, partial(_rebuilt, hidden), None, centre))
 
 
-def _check(name: str, estimator: Any, bench: Bench) -> None:
-    if bench.points.sparse and not isinstance(estimator, TruncatedSVD):
+def _check(name: str, estimator: Any, search: SizeSearch) -> None:
+    if search.points.sparse and not isinstance(estimator, TruncatedSVD):
         raise InputError(
             f"{quoted(name)} would make the sparse rows dense. Use lsa on words and sparse features."
         )
@@ -58,19 +58,19 @@ def _check(name: str, estimator: Any, bench: Bench) -> None:
         raise InputError(f"{quoted(name)} has no inverse_transform, so it cannot reconstruct a row.")
     if isinstance(estimator, KernelPCA):
         check_limit(
-            len(bench.points.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube."
+            len(search.points.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube."
         )
 
 
-def _of_column_means(bench: Bench) -> Floats:
-    matrix, errors = bench.points.matrix, []
-    for train, test in bench.folds.splits:
-        if bench.points.sparse:
+def _of_column_means(search: SizeSearch) -> Floats:
+    matrix, errors = search.points.matrix, []
+    for train, test in search.splits:
+        if search.points.sparse:
             means, rows = (np.asarray(matrix[part].mean(0)).ravel() for part in (train, test))
             errors.append(matrix[test].power(2).mean() + np.mean(means * (means - 2 * rows)))
         else:
             known = matrix[train]
-            spread = np.where(np.ptp(known, axis=0) > 0, known.std(0), 1.0) if bench.scaled else 1.0
+            spread = np.where(np.ptp(known, axis=0) > 0, known.std(0), 1.0) if search.scaled else 1.0
             errors.append(np.square((matrix[test] - known.mean(0)) / spread).mean())
     return np.array(errors)
 
@@ -87,7 +87,7 @@ def reduce(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
-) -> Sizing:
+) -> Findings:
     """Choose each learner's number of components by how well it fills in hidden cells of held-out rows.
 
     X is a table (by default for pca), or a sparse matrix or a column of texts (lsa, on log(1 + count) for texts).
@@ -102,18 +102,17 @@ def reduce(
     estimators = estimators_of(
         ("lsa" if points.sparse else "pca") if learners is None else learners, REDUCERS
     )
-    folds = OnFolds.of(
-        splits, len(points.kept), None, points.labels(groups, "the groups", X), confidence, seed
+    search = SizeSearch.of(
+        X, points, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
     )
-    bench = Bench(points, folds, scale, jobs, seed)
     for name, estimator in estimators.items():
-        _check(name, estimator, bench)
+        _check(name, estimator, search)
     hidden = np.array_split(generator(seed, "columns").permutation(width), min(width, _COLUMN_GROUPS))
-    most, tried = min(width - len(hidden[0]), int(folds.splits.sizes[0].min()) - 1), {}
+    most, tried = min(width - len(hidden[0]), int(search.splits.sizes[0].min()) - 1), {}
     for name, estimator in estimators.items():
         default = range(1, 31) if isinstance(estimator, PCA | TruncatedSVD) else (1, 2, 3, 4, 6, 8, 12)
         sizes = sizes_of(components, default, "components", most)
-        tried[name] = Tried("component", sizes, {ERROR.name: _errors(bench, name, estimator, sizes, hidden)})
-    result = sizing("Components", bench, tried, [ERROR], {"column means": _of_column_means(bench)})
+        tried[name] = Tried("component", sizes, {ERROR.name: _errors(search, name, estimator, sizes, hidden)})
+    result = sizing("Components", search, tried, [ERROR], {"column means": _of_column_means(search)})
     scheme = f"{len(hidden)} groups of columns are hidden in turn, and filled in from the others"
     return replace(result, design={**result.design, "Reconstruction": scheme})

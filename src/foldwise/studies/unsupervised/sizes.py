@@ -1,30 +1,29 @@
 """Trying each learner at several sizes, choosing one, and scoring that choice honestly."""
 
 import math
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.core.arrays import Floats, Indices
+from foldwise.core.arrays import Column, Floats, Indices
 from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.limits import check_limit
 from foldwise.core.ties import difference
-from foldwise.experiment.data import Data
-from foldwise.experiment.loop import cross_fit
 from foldwise.experiment.outputs import Reader
+from foldwise.inference.split_design import FoldMetric
+from foldwise.inference.split_scores import SplitScores
 from foldwise.learners.learner import Learner, short_name
 from foldwise.learners.unsupervised import Shelf
 from foldwise.report import wording
 from foldwise.report.views import Cell, LineChart, Marker, Table
-from foldwise.studies.findings import Findings, by_name, series_of
-from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.splits import Splits
+from foldwise.studies.findings import Findings, banded, findings_on_splits
+from foldwise.studies.task import Task, by_name
 from foldwise.studies.unsupervised.points import Points
 
 _SIZE_PARAMETERS = ("n_clusters", "bandwidth", "n_components")
@@ -57,14 +56,31 @@ def sizes_of(asked: Any, default: Iterable[float], role: str, most: float = math
 
 
 @dataclass(frozen=True)
-class Bench:
-    """The rows, their splits, and the settings that every fit shares."""
+class SizeMetric(FoldMetric):
+    """It `levels_off` if a model that is too large scores nearly as well as the right one."""
+
+    levels_off: bool = False
+
+
+@dataclass(frozen=True)
+class SizeSearch:
+    """A task whose learners are each tried at several sizes."""
 
     points: Points
-    folds: OnFolds
+    task: Task
     scale: bool
-    jobs: int
-    seed: int
+
+    @classmethod
+    def of(cls, X: Any, points: Points, scale: bool, groups: Column | None, **options: Any) -> "SizeSearch":
+        """`points` are the usable rows of X, and `options` are those of `Task.of`."""
+        task = Task.of(points.matrix, groups=points.labels(groups, "the groups", X), **options)
+        task.refuse_bootstrap()
+        task.notes += points.notes
+        return cls(points, task, scale)
+
+    @property
+    def splits(self) -> Splits:
+        return self.task.splits
 
     @property
     def scaled(self) -> bool:
@@ -72,7 +88,7 @@ class Bench:
 
     @property
     def whole(self) -> list[tuple[Indices, Indices]]:
-        return [(np.arange(self.folds.splits.rows),) * 2]
+        return [(np.arange(self.splits.rows),) * 2]
 
     def fit(
         self,
@@ -88,26 +104,13 @@ class Bench:
         scaler = (
             StandardScaler(with_mean=centre, with_std=self.scaled) if centre or self.scaled else "passthrough"
         )
-        learner, parameter = (
-            Learner(Pipeline([("scale", scaler), ("model", estimator)])),
-            size_parameter(name, estimator),
-        )
-        settings = [{f"model__{parameter}": size} for size in sizes]
-        pairs = self.folds.splits if pairs is None else pairs
-        options: dict[str, Any] = {
-            "settings": settings,
-            "seed": self.seed,
-            "jobs": self.jobs,
-            "name": quoted(name),
-        }
-        # Sizes that are too large are tried on purpose, and their scores say so.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            table = cross_fit(learner, Data(self.points.matrix), pairs, read, **options)
-        return [[reading.test for reading in row] for row in table]
+        learner = Learner(Pipeline([("scale", scaler), ("model", estimator)]))
+        settings = [{f"model__{size_parameter(name, estimator)}": size} for size in sizes]
+        return self.task.fit(learner, read, settings, pairs, name=quoted(name))
 
     def log_stretch(self, pairs: Any = None) -> Floats:
         """What scaling adds to a log density on each split, to be taken off again."""
-        trains = [train for train, _ in (self.folds.splits if pairs is None else pairs)]
+        trains = [train for train, _ in (self.splits if pairs is None else pairs)]
         if not self.scaled:
             return np.zeros(len(trains))
         return np.array(
@@ -136,30 +139,30 @@ class Tried:
         size = self.sizes[place]
         return counted(size, self.noun) if isinstance(size, int) else f"{self.noun} {size:.3g}"
 
-    def prefers_simple(self, measure: Measure) -> bool:
-        return measure.levels_off and self.noun != "bandwidth"
+    def prefers_simple(self, metric: SizeMetric) -> bool:
+        return metric.levels_off and self.noun != "bandwidth"
 
-    def choice(self, measure: Measure, test_share: float, splits: Any = slice(None)) -> int:
+    def choice(self, metric: SizeMetric, test_share: float, splits: Any = slice(None)) -> int:
         """The best size; or the simplest within one standard error of it, judged by their paired differences."""
-        gains = self.scores[measure.name][:, splits] * (1 if measure.better == "higher" else -1)
+        gains = self.scores[metric.name][:, splits] * (1 if metric.better == "higher" else -1)
         means = np.nan_to_num(gains.mean(1), nan=-np.inf)
-        if gains.shape[1] < 2 or not self.prefers_simple(measure) or np.isinf(means.max()):
+        if gains.shape[1] < 2 or not self.prefers_simple(metric) or np.isinf(means.max()):
             # Merging real clusters can be perfectly stable too, so of equals the largest is taken.
             return len(means) - 1 - int(means[::-1].argmax())
         gaps = difference(gains[means.argmax()], gains)
         errors = gaps.std(1, ddof=1) * math.sqrt(1 / gains.shape[1] + test_share)
         return int(np.argmax(gaps.mean(1) <= errors))
 
-    def chosen_elsewhere(self, measure: Measure, folds: OnFolds) -> dict[str, Floats]:
+    def chosen_elsewhere(self, metric: SizeMetric, splits: Splits) -> dict[str, Floats]:
         """Each split's scores at the size chosen without its test rows: by the other folds of its repeat."""
-        splits, everything = folds.splits, np.arange(len(folds.splits))
-        overall = self.choice(measure, splits.test_share)
+        everything = np.arange(len(splits))
+        overall = self.choice(metric, splits.test_share)
         places = np.full(len(splits), overall)
-        if self.scores[measure.name].shape[1] > 1:
+        if self.scores[metric.name].shape[1] > 1:
             peers = everything // splits.folds if splits.folds > 1 else np.zeros_like(everything)
             for split in everything:
                 places[split] = self.choice(
-                    measure, splits.test_share, (peers == peers[split]) & (everything != split)
+                    metric, splits.test_share, (peers == peers[split]) & (everything != split)
                 )
         return {
             name: table[places, everything] if table.shape[1] == len(splits) else table[overall]
@@ -167,42 +170,32 @@ class Tried:
         }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Sizing(Findings):
-    """Findings in which each learner has a chosen size."""
-
-    @property
-    def chosen(self) -> dict[str, Any]:
-        return self.fields["chosen"]
-
-
 def sizing(
     heading: str,
-    bench: Bench,
+    search: SizeSearch,
     tried: Mapping[str, Tried],
-    measures: Sequence[Measure],
+    metrics: Sequence[SizeMetric],
     baselines: Mapping[str, Floats] | None = None,
-) -> Sizing:
-    folds, deciding = bench.folds, measures[0]
-    places = {name: own.choice(deciding, folds.splits.test_share) for name, own in tried.items()}
-    honest = {name: own.chosen_elsewhere(deciding, folds) for name, own in tried.items()}
-    standings = folds.standings(honest, measures, baselines)
+) -> Findings:
+    task, design, deciding = search.task, search.task.design, metrics[0]
+    places = {name: own.choice(deciding, design.test_share) for name, own in tried.items()}
+    honest = {name: own.chosen_elsewhere(deciding, task.splits) for name, own in tried.items()}
+    standings = SplitScores.from_scores(honest, metrics, design, baselines).standings()
     if standings.best is None:
         raise InputError(
             f"There is nothing to choose by, since {deciding.name} is undefined: {deciding.lacking}."
         )
     curves = {
         name: {
-            m.name: [folds.estimate(row, m) for row in own.scores[m.name]]
-            for m in measures
+            m.name: [design.estimate(row, m) for row in own.scores[m.name]]
+            for m in metrics
             if m.name in own.scores
         }
         for name, own in tried.items()
     }
-    notes = [*bench.points.notes, *folds.splits.notes]
     for name, own in tried.items():
         if len(own.sizes) > 1 and places[name] == len(own.sizes) - 1:
-            notes.append(
+            task.notes.append(
                 f"{name} chose {own.words(-1)}, the end of the range tried; the best may lie beyond."
             )
     choices = [f"{tried[name].words(places[name])} for {name}" for name in standings.order]
@@ -213,33 +206,32 @@ def sizing(
         ]
         for name, own in tried.items()
     }
-    return Sizing(
+    columns = listed(search.points.names, quote=False)
+    charts = (
+        _chart(metric, noun, tried, curves, places, task.confidence)
+        for metric in metrics
+        for noun in dict.fromkeys(own.noun for own in tried.values())
+    )
+    chooser = "BIC" if deciding.name == "bic" else f"Held-out {deciding.name}"
+    return findings_on_splits(
+        task,
         heading,
-        standings,
-        folds.facts(bench.seed)
-        | {
-            "Columns": listed(bench.points.names, quote=False)
-            + "; each scaled to unit variance" * bench.scaled
-        }
-        | {
-            "Scores": "each split is scored at the size that the other folds chose, so the choice is paid for"
+        {
+            "Columns": f"{columns}; each scaled to unit variance" if search.scaled else columns,
+            "Scores": "each split is scored at the size that the other folds chose, so the choice is paid for",
         },
-        folds.fields(bench.seed)
-        | {"chosen": {name: own.sizes[places[name]] for name, own in tried.items()}, "sizes": by_size},
-        notes,
-        [f"Held-out {deciding.name} chooses {listed(choices, quote=False)}.".replace("Held-out bic", "BIC")],
-        [_table(name, tried[name], curves[name], places[name], deciding) for name in standings.order],
-        [
-            chart
-            for measure in measures
-            for noun in dict.fromkeys(own.noun for own in tried.values())
-            if (chart := _chart(measure, noun, tried, curves, places, folds.confidence)).series
+        standings=standings,
+        sentences=[f"{chooser} chooses {listed(choices, quote=False)}."],
+        own_tables=[
+            _table(name, tried[name], curves[name], places[name], deciding) for name in standings.order
         ],
+        own_charts=[chart for chart in charts if chart.series],
+        fields={"chosen": {name: own.sizes[places[name]] for name, own in tried.items()}, "sizes": by_size},
     )
 
 
 def _table(
-    name: str, own: Tried, curves: Mapping[str, Sequence[Any]], chosen: int, measure: Measure
+    name: str, own: Tried, curves: Mapping[str, Sequence[Any]], chosen: int, metric: SizeMetric
 ) -> Table:
     start = max(min(chosen - _SIZES_IN_A_TABLE // 2, len(own.sizes) - _SIZES_IN_A_TABLE), 0)
     shown = range(len(own.sizes))[start : start + _SIZES_IN_A_TABLE]
@@ -247,7 +239,7 @@ def _table(
     rows: list[list[Cell]] = [
         [own.sizes[at], deciding[at], *(row[at].value for row in others)] for at in shown
     ]
-    rule = "the simplest within one standard error of the best" if own.prefers_simple(measure) else "the best"
+    rule = "the simplest within one standard error of the best" if own.prefers_simple(metric) else "the best"
     return Table(
         f"{name} at each size",
         [own.noun if own.noun == "bandwidth" else f"{own.noun}s", *curves],
@@ -258,7 +250,7 @@ def _table(
 
 
 def _chart(
-    measure: Measure,
+    metric: SizeMetric,
     noun: str,
     tried: Mapping[str, Tried],
     curves: Any,
@@ -266,21 +258,21 @@ def _chart(
     confidence: float,
 ) -> LineChart:
     lines = {
-        name: curves[name][measure.name]
+        name: curves[name][metric.name]
         for name, own in tried.items()
-        if own.noun == noun and measure.name in own.scores
+        if own.noun == noun and metric.name in own.scores
     }
     values = np.array([estimate.value for line in lines.values() for estimate in line])
-    spans_decades = len(values) > 0 and 0 < 10 * values.min() < values.max() and measure.better == "lower"
+    spans_decades = len(values) > 0 and 0 < 10 * values.min() < values.max() and metric.better == "lower"
     several = len({own.noun for own in tried.values()}) > 1
     return LineChart(
-        f"{measure.name}_by_{noun}" if several else measure.name,
-        f"{measure.name} against {'the' if noun == 'bandwidth' else 'the number of'} {noun}{'s' * (noun != 'bandwidth')}",
-        [series_of(name, tried[name].sizes, line) for name, line in lines.items()],
+        f"{metric.name}_by_{noun}" if several else metric.name,
+        f"{metric.name} against {'the' if noun == 'bandwidth' else 'the number of'} {noun}{'s' * (noun != 'bandwidth')}",
+        [banded(name, tried[name].sizes, line) for name, line in lines.items()],
         [Marker("chosen", tried[n].sizes[places[n]], line[places[n]].value, n) for n, line in lines.items()],
         log_x=noun == "bandwidth",
         log_y=bool(spans_decades),
         caption=f"Bands, where there are any, are {wording.percent(confidence)} intervals.",
         x_label=noun if noun == "bandwidth" else f"{noun}s",
-        y_label=f"{measure.name} ({measure.better} is better)",
+        y_label=f"{metric.name} ({metric.better} is better)",
     )

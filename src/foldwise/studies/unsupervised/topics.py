@@ -13,12 +13,12 @@ from foldwise.learners.unsupervised import TOPIC_MODELS
 from foldwise.metrics.perplexity import halves, perplexity
 from foldwise.report.views import Table
 from foldwise.splits import KFold
-from foldwise.studies.on_folds import Measure, OnFolds
+from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.points import documents_of
-from foldwise.studies.unsupervised.sizes import Bench, Sizing, Tried, estimators_of, sizes_of, sizing
+from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
 
-PERPLEXITY = Measure(
+PERPLEXITY = SizeMetric(
     "perplexity",
     "lower",
     (1, math.inf),
@@ -49,7 +49,7 @@ def topics(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
-) -> Sizing:
+) -> Findings:
     """Choose the number of topics by the perplexity of half of each held-out document, given its other half.
 
     `documents` are texts, or a table of word counts. `result.fitted[name]` has each topic's leading words.
@@ -57,19 +57,19 @@ def topics(
     points, estimators = documents_of(documents), estimators_of(learners, TOPIC_MODELS)
     # Topic models are slow to fit, so by default the folds are not repeated.
     scheme = KFold(5) if splits is None else splits
-    folds = OnFolds.of(
-        scheme, len(points.kept), None, points.labels(groups, "the groups", documents), confidence, seed
+    search = SizeSearch.of(
+        documents, points, False, groups, splits=scheme, confidence=confidence, jobs=jobs, seed=seed
     )
-    most = min(int(folds.splits.sizes[0].min()), len(points.names))
+    most = min(int(search.splits.sizes[0].min()), len(points.names))
     sizes = sizes_of(topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", most)
-    bench, read = Bench(points, folds, False, jobs, seed), partial(_completed, seed)
+    read = partial(_completed, seed)
     tried = {
-        name: Tried("topic", sizes, {PERPLEXITY.name: np.array(bench.fit(name, estimator, sizes, read))})
+        name: Tried("topic", sizes, {PERPLEXITY.name: np.array(search.fit(name, estimator, sizes, read))})
         for name, estimator in estimators.items()
     }
-    result, words = sizing("Topics", bench, tried, [PERPLEXITY]), {}
+    result, words = sizing("Topics", search, tried, [PERPLEXITY]), {}
     for name, size in result.chosen.items():
-        shares = bench.fit(name, estimators[name], [size], _topics, bench.whole)[0][0]
+        shares = search.fit(name, estimators[name], [size], _topics, search.whole)[0][0]
         words[name] = [[points.names[word] for word in np.argsort(-topic)[:_WORDS_SHOWN]] for topic in shares]
     tables = [
         Table(

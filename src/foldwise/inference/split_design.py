@@ -1,0 +1,69 @@
+"""What intervals and tests between learners know of the splits, and how they use a score for each."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.core.estimate import Estimate, Undefined
+from foldwise.stats.fold_tests import named_fold_test
+from foldwise.stats.folds import METHOD, fold_interval
+from foldwise.stats.result import TestResult
+
+
+@dataclass(frozen=True)
+class FoldMetric:
+    """A metric that comes as a number for each split, such as a silhouette. `lacking` says why it may have none."""
+
+    name: str
+    better: Literal["higher", "lower"] = "higher"
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    lacking: str = "it has no value on some split"
+
+
+@dataclass(frozen=True)
+class SplitDesign:
+    """The splits, and the question that is asked of them.
+
+    splits, folds:  how many there are in all, and to a repeat
+    test_share:     n_test / n_train
+    units, rarest:  the independent rows or groups, and the rows of the rarest class, where they are known
+    test, rope:     a name from `FOLD_TESTS`, and the Bayesian test's margin
+    """
+
+    splits: int
+    folds: int
+    test_share: float
+    units: int | None = None
+    rarest: int | None = None
+    confidence: float = 0.95
+    test: str = METHOD
+    rope: float = 0.0
+    seed: int = 0
+
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("folds", "test_share", "units", "rarest", "confidence")
+        }
+
+    def interval(self, scores: Floats, bounds: tuple[float, float]) -> Estimate:
+        return fold_interval(scores, bounds=bounds, **self._arguments())
+
+    def estimate(self, scores: Floats, metric: FoldMetric) -> Estimate:
+        """One score for several splits is a value of the whole data, such as BIC, and has no interval."""
+        if not np.isfinite(scores).all():
+            return Estimate(Undefined(metric.lacking))
+        if len(scores) == 1 < self.splits:
+            return Estimate(float(scores[0]))
+        return self.interval(scores, metric.bounds)
+
+    def difference(self, a: Floats, b: Floats, halves: tuple[Floats, Floats] | None = None) -> TestResult:
+        """The test of a minus b. `halves` are for the conservative Z test."""
+        effect = float(np.mean(a - b))
+        if not all(np.isfinite(scores).all() for scores in (a, b, *(halves or ()))):
+            return TestResult(self.test, math.nan, effect, note="the metric is undefined on too many folds")
+        if len(a) < 2:
+            return TestResult(self.test, math.nan, effect, note="each learner has only one value")
+        return named_fold_test(self.test, a, b, rope=self.rope, halves=halves, **self._arguments())

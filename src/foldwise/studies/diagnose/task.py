@@ -1,0 +1,240 @@
+"""The task on which every variant of one learner is scored, by one metric."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypedDict
+
+import numpy as np
+
+from foldwise.core.arrays import Codes, Column, Floats, Indices
+from foldwise.core.errors import InputError, unknown
+from foldwise.core.estimate import Estimate, Undefined
+from foldwise.core.out_of_fold import OutOfFold
+from foldwise.core.predictions import Predictions, joined
+from foldwise.experiment.fingerprint import fingerprint
+from foldwise.experiment.outputs import Reader
+from foldwise.inference.split_design import FoldMetric
+from foldwise.inference.split_scores import SplitScores
+from foldwise.learners.boosters import unfitted
+from foldwise.learners.learner import Learner, Setting
+from foldwise.metrics import Metric
+from foldwise.report import wording
+from foldwise.report.views import Chart, Table
+from foldwise.splits import KFold
+from foldwise.stats.pooling import BLOCKS
+from foldwise.stats.result import TestResult
+from foldwise.studies.findings import Findings, findings_on_splits
+from foldwise.studies.task import Task, check_outputs
+
+_FEWEST_ROWS = 8
+_OF_MIXTURES = FoldMetric("negative log-likelihood", "lower")
+
+
+class DiagnoseOptions(TypedDict, total=False):
+    """What `diagnose` and each of its parts take. `diagnose` describes them."""
+
+    metric: Any
+    splits: Any
+    groups: Column | None
+    time: Column | None
+    positive: object
+    task: str | None
+    keep: Collection[str]
+    parameters: Mapping[str, Any] | None
+    confidence: float
+    jobs: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One setting of a learner: its predictions for the test rows, and its scores on the training rows."""
+
+    tested: OutOfFold
+    trained: Floats
+
+
+@dataclass(eq=False)
+class DiagnosisTask(Task):
+    """`parameters` are the user's changes to each learner."""
+
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    _known: dict[str, Variant] = field(default_factory=dict)
+
+    @property
+    def metric(self) -> Any:
+        return self.metrics[0] if self.metrics else _OF_MIXTURES
+
+    @property
+    def sign(self) -> int:
+        """Multiplies a score into a loss."""
+        return 1 if self.metric.better == "lower" else -1
+
+    @property
+    def stamps(self) -> Codes | None:
+        """Each row's place in time, if training must come before testing."""
+        if self.time is None and self.in_time:
+            return np.arange(self.rows, dtype=np.int32)
+        return self.time
+
+    def learner(self, spec: Any, defaults: Mapping[str, Any] | None = None) -> Learner:
+        learner = super().learner(spec)
+        changes = {learner.parameter(name): v for name, v in {**(defaults or {}), **self.parameters}.items()}
+        return (
+            replace(learner, estimator=unfitted(learner.estimator).set_params(**changes))
+            if changes
+            else learner
+        )
+
+    def fit_all_rows(self, learner: Learner, settings: Sequence[Setting], read: Reader) -> list[Any]:
+        rows = np.arange(self.rows)
+        return [reading for (reading,) in self.fit(learner, read, settings, [(rows, rows)])]
+
+    def variants(
+        self, learner: Learner, settings: Sequence[Setting] = ({},), *, train_too: bool = False
+    ) -> list[Variant]:
+        """One for each setting. Nothing is fitted twice, unless training scores are wanted only later."""
+        own = fingerprint(learner.estimator)
+        keys = [fingerprint(own, dict(setting)) for setting in settings]
+        usable = {key for key, known in self._known.items() if len(known.trained) or not train_too}
+        if new := {key: setting for key, setting in zip(keys, settings, strict=True) if key not in usable}:
+            self._known |= zip(
+                new, self.fit_variants(learner, list(new.values()), None, train_too), strict=True
+            )
+        return [self._known[key] for key in keys]
+
+    def fit_variants(
+        self, learner: Learner, settings: Sequence[Setting], pairs: Any, train_too: bool
+    ) -> list[Variant]:
+        """`pairs` have the splits' test sets, but may have other training sets."""
+        # Only a number is kept of the training rows, so that long paths take little memory.
+        of_training = partial(_score_if_given, self.metric) if train_too else None
+        table = self.fit(learner, self.reader(self.metric.needs), settings, pairs, of_training=of_training)
+        tests, variants = [self.splits.test(split) for split in range(len(self.splits))], list[Variant]()
+        for readings in table:
+            parts, trained = zip(*readings, strict=True) if train_too else (readings, ())
+            check_outputs("The learner", parts[0], self.metrics)
+            for split, score in enumerate(trained):
+                self._check_defined(score, f"on the training rows of split {split + 1:,}")
+            tested = (
+                replace(variants[0].tested, predictions=joined(parts))
+                if variants
+                else OutOfFold.of(tests, parts)
+            )
+            variants.append(Variant(tested, np.array(trained, np.float64)))
+        return variants
+
+    def _check_defined(self, score: float, where: str) -> None:
+        if isinstance(score, Undefined):
+            raise InputError(f"{self.metric.name} is undefined {where}: {score.reason}. Use another metric.")
+
+    def validation(self, *learners: OutOfFold) -> SplitScores:
+        """Each is named by its place, from "0"."""
+        scores = self.scores({str(place): own for place, own in enumerate(learners)})
+        for value in scores.deciding.values.values():
+            self._check_defined(value, "on the test rows")
+        return scores
+
+    def intervals(self, *learners: OutOfFold) -> list[Estimate]:
+        scores = self.validation(*learners)
+        return [scores.estimate(name) for name in scores.deciding.values]
+
+    def gain(self, before: OutOfFold, after: OutOfFold) -> TestResult:
+        """The paired test of how much better `after` scores."""
+        ordered = (before, after) if self.metric.better == "lower" else (after, before)
+        return self.validation(*ordered).difference("0", "1")
+
+    def places(self, scores: SplitScores) -> Indices:
+        """For each split, the place of its score: splits that are pooled may share one."""
+        splits = np.arange(len(self.splits))
+        width = self.splits.folds if self.splits.folds > 1 else len(splits)
+        return (
+            splits // width * min(width, BLOCKS) + splits % width % BLOCKS
+            if scores.deciding.pooled
+            else splits
+        )
+
+    def gap(self, variant: Variant) -> TestResult:
+        """The paired test of how much better the training rows score than the test rows."""
+        scores = self.validation(variant.tested)
+        places = self.places(scores)
+        trained = np.bincount(places, variant.trained) / np.bincount(places)
+        return scores.deciding.design.difference(
+            self.sign * scores.deciding.by_fold["0"], self.sign * trained
+        )
+
+    def training_interval(self, scores: Floats, rows: float | None = None) -> Estimate:
+        """Here the scored rows are those that the splits share, so the correction for overlap is inverted."""
+        rows = rows or float(self.splits.sizes[0].mean())
+        folds = self.splits.folds if self.splits.folds > 1 else len(scores)
+        inverted = replace(self.design, test_share=rows / max(self.rows - rows, 1), folds=folds)
+        return inverted.interval(scores, self.metric.bounds)
+
+    def shortfall(self, score: float) -> float:
+        """How far a score is from a perfect one: the scale on which differences are large or small."""
+        perfect = self.metric.bounds[self.metric.better == "higher"]
+        return abs(score - perfect) if math.isfinite(perfect) else abs(score)
+
+    def phrase(self, estimate: Estimate) -> str:
+        return wording.with_interval(estimate, self.confidence)
+
+    @property
+    def axis(self) -> str:
+        return f"{self.metric.name} ({self.metric.better} is better)"
+
+    @property
+    def bands(self) -> str:
+        return f"{wording.percent(self.confidence)} intervals, corrected for the overlap of training sets"
+
+    def findings(
+        self,
+        heading: str,
+        sentences: Sequence[str],
+        tables: Sequence[Table],
+        charts: Sequence[Chart],
+        **fields: Any,
+    ) -> Findings:
+        shared = {"metric": self.metric.name, "better": self.metric.better, "confidence": self.confidence}
+        return findings_on_splits(
+            self,
+            heading,
+            sentences=sentences,
+            own_tables=tables,
+            own_charts=charts,
+            shared_fields=shared,
+            fields=fields,
+        )
+
+
+def _score_if_given(metric: Metric, rows: Predictions) -> float:
+    return metric.score(rows) if rows.has(metric.needs) else math.nan
+
+
+def diagnosis_task(
+    X: Any,
+    y: Column | None,
+    learners: Collection[Any],
+    options: DiagnoseOptions,
+    *,
+    for_classes: str = "error",
+    needs_target: bool = True,
+) -> DiagnosisTask:
+    """`for_classes` is the default metric there."""
+    for name in options.keys() - DiagnoseOptions.__annotations__.keys():
+        raise unknown("option", name, DiagnoseOptions.__annotations__)
+    if y is None and needs_target:
+        raise InputError("A diagnosis needs the target, y.")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    parameters, usual = given.pop("parameters", {}), {"classification": for_classes, "regression": "mse"}
+    task = DiagnosisTask.of(X, y, learners=learners, usual_metrics=usual, fewest_rows=_FEWEST_ROWS, **given)
+    if len(task.metrics) > 1:
+        raise InputError(f"A diagnosis uses one metric; got {len(task.metrics)}.")
+    folds = 10 if task.rows <= 10_000 else 5
+    if task.metrics and not task.metric.is_row_mean:  # Others need a few rows, and every class.
+        folds = max(min(folds, task.rows // 5, int(task.labels.counts().min()) if task.labels else folds), 2)
+    # Each remedy multiplies the fits, so only small data gets a repeat.
+    task.default_scheme = KFold(folds, repeats=2 if task.rows <= 500 else 1)
+    task.parameters = parameters
+    return task

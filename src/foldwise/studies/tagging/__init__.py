@@ -1,1 +1,0 @@
-"""`compare` and `select` for tagged sentences, where the sentence is the unit."""
