@@ -112,7 +112,7 @@ def _float(columns: Sequence[_LatexColumn], rows: slice, caption: str, label: st
     body = zip(*(column.cells[rows] for column in columns), strict=True)
     lines = [
         rf"\begin{{{environment}}}",
-        r"  \centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        r"  \centering\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\belowcaptionskip}{4pt}",
         rf"  \caption{{{latex_text(caption)}}}",
         rf"  \begin{{tabular}}{{{''.join(column.alignment for column in columns)}}}",
         r"    \toprule",

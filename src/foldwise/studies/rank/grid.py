@@ -16,6 +16,7 @@ from foldwise.files.table import Table
 from foldwise.stats.midranks import Better, check_models
 from foldwise.studies.rank.names import SUMMARY, reads_as
 from foldwise.studies.rank.roles import ResultColumns, columns_named_as
+from foldwise.studies.roles.tables import read_role
 
 _CELLS = 50_000_000
 _KEYS = {"dataset": "data set", "run": "run", "fold": "fold", "model": "model"}
@@ -112,8 +113,7 @@ def _row_keys(table: Table, columns: ResultColumns) -> dict[str, Labels]:
     keys = dict.fromkeys(_KEYS, Labels(np.zeros_like(rows), ("the data set",)))
     if not names:
         return keys | {"dataset": Labels(rows, tuple(map(table.place, rows.tolist())))}
-    # A row of totals may have no name.
-    keys |= {role: as_labels(table.text(name).fill_null(""), name) for role, name in names.items()}
+    keys |= {role: _labels(table, name) for role, name in names.items()}
     for role, name in names.items():
         if role != "dataset" and "" in keys[role].classes:
             blank = keys[role].codes == keys[role].classes.index("")
@@ -127,6 +127,12 @@ def _row_keys(table: Table, columns: ResultColumns) -> dict[str, Labels]:
                 raise InputError(f"Column {quoted(name)} has a missing value in {place}.")
     _check_distinct(table, {role: keys[role] for role in names}, columns.dataset)
     return keys
+
+
+def _labels(table: Table, name: str) -> Labels:
+    text = table.text(name)
+    # A row of totals may have no name.
+    return as_labels(text.fill_null("") if text.has_nulls() else read_role(table, "folds", name), name)
 
 
 def _check_distinct(table: Table, keys: Mapping[str, Labels], dataset: str | None) -> None:
