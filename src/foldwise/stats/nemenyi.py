@@ -72,14 +72,20 @@ def critical_difference(
     return critical_q(models, confidence=confidence, control=control) * _standard_error(models, datasets)
 
 
+def unsteadiness(ranks: Floats) -> float:
+    """The largest standard deviation of a model's ranks, over what tests of mean ranks assume; at least 1."""
+    models = ranks.shape[1]
+    return math.sqrt(max(ranks.var(axis=0, ddof=1).max() / (models * (models + 1) / 12), 1))
+
+
 def mean_rank_tests(
-    method: str, ranks: Floats, pairs: Sequence[tuple[int, int]], confidence: float
+    method: str, ranks: Floats, pairs: Sequence[tuple[int, int]], confidence: float, widening: float = 1.0
 ) -> list[TestResult]:
     """The effect is the first model's mean rank minus the second's, so below zero means better."""
     (datasets, models), question = ranks.shape, Question(confidence=confidence)
     first, second = np.array(pairs).T
     sums = ranks.sum(axis=0)
-    error = _standard_error(models, datasets)
+    error = widening * _standard_error(models, datasets)
     gaps = (sums[first] - sums[second]) / datasets
     distances, place = np.unique(np.abs(gaps) / error, return_inverse=True)
     if method == "nemenyi":

@@ -69,6 +69,7 @@ FORMS = {
     },
     "dicts": WIDE.set_index("dataset").to_dict(),
     "percentages": WIDE[MODELS] * 100,
+    "mean ± sd": WIDE.assign(a=WIDE.a.map("{} ± 0.01".format), b=WIDE.b.map("{}(0.02)".format)),
     "float32": WIDE[MODELS].astype("float32"),
     "other names": WIDE.rename(columns={"dataset": "Jeu"}).assign(domain="vision", n_features=7, a_std=0.1),
     "row numbers": WIDE.rename_axis("Nr").reset_index(),
@@ -297,9 +298,10 @@ def test_where_wilcoxon_could_never_reject_mean_ranks_decide():
     assert small.tied == fw.rank(scores[:8], "higher", posthoc="nemenyi").tied == ["0", "1", "2"]
     assert small.standings.pair("0", "4").test.p == approx(2 * peer.norm.sf(4 / (30 / 48) ** 0.5))
     assert fw.rank(scores[:5], "higher", control="0").standings.beats("0", "4")
-    scores[0, 4] = 1
+    scores[:3, 4] = 1
     unsteady = fw.rank(scores[:8], "higher")
-    assert "4" in unsteady.tied and unsteady.charts()[0].critical_difference is None
+    spread = np.std([1] * 3 + [5] * 5, ddof=1)
+    assert unsteady.charts()[0].critical_difference == approx(2.7278 * spread * (2 / 8) ** 0.5, rel=1e-4)
 
 
 @pytest.mark.parametrize("posthoc", [None, "sign", "paired_t", "nemenyi", "rank_z"])
@@ -420,5 +422,7 @@ def test_for_papers():
 
 
 def test_the_verdict_keeps_its_level_on_a_small_table():
+    rates = study.rejection_rates(study.Table(5, 8, steady=8), 150)
+    assert rates["rank's verdict"] <= 0.065 < rates["Nemenyi"]
     rates = study.rejection_rates(study.Table(3, 3), 200)
     assert rates["rank's omnibus test"] <= 0.065 < rates["textbook F"]

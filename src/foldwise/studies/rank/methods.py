@@ -70,8 +70,10 @@ def methods_of(grid: ScoreGrid, posthoc: Posthoc, omnibus: TestResult | None, pa
     else:
         scope = "Pairs of models were compared" if pairs > 1 else "The two were compared"
     sentences.append(f"{scope} by {posthoc.phrase}{_DETAILS.get(posthoc.name, '')}.")
-    if posthoc.unbeaten_only:
-        sentences.append("A model counted as better only if it also lost to the other on no data set.")
+    if posthoc.widening and posthoc.widening > 1:
+        sentences.append(
+            f"Its standard error was multiplied by {posthoc.widening:.2f}, to match the model whose ranks varied most."
+        )
     if posthoc.is_bayesian:
         sentences.append(f"Differences within ±{posthoc.rope:g} counted as practically equivalent.")
     if pairs > 1 and posthoc.name not in SELF_ADJUSTING:

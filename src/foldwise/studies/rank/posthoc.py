@@ -19,7 +19,8 @@ from foldwise.inference.standings import Pair
 from foldwise.stats.adjust import holm
 from foldwise.stats.differences import Differences
 from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
-from foldwise.stats.nemenyi import critical_difference, mean_rank_tests, pairs_among
+from foldwise.stats.midranks import Better, ranks_of
+from foldwise.stats.nemenyi import critical_difference, mean_rank_tests, pairs_among, unsteadiness
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import signed_rank_tests
@@ -62,8 +63,8 @@ Records = Mapping[tuple[str, str], Record]
 class Posthoc:
     """A test that fits the design, with its options.
 
-    Tests of mean ranks alone take an unsteady model for a worse one too often, so the default on a small table
-    is `unbeaten_only`: the better model must also have lost to the other on no data set.
+    Where a test of mean ranks stands in for Wilcoxon's, its standard error is multiplied by `widening`.
+    Without that, it too often tells apart equal models whose ranks swing past those of steady ones.
     """
 
     name: str
@@ -72,7 +73,7 @@ class Posthoc:
     rope: float
     confidence: float
     seed: int
-    unbeaten_only: bool = False
+    widening: float | None = None
 
     @property
     def phrase(self) -> str:
@@ -111,7 +112,7 @@ def choose_posthoc(name: str | None, splitting: Splitting | None, control: str |
     return name
 
 
-def suited_to(posthoc: Posthoc, grid: ScoreGrid) -> Posthoc:
+def suited_to(posthoc: Posthoc, grid: ScoreGrid, better: Better) -> Posthoc:
     """What takes the place of Wilcoxon's test as the default, where that does not serve."""
     if posthoc.name != "wilcoxon":
         return posthoc
@@ -121,7 +122,7 @@ def suited_to(posthoc: Posthoc, grid: ScoreGrid) -> Posthoc:
     if len(grid.models) == 2 or _can_reject(posthoc, *grid.values.shape):
         return posthoc
     name = "nemenyi" if posthoc.control is None else "bonferroni_dunn"
-    return replace(posthoc, name=name, unbeaten_only=True)
+    return replace(posthoc, name=name, widening=unsteadiness(ranks_of(grid.values, better)))
 
 
 def tested_pairs(posthoc: Posthoc, grid: ScoreGrid, ranks: Floats) -> tuple[list[Pair], Records]:
@@ -131,12 +132,8 @@ def tested_pairs(posthoc: Posthoc, grid: ScoreGrid, ranks: Floats) -> tuple[list
     adjusted = np.array([test.p for test in tests])
     if posthoc.name not in SELF_ADJUSTING:
         adjusted = holm(adjusted)
-    if posthoc.unbeaten_only:
-        tests = mean_rank_tests("rank_z", ranks, places, posthoc.confidence)
-        wins, _, losses = np.transpose(records)
-        # On so small a table the adjusted sign test never rejects.
-        by_signs = 2 * len(places) * special.bdtr(np.minimum(wins, losses), wins + losses, 0.5)
-        adjusted = np.where((wins > 0) & (losses > 0), np.clip(by_signs, adjusted, 1), adjusted)
+    if posthoc.widening:  # The pairs keep a raw p and an unadjusted interval.
+        tests = _tests_of(replace(posthoc, name="rank_z"), grid, ranks, places)
     pairs = []
     by_names = {}
     for (first, second), test, p, record in zip(places, tests, adjusted.tolist(), records, strict=True):
@@ -187,7 +184,7 @@ def _tests_of(
     posthoc: Posthoc, grid: ScoreGrid, ranks: Floats, places: list[tuple[int, int]]
 ) -> list[TestResult]:
     if posthoc.name in ON_RANKS:
-        return mean_rank_tests(posthoc.name, ranks, places, posthoc.confidence)
+        return mean_rank_tests(posthoc.name, ranks, places, posthoc.confidence, posthoc.widening or 1)
     by_model = np.ascontiguousarray(grid.values.T)
     tests: list[TestResult] = []
     with progress("Testing pairs", len(places)) as advance:

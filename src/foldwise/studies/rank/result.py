@@ -180,11 +180,11 @@ class Ranking(Result):
             notes.append(
                 Note(f"The splits are taken to be the same for all models, with {design}.", "reading")
             )
-        if self.posthoc.unbeaten_only:
-            notes.append(
-                "There are too few data sets for Wilcoxon's test ever to reject, so mean ranks decide, and a model "
-                "counts as better only if it lost to the other on no data set."
-            )
+        if widening := self.posthoc.widening:
+            note = "There are too few data sets for Wilcoxon's test ever to reject, so mean ranks decide."
+            if widening > 1:
+                note += f" One model's ranks vary much, so the critical difference is {widening:.2f} times the usual one."
+            notes.append(note)
         if self.omnibus is not None and self.omnibus.note:
             notes.append(f"Friedman's test: {self.omnibus.note}.")
         if standings.winners and not standings.omnibus_rejects:
@@ -237,12 +237,8 @@ class Ranking(Result):
         return [diagram, replace(differences, caption=caption)]
 
     def _deciding_gap(self) -> float | None:
-        """The critical difference, if it alone tells which pairs differ."""
-        if self.posthoc.name not in SELF_ADJUSTING:
-            return None
         gap = self._critical(control=self.posthoc.control is not None)
-        wider = [pair for pair in self.standings.pairs if gap and abs(pair.test.effect) > gap]
-        return gap if all(self.standings.differ(pair.a, pair.b) for pair in wider) else None
+        return gap * (self.posthoc.widening or 1) if gap and self.posthoc.name in SELF_ADJUSTING else None
 
     def facts(self) -> Mapping[str, str]:
         paragraph, _, references = self.methods().partition("\n\n")

@@ -49,7 +49,7 @@ class ResultColumns:
 
 
 def _scores_in(table: Table, names: Sequence[str]) -> dict[str, Floats]:
-    numbers = {name: table.numbers(name, missing_ok=True).to_numpy() for name in names}
+    numbers = {name: table.numbers(name, missing_ok=True, spread_ok=True).to_numpy() for name in names}
     return {name: as_scores(cells, name, missing_ok=True) for name, cells in numbers.items()}
 
 

@@ -125,7 +125,7 @@ def rank(
         name=name, splitting=splitting, control=control, rope=rope, confidence=confidence, seed=seed
     )
     if not posthoc:
-        test = suited_to(test, grid)
+        test = suited_to(test, grid, better)
     metric = "score" if columns.value in (None, "mean_rank") else str(columns.value)
     return _ranking(grid, test, metric, better, tie_correction=tie_correction and not textbook)
 
