@@ -121,10 +121,14 @@ def test_a_path_and_some_of_its_rows(tmp_path):
 def test_a_first_row_of_scores_is_not_taken_for_names(tmp_path):
     path = tmp_path / "runs.csv"
     WIDE.to_csv(path, index=False, header=False)
-    with pytest.raises(fw.InputError, match="Add a header row"):
+    with pytest.raises(fw.InputError, match="looks like data"):
         fw.rank(path, "higher")
     WIDE.set_axis(["dataset", "0.1", "0.01", "0.001"], axis=1).to_csv(path, index=False)
-    assert fw.rank(path, "higher").best == "0.1"
+    assert fw.rank(path, "higher", dataset="dataset").best == "0.1"
+    WIDE[MODELS].to_csv(path, index=False, header=False)
+    assert fw.rank(path, "higher").scores.values.tolist() == WIDE[MODELS].to_numpy().tolist()
+    WIDE[MODELS].sample(frac=1, random_state=0).to_csv(path)
+    assert findings(path) == findings(WIDE)
 
 
 @pytest.mark.parametrize("better", ["higher", "lower"])

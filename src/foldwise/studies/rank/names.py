@@ -23,9 +23,8 @@ ROLES = {
     "fold": f"({_FOLD}|cv){_SUFFIX}",
     "model_column": f"({_MODEL}){_SUFFIX}",
 }
-INDEX = r"index( \d+)?|unnamed \d+|column 1"
 NOT_SCORES = (
-    rf"{INDEX}|(.* )?id|.+ (std|sd|stdev)|(std|sd) .+|((train|test) )?size|(mean )?(fit|score) time"
+    r"index( \d+)?|(.* )?id|.+ (std|sd|stdev)|(std|sd) .+|((train|test) )?size|(mean )?(fit|score) time"
     r"|((n|no|num|number)( of)? ?)?(rows|instances|samples|examples|features|attributes|classes)"
 )
 ONE_FOLD = rf"(.* |(r|{_RUN}) ?\d+)?{_FOLD} ?\d+.*"

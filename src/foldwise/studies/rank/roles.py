@@ -1,6 +1,5 @@
 """Which columns name the data sets, runs, folds and models, and which hold the scores."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -15,12 +14,11 @@ from foldwise.core.limits import MODELS, check_limit
 from foldwise.core.notes import Note
 from foldwise.files.table import Table
 from foldwise.stats.differences import as_scores
-from foldwise.studies.rank.names import INDEX, NOT_SCORES, ONE_FOLD, ONE_RUN, ROLES, reads_as
+from foldwise.studies.rank.names import NOT_SCORES, ONE_FOLD, ONE_RUN, ROLES, reads_as
 from foldwise.studies.rank.sources import SEARCH_SCORE
 
 _FRACTION = r"^-?\d*[.,]\d*[1-9]\d*%?$"
 _STARTS_AS_NUMBER = r"(?i)^\W*\d[\d.,]*(e[-+]?\d+)?(\W|$)|^[-+]?inf(inity)?$"
-_A_SCORE = re.compile(r"[-+]?[\d.,]*\d%?($| ?[(±])")
 _NAME_THE_MODELS = "Name the models (--models)"
 
 
@@ -89,7 +87,8 @@ def resolved(asked: ResultColumns, table: Table) -> tuple[ResultColumns, list[st
         columns = replace(columns, dataset=dataset)
     # A column with even one number in it is a column of scores, so that its stray text is refused.
     candidates = [name for name in free if shares.get(name, 1) and name != columns.dataset]
-    candidates = _named_as_scores([name for name in candidates if name not in chain(*named_as.values())])
+    others = {*table.index_columns, *chain(*named_as.values())}
+    candidates = _named_as_scores([name for name in candidates if name not in others])
     columns, notes = _with_folds_by_label(columns, table, named_as["fold"])
     if columns.model_column is not None or columns.value is not None:
         return _long(columns, table, candidates, asked.model_column is not None), notes
@@ -203,7 +202,6 @@ def _wide(
     counts = []
     # A matrix, or a frame made from one, has nothing but models.
     if list(candidates) != [str(number) for number in range(len(candidates))]:
-        _check_header(columns, candidates)
         counts = _counts_among({name: numbers[name] for name in candidates})
     if counts and not columns.names_rows:
         columns = replace(columns, dataset=max(counts, key=lambda name: len(np.unique(numbers[name]))))
@@ -214,16 +212,6 @@ def _wide(
             "taken for scores. If a column names the models, give it (--model-column); else list them (--models)."
         )
     return replace(columns, scores=scores, across="model")
-
-
-def _check_header(columns: ResultColumns, names: Sequence[str]) -> None:
-    if any(reads_as("|".join([*ROLES.values(), INDEX]), name) for name in columns.taken()):
-        return
-    if 2 * sum(bool(_A_SCORE.match(name)) for name in names) > len(names):
-        raise InputError(
-            f"The first row holds {listed(names)}, which look like scores, not names. Add a header row. "
-            "If they are the models' names, list them (--models)."
-        )
 
 
 def _counts_among(columns: Mapping[str, Floats]) -> list[str]:

@@ -131,7 +131,8 @@ def rank(
 
 
 def _read_grid(results: Any, options: TableOptions, asked: ResultColumns) -> tuple[ScoreGrid, ResultColumns]:
-    table = options.open(as_readable(results))
+    named = [asked.dataset, asked.run, asked.fold, asked.model_column]
+    table = options.open(as_readable(results), [str(name) for name in named if name is not None])
     columns, notes = resolved(asked, table)
     grid = replace(pivoted(table, columns), notes=[*options.notes(len(table), len(table)), *notes])
     if not asked.models:
