@@ -15,10 +15,12 @@ from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice, counted
 from foldwise.core.progress import progress
 from foldwise.core.threads import blocks
+from foldwise.inference.split_design import FoldMetric, SplitDesign
+from foldwise.inference.split_scores import SplitScores
 from foldwise.inference.standings import Pair
 from foldwise.stats.adjust import holm
 from foldwise.stats.differences import Differences
-from foldwise.stats.fold_tests import FOLD_TESTS, named_fold_test
+from foldwise.stats.fold_tests import FOLD_TESTS
 from foldwise.stats.midranks import Better, ranks_of
 from foldwise.stats.nemenyi import critical_difference, mean_rank_tests, pairs_among, unsteadiness
 from foldwise.stats.result import TestResult
@@ -133,7 +135,7 @@ def tested_pairs(posthoc: Posthoc, grid: ScoreGrid, ranks: Floats) -> tuple[list
     if posthoc.name not in SELF_ADJUSTING:
         adjusted = holm(adjusted)
     if posthoc.widening:  # The pairs keep a raw p and an unadjusted interval.
-        tests = _tests_of(replace(posthoc, name="rank_z"), grid, ranks, places)
+        tests = mean_rank_tests("rank_z", ranks, places, posthoc.confidence)
     pairs = []
     by_names = {}
     for (first, second), test, p, record in zip(places, tests, adjusted.tolist(), records, strict=True):
@@ -185,6 +187,9 @@ def _tests_of(
 ) -> list[TestResult]:
     if posthoc.name in ON_RANKS:
         return mean_rank_tests(posthoc.name, ranks, places, posthoc.confidence, posthoc.widening or 1)
+    if posthoc.splitting:
+        scores = split_scores(posthoc, grid)
+        return [scores.difference(grid.models[a], grid.models[b]) for a, b in places]
     by_model = np.ascontiguousarray(grid.values.T)
     tests: list[TestResult] = []
     with progress("Testing pairs", len(places)) as advance:
@@ -198,18 +203,22 @@ def _tests_of(
     return tests
 
 
+def split_scores(posthoc: Posthoc, grid: ScoreGrid) -> SplitScores:
+    assert posthoc.splitting is not None
+    design = SplitDesign(
+        splits=len(grid.values),
+        folds=posthoc.splitting.folds,
+        test_share=posthoc.splitting.test_share,
+        confidence=posthoc.confidence,
+        test=posthoc.name,
+        rope=posthoc.rope,
+    )
+    scores = {name: {"score": column} for name, column in zip(grid.models, grid.values.T, strict=True)}
+    return SplitScores.from_scores(scores, [FoldMetric("score")], design)
+
+
 def _single_test(posthoc: Posthoc, a: Floats, b: Floats, pairs: int) -> TestResult:
     confidence = posthoc.confidence
-    if splitting := posthoc.splitting:
-        return named_fold_test(
-            posthoc.name,
-            a,
-            b,
-            test_share=splitting.test_share,
-            folds=splitting.folds,
-            confidence=confidence,
-            rope=posthoc.rope,
-        )
     # Enough draws that the smallest p they can give is well below the level that Holm's method asks for.
     draws = min(math.ceil(8 * pairs / (1 - confidence)), limits.RESAMPLES)
     match posthoc.name:

@@ -30,7 +30,7 @@ from foldwise.studies.rank.posthoc import (
     why_powerless,
 )
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
-from foldwise.studies.result import Result
+from foldwise.studies.standings_result import StandingsResult
 
 _WEIGH_SIZES = ("wilcoxon", "permutation", "paired_t", "bayesian")
 
@@ -41,7 +41,7 @@ def _scales_differ(values: Floats) -> bool:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ranking(Result):
+class Ranking(StandingsResult):
     """What `rank` returns. Print it for the verdict and the evidence.
 
     Attributes:
@@ -68,11 +68,6 @@ class Ranking(Result):
     def best(self) -> str:
         """The model with the best mean rank; over folds, the best mean score."""
         return self.standings.order[0]
-
-    @property
-    def tied(self) -> list[str]:
-        """The best model, and all that it was not shown to beat."""
-        return self.standings.tied
 
     @property
     def mean_ranks(self) -> dict[str, float]:

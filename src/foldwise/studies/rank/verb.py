@@ -12,17 +12,17 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import check_fraction
 from foldwise.inference.standings import Pair
 from foldwise.stats.bayesian import Posterior, check_rope
-from foldwise.stats.folds import fold_interval
 from foldwise.stats.midranks import Better, check_models, ranks_of
 from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import SignedRanks
-from foldwise.studies.rank.design import Splitting, one_dataset
+from foldwise.studies.rank.design import one_dataset
 from foldwise.studies.rank.grid import ScoreGrid, by_dataset, complete_datasets, pivoted, with_failures_last
 from foldwise.studies.rank.posthoc import (
     ON_RANKS,
     Posthoc,
     Record,
     choose_posthoc,
+    split_scores,
     suited_to,
     tested_pairs,
 )
@@ -152,7 +152,7 @@ def _ranking(grid: ScoreGrid, posthoc: Posthoc, metric: str, better: Better, tie
         metric=metric,
         better=better,
         confidence=posthoc.confidence,
-        models=_estimates(grid, ranks, metric, posthoc.splitting, question),
+        models=_estimates(grid, ranks, metric, posthoc),
         pairs=pairs,
         test_name=posthoc.phrase,
         winners=frozenset(
@@ -192,13 +192,11 @@ def _winner_first(pair: Pair, record: Record, posthoc: str, better: Better) -> t
 
 
 def _estimates(
-    grid: ScoreGrid, ranks: Floats, metric: str, splitting: Splitting | None, question: Question
+    grid: ScoreGrid, ranks: Floats, metric: str, posthoc: Posthoc
 ) -> dict[str, dict[str, Estimate]]:
-    if splitting:
-        share, folds, confidence = splitting.test_share, splitting.folds, question.confidence
-        means = [
-            fold_interval(row, test_share=share, folds=folds, confidence=confidence) for row in grid.values.T
-        ]
+    question = Question(confidence=posthoc.confidence)
+    if posthoc.splitting:
+        means = list(map(split_scores(posthoc, grid).estimate, grid.models))
         mean_ranks = [Estimate(value) for value in ranks.mean(axis=0).tolist()]
     else:
         means = _t_intervals(grid.values, question, -np.inf, np.inf)
