@@ -1,6 +1,7 @@
 """Reading three of five columns, ready to score. Only foldwise also checks the width of every row."""
 
 import atexit
+import json
 import shutil
 import tempfile
 from functools import cache, partial
@@ -76,7 +77,33 @@ def build(form, rows, in_parts=False):
     return {"foldwise": ours, **{name: partial(theirs, read) for name, read in peers}}
 
 
+def build_long_prompts(items):
+    """Two runs of a language model, of which only an id and a nested grade are needed."""
+    paths = [folder() / f"{name}.jsonl" for name in ("old", "new")]
+    for seed, path in enumerate(paths):
+        grades = np.random.default_rng(seed).random(items) < 0.6
+        rows = (
+            {
+                "id": item,
+                "prompt": f'Question {item}: "why?"\n' * 150,
+                "grade": {"ok": bool(ok), "why": "é" * 40},
+            }
+            for item, ok in enumerate(grades)
+        )
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def ours():
+        return sum(read_table(path, columns=["id", "grade.ok"]).numbers("grade.ok").sum() for path in paths)
+
+    def loads(path):
+        with path.open() as lines:
+            return sum(json.loads(line)["grade"]["ok"] for line in lines)
+
+    return {"foldwise": ours, "json.loads": lambda: sum(map(loads, paths))}
+
+
 def cases():
+    yield Case("read nested JSON Lines, 2 × 15,000 long prompts", partial(build_long_prompts, 15_000))
     for rows in (100, 200_000, 2_000_000):
         yield Case(f"read CSV, {rows:,} rows", partial(build, "CSV", rows))
     for form in list(FORMS)[1:]:
