@@ -8,7 +8,7 @@ from foldwise.files.table import read_table
 def either_route(request, monkeypatch):
     """Large files take other routes through the reader, which small ones take here too."""
     if request.param == "large":
-        monkeypatch.setattr(delimited, "_SMALL_BYTES", 0)
+        monkeypatch.setattr(delimited, "_THREADED_BYTES", 0)
         monkeypatch.setattr(formats, "_MAPPED_BYTES", 1)
 
 

@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 
 from foldwise import InputError
-from foldwise.files import delimited
 from foldwise.files.parts import list_parts
 from foldwise.files.table import read_table
 
@@ -48,8 +47,7 @@ def use(table):
 
 
 @pytest.mark.parametrize("kind", ["csv", "ndjson", "json", "parquet", "ipc", "ipc_stream", "excel", "pieces"])
-def test_damaged_files(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(delimited, "_SMALL_BYTES", 0)
+def test_damaged_files(tmp_path, kind):
     rng, path = random.Random(kind), tmp_path / "fuzzed"
     clean = b"" if kind == "pieces" else saved(getattr(FRAME, f"write_{kind}"))
     outcomes = set()

@@ -7,7 +7,7 @@ from foldwise.files.table import read_table
 
 
 @pytest.fixture
-def column(tmp_path, either_route):
+def column(tmp_path):
     def column(cells, separator=",", beside="k"):
         lines = [f"x{separator}other", *(f'"{cell}"{separator}"{beside}"' for cell in cells)]
         (tmp_path / "a.csv").write_text("\n".join(lines), encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from foldwise.files.source import Cells, Request, Text
 
 _BATCH = 100_000
 _CACHED_BYTES = 1 << 18
-_SMALL_BYTES = 1 << 13
+_THREADED_BYTES = 1 << 20
 # Polars takes text that starts like this for compressed data.
 _LIKE_ZLIB = (b"x^", b"x\x01", b"x\xda")
 
@@ -28,11 +29,8 @@ def _blocks(text: Text, start: int = 0) -> Iterator[Array]:
     return (data[first : first + _CACHED_BYTES] for first in range(start, len(data), _CACHED_BYTES))
 
 
-def count_bytes(text: Text, characters: str, start: int = 0) -> list[int]:
-    counts = np.zeros(len(characters), np.int64)
-    for block in _blocks(text, start):
-        counts += [np.count_nonzero(block == ord(character)) for character in characters]
-    return counts.tolist()
+def count_byte(text: Text, character: str, start: int = 0) -> int:
+    return sum(np.count_nonzero(block == ord(character)) for block in _blocks(text, start))
 
 
 def is_plain_ascii(text: Text) -> bool:
@@ -103,37 +101,31 @@ class Delimited(TextRows):
         types = {place: pl.Float64 if place in self.dialect.fractions else pl.String for place in places}
         # Polars would take the point in 1.500 for a decimal mark too.
         is_clear = self.decimal_mark != "," or self.text.find(b".", self.start) < 0
-        frame = self._parse_full_rows(types) if is_clear and pl.Float64 in types.values() else None
-        if frame is None:
+        if not is_clear or pl.Float64 not in types.values() or self.header.has_numbers():
+            return self.load(names)
+        frame, is_full = self._parse_with_polars(types)
+        if frame is None or not is_full:
             return self.load(names)
         columns = dict(zip(names, frame.get_columns(), strict=True))
         numbers = {name: columns.pop(name) for name in names if columns[name].dtype == pl.Float64}
-        # An empty row has a null here, and a header cannot be parsed unless it has numbers for names.
-        if all(column.has_nulls() for column in numbers.values()) or self.header.has_numbers():
+        # A second header would not have been parsed, and an empty row would be null throughout.
+        if all(column.has_nulls() for column in numbers.values()):
             return self.load(names)
         return Cells(columns, lambda row: self.place(row, self.first_line + row), numbers)
 
     def parse(self, places: Sequence[int]) -> tuple[pl.DataFrame, Lines]:
         types = dict.fromkeys(places, pl.String)
-        if (frame := self._parse_full_rows(types)) is not None:
+        frame, is_full = self._parse_with_polars(types)
+        if frame is not None and is_full:
             return frame, range(self.first_line, self.first_line + len(frame))
-        if (filled := self._regular_lines) is not None:
-            frame = self._read(types)
-            if frame is not None and len(frame) == len(filled):
-                return frame.filter(filled), pl.Series(np.flatnonzero(filled) + self.first_line)
+        if frame is not None and (filled := self._regular_lines) is not None and len(frame) == len(filled):
+            return frame.filter(filled), pl.Series(np.flatnonzero(filled) + self.first_line)
         return self._parse_any(places)
 
-    @cached_property
-    def _suits_polars(self) -> bool:
-        """Polars takes longer to start than the csv module takes to read a small file."""
-        return (
-            len(self.text) - self.start > _SMALL_BYTES
-            and self.header.width > 1
-            and self.text[:2] not in _LIKE_ZLIB
-            and quotes_are_plain(self.text, self.separator, self.start)
-        )
+    def holds(self, cell: str) -> bool:
+        return self.text.find(cell.replace('"', '""').encode(), self.start) >= 0
 
-    def _read(self, types: Mapping[int, type[pl.DataType]], *more: pl.Expr) -> pl.DataFrame | None:
+    def _read(self, types: Mapping[int, type[pl.DataType]]) -> pl.DataFrame | None:
         scan = pl.scan_csv(
             self.path or bytes(self.text),
             separator=self.separator,
@@ -144,36 +136,50 @@ class Delimited(TextRows):
             glob=False,
         )
         try:
-            return scan.select(*map(str, types), *more).collect()
+            return scan.select(*map(str, types), padded=pl.nth(-1).is_null()).collect()
         except pl.exceptions.PolarsError:
             return None
 
-    @cached_property
-    def _lines_if_separators_add_up(self) -> int | None:
-        separators, lines = count_bytes(self.text, self.separator + "\n", self.start)
-        lines += self.text[-1:] != b"\n"
-        return lines if separators == lines * (self.header.width - 1) else None
+    def _count_cells(self) -> tuple[int, int | None] | None:
+        """How many separators there are and, if a quoted cell might span lines, how many lines.
 
-    def _parse_full_rows(self, types: Mapping[int, type[pl.DataType]]) -> pl.DataFrame | None:
-        """The rows, if each is one line with the header's number of cells; None if that is in doubt.
+        None if Polars might read the quotes otherwise than the csv module does.
+        """
+        lines = None
+        if self.text.find(b'"', self.start) >= 0:
+            if not quotes_are_plain(self.text, self.separator, self.start):
+                return None
+            lines = count_byte(self.text, "\n", self.start) + (self.text[-1:] != b"\n")
+        return count_byte(self.text, self.separator, self.start), lines
+
+    def _parse_with_polars(self, types: Mapping[int, type[pl.DataType]]) -> tuple[pl.DataFrame | None, bool]:
+        """The rows, and whether each is known to be one line with the header's number of cells.
 
         Polars pads a short row and overlooks the end of a long one. If the last column has no null, no row is
         short; if the separators then add up, none is long.
         """
-        if not self._suits_polars or self._lines_if_separators_add_up is None:
-            return None
-        frame = self._read(types, pl.nth(-1).is_null().alias("padded"))
-        if frame is None or len(frame) != self._lines_if_separators_add_up:
-            return None
-        if frame.drop_in_place("padded").any() and self._regular_lines is None:
-            return None
-        return frame
+        if self.header.width == 1 or self.text[:2] in _LIKE_ZLIB:
+            return None, False
+        if len(self.text) < _THREADED_BYTES:
+            counts = self._count_cells()
+            frame = self._read(types)
+        else:
+            with ThreadPoolExecutor(1) as thread:
+                counting = thread.submit(self._count_cells)
+                frame = self._read(types)
+                counts = counting.result()
+        if frame is None or counts is None:
+            return None, False
+        is_padded = frame.drop_in_place("padded").any()
+        separators, lines = counts
+        adds_up = separators == len(frame) * (self.header.width - 1) and lines in (None, len(frame))
+        if adds_up and is_padded:
+            return frame, self._regular_lines is not None and bool(self._regular_lines.all())
+        return frame, adds_up
 
     @cached_property
     def _regular_lines(self) -> Array | None:
         """Which lines are not blank, if each of those is a row with the header's number of cells."""
-        if not self._suits_polars:
-            return None
         separator = self.separator.encode()
         body = self.text[self.start :].removesuffix(b"\n") + b"\n"
         marks = body.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 HEAD_BYTES = 1 << 22
-_USUAL_HEAD_BYTES = 1 << 15
+_HEAD_SIZES = (1 << 9, 1 << 15, HEAD_BYTES)
 # In order of preference: decimal commas can make a file look comma-separated too.
 _SEPARATORS = "\t;,|"
 _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+(?:[eE][-+]?[0-9]+)?")
@@ -49,9 +49,12 @@ class Dialect:
     decimal_mark: str | None
     fractions: frozenset[int]
 
+    def mark_is_open(self) -> bool:
+        return self.decimal_mark not in (".", ",") and self.separator != ","
+
     def with_mark_from(self, text: Text) -> "Dialect":
         """Where the first rows do not show the decimal mark, these rows may."""
-        if self.decimal_mark in (".", ",") or self.separator == ",":
+        if not self.mark_is_open():
             return self
         if text.find(b",") < 0 or not re.search(rf',[0-9.]+%?"?(?:[{self.separator}\n]|\Z)'.encode(), text):
             return self
@@ -120,6 +123,11 @@ class _Sample:
         """How many rows share the commonest width above one."""
         return max(Counter(len(row) for row in self.rows if len(row) > 1).values(), default=0)
 
+    def is_telling(self, wanted: Sequence[str]) -> bool:
+        """Whether these few rows already show a header at the top, the separator and the decimal mark."""
+        is_regular = self.regularity() == len(self.rows) > 5 and decimal_mark_in(self.rows[1:]) is not None
+        return is_regular and len(wanted) > 0 and set(wanted) <= set(self.rows[0])
+
     def fitness(self, wanted: Sequence[str]) -> tuple[int, int]:
         held = count_held(self.rows[header_index(self.rows, wanted)], wanted) if self.rows else -1
         return held, self.regularity()
@@ -169,10 +177,10 @@ def _header_after_row_names(sample: _Sample, head: bytes, title: str) -> Header 
 
 def dialect_of(text: Text, wanted: Sequence[str], title: str) -> Dialect:
     """`text` is a whole file, or its first lines up to at least HEAD_BYTES."""
-    for size in (_USUAL_HEAD_BYTES, HEAD_BYTES):
+    for size in _HEAD_SIZES:
         head = text[:] if len(text) <= size else text[: text.rfind(b"\n", 0, size) + 1]
         sample = _best_sample(head, wanted)
-        if len(sample.rows) == SAMPLE_ROWS or len(text) <= size:
+        if len(sample.rows) == SAMPLE_ROWS or len(text) <= size or sample.is_telling(wanted):
             break
     if not sample.rows:
         for _, _, cells in records(text[:], sample.separator, title, 1):

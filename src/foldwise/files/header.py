@@ -64,6 +64,8 @@ def _has_number(row: Row) -> bool:
 
 def header_index(rows: Sequence[Row], wanted: Sequence[str]) -> int:
     """The first row that holds the wanted names, or else the first that is no title. No row is empty."""
+    if len(set(wanted)) > 1 and set(wanted) <= set(rows[0]):
+        return 0
     first = _first_below_titles(rows)
     best = first
     most = 0
@@ -128,8 +130,8 @@ class Header:
 
     def repeats(self, rows: pl.DataFrame, place: Callable[[int], str]) -> pl.Series:
         """Which of these rows, with all their cells, are the header again, as in files that were joined."""
-        cells = rows.select(pl.concat_list(_bare(pl.all()))).to_series()
-        names = [cell.removeprefix("# ") for cell in self.cells]
+        cells = rows.select(pl.concat_list(bare(pl.all()))).to_series()
+        names = self.bare_cells()
         same = cells.list.join("\0") == "\0".join(names)
         if (reordered := ~same & (cells.list.sort().list.join("\0") == "\0".join(sorted(names)))).any():
             raise InputError(
@@ -138,25 +140,12 @@ class Header:
             )
         return same
 
-    def may_repeat(self, columns: pl.DataFrame) -> bool:
-        """A quick look at a few columns, which usually shows that no row is the header again."""
-        if self.width < 2 or all(not cell or is_number(cell) for cell in self.cells):
-            return False
-        names = [cell.removeprefix("# ") for cell in self.cells]
-        suspects = columns
-        for name in columns.columns:
-            cells = suspects[name]
-            found = cells.filter(
-                cells.str.contains_any([*filter(None, names)]) | (cells.fill_null("") == "")
-            ).unique()
-            held = found.filter(pl.select(_bare(pl.lit(found)).is_in(names)).to_series())
-            if held.is_empty():
-                return False
-            suspects = suspects.filter(suspects[name].is_in(held.implode(), nulls_equal=True))
-        return True
+    def bare_cells(self) -> list[str]:
+        return [cell.removeprefix("# ") for cell in self.cells]
 
 
-def _bare(cells: pl.Expr) -> pl.Expr:
+def bare(cells: pl.Expr) -> pl.Expr:
+    """Without what a file's start brings along: a byte-order mark, and the "# " of np.savetxt."""
     return cells.fill_null("").str.strip_chars(' \t"\ufeff').str.strip_prefix("# ")
 
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from foldwise.core.errors import InputError
 from foldwise.files.columnar import Columnar
-from foldwise.files.delimited import Delimited, count_bytes, quotes_are_plain
+from foldwise.files.delimited import Delimited, count_byte, quotes_are_plain
 from foldwise.files.dialect import HEAD_BYTES, Dialect, dialect_of, lines_of_whole_rows
 from foldwise.files.folders import Joined, Partition, files_in, is_folder, outside
 from foldwise.files.formats import format_of_file, open_source
@@ -124,7 +124,8 @@ def _text_ranges(path: Path, title: str, request: Request, rows: int) -> list[_T
         ranges: list[_TextRange] = []
         # Small blocks are quicker to look through than whole parts.
         while block := _whole_rows(file, rest, min(usual, _BLOCK_BYTES)):
-            dialect = dialect.with_mark_from(rest.decoded(block))
+            if dialect.mark_is_open():
+                dialect = dialect.with_mark_from(rest.decoded(block))
             if ranges and ranges[-1].size + len(block) // 2 <= usual:
                 ranges[-1] = replace(ranges[-1], size=ranges[-1].size + len(block))
             else:
@@ -177,4 +178,4 @@ def _first_lines(block: bytes, lines: int) -> bytes:
 def _count_lines(block: bytes) -> int:
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return count_bytes(block, "\n")[0]
+    return count_byte(block, "\n")

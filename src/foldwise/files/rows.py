@@ -8,7 +8,7 @@ import polars as pl
 
 from foldwise.core.errors import counted
 from foldwise.core.notes import Note
-from foldwise.files.header import SAMPLE_ROWS, Header, Row, header_of
+from foldwise.files.header import SAMPLE_ROWS, Header, Row, bare, header_of, is_number
 from foldwise.files.source import Cells, Request, Source
 
 Lines = pl.Series | Sequence[int]
@@ -35,6 +35,19 @@ class TextRows(Source):
     @abstractmethod
     def place(self, row: int, line: int) -> str: ...
 
+    @abstractmethod
+    def holds(self, cell: str) -> bool:
+        """False only if no cell below the header has this text."""
+
+    def _may_repeat_header(self, frame: pl.DataFrame) -> bool:
+        """A quick look at the text and at a few columns usually shows that no row is the header again."""
+        names = self.header.bare_cells()
+        if len(names) < 2 or all(not name or is_number(name) for name in names):
+            return False
+        if not self.holds(max(names, key=len)):
+            return False
+        return frame.select(pl.all_horizontal(bare(pl.all()).is_in(names)).any()).item()
+
     @cached_property
     def names(self) -> Sequence[str]:  # type: ignore[override]
         unnamed = self.header.unnamed() if self.has_header and not self.follows_rows else []
@@ -45,7 +58,7 @@ class TextRows(Source):
     def load(self, names: Sequence[str]) -> Cells:
         frame, lines = self.parse([self.header.places[name] for name in names])
         notes: list[str] = []
-        if _has_empty_row(frame) or self.header.may_repeat(frame):
+        if _has_empty_row(frame) or self._may_repeat_header(frame):
             kept, notes = self._data_rows
             frame = frame.filter(kept)
             lines = pl.Series(lines).filter(kept)
@@ -58,7 +71,7 @@ class TextRows(Source):
         frame, lines = self.parse(range(self.header.width))
         empty = _empty_rows(frame)
         kept = ~empty.reverse().cum_min().reverse() if self.keeps_empty_rows else ~empty
-        if not self.header.may_repeat(frame):
+        if not self._may_repeat_header(frame):
             return kept, []
         repeats = self.header.repeats(frame, lambda row: self.place(row, lines[row]))
         text = f"Left out of {self.title}: {counted(int(repeats.sum()), 'repeat')} of the header."
@@ -92,6 +105,9 @@ class Grid(TextRows):
     def parse(self, places: Sequence[int]) -> tuple[pl.DataFrame, Lines]:
         columns = [pl.Series(str(place), [row[place] for row in self.rows], pl.String) for place in places]
         return pl.DataFrame(columns), range(self.first_line, self.first_line + len(self.rows))
+
+    def holds(self, cell: str) -> bool:
+        return any(cell in row for row in self.rows)
 
     def place(self, row: int, line: int) -> str:
         return f"row {row + 1:,} (line {line:,} of {self.title})"
