@@ -289,11 +289,16 @@ def read_table(
     >>> table.labels("site").to_list(), table.numbers("score").to_list()
     (['NA', '01'], [0.935, 0.8])
     """
-    request = Request([name for name in columns if name is not None], encoding, empty_rows)
+    table = open_table(source, Request([name for name in columns if name is not None], encoding, empty_rows))
+    for note in table.notes:
+        logging.getLogger("foldwise").warning("%s", note)
+    return table
+
+
+def open_table(source: Location | Any, request: Request) -> Table:
+    """`read_table` for a caller that shows the table's notes itself."""
     is_file = isinstance(source, str | PathLike)
     table = Table(open_source(source, request) if is_file else Frame(source), request.columns)
     if not len(table):
         raise InputError(f"There are no rows below the header of {table.title}.")
-    for note in table.notes:
-        logging.getLogger("foldwise").warning("%s", note)
     return table
