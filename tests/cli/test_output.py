@@ -1,13 +1,16 @@
 import errno
 import io
 import json
+import os
+import pkgutil
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 from foldwise import InputError
-from foldwise.cli import output
+from foldwise.cli import commands, output
 from foldwise.core.progress import progress
 from foldwise.report.destination import replacing
 
@@ -81,3 +84,42 @@ def test_json_alone_is_on_standard_output_when_a_report_is_written(cli, tmp_path
     )
     assert json.loads(run.out)["best"] == "a" and "r.html" in run.err
     assert f"foldwise compare &#39;{tmp_path}/my file.csv&#39; --truth y" in (tmp_path / "r.html").read_text()
+
+
+def test_a_crash_is_not_a_failed_gate(cli, monkeypatch):
+    monkeypatch.setattr("foldwise.compare", lambda **_: 1 / 0)
+    run = cli("compare", "any.csv", "--baseline", "a", "--gate")
+    assert run.status == 3 and "ZeroDivisionError" in run.err
+
+
+@pytest.mark.parametrize(("baseline", "status"), [("b", 0), ("a", 1)])
+def test_a_gate_keeps_its_status_when_nobody_reads(tmp_path, baseline, status):
+    (tmp_path / "t.csv").write_text("y,a,b\n" + "1,1,0\n0,0,0\n" * 30)
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = f"compare t.csv --truth y --models a,b --baseline {baseline} --gate --report r.html"
+    command = [sys.executable, "-m", "foldwise", *line.split()]
+    assert subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=writer).returncode == status
+    os.close(writer)
+
+
+@pytest.mark.parametrize("flags", [[], ["-u"]])
+@pytest.mark.parametrize("call", ["show('x' * 9000)", "show_bytes(b'x' * 9000)"])
+def test_output_that_is_cut_short_is_an_error(tmp_path, flags, call):
+    pytest.importorskip("resource")
+    code = f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (99, 99)); from foldwise.cli.output import *; {call}"
+    with (tmp_path / "out").open("w") as out:
+        run = subprocess.run([sys.executable, "-B", *flags, "-c", code], stdout=out, stderr=subprocess.PIPE)
+    assert b"OSError: Cannot write the output" in run.stderr
+
+
+def test_an_option_that_takes_one_value_refuses_two(cli):
+    run = cli("compare", "any.csv", "--models", "a", "--models", "b")
+    assert run.status == 2 and "--models takes one value, but was given 'a' and 'b'" in run.err
+
+
+def test_the_help_has_every_command_and_cuts_no_summary(cli):
+    words = " ".join(cli("--help").out.split())
+    for module in pkgutil.iter_modules(commands.__path__):
+        summary = import_module(f"{commands.__name__}.{module.name}").run.__doc__.partition("\n")[0]
+        assert f"{module.name} {summary}" in words

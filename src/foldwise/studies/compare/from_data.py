@@ -1,6 +1,6 @@
 """`compare(data=...)`: the named columns of files or frames, whole or part by part."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -13,6 +13,7 @@ from foldwise.files.parts import Part, list_parts
 from foldwise.metrics import find_metric
 from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
+from foldwise.studies.roles.logs import runs_in, scores_in
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
 from foldwise.studies.roles.outputs import ModelColumns, classes_in, columns_by_model
 from foldwise.studies.roles.pairing import Paired, pair, side_by_side
@@ -23,7 +24,7 @@ from foldwise.studies.roles.tables import TableOptions, is_path, offering_to_dro
 _STREAMED_BYTES = 100_000_000
 
 
-def asks_for_numbers(asked: CompareOptions) -> bool | None:
+def _asks_for_numbers(asked: CompareOptions) -> bool | None:
     """Whether the options are those of regression or of classes; None if they leave it open."""
     if any(option is not None for option in (asked.positive, asked.classes, asked.threshold, asked.costs)):
         return False
@@ -32,14 +33,27 @@ def asks_for_numbers(asked: CompareOptions) -> bool | None:
 
 def read_whole(
     sources: Mapping[str, Any], names: ColumnNames, options: TableOptions, asked: CompareOptions
-) -> NamedColumns:
-    if names.truth is None and asked.better is None:
-        raise InputError("Give --truth COL for predictions, or --better higher|lower for scores per item.")
+) -> tuple[NamedColumns, CompareOptions]:
+    """The columns, and the options with what the files add to them: the name and the direction of a score."""
+    notes: list[str] = []
+    reading = options
     with offering_to_drop():
-        paired = pair(sources, names, options)
-        notes = [*paired.notes, *options.notes(len(paired), paired.rows)]
+        if names.truth is None and names.model_column is None and (runs := runs_in(sources)):
+            if names.value is None and len(asked.metrics) == 1:  # The harness calls its scores metrics.
+                names, asked = replace(names, value=str(asked.metrics[0])), replace(asked, metrics=())
+            logged = scores_in(runs, names, options)
+            sources, names, notes = logged.tables, logged.names, list(logged.notes)
+            reading = replace(options, where={})
+            asked = replace(asked, better=asked.better or logged.better)
+        elif names.truth is None and asked.better is None:
+            raise InputError(
+                "Give --truth COL for predictions, or --better higher|lower for scores per item."
+            )
+        names = replace(names, of_numbers=_asks_for_numbers(asked))
+        paired = pair(sources, names, reading)
+        notes += [*paired.notes, *options.notes(len(paired), paired.rows)]
         columns = read_columns(paired, names, label_columns(survey(paired, names), names))
-    return replace(columns, notes=notes, score_name=names.value or columns.score_name)
+    return replace(columns, notes=notes), replace(asked, score_name=names.value or asked.score_name)
 
 
 def streams(sources: Mapping[str, Any], names: ColumnNames, options: CompareOptions, asked: bool) -> bool:
@@ -91,6 +105,7 @@ class _FirstLook:
 
     rows: int
     kept: int
+    notes: Sequence[str]
     surveys: Surveys
     labels: LabelColumns
     digest: Any = None
@@ -100,7 +115,7 @@ def _first_look(reader: _PartReader, paired: Paired) -> _FirstLook:
     from foldwise.studies.compare.streamed import digest_of
 
     surveys = survey(paired, reader.names) if len(paired) else {}
-    look = _FirstLook(paired.rows, len(paired), surveys, label_columns(surveys, reader.names))
+    look = _FirstLook(paired.rows, len(paired), paired.notes, surveys, label_columns(surveys, reader.names))
     with suppress(InputError):
         return replace(look, digest=digest_of(reader.columns(paired, look.labels)))
     return look
@@ -116,6 +131,7 @@ def compare_in_parts(
     from foldwise.studies.compare.streamed import compare_parts, mapped
 
     (path,) = sources.values()
+    names = replace(names, of_numbers=_asks_for_numbers(asked))
     needed = [*names.shared, *options.where]
     try:
         parts = list_parts(path, [*needed, *names.models], encoding=options.encoding)
@@ -133,7 +149,8 @@ def compare_in_parts(
     looks = list(mapped(scheduler, looking, [partial(reader.paired, part) for part in parts], "Reading"))
     if options.where and not any(look.rows for look in looks):
         parts[0].read().where(options.where)  # Refuses, and says what the column holds.
-    notes = options.notes(sum(look.kept for look in looks), sum(look.rows for look in looks))
+    notes = list(dict.fromkeys(note for look in looks for note in look.notes))
+    notes += options.notes(sum(look.kept for look in looks), sum(look.rows for look in looks))
     surveyed = [look.surveys for look in looks if look.kept]
     surveys = {model: reduce(or_, (each[model] for each in surveyed)) for model in surveyed[0]}
     labels = label_columns(surveys, names)

@@ -1,7 +1,6 @@
 """The public function."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from foldwise.core.arrays import Column, Label
@@ -117,9 +116,7 @@ def compare(
 
         sources = sources_by_name(data)
         reading = TableOptions.of(where, missing, encoding)
-        named = ColumnNames.of(
-            y, models, of_rows, id, model_column, value, from_data.asks_for_numbers(options)
-        )
+        named = ColumnNames.of(y, models, of_rows, id, model_column, value)
         if tagged.holds_tags(
             next(iter(sources.values())), {"scheme": scheme, "names": names, "metric": metric}
         ):
@@ -127,9 +124,8 @@ def compare(
         elif from_data.streams(sources, named, options, asked=stream or scheduler is not None):
             return from_data.compare_in_parts(sources, named, reading, options, scheduler)
         else:
-            found = from_data.read_whole(sources, named, reading, options)
+            found, options = from_data.read_whole(sources, named, reading, options)
         y, models, of_rows, notes = found.truth, found.outputs, dict(found.of_rows), found.notes
-        options = replace(options, score_name=found.score_name)
     elif isinstance(y, str) or models is None or id or model_column or value or where or missing != "refuse":
         raise InputError(
             "Give the truth and the models as columns, or give data= and the names of its columns."

@@ -8,6 +8,7 @@ from typing import Any
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, quoted
+from foldwise.files.formats import stem_of
 from foldwise.studies.roles.tables import column_name, column_names, is_path
 
 
@@ -15,7 +16,8 @@ from foldwise.studies.roles.tables import column_name, column_names, is_path
 class ColumnNames:
     """`of_rows` names the columns that describe a row whichever the model, by `compare`'s keywords.
 
-    `of_numbers` is whether the options ask for regression or for classes, if they settle it.
+    `of_numbers` is whether the options ask for regression or for classes, if they settle it. `checked`
+    columns serve only to show that the models saw the same items.
     """
 
     truth: str | None
@@ -25,6 +27,7 @@ class ColumnNames:
     value: str | None = None
     of_rows: Mapping[str, str] = field(default_factory=dict)
     of_numbers: bool | None = None
+    checked: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -35,7 +38,6 @@ class ColumnNames:
         ids: Any,
         model_column: str | None,
         value: str | None,
-        of_numbers: bool | None,
     ) -> "ColumnNames":
         """From `compare`'s arguments. `models` may also map each model's name to its column or columns."""
         if isinstance(models, Mapping):
@@ -47,13 +49,12 @@ class ColumnNames:
             model_column,
             value,
             {role: column_name(name, role) for role, name in of_rows.items() if name is not None},
-            of_numbers,
         )
 
     @property
     def shared(self) -> list[str]:
         """The columns that all models have in common, apart from the ids."""
-        return [*([] if self.truth is None else [self.truth]), *self.of_rows.values()]
+        return [*([] if self.truth is None else [self.truth]), *self.of_rows.values(), *self.checked]
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,6 @@ class NamedColumns:
     outputs: Mapping[str, Column]
     of_rows: Mapping[str, Column]
     notes: Sequence[str] = ()
-    score_name: str = "mean"
 
 
 def sources_by_name(data: Any) -> dict[str, Any]:
@@ -75,11 +75,11 @@ def sources_by_name(data: Any) -> dict[str, Any]:
     if not (isinstance(paths, list | tuple) and paths and all(map(is_path, paths))):
         return {"model": data}
     named = [_named(str(path)) for path in paths]
-    stems = Counter(Path(path).stem for name, path in named if name is None)
+    stems = Counter(stem_of(path) for name, path in named if name is None)
     sources: dict[str, Any] = {}
     for name, path in named:
         if name is None:
-            name = Path(path).stem if max(stems.values()) == 1 else str(Path(path).with_suffix(""))
+            name = stem_of(path) if max(stems.values()) == 1 else str(Path(path).with_suffix(""))
         if path in sources.values():
             raise InputError(f"The file {quoted(path)} is named twice.")
         if name in sources:

@@ -47,7 +47,7 @@ class Paired:
 
 
 def pair(sources: Mapping[str, Any], names: ColumnNames, options: TableOptions) -> Paired:
-    if len(sources) > 1:
+    if len(sources) > 1 or (names.value and names.ids and not names.model_column):
         return _one_per_file(sources, names, options)
     (source,) = sources.values()
     if names.model_column is not None:
@@ -68,7 +68,7 @@ def side_by_side(
     outputs = [column for columns in models.values() for column in columns.values()]
     complete = options.complete(table, [*names.shared, *names.ids, *outputs])
     tables = {name: (complete, columns) for name, columns in models.items()}
-    return Paired(tables, dict.fromkeys(names.shared, complete), len(table))
+    return Paired(tables, dict.fromkeys(names.shared, complete), len(table), table.notes)
 
 
 def _opened(source: Any, needed: Sequence[str], likely: Sequence[str], options: TableOptions) -> Table:
@@ -93,7 +93,7 @@ def _long(source: Any, names: ColumnNames, options: TableOptions) -> Paired:
     columns = columns_of_value(table, names.value, partial(classes_in, [table], names.truth))
     tables = {f"the rows of model {quoted(name)}": of_models.take(rows_of[name]) for name in chosen}
     models = {name: (title, columns) for name, title in zip(chosen, tables, strict=True)}
-    return _joined(tables, models, names, options)
+    return replace(_joined(tables, models, names, options), notes=table.notes)
 
 
 def _one_per_file(sources: Mapping[str, Any], names: ColumnNames, options: TableOptions) -> Paired:
@@ -118,6 +118,7 @@ def _one_per_file(sources: Mapping[str, Any], names: ColumnNames, options: Table
         for name in titles
         if name not in models
     ]
+    notes += [note for table in tables.values() for note in table.notes]
     chosen = {name: models[name] for name in _chosen(names, models)}
     for name in models.keys() - chosen.keys():
         others = [table for title, table in tables.items() if title != titles[name]]
@@ -155,7 +156,7 @@ def _held(table: Table, columns: Sequence[str]) -> list[str]:
 
 def _unnamed(table: Table, names: ColumnNames) -> list[str]:
     named = {table.find(name) for name in _held(table, [*names.shared, *names.ids])}
-    return [name for name in table.names if name not in named]
+    return [name for name in table.names if name not in named and name not in table.index_columns]
 
 
 def _value_columns(table: Table, title: str, names: ColumnNames, classes: Classes) -> ModelColumns:

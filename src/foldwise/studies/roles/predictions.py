@@ -5,15 +5,16 @@ each column's distinct cells. Those of parts add up to those of the whole, so a 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
 from foldwise.core import limits
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
-from foldwise.core.labels import spelling
+from foldwise.files.spellings import without_trailing_zeros
 from foldwise.files.table import Table
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
 from foldwise.studies.roles.pairing import Paired
@@ -22,7 +23,7 @@ from foldwise.studies.roles.tables import read_role
 _HEAD = 5_000
 # Loosely, so that reading such a column as numbers names any cell that is not one. A code such as 01 is none.
 _NUMBER = re.compile(r"(?!0\d+$)[^\w<>]*\d[\d\W]*([eE][-+]?\d+)?")
-_WHOLE = re.compile(r"[-+]?\d+(\.0*)?")
+_FRACTION = re.compile(r"\.0*[1-9]")
 
 
 @dataclass(frozen=True)
@@ -33,26 +34,33 @@ class Survey:
     numeric: bool
 
     @classmethod
-    def of(cls, table: Table, name: str) -> "Survey":
-        cells = table.take(range(min(len(table), _HEAD))).text(name).drop_nulls().unique()
-        if len(cells) > limits.CLASSES and cells.str.contains(r"\d[.,]\d*[1-9]").sum() > len(cells) / 2:
-            return cls(frozenset(cells), numeric=True)
-        numeric = table.typed(name).dtype.is_numeric()
+    def of(cls, table: Table, name: str, *, spelt: bool = False) -> "Survey":
+        """With `spelt`, a few fractions keep the digits that they were written with."""
+        values = table.typed(name)
+        cells = values.head(_HEAD).unique()
         if len(cells) <= limits.CLASSES:
-            cells = table.text(name).drop_nulls().unique(maintain_order=True)
-        return cls(frozenset(cells.head(_HEAD)), numeric)
+            cells = values.unique()
+            if spelt and values.dtype.is_float() and (cells != cells.floor()).any():
+                cells = table.text(name).unique()
+        return cls(
+            frozenset(cells.drop_nulls().sort().head(_HEAD).cast(pl.String)), values.dtype.is_numeric()
+        )
 
     def __or__(self, other: "Survey") -> "Survey":
         cells = self.cells if len(self.cells) >= _HEAD else self.cells | other.cells
         return Survey(cells, self.numeric and other.numeric)
 
-    def mostly_numbers(self, besides: frozenset[str] = frozenset()) -> bool:
-        labels = set(map(spelling, besides))
-        numbers = [cell for cell in self.cells if _NUMBER.fullmatch(cell) and spelling(cell) not in labels]
-        return len(numbers) > len(self.cells) / 2
+    @cached_property
+    def values(self) -> set[str]:
+        """The cells, with 1.10 and 1.1 as one."""
+        return set(without_trailing_zeros(pl.Series(list(self.cells), dtype=pl.String)))
+
+    def mostly_numbers(self, besides: Collection[str] = ()) -> bool:
+        numbers = [value for value in self.values if value not in besides and _NUMBER.fullmatch(value)]
+        return len(numbers) > len(self.values) / 2
 
     def spells_a_fraction_twice(self) -> bool:
-        fractions = [cell for cell in self.cells if "." in cell and not _WHOLE.fullmatch(cell)]
+        fractions = [cell for cell in self.cells if _FRACTION.search(cell)]
         return len({cell.rstrip("0") for cell in fractions}) < len(fractions)
 
 
@@ -65,7 +73,9 @@ def survey(paired: Paired, names: ColumnNames) -> Surveys:
     """Of the columns that may be labels."""
     if names.truth is None or names.of_numbers:
         return {}
-    surveys: dict[str | None, Survey] = {None: Survey.of(paired.holders[names.truth], names.truth)}
+    surveys: dict[str | None, Survey] = {
+        None: Survey.of(paired.holders[names.truth], names.truth, spelt=True)
+    }
     for model, (table, columns) in paired.models.items():
         if len(columns) == 1:
             surveys[model] = Survey.of(table, *columns.values())
@@ -82,10 +92,10 @@ def label_columns(surveys: Surveys, names: ColumnNames) -> LabelColumns:
     truth = surveys[None]
     models = {model: cells for model, cells in surveys.items() if model is not None}
     others = {
-        model: cells for model, cells in models.items() if not cells.mostly_numbers(besides=truth.cells)
+        model: cells for model, cells in models.items() if not cells.mostly_numbers(besides=truth.values)
     }
     if truth.numeric:
-        repeated = all(model.cells <= truth.cells for model in models.values())
+        repeated = all(model.values <= truth.values for model in models.values())
         truth_is_text = repeated and len(truth.cells) <= limits.CLASSES and truth.spells_a_fraction_twice()
     else:
         # Beside predicted numbers, a word among the truth's numbers is a typing error.

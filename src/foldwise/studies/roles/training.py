@@ -100,13 +100,13 @@ class takes_table:
         if kept:
             rest["keep"] = [table.find(name) for name in kept]
         if isinstance(features, str) and "y" not in roles:
-            return table.text(features), rest, notes
+            return table.text(features), rest, [*table.notes, *notes]
         if self.dates_are_features and "time" in roles and rest["time"].dtype.is_temporal():
             others.remove(table.find(roles["time"]))
         X = table.features([*others, *(name for name in table.names if used and name not in used)])
         if not X.width:
             raise InputError(f"There is no column to learn from in {table.title} besides {listed(others)}.")
-        return X, rest, notes
+        return X, rest, [*table.notes, *notes]
 
 
 def _target(table: Table, name: str, task: str | None) -> pl.Series:
