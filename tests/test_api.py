@@ -74,7 +74,11 @@ def test_a_public_name_is_documented(name, value):
     assert ">>> " in text
     if inspect.isfunction(value):
         prose = text.partition(">>> ")[0]
-        assert [p for p in inspect.signature(value).parameters if not re.search(rf"\b{p}\b", prose)] == []
+        assert [
+            p
+            for p in inspect.signature(value).parameters
+            if p[0] != "_" and not re.search(rf"\b{p}\b", prose)
+        ] == []
     if inspect.isclass(value) and name in EXPORTED:
         members = [
             member
@@ -151,6 +155,8 @@ TYPES = {
     "fw.compare([0], {}).models['a']['f1']": r'type is "[\w.]+\.Estimate"',
     "fw.rank({}, 'higher').pairs[0]": r'type is "[\w.]+\.Pair"',
     "fw.select([[0]], [0]).models['a']['f1']": r'type is "[\w.]+\.Estimate"',
+    "fw.select('y', data='a.csv', drop=['id']).best": r'type is "(builtins\.)?str \| None"',
+    "fw.diagnose('y', 'tree', data='a.csv', missing='drop')": r'type is "[\w.]+\.Findings"',
     "fw.select([[0]], [0]).fold_scores()": 'type is "(?!Any)',
 }
 

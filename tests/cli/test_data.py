@@ -121,6 +121,8 @@ def test_the_verbs_that_fit_take_a_table(tmp_path):
         fw.learning_curve(["a"], "y", "naive_bayes", data=gappy, **quick)
     curve = fw.learning_curve(["a"], "y", "naive_bayes", data=gappy, missing="drop", **quick)
     assert "Left out: 1 of 120 rows, for a missing value." in curve.to_dict()["notes"]
+    chosen = fw.select(["a"], "y", ["naive_bayes"], data=gappy, missing="drop", **quick)
+    assert "Left out: 1 of 120 rows, for a missing value." in chosen.notes
     assert (
         fw.plan("y", ["a", "b"], data=WIDE, difference=0.05).rows
         == fw.plan(TRUTH, WIDE["a", "b"], difference=0.05).rows
@@ -136,6 +138,11 @@ def test_the_verbs_that_fit_take_a_table(tmp_path):
         (lambda: fw.compare("y", ["a"], data=WIDE, where="w>=1"), "COL=VALUE"),
         (lambda: fw.compare("y", ["a"], data=WIDE, where="task=q"), "holds 'x', 'y' and 'z'"),
         (lambda: fw.compare("y", ["a"], data=WIDE, id="item"), "occurs twice.*another --id"),
+        (lambda: fw.select(WIDE["a", "b"], TRUTH, drop="a"), "goes with data="),
+        (lambda: fw.select(WIDE["a", "b"]), "target"),
+        (lambda: fw.diagnose(WIDE["a", "b"], TRUTH), "Expected an estimator"),
+        (lambda: fw.online(WIDE["a", "b"]), "target"),
+        (lambda: fw.active(WIDE["a", "b"]), "target"),
         (lambda: fw.select(["a", "y"], "y", data=WIDE), "is the target"),
     ],
 )

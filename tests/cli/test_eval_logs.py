@@ -57,7 +57,7 @@ def runs(tmp_path):
 
 def test_harness_folders(cli, runs, tmp_path):
     assert values(fw.compare(data=runs, value="acc")) == pytest.approx({"old": 9 / 15, "new": 12 / 15})
-    assert values(fw.compare(data=tmp_path, metric="acc")) == pytest.approx({"org__m": 0.6, "org__n": 0.8})
+    assert values(fw.compare(data=tmp_path, value="acc")) == pytest.approx({"org__m": 0.6, "org__n": 0.8})
     assert values(fw.compare(data=runs["new"], value="acc", where={"doc.odd": 1})) == pytest.approx(
         {"new": 5 / 7}
     )

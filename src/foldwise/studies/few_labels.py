@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from sklearn.semi_supervised import SelfTrainingClassifier
@@ -25,7 +25,7 @@ from foldwise.metrics import Metric
 from foldwise.report import wording
 from foldwise.report.views import Cell, LineChart, Table
 from foldwise.studies.findings import Findings, banded, findings_on_splits
-from foldwise.studies.roles.training import takes_table
+from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
 from foldwise.studies.untuned import USUAL_METRICS, behind, parts_of
 
@@ -172,8 +172,8 @@ def _with_reference(named: dict[str, Any], reference: str) -> dict[str, Any]:
 
 @takes_table(task="classification")
 def semisupervised(
-    X: Any,
-    y: Column,
+    X: Any = None,
+    y: Column = None,
     learners: Any = SEMI_SUPERVISED,
     *,
     base: Any = "logistic",
@@ -186,6 +186,8 @@ def semisupervised(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Findings:
     """Do unlabelled rows help? All labels are known, and all but a share are hidden inside each training fold.
 
@@ -240,8 +242,8 @@ def semisupervised(
 
 @takes_table(task="classification")
 def active(
-    X: Any,
-    y: Column,
+    X: Any = None,
+    y: Column = None,
     strategies: Any = "margin",
     *,
     learner: Any = "logistic",
@@ -256,6 +258,8 @@ def active(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Findings:
     """Does choosing which rows to label beat picking them at random? Each training fold serves as the pool.
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from sklearn import config_context
@@ -23,7 +23,7 @@ from foldwise.metrics import Metric
 from foldwise.report.views import LineChart, Series
 from foldwise.stats.blocks import FEWEST_BLOCKS, block_length, consecutive_blocks
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import takes_table
+from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
 from foldwise.studies.untuned import USUAL_METRICS, behind, parts_of
 
@@ -100,8 +100,8 @@ def _chart(models: Mapping[str, Predictions], metric: Metric, first: int) -> Lin
 
 @takes_table()
 def online(
-    X: Any,
-    y: Column,
+    X: Any = None,
+    y: Column = None,
     learners: Any = None,
     *,
     time: Column | None = None,
@@ -116,6 +116,8 @@ def online(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Findings:
     """Test-then-train, in the order of the rows or of `time`. A learner is anything with `partial_fit`.
 

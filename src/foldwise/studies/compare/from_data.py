@@ -39,8 +39,6 @@ def read_whole(
     reading = options
     with offering_to_drop():
         if names.truth is None and names.model_column is None and (runs := runs_in(sources)):
-            if names.value is None and len(asked.metrics) == 1:  # The harness calls its scores metrics.
-                names, asked = replace(names, value=str(asked.metrics[0])), replace(asked, metrics=())
             logged = scores_in(runs, names, options)
             sources, names, notes = logged.tables, logged.names, list(logged.notes)
             reading = replace(options, where={})

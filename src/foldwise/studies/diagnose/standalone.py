@@ -34,15 +34,16 @@ _BATCHES = {
 
 @takes_table()
 def bias_variance(
-    X: Any,
-    y: Column,
-    learner: Any,
+    X: Any = None,
+    y: Column = None,
+    learner: Any = None,
     *,
     loss: str | None = None,
     rounds: int | None = None,
     test: Column | None = None,
     truth: Column | None = None,
     measurements: Any = None,
+    data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """Trains on bootstrap samples, scores the rows out of bag, and decomposes the loss.
@@ -84,11 +85,12 @@ def _held_out(test: Column, task: DiagnosisTask) -> Indices:
 
 @takes_table()
 def learning_curve(
-    X: Any,
-    y: Column,
-    learner: Any,
+    X: Any = None,
+    y: Column = None,
+    learner: Any = None,
     *,
     sizes: Sequence[float] | None = None,
+    data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """Training and validation scores against the training rows; `sizes` are shares, or numbers of rows."""
@@ -98,14 +100,15 @@ def learning_curve(
 
 @takes_table()
 def complexity_curve(
-    X: Any,
-    y: Column,
-    learner: Any,
+    X: Any = None,
+    y: Column = None,
+    learner: Any = None,
     parameter: str | None = None,
     values: Sequence[Any] | None = None,
     *,
     decompose: bool = False,
     rounds: int | None = None,
+    data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """Training and validation scores against a parameter; by default the one that governs capacity.
@@ -138,12 +141,13 @@ def complexity_curve(
 
 @takes_table()
 def regularisation_path(
-    X: Any,
-    y: Column,
+    X: Any = None,
+    y: Column = None,
     learner: Any = None,
     *,
     penalty: str = "l1",
     values: Sequence[float] | None = None,
+    data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """The lasso, ridge or logistic path: scores, coefficients and sparsity against the penalty.
@@ -163,7 +167,13 @@ def regularisation_path(
 
 @takes_table()
 def epoch_curve(
-    X: Any, y: Column, learner: Any, *, epochs: int | None = None, **options: Unpack[DiagnoseOptions]
+    X: Any = None,
+    y: Column = None,
+    learner: Any = None,
+    *,
+    epochs: int | None = None,
+    data: Any = None,  # noqa: ARG001
+    **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """Training and validation scores after each epoch or boosting stage; `stop` is where to stop early."""
     if options.get("splits") is None and options.get("time") is None:
@@ -174,7 +184,13 @@ def epoch_curve(
 
 @takes_table()
 def convergence(
-    X: Any, y: Column, learners: Any = None, *, epochs: int = 50, **options: Unpack[DiagnoseOptions]
+    X: Any = None,
+    y: Column = None,
+    learners: Any = None,
+    *,
+    epochs: int = 50,
+    data: Any = None,  # noqa: ARG001
+    **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """The loss per epoch of several ways to train; by default full-batch, mini-batch and one-row descent.
 
@@ -194,12 +210,13 @@ def convergence(
 
 @takes_table()
 def select_by_criteria(
-    X: Any,
-    y: Column | None,
-    candidates: Any,
+    X: Any = None,
+    y: Column | None = None,
+    candidates: Any = None,
     *,
     by: str = "bic",
     strength: float | None = None,
+    data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """Chooses among linear, logistic or (with y=None) Gaussian mixture models, by every criterion at once.

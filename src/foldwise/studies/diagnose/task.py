@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
@@ -26,13 +26,14 @@ from foldwise.splits import KFold
 from foldwise.stats.pooling import BLOCKS
 from foldwise.stats.result import TestResult
 from foldwise.studies.findings import Findings, findings_on_splits
+from foldwise.studies.roles.training import TableArguments
 from foldwise.studies.task import Task, check_outputs
 
 _FEWEST_ROWS = 8
 _OF_MIXTURES = FoldMetric("negative log-likelihood", "lower")
 
 
-class DiagnoseOptions(TypedDict, total=False):
+class DiagnoseOptions(TableArguments, total=False):
     """What `diagnose` and each of its parts take. `diagnose` describes them."""
 
     metric: Any

@@ -25,14 +25,15 @@ from foldwise.studies.roles.training import takes_table
 
 @takes_table()
 def diagnose(
-    X: Any,
-    y: Column,
-    learner: Any,
+    X: Any = None,
+    y: Column = None,
+    learner: Any = None,
     *,
     remedies: Collection[str] | None = None,
     augment: Augment | None = None,
     rounds: int | None = None,
     truth: Column | None = None,
+    data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
     """Says whether a learner under-fits or over-fits, and measures what would help.

@@ -1,10 +1,10 @@
 """`data=` for the verbs that fit: from a table and names to the features, the target and the other columns."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypedDict, TypeVar, cast
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from foldwise.files.table import MissingValue, Table
 from foldwise.studies.roles import tagged
 from foldwise.studies.roles.tables import (
     TableOptions,
+    Where,
     column_name,
     column_names,
     is_path,
@@ -32,6 +33,16 @@ _HELP = """
     """
 
 
+class TableArguments(TypedDict, total=False):
+    """A verb declares these and `data` for editors to see. `takes_table` uses them, so they never reach it."""
+
+    drop: Sequence[str] | str
+    where: Where | None
+    missing: str
+    encoding: str
+    names: Sequence[str]
+
+
 @dataclass(frozen=True)
 class takes_table:
     """Gives `data=` to a verb whose first parameter is the features, and whose second, if it is `y`, the target.
@@ -46,12 +57,21 @@ class takes_table:
     def __call__(self, verb: Verb) -> Verb:
         parameters = inspect.signature(verb).parameters
         positional = [name for name, one in parameters.items() if one.kind is one.POSITIONAL_OR_KEYWORD]
+        needed = positional[: 2 if "y" in parameters else 1]
+        known = {*parameters, *TableArguments.__annotations__}
 
         @wraps(verb)
         def with_data(*args: Any, data: Any = None, **keywords: Any) -> Any:
             if data is None and args and is_path(args[0]):
                 data, args = args[0], (None, *args[1:])
+            for name in keywords.keys() - known if "_table" in parameters else ():
+                raise TypeError(f"{verb.__name__}() got an unexpected keyword argument {name!r}")
             if data is None:
+                if unused := keywords.keys() & TableArguments.__annotations__:
+                    raise InputError(f"{min(unused)}= goes with data=, where columns are given by name.")
+                for place, name in enumerate(needed):
+                    if place >= len(args) and name not in keywords:
+                        raise InputError(f"Give {name} ({'the target' if place else 'the rows'}), or data=.")
                 return verb(*args, **keywords)
             if "y" in parameters and "y" not in keywords and args and isinstance(args[0], str):
                 args = (None, *args)  # The features were left out, so the target comes first.
@@ -79,6 +99,8 @@ class takes_table:
     ) -> tuple[Any, dict[str, Any], list[str]]:
         """The features, the verb's other arguments with columns in place of names, and notes."""
         rest = dict(given)
+        if rest.pop("names", None):
+            raise InputError("names= (--names) is for the columns of a CoNLL file.")
         reading = {key: rest.pop(key) for key in ("where", "missing", "encoding") if key in rest}
         options = TableOptions.of(**reading)
         dropped = column_names(rest.pop("drop", None), "drop")

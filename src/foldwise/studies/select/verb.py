@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
@@ -17,7 +17,7 @@ from foldwise.experiment.tuning import Tuning
 from foldwise.splits import Scheme, parse_scheme
 from foldwise.stats.bayesian import check_rope
 from foldwise.studies.audit import audit_of
-from foldwise.studies.roles.training import takes_table
+from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.select import design
 from foldwise.studies.select.final import fit_final, store_model, stored_entry
 from foldwise.studies.select.result import Selection
@@ -29,8 +29,8 @@ _FEWEST_ROWS = 4
 
 @takes_table()
 def select(
-    X: Any,
-    y: Column,
+    X: Any = None,
+    y: Column = None,
     learners: Any = None,
     *,
     metric: Any = None,
@@ -54,6 +54,8 @@ def select(
     scheduler: Any = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Selection:
     """Tune each learner inside each training set, and compare them all on the same test sets.
 

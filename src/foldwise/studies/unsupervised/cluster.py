@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from foldwise.metrics.clustering import adjusted_rand, nmi
 from foldwise.metrics.silhouettes import mean_silhouette
 from foldwise.splits import KFold
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import takes_table
+from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
 from foldwise.studies.unsupervised.points import points_of
 from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
@@ -135,7 +135,7 @@ def _doubts(tried: dict[str, Tried]) -> list[str]:
 
 @takes_table()
 def cluster(
-    X: Any,
+    X: Any = None,
     learners: Any = None,
     *,
     clusters: Any = None,
@@ -147,6 +147,8 @@ def cluster(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Findings:
     """Choose each learner's number of clusters (from 1 to 8 by default) on held-out rows, and compare them.
 

@@ -1,7 +1,7 @@
 """Which density estimate, and how smooth."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
@@ -12,7 +12,7 @@ from foldwise.core.errors import InputError, quoted
 from foldwise.core.limits import check_limit
 from foldwise.learners.unsupervised import DENSITIES
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import takes_table
+from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.unsupervised.points import points_of
 from foldwise.studies.unsupervised.sizes import (
     SizeMetric,
@@ -46,7 +46,7 @@ def _bandwidths(search: SizeSearch) -> list[float]:
 
 @takes_table()
 def density(
-    X: Any,
+    X: Any = None,
     learners: Any = tuple(DENSITIES),
     *,
     bandwidths: Any = None,
@@ -57,6 +57,8 @@ def density(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Findings:
     """Choose a bandwidth, or a number of components, by the mean log density of held-out rows.
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from sklearn.decomposition import PCA, KernelPCA, TruncatedSVD
@@ -16,7 +16,7 @@ from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import REDUCERS
 from foldwise.metrics.reconstruction import iterated_error, linear_error
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import takes_table
+from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.unsupervised.points import documents_of, holds_text, points_of
 from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
 
@@ -77,7 +77,7 @@ def _of_column_means(search: SizeSearch) -> Floats:
 
 @takes_table()
 def reduce(
-    X: Any,
+    X: Any = None,
     learners: Any = None,
     *,
     components: Any = None,
@@ -87,6 +87,8 @@ def reduce(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Findings:
     """Choose each learner's number of components by how well it fills in hidden cells of held-out rows.
 

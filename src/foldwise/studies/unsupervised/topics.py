@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from foldwise.metrics.perplexity import halves, perplexity
 from foldwise.report.views import Table
 from foldwise.splits import KFold
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import takes_table
+from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.unsupervised.points import documents_of
 from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
 
@@ -40,7 +40,7 @@ def _topics(model: Any, _X: Any, _y: None) -> Floats:
 
 @takes_table()
 def topics(
-    documents: Any,
+    documents: Any = None,
     learners: Any = "lda",
     *,
     topics: Any = None,
@@ -49,6 +49,8 @@ def topics(
     confidence: float = 0.95,
     jobs: int = -1,
     seed: int = 0,
+    data: Any = None,  # noqa: ARG001
+    **_table: Unpack[TableArguments],
 ) -> Findings:
     """Choose the number of topics by the perplexity of half of each held-out document, given its other half.
 
