@@ -20,16 +20,21 @@ from foldwise.core.predictions import Predictions
 from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.units import units_of
-from foldwise.metrics import METRICS, Costs
+from foldwise.metrics import Costs, find_metric
 from foldwise.metrics.cost import with_costs
+from foldwise.metrics.multilabel import LABEL_SETS
 
 GROUP_SIZE = 5
 BY_TASK = {
-    "binary": "accuracy precision recall specificity npv f1 fbeta mcc kappa balanced_accuracy macro_f1 cost_error "
-    "cost_accuracy roc_auc partial_auc average_precision pr_auc_trapezoid break_even cost_curve_area log_loss brier",
+    "binary": "accuracy precision recall specificity npv f1 fbeta:2 mcc kappa balanced_accuracy macro_f1 cost_error "
+    "cost_accuracy roc_auc partial_auc average_precision pr_auc_trapezoid break_even cost_curve_area log_loss brier "
+    "fpr fnr positive_likelihood_ratio negative_likelihood_ratio jaccard net_benefit:0.1",
     "4 classes": "accuracy macro_precision macro_f1 f1_of_macro weighted_f1 mcc top_k_accuracy roc_auc roc_auc_ovr "
-    "log_loss brier",
-    "regression": "mse rmse mae mape median_absolute_error r2",
+    "log_loss brier macro_jaccard linear_kappa quadratic_kappa",
+    "regression": "mse rmse mae mape median_absolute_error r2 explained_variance pinball:0.9",
+    "counts": "rmsle poisson_deviance",
+    "label sets": "micro_f1 macro_f1 samples_f1 hamming_loss subset_accuracy",
+    "latency": "quantile:0.5 quantile:0.95",
 }
 
 
@@ -44,7 +49,7 @@ class Cell:
     skill: float
 
     def __str__(self):
-        rare = "" if self.task == "regression" else f", {self.share:.0%}"
+        rare = "" if not self.share else f", {self.share:.0%}"
         return f"{self.rows:,} rows{rare}{', grouped' if self.grouped else ''}"
 
 
@@ -65,6 +70,17 @@ def simulate(cell, rng, models=2):
     if cell.task == "regression":
         truth = frozen(10 + cell.skill * latent)
         made = [Predictions(truth, values=frozen(truth + error)) for error in errors()]
+    elif cell.task == "counts":
+        truth = frozen(rng.poisson(np.exp(1 + latent / 2)).astype(float))
+        made = [Predictions(truth, values=frozen(np.exp(1 + latent / 2 + error / 4))) for error in errors()]
+    elif cell.task == "latency":
+        made = [Predictions.of_items(frozen(np.exp(latent + error))) for error in errors()]
+    elif cell.task == "label sets":
+        truth = frozen(
+            (latent[:, None] + noise(4)) / np.sqrt(2) > special.ndtri([0.5, 0.7, 0.8, 1 - cell.share])
+        )
+        said = [frozen(cell.skill * 2 * (truth - 0.5) + error > 0) for error in errors(4)]
+        made = [Predictions(truth, values=each, label_names=(0, 1, 2, 3)) for each in said]
     elif cell.task == "binary":
         truth = frozen((latent > special.ndtri(1 - cell.share)).astype(np.int32))
         made = []
@@ -88,21 +104,21 @@ def simulate(cell, rng, models=2):
     return made, groups if cell.grouped else None
 
 
-def measure(name):
-    metric = METRICS[name].with_options(beta=2) if name == "fbeta" else METRICS[name]
-    return with_costs(metric, Costs.of("fn=5,fp=1"))
+def metric_for(task, name):
+    metric = find_metric(name)
+    return metric.form_for(LABEL_SETS) if task == "label sets" else with_costs(metric, Costs.of("fn=5,fp=1"))
 
 
 @cache
 def true_values(population):
     (rows,), _ = simulate(population, np.random.default_rng(1), models=1)
-    return {name: measure(name).score(rows) for name in BY_TASK[population.task].split()}
+    return {name: metric_for(population.task, name).score(rows) for name in BY_TASK[population.task].split()}
 
 
 def run_cell(cell, names, trials, resamples, seed, count):
     """For each metric, an array of trials by (value, low, high, least adjusted p, rows of the rarest class)."""
     rng = np.random.default_rng([seed, cell.rows, round(100 * cell.share), cell.grouped])
-    metrics = {name: measure(name) for name in names}
+    metrics = {name: metric_for(cell.task, name) for name in names}
     found = {name: [] for name in names}
     for trial in range(trials):
         made, groups = simulate(cell, rng, count)
@@ -160,11 +176,13 @@ def main():
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--every-cell", action="store_true")
     options = parser.parse_args()
-    shares = {"binary": (0.5, 0.05), "4 classes": (0.25, 0.05), "regression": (0.0,)}
+    shares = {"binary": (0.5, 0.05), "4 classes": (0.25, 0.05), "label sets": (0.2, 0.05)}
     work = {}
     for task, rows, grouped in product(options.tasks, options.rows, (False, True)):
-        if names := [name for name in BY_TASK[task].split() if name in (options.measures or [name])]:
-            work |= {Cell(task, rows, share, grouped, options.skill): names for share in shares[task]}
+        if names := [name for name in BY_TASK[task].split() if name in (options.metrics or [name])]:
+            work |= {
+                Cell(task, rows, share, grouped, options.skill): names for share in shares.get(task, [0.0])
+            }
     jobs = (
         delayed(run_cell)(*job, options.trials, options.resamples, options.seed, options.models)
         for job in work.items()

@@ -32,7 +32,7 @@ BY_PATH = {
 # Temporary: the checks of names that start with one of these patterns may still fail.
 UNFINISHED = """
     compare.*[.]models
-    Comparison Pair Selection select load metrics
+    Comparison Pair Selection select load
     diagnose bias_variance complexity_curve convergence epoch_curve learning_curve regularisation_path
     select_by_criteria cluster density reduce topics active semisupervised online rollout
 """

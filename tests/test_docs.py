@@ -80,7 +80,7 @@ def test_the_readme_lists_every_page():
 def test_the_table_of_measures_is_the_registry():
     page = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
     rows = [
-        f"| `{name}` | {m.summary.replace('|', '&#124;')} | {m.needs} | {m.better} |"
+        f"| `{name}` | {m.summary.replace('|', '&#124;')} | {m.reads.name if m.reads else m.needs} | {m.better} |"
         for name, m in METRICS.items()
     ]
     assert [row for row in rows if row not in page] == []

@@ -80,7 +80,7 @@ def test_positive_class(classes, names, positive):
         (lambda: roc_auc([0, 1], [0.1, 0.2], weights=[0, 0]), "Every weight"),
         (lambda: mse(pd.Series([1, 2]), pd.Series([1, 2], index=[1, 0])), "indexes.*differ, first in row 1"),
         (lambda: accuracy([1, "1"], [1, 1]), "mixed type.*row 2"),
-        (lambda: accuracy([1, 0], ["1", "0"]), "mixed type"),
+        (lambda: accuracy([1, 0], ["a", "b"]), "mixed type"),
         (lambda: accuracy([1, 0], [1.0, 0.3]), "holds scores"),
         (lambda: accuracy(np.arange(3000), np.arange(3000)), "3,000 classes.*ids"),
         (lambda: f1([0, 1, 2], [0, 1, 2]), "macro_f1"),

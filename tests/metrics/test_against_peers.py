@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn import calibration
 from sklearn import metrics as sk
 
-from foldwise import metrics
+from foldwise import InputError, UndefinedWarning, metrics
 from foldwise.metrics import order
 
 rng = np.random.default_rng(0)
@@ -28,6 +28,15 @@ BINARY_LABELS = {
     "f1": sk.f1_score,
     "fbeta:0.5": partial(sk.fbeta_score, beta=0.5),
     "mcc": sk.matthews_corrcoef,
+    "jaccard": sk.jaccard_score,
+    "fpr": lambda *columns, **weights: 1 - sk.recall_score(*columns, pos_label=0, **weights),
+    "fnr": lambda *columns, **weights: 1 - sk.recall_score(*columns, **weights),
+    "positive_likelihood_ratio": lambda *columns, **weights: sk.class_likelihood_ratios(*columns, **weights)[
+        0
+    ],
+    "negative_likelihood_ratio": lambda *columns, **weights: sk.class_likelihood_ratios(*columns, **weights)[
+        1
+    ],
 }
 LABELS = {
     "accuracy": sk.accuracy_score,
@@ -35,6 +44,10 @@ LABELS = {
     "balanced_accuracy": sk.balanced_accuracy_score,
     "mcc": sk.matthews_corrcoef,
     "kappa": sk.cohen_kappa_score,
+    "linear_kappa": partial(sk.cohen_kappa_score, weights="linear"),
+    "quadratic_kappa": partial(sk.cohen_kappa_score, weights="quadratic"),
+    "macro_jaccard": partial(sk.jaccard_score, average="macro"),
+    "hamming_loss": sk.hamming_loss,
     "macro_fbeta:2": partial(sk.fbeta_score, beta=2, average="macro"),
 } | {
     f"{average}_{name}": partial(getattr(sk, f"{name}_score"), average=average)
@@ -62,6 +75,13 @@ REGRESSION = {
     "mape": sk.mean_absolute_percentage_error,
     "median_absolute_error": sk.median_absolute_error,
     "r2": sk.r2_score,
+    "explained_variance": sk.explained_variance_score,
+    "pinball:0.9": partial(sk.mean_pinball_loss, alpha=0.9),
+}
+COUNTS = {
+    "msle": sk.mean_squared_log_error,
+    "rmsle": sk.root_mean_squared_log_error,
+    "poisson_deviance": sk.mean_poisson_deviance,
 }
 INPUTS = [
     (BINARY_LABELS, TRUTH, (CHANCE > 0.6).astype(int)),
@@ -70,6 +90,7 @@ INPUTS = [
     (SCORES, TRUTH, CHANCE.round(1).clip(0.1, 0.9)),
     (TABLES, CLASSES, TABLE),
     (REGRESSION, NUMBERS, NUMBERS + rng.normal(size=501)),
+    (COUNTS, CLASSES, 4 * TABLE[:, 3]),
 ]
 
 
@@ -143,6 +164,46 @@ def test_the_cost_curve_encloses_its_area():
 def test_net_benefit_by_hand():
     curve = metrics.decision_curve([1, 1, 0, 0, 0], [0.9, 0.2, 0.6, 0.2, 0.1], thresholds=[0.2, 0.5, 0.95])
     assert curve.y == pytest.approx([(2 - 2 * 0.25) / 5, (1 - 1) / 5, 0])
+    assert metrics.net_benefit([1, 1, 0, 0, 0], [0.9, 0.2, 0.6, 0.2, 0.1], threshold=0.2) == pytest.approx(
+        0.3
+    )
+
+
+def test_ordered_classes_keep_their_order_whatever_they_are_called():
+    said, scale = TABLE.argmax(1), ["none", "mild", "bad", "worst"]
+    expected = pytest.approx(sk.cohen_kappa_score(CLASSES, said, weights="quadratic"))
+    assert metrics.quadratic_kappa(np.take(scale, CLASSES), np.take(scale, said), classes=scale) == expected
+    with pytest.raises(InputError, match="order of the classes"):
+        metrics.quadratic_kappa(np.take(scale, CLASSES), np.take(scale, said))
+    truth = CLASSES.clip(1)  # The lowest grade is only predicted.
+    assert metrics.linear_kappa(truth, said) == pytest.approx(
+        sk.cohen_kappa_score(truth, said, weights="linear")
+    )
+
+
+@pytest.mark.parametrize("q", [0.01, 0.29, 0.5, 0.95, 0.999])
+def test_a_quantile_of_scores_per_item_is_numpys(q):
+    scores, weights = CHANCE[:200], 1 + CLASSES[:200]
+    expected = partial(np.quantile, method="averaged_inverted_cdf")
+    ends = [expected(scores, q=q + step) for step in (-1e-9, 1e-9)]
+    assert metrics.quantile(None, scores, q=q) == pytest.approx(np.mean(ends))
+    assert metrics.quantile(None, scores, q=q, weights=weights) == metrics.quantile(
+        None, scores.repeat(weights), q=q
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "truth", "said", "reason"),
+    [
+        ("rmsle", [1, 2], [1, -1], "−1 or less"),
+        ("poisson_deviance", [0, 2], [0, 2], "not above 0"),
+        ("positive_likelihood_ratio", [0, 1], [0, 1], "no negative row is flagged"),
+        ("explained_variance", [2, 2], [1, 2], "constant"),
+    ],
+)
+def test_outside_its_domain_a_metric_is_undefined(name, truth, said, reason):
+    with pytest.warns(UndefinedWarning, match=reason):
+        assert np.isnan(metrics.METRICS[name](truth, said))
 
 
 def test_row_losses_average_to_their_measures():

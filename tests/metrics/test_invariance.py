@@ -38,7 +38,10 @@ def sample(metric, classes, seed, rows=ROWS):
 
 def problems():
     for name in OF_ROWS:
-        metric = with_costs(METRICS[name], Costs.of({(0, 1): 2, (1, 0): 5}))
+        metric = with_costs(
+            find_metric("net_benefit:0.4" if name == "net_benefit" else name),
+            Costs.of({(0, 1): 2, (1, 0): 5}),
+        )
         binary_only = metric.needs_positive or metric.needs == "values"
         for classes in (2,) if binary_only else (3,) if name == "top_k_accuracy" else (2, 3):
             yield pytest.param(metric, classes, id=f"{name}-{classes}")

@@ -3,7 +3,7 @@
 import math
 import re
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
@@ -68,6 +68,38 @@ def packed(values: Sequence[Any]) -> Array | None:
     except (struct.error, TypeError, OverflowError):
         return None
     return array
+
+
+def stacked(values: Column) -> Column:
+    """Rows of several numbers as a matrix, and an unusual container as a list or an array; the rest as it is."""
+    if type(values) is np.ndarray and values.dtype != object:
+        return values
+    if isinstance(values, Mapping | str | Set) or hasattr(values, "columns"):
+        return values
+    if hasattr(values, "toarray"):
+        return values.toarray()
+    head: Any
+    if not hasattr(values, "__array__"):
+        values = list(values) if isinstance(values, Collection) and type(values) is not list else values
+        head = values[:1] if type(values) is list else []
+    elif library_of(values) in ("pandas", "polars", "pyarrow", "numpy", "narwhals"):
+        head = np.asarray(values[:1]) if getattr(values, "ndim", 1) else []
+    else:
+        return np.asarray(values)
+    if not len(head) or not hasattr(head[0], "__len__") or isinstance(head[0], str | Set):
+        return values
+    try:
+        matrix = np.array(values if type(values) is list else np.asarray(values).tolist())
+    except ValueError:  # Rows that differ in length are refused where they are read.
+        return values
+    return matrix if matrix.dtype.kind in "fiub" else values
+
+
+def first_value(values: Column) -> Any:
+    if type(values) is np.ndarray:
+        return values.flat[0] if values.size else None
+    first = values[:1]
+    return next(iter(first if isinstance(first, list | tuple) else np.asarray(first).ravel()), None)
 
 
 def as_array(values: Column, title: str, dimensions: tuple[int, ...] = (1,)) -> Array:

@@ -1,9 +1,11 @@
 """Columns of labels (classes, groups, ids) as integer codes, and the rule for the positive class."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from itertools import count
 from numbers import Real
@@ -42,7 +44,8 @@ def as_labels(values: Column, role: str) -> Labels:
         found = _checked(codes, found, title)
         order = sorted(range(len(found)), key=found.__getitem__)
         if order != list(range(len(found))):
-            codes, found = recoded(codes, np.argsort(order)), [found[place] for place in order]
+            codes = recoded(codes, np.argsort(order))
+            found = [found[place] for place in order]
     return Labels(frozen(codes), tuple(found))
 
 
@@ -55,6 +58,26 @@ def as_classes(values: Column, role: str) -> Labels:
             len(labels.classes), limits.CLASSES, f"classes in {title_of(values, role)}", advice
         )
     return labels
+
+
+def check_no_ignore_label(classes: Sequence[Label], title: str) -> None:
+    """PyTorch marks rows that have no label with −100, beside classes that count from 0 or 1."""
+    if -100 not in classes[:1] and "-100" not in classes[:1]:
+        return
+    if len(classes) > 1 and spelling(classes[1]) in ("0", "1"):
+        raise InputError(
+            f"Some rows of {title} are -100, the usual mark for rows to ignore. Leave those rows out first. "
+            "If it is a real value, list it in classes= or name a regression metric."
+        )
+
+
+def check_ordered(classes: Sequence[Label]) -> None:
+    """The alphabet's order is seldom a scale's."""
+    if len(classes) > 2 and any(isinstance(label, str) for label in classes):
+        raise InputError(
+            f"This metric needs the order of the classes {listed(classes)}. Number them, or list them "
+            "from lowest to highest with classes= (compare --classes)."
+        )
 
 
 def rows_by_code(codes: Codes) -> list[Array]:
@@ -92,7 +115,7 @@ def _factorise_objects(values: Sequence[Any], title: str) -> tuple[Codes, list[A
         except ValueError:  # Bytes are quicker to fill, but hold only 256 codes.
             codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
     except TypeError as error:
-        advice = "Sentences of tags must hold the tags as text."
+        advice = "For several labels a row, pass Python sets; sentences of tags must hold the tags as text."
         raise InputError(
             f"Expected one label in each row of {title}; got a list or a table. {advice}"
         ) from error
@@ -124,14 +147,22 @@ def _checked(codes: Codes, found: list[Any], title: str) -> list[Label]:
     missing = [code for code, label in enumerate(found) if is_missing(label)]
     if missing:
         raise refuse_row(title, int(np.isin(codes, missing).argmax()), "a missing value")
-    found = [label.item() if isinstance(label, np.generic) else label for label in found]
+    found = [_native(label) for label in found]
     kinds = [Real if isinstance(label, Real) else type(label) for label in found]
     odd = [code for code, kind in enumerate(kinds) if kind is not kinds[codes[0]]]
     if odd:
         row = int(np.isin(codes, odd).argmax())
         problem = f"labels of mixed type: {quoted(found[codes[0]])} in row 1 and {quoted(found[codes[row]])}"
         raise refuse_row(title, row, problem)
-    return [int(label) if isinstance(label, float) and label.is_integer() else label for label in found]
+    return found
+
+
+def _native(label: Any) -> Any:
+    """Python's own type for a label, with a whole number as an exact integer."""
+    label = label.item() if isinstance(label, np.generic) else label
+    if isinstance(label, float | Decimal):
+        return int(label) if math.isfinite(label) and label == int(label) else float(label)
+    return label
 
 
 def spelling(label: object) -> str:

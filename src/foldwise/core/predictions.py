@@ -12,7 +12,7 @@ from foldwise.core.sentences import Sentences, joined_sentences
 
 # What a metric needs from a model; each names a field of Predictions.
 Output = Literal["labels", "scores", "probabilities", "values", "tags"]
-_PER_ROW = ("truth", "labels", "scores", "probabilities", "values", "tags", "weights")
+_PER_ROW = ("truth", "labels", "scores", "probabilities", "values", "tags", "logits", "weights")
 
 
 @dataclass(slots=True)
@@ -21,11 +21,14 @@ class Predictions:
 
     truth:          int32 codes into `classes`, float64 numbers, `Sentences`, or no column at all
     positive:       the positive class's code, where there is one
+    negative:       the other true class's code, where any further classes are only wrong answers
     labels:         int32 codes of the predicted classes
     scores:         shape (rows,), higher for the positive class; or (rows, classes)
     probabilities:  shaped as `scores`. Give the same array as both, to rank by probability
+    logits:         a table of scores as the model gave it, where `scores` are the log odds made from it
     values:         predicted numbers, or whatever a metric adds up per row
     tags:           predicted tags, where a row is a sentence
+    label_names:    the columns of `truth` and `values`, where each row has a set of labels
     origin:         a true value that parts of one data set share, so that their sums of squares merge
     """
 
@@ -35,10 +38,13 @@ class Predictions:
     labels: Codes | None = None
     scores: Floats | None = None
     probabilities: Floats | None = None
-    values: Floats | None = None
+    values: Array | None = None
     weights: Floats | None = None
     origin: float | None = None
     tags: Sentences | None = None
+    negative: int | None = None
+    logits: Array | None = None
+    label_names: tuple[Label, ...] = ()
 
     @classmethod
     def of_items(cls, scores: Floats, weights: Floats | None = None) -> "Predictions":

@@ -11,8 +11,8 @@ from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
 from foldwise.inference.evidence import BOOTSTRAPPED, Evidence
 from foldwise.inference.options import InferenceOptions
-from foldwise.metrics.median import absolute_errors
 from foldwise.metrics.metric import Metric
+from foldwise.metrics.quantiles import Quantiles
 from foldwise.stats import intervals
 from foldwise.stats.moments import SMALL_SAMPLE
 
@@ -150,14 +150,17 @@ def _of_median(evidence: Evidence, model: int, options: InferenceOptions) -> Est
     if evidence.design.groups:
         size /= _widening(evidence.units[model], options)
     trials = max(round(size), 1)
-    outside = math.floor(special.bdtrik(options.question.tail, trials, 0.5) + 1e-9)
-    if special.bdtr(outside, trials, 0.5) > options.question.tail:
+    q, tail, tally = evidence.metric.options.get("q", 0.5), options.question.tail, evidence.metric.tally
+    assert isinstance(tally, Quantiles)
+    outside = np.floor(special.bdtrik(tail, trials, [q, 1 - q]) + 1e-9).astype(int)
+    if (special.bdtr(outside, trials, [q, 1 - q]) > tail).any():
+        which = "a median" if q == 0.5 else "this quantile"
         return Estimate(
-            evidence.values[model], note="no interval: there are too few independent rows for a median"
+            evidence.values[model], note=f"no interval: there are too few independent rows for {which}"
         )
-    share = (outside + 0.5) / trials
+    below, above = (outside + 0.5) / trials
     low, high = np.quantile(
-        absolute_errors(rows), [share, 1 - share], method="inverted_cdf", weights=rows.weights
+        tally.numbers(rows), [below, 1 - above], method="inverted_cdf", weights=rows.weights
     )
     return Estimate(evidence.values[model], float(low), float(high), "order_statistics")
 

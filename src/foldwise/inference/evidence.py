@@ -14,8 +14,8 @@ from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Chunk, Design, Kept, Plan, done, moments_of, run_on, together, whole_of
 from foldwise.inference.resampling import bootstrap, jackknife
 from foldwise.inference.unit_counts import UnitCounts
-from foldwise.metrics.median import absolute_errors
 from foldwise.metrics.metric import Metric, Variation
+from foldwise.metrics.quantiles import Quantiles
 from foldwise.metrics.ranks import Ranks, binary_contest
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.delong import Areas, areas_in_parts, areas_of
@@ -201,12 +201,14 @@ def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -
 
 
 def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
-    """A median varies as the share of errors below it does (Woodruff, 1952)."""
-    medians = evidence.values
+    """A quantile varies as the share of rows below it does (Woodruff, 1952)."""
+    quantiles, tally, q = evidence.values, evidence.metric.tally, evidence.metric.options.get("q", 0.5)
+    assert isinstance(tally, Quantiles)
 
     def below(chunk: Chunk) -> list[Floats]:
         return [
-            np.sign(median - absolute_errors(m)) / 2 for m, median in zip(chunk.models, medians, strict=True)
+            (1 + np.sign(at - tally.numbers(m))) / 2 - q
+            for m, at in zip(chunk.models, quantiles, strict=True)
         ]
 
     design, weights = replace(evidence.design, sample=whole, in_memory=True), whole.models[0].weights
@@ -214,7 +216,7 @@ def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
     total = len(whole) if weights is None else weights.sum()
     independent = len(whole) if weights is None else total**2 / (weights @ weights)
     with np.errstate(all="ignore"):
-        wholes = np.fmin(total**2 / (4 * moments.squares * _corrected(evidence.units)), independent)
+        wholes = np.fmin(total**2 * q * (1 - q) / (moments.squares * _corrected(evidence.units)), independent)
     return replace(
-        evidence, wholes=np.full(len(medians), len(whole)) if design.plain else wholes, errors=whole.models
+        evidence, wholes=np.full(len(quantiles), len(whole)) if design.plain else wholes, errors=whole.models
     )

@@ -110,6 +110,20 @@ def calibration_curve(
     positive: object = None,
     weights: Column | None = None,
 ) -> Calibration:
-    """The binned curve, with the `slope` and `intercept` of the logistic fit."""
+    """The calibration curve: `x` is a bin's mean probability, and `y` its share of positives.
+
+    It also has the `slope` of a logistic fit on the log odds, and the `intercept` with that slope held at 1.
+
+    Args:
+        truth: The true labels.
+        probabilities: Of the positive class.
+        bins: How many bins, of about equal weight.
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        weights: Sampling weights.
+
+    >>> curve = fw.metrics.calibration_curve([0, 0, 1, 1], [0.1, 0.3, 0.7, 0.9], bins=2)
+    >>> curve.x.round(2).tolist(), curve.y.tolist()
+    ([0.2, 0.8], [0.0, 1.0])
+    """
     rows = binary_rows(truth, probabilities, "probabilities", positive, weights)
     return Calibration.of(rows, min(check_count(bins, "bins"), len(rows)))

@@ -21,7 +21,7 @@ def _check_beta(beta: float) -> float:
     return float(beta)
 
 
-BETA = {"beta": Option(1.0, _check_beta)}
+BETA = {"beta": Option(1.0, _check_beta, "How many times as much recall counts as precision.", 2)}
 
 
 def f_measure(tp: Array, fn: Array, fp: Array, beta: float = 1.0) -> Array:
@@ -118,6 +118,24 @@ def _binary(
     )
 
 
+def _rate(name: str, summary: str, formula: Share) -> Metric:
+    return _binary(name, summary, formula, absent_class, better="lower", within_classes=True)
+
+
+def _likelihood_ratio(
+    side: str, summary: str, above: Share, below: Share, better: str, infinite: str
+) -> Metric:
+    return _binary(
+        f"{side}_likelihood_ratio",
+        summary,
+        lambda c: above(c) / below(c),
+        lambda rows: infinite if 0 < rows.is_positive.sum() < len(rows) else absent_class(rows),
+        better=better,
+        bounds=(0.0, math.inf),
+        within_classes=True,
+    )
+
+
 def _averaged(name: str, summary: str, formula: Formula, **more: Any) -> Metric:
     return Metric(
         name,
@@ -138,6 +156,10 @@ def _agreement(name: str, summary: str, formula: Formula) -> Metric:
 
 
 _RIGHT = Share(lambda c: c.hits.sum(-1), lambda c: c.total)
+_RECALL = Share(lambda c: c.tp, lambda c: c.tp + c.fn)
+_FNR = Share(lambda c: c.fn, _RECALL.whole)
+_SPECIFICITY = Share(lambda c: c.tn, lambda c: c.tn + c.wrong_negatives)
+_FPR = Share(lambda c: c.wrong_negatives, _SPECIFICITY.whole)
 _NOTHING_POSITIVE = _about_positive("no row is, or is predicted as, the positive class {}")
 
 METRICS = (
@@ -159,16 +181,22 @@ METRICS = (
     _binary(
         "recall",
         "share of positive rows that are flagged (sensitivity)",
-        Share(lambda c: c.tp, lambda c: c.tp + c.fn),
+        _RECALL,
         absent_class,
         within_classes=True,
     ),
     _binary(
         "specificity",
         "share of negative rows that are not flagged",
-        Share(lambda c: c.tn, lambda c: c.tn + c.fp),
+        _SPECIFICITY,
         absent_class,
         within_classes=True,
+    ),
+    _rate("fpr", "false positive rate: share of negative rows that are flagged", _FPR),
+    _rate("fnr", "false negative rate: share of positive rows that are not flagged", _FNR),
+    _likelihood_ratio("positive", "recall / fpr", _RECALL, _FPR, "higher", "no negative row is flagged"),
+    _likelihood_ratio(
+        "negative", "fnr / specificity", _FNR, _SPECIFICITY, "lower", "every negative row is flagged"
     ),
     _binary(
         "npv",
@@ -189,6 +217,12 @@ METRICS = (
         _NOTHING_POSITIVE,
         parameters=BETA,
     ),
+    _binary(
+        "jaccard",
+        "intersection over union: TP / (TP + FN + FP)",
+        lambda c: c.tp / (c.tp + c.fn + c.fp),
+        _NOTHING_POSITIVE,
+    ),
     _agreement("mcc", "Matthews correlation, for any number of classes", _mcc),
     _agreement("kappa", "Cohen's kappa", lambda c: _beyond_chance(c) / _disagreement(c.actual, c.predicted)),
     _averaged("balanced_accuracy", "mean of the classes' recalls", _macro(_recalls), within_classes=True),
@@ -196,6 +230,11 @@ METRICS = (
     _averaged("macro_recall", "mean of the classes' recalls", _macro(_recalls), within_classes=True),
     _averaged("macro_f1", "mean of the classes' F1s", _macro(_f_measures)),
     _averaged("macro_fbeta", "mean of the classes' F-measures", _macro(_f_measures), parameters=BETA),
+    _averaged(
+        "macro_jaccard",
+        "mean of the classes' intersections over union",
+        _macro(lambda c: c.hits / (c.actual + c.alarms)),
+    ),
     _averaged(
         "f1_of_macro",
         "harmonic mean of macro precision and macro recall (Zhou's macro-F1)",
@@ -207,7 +246,7 @@ METRICS = (
     _averaged("weighted_f1", "the classes' F1s, weighted by their sizes", _weighted(_f_measures)),
     # With one label per row, every error is one false positive and one false negative.
     *(
-        Metric(name, f"{summary}; equal to accuracy", CONFUSION, _RIGHT, needs="labels")
+        Metric(name, f"{summary}; with one label a row, accuracy", CONFUSION, _RIGHT, needs="labels")
         for name, summary in {
             "weighted_recall": "the classes' recalls, weighted by their sizes",
             "micro_precision": "precision of the counts summed over classes",

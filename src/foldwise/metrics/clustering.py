@@ -39,7 +39,15 @@ def _sizes(y_true: Column, clusters: Column) -> tuple[Array, Array, Array]:
 
 
 def adjusted_rand(y_true: Column, clusters: Column) -> float:
-    """Hubert and Arabie's adjusted Rand index: 1 for the same partition, 0 on average by chance."""
+    """Hubert and Arabie's adjusted Rand index: 1 for the same partition, 0 on average by chance.
+
+    Args:
+        y_true: The true classes.
+        clusters: Each row's cluster, under any names.
+
+    >>> round(fw.metrics.adjusted_rand(["a", "a", "b", "b"], [0, 0, 1, 2]), 4)
+    0.5714
+    """
     sizes = _sizes(y_true, clusters)
     rows = int(sizes[0].sum())
     # Python's integers, because the products below pass 2⁶³ at about 100,000 rows.
@@ -53,7 +61,16 @@ def adjusted_rand(y_true: Column, clusters: Column) -> float:
 def nmi(
     y_true: Column, clusters: Column, *, mean: Literal["arithmetic", "geometric", "min", "max"] = "arithmetic"
 ) -> float:
-    """Mutual information over a mean of the two entropies, from 0 to 1. More clusters raise it by chance."""
+    """Normalised mutual information, from 0 to 1. More clusters raise it by chance.
+
+    Args:
+        y_true: The true classes.
+        clusters: Each row's cluster, under any names.
+        mean: Which mean of the two entropies divides it.
+
+    >>> round(fw.metrics.nmi(["a", "a", "b", "b"], [0, 0, 1, 2]), 4)
+    0.8
+    """
     check_choice("mean", mean, _MEANS)
     sizes = _sizes(y_true, clusters)
     if len(sizes[0]) == len(sizes[1]) == len(sizes[2]):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -23,7 +23,13 @@ _EXAMPLE = "Write costs as fn=5,fp=1, or by true>predicted class as cat>dog=5,do
 
 @dataclass(frozen=True)
 class Costs:
-    """Costs by outcome (fn, fp, tp, tn) or by (true, predicted) class. An error not named costs 1, a hit 0."""
+    """Costs by outcome (fn, fp, tp, tn) or by (true, predicted) class. An error not named costs 1, a hit 0.
+
+    Make them with `Costs.of`. Every `cost=` takes these, or anything that `of` takes.
+
+    >>> fw.metrics.Costs.of("fn=5,fp=1").matrix([0, 1], positive=1).tolist()
+    [[0.0, 1.0], [5.0, 0.0]]
+    """
 
     entries: Mapping[Any, float]
     table: Floats | None = None
@@ -52,6 +58,7 @@ class Costs:
 
     @property
     def needs_positive(self) -> bool:
+        """Whether any cost is by outcome, which depends on the positive class."""
         return any(key in _OUTCOMES for key in self.entries)
 
     def matrix(self, classes: Sequence[Label], positive: int | None = None) -> Floats:
@@ -126,16 +133,12 @@ def _incurred_and_worst(rows: Predictions, cost: Costs | None) -> tuple[Array, A
     return *_incurred(rows, cost), _matrix(rows, cost).max(axis=1).take(rows.truth)
 
 
-class _CostMetric(Metric):
-    def with_options(self, **options: Any) -> Metric:
-        metric = super().with_options(**options)
-        return replace(metric, needs_positive=metric.options["cost"].needs_positive)
-
-
-_COSTS = {"cost": Option(None, Costs.of)}
+_COSTS = {
+    "cost": Option(None, Costs.of, "Such as 'fn=5,fp=1' or 'cat>dog=5', a mapping, or a matrix.", "2>0=5")
+}
 
 METRICS = (
-    _CostMetric(
+    Metric(
         "cost_error",
         "cost-sensitive error: mean of cost[true, predicted]",
         Sums(_incurred),
@@ -146,7 +149,7 @@ METRICS = (
         narrower_bounds=lambda rows, cost: (0.0, float(_matrix(rows, cost).max())),
         parameters=_COSTS,
     ),
-    _CostMetric(
+    Metric(
         "cost_accuracy",
         "cost-sensitive accuracy: 1 − cost / cost of the worst prediction for every row",
         Sums(_incurred_and_worst),

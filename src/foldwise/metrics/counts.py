@@ -18,12 +18,16 @@ _FEW_CLASSES = 128
 
 @dataclass(frozen=True, slots=True)
 class Counts:
-    """True positives, false negatives and false positives of each class against the rest, in the last axis."""
+    """True positives, false negatives and false positives of each class against the rest, in the last axis.
+
+    With `negative`, only that class is a right answer on a negative row.
+    """
 
     hits: Array
     misses: Array
     alarms: Array
     positive: int | None = None
+    negative: int | None = None
 
     @classmethod
     def of_matrix(cls, matrix: Array, positive: int | None = None) -> "Counts":
@@ -58,9 +62,16 @@ class Counts:
 
     @property
     def tn(self) -> Array:
+        if self.negative is not None:
+            return self.hits[..., self.negative]
         # Summed without the positive class, because subtracting it from the total leaves rounding noise.
         others = np.arange(self.hits.shape[-1]) != self.positive
         return self.hits[..., others].sum(-1) + (self.misses[..., others].sum(-1) - self.fp)
+
+    @property
+    def wrong_negatives(self) -> Array:
+        """The false positives, and any stray answers on negative rows."""
+        return self.fp if self.negative is None else self.misses[..., self.negative]
 
 
 @kernel(interpretable=True)
@@ -140,7 +151,7 @@ class Confusion(Additive):
     def _arguments(self, totals: Array, rows: Predictions) -> tuple[Any, ...]:
         classes = len(rows.classes)
         hits, misses, alarms = totals[..., :classes], totals[..., classes:-classes], totals[..., -classes:]
-        return (Counts(hits, misses, alarms, rows.positive),)
+        return (Counts(hits, misses, alarms, rows.positive, rows.negative),)
 
 
 CONFUSION = Confusion()

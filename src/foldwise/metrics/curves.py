@@ -10,7 +10,7 @@ from foldwise.core.arrays import Column, Floats
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import plain
 from foldwise.core.inputs import as_numbers
-from foldwise.core.outputs import Reading, as_predictions
+from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Output, Predictions
 from foldwise.core.threads import blocks
 from foldwise.metrics.hull import hull_edges
@@ -111,7 +111,9 @@ def binary_rows(
     truth: Column, scores: Column, needs: Output, positive: object, weights: Column | None
 ) -> Predictions:
     """Users' columns for a curve, which needs rows of both sides."""
-    (rows,) = as_predictions(truth, {"the scores": scores}, Reading((needs,), True, positive), weights)
+    (rows,) = as_predictions(
+        truth, {"the scores": scores}, ReadOptions((needs,), needs_positive=True, positive=positive), weights
+    )
     if rows.weights is not None:
         rows = rows.take(rows.weights > 0)
     if not has_both_sides(rows):
@@ -130,28 +132,73 @@ def points_of(rows: Predictions) -> Points:
 def operating_points(
     truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
 ) -> Points:
-    """True and false positives at every distinct score."""
+    """The true and false positives, `tp` and `fp`, at every distinct score in `thresholds`.
+
+    Args:
+        truth: The true labels.
+        scores: Higher for the positive class.
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        weights: Sampling weights.
+
+    >>> points = fw.metrics.operating_points([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> points.tp.tolist(), points.fp.tolist()
+    ([0.0, 1.0, 1.0, 2.0, 2.0], [0.0, 0.0, 1.0, 1.0, 2.0])
+    """
     return points_of(binary_rows(truth, scores, "scores", positive, weights))
 
 
 def roc_curve(
     truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
 ) -> Curve:
-    """x is the false positive rate and y the true positive rate."""
+    """The ROC curve: `x` is the false positive rate and `y` the true positive rate, at `thresholds`.
+
+    Args:
+        truth: The true labels.
+        scores: Higher for the positive class.
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        weights: Sampling weights.
+
+    >>> curve = fw.metrics.roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> curve.x.tolist(), curve.y.tolist()
+    ([0.0, 0.0, 0.5, 0.5, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
+    """
     return operating_points(truth, scores, positive=positive, weights=weights).roc()
 
 
 def pr_curve(
     truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
 ) -> Curve:
-    """x is recall and y precision."""
+    """The precision-recall curve: `x` is recall and `y` precision, at `thresholds`.
+
+    Args:
+        truth: The true labels.
+        scores: Higher for the positive class.
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        weights: Sampling weights.
+
+    >>> fw.metrics.pr_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).y.round(2).tolist()
+    [1.0, 0.5, 0.67, 0.5]
+    """
     return operating_points(truth, scores, positive=positive, weights=weights).precision_recall()
 
 
 def cost_curve(
     truth: Column, scores: Column, *, positive: object = None, weights: Column | None = None
 ) -> Curve:
-    """x is p·c_fn / (p·c_fn + (1 − p)·c_fp) and y the least normalised cost; it is straight between points."""
+    """The cost curve, which is straight between its points.
+
+    `x` is p·c_fn / (p·c_fn + (1 − p)·c_fp), for a class prior p, and `y` the least normalised cost there.
+
+    Args:
+        truth: The true labels.
+        scores: Higher for the positive class.
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        weights: Sampling weights.
+
+    >>> curve = fw.metrics.cost_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> curve.x.tolist(), curve.y.tolist()
+    ([0.0, 0.5, 1.0], [0.0, 0.25, 0.0])
+    """
     return operating_points(truth, scores, positive=positive, weights=weights).cost()
 
 
@@ -163,7 +210,18 @@ def decision_curve(
     positive: object = None,
     weights: Column | None = None,
 ) -> Curve:
-    """x is the probability at which one acts and y the net benefit."""
+    """The decision curve: `x` is the probability at which one acts, and `y` the net benefit.
+
+    Args:
+        truth: The true labels.
+        probabilities: Of the positive class.
+        thresholds: The values of x; by default 0.01 to 0.99.
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        weights: Sampling weights.
+
+    >>> fw.metrics.decision_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], thresholds=[0.2, 0.5]).y.tolist()
+    [0.4375, 0.25]
+    """
     at = as_numbers(thresholds, "the thresholds")
     if at.min() < 0 or at.max() >= 1:
         raise InputError("The thresholds of a decision curve must be at least 0 and below 1.")

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldwise.core.arrays import Floats
+from foldwise.core.inputs import check_fraction
 from foldwise.metrics.inputs import ITEMS
-from foldwise.metrics.metric import Metric
+from foldwise.metrics.metric import Metric, Option
+from foldwise.metrics.quantiles import QUANTILE, Quantiles
 from foldwise.metrics.sums import Sums, mean, share
 
 # Scores with no more distinct values than this are grades.
@@ -38,3 +40,19 @@ def mean_score(name: str, better: str, scores: Sequence[Floats]) -> Metric:
         bounds=(0.0, 1.0) if in_unit else (-math.inf, math.inf),
         graded=zero_or_one or _are_grades(scores),
     )
+
+
+METRICS = (
+    Metric(
+        "quantile",
+        "the score that a share q of the items do not exceed, such as the 95th percentile of latency",
+        Quantiles(lambda rows: rows.output("values").copy()),
+        QUANTILE,
+        needs="values",
+        reads=ITEMS,
+        better="lower",
+        bounds=(-math.inf, math.inf),
+        varies_as="median",
+        parameters={"q": Option(0.5, lambda q: check_fraction(q, "q"), "The share.", 0.7)},
+    ),
+)

@@ -12,7 +12,7 @@ from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Undefined, plain
 from foldwise.core.inputs import as_numbers
 from foldwise.core.labels import positive_class, which_is_positive
-from foldwise.core.outputs import Reading, as_predictions
+from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Predictions
 from foldwise.metrics.classification import BETA, f_measure, harmonic_mean
 from foldwise.metrics.counts import Counts, matrix_of
@@ -22,7 +22,18 @@ from foldwise.metrics.tally import Additive
 
 @dataclass(frozen=True)
 class ConfusionMatrix:
-    """`counts[i, j]` is the weight of rows of `classes[i]` that were predicted as `classes[j]`."""
+    """How often each class was predicted as each other. It prints as a table.
+
+    Attributes:
+        counts: `counts[i, j]` is the weight of the rows of `classes[i]` that were predicted as `classes[j]`.
+        classes: The labels, in order.
+        positive: The place of the positive class, if there is one.
+        tp, fn, fp, tn: The counts of the positive class against the rest.
+
+    >>> matrix = fw.metrics.ConfusionMatrix.of_counts(tp=6, fn=2, fp=1, tn=11)
+    >>> matrix.score(fw.metrics.recall)
+    0.75
+    """
 
     counts: Array
     classes: tuple[Label, ...]
@@ -30,11 +41,13 @@ class ConfusionMatrix:
 
     @classmethod
     def of(cls, rows: Predictions) -> "ConfusionMatrix":
+        """From predictions that are already checked."""
         counts = matrix_of(rows)
         return cls(counts.astype(np.int64) if rows.weights is None else counts, rows.classes, rows.positive)
 
     @classmethod
     def of_counts(cls, *, tp: float, fn: float, fp: float, tn: float) -> "ConfusionMatrix":
+        """From the four counts of two classes."""
         counts = as_numbers([[tn, fp], [fn, tp]], "the counts", dimensions=(2,))
         if counts.min() < 0:
             raise InputError(f"A count cannot be negative; got {counts.min():g}.")
@@ -46,10 +59,10 @@ class ConfusionMatrix:
         count = float(getattr(Counts.of_matrix(self.counts, self.positive), name))
         return int(count) if self.counts.dtype.kind == "i" else count
 
-    tp = property(lambda self: self._count("tp"))
-    fn = property(lambda self: self._count("fn"))
-    fp = property(lambda self: self._count("fp"))
-    tn = property(lambda self: self._count("tn"))
+    tp = property(lambda self: self._count("tp"), doc="True positives.")
+    fn = property(lambda self: self._count("fn"), doc="False negatives.")
+    fp = property(lambda self: self._count("fp"), doc="False positives.")
+    tn = property(lambda self: self._count("tn"), doc="True negatives.")
 
     def score(self, metric: Metric) -> float:
         """Any metric of labels, from the counts alone."""
@@ -74,10 +87,23 @@ class ConfusionMatrix:
             for p in pairs
         ]
 
+    def __str__(self) -> str:
+        names = [" ".join(str(label).split()) for label in self.classes]
+        style = "," if (self.counts % 1 == 0).all() else ",.4g"
+        counts = self.counts.astype(np.int64) if style == "," else self.counts
+        table = [["truth \\ predicted", *names]]
+        table += [
+            [name, *(format(count, style) for count in row)]
+            for name, row in zip(names, counts.tolist(), strict=True)
+        ]
+        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+        return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in table)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.counts, dtype, copy=copy)
 
     def to_dict(self) -> dict[str, Any]:
+        """The classes and the counts, in JSON's types."""
         return plain({"classes": self.classes, "counts": self.counts})
 
 
@@ -90,9 +116,22 @@ def confusion_matrix(
     classes: Sequence[Label] | None = None,
     threshold: float | None = None,
 ) -> ConfusionMatrix:
-    """The truth is in rows. With a positive class, `tp`, `fn`, `fp` and `tn` are its counts."""
-    reading = Reading(("labels",), False, positive, classes, threshold)
-    (rows,) = as_predictions(truth, {"the predictions": prediction}, reading, weights)
+    """Count how often each class was predicted as each other. The truth is in rows.
+
+    Args:
+        truth, prediction: The true and the predicted labels.
+        positive: The class whose `tp`, `fn`, `fp` and `tn` are wanted, unless the labels are a pair such as 0/1.
+        weights: Sampling weights.
+        classes: The order of the rows and columns; sorted by default.
+        threshold: For scores: those at or above it are predicted as positive.
+
+    >>> print(fw.metrics.confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"]))
+    truth \\ predicted  cat  dog
+    cat                  1    1
+    dog                  0    1
+    """
+    options = ReadOptions(("labels",), positive=positive, classes=classes, threshold=threshold)
+    (rows,) = as_predictions(truth, {"the predictions": prediction}, options, weights)
     if rows.positive is None and (label := positive_class(rows.classes)) in rows.classes:
         rows.positive = rows.classes.index(label)
     return ConfusionMatrix.of(rows)
@@ -119,7 +158,19 @@ def _binary_counts(matrices: Sequence[Any]) -> Iterator[tuple[float, float, floa
 
 
 def average_matrices(matrices: Sequence[Any], average: str = "macro", *, beta: float = 1.0) -> Averages:
-    """Over folds, data sets or pairs of classes. "macro" averages the ratios, and "micro" the counts."""
+    """Average precision, recall and the F-measure over folds, data sets or pairs of classes.
+
+    Args:
+        matrices: Two-class confusion matrices; a plain one is `[[tn, fp], [fn, tp]]`.
+        average: "macro" averages the ratios, and "micro" the counts.
+        beta: How many times as much recall counts as precision.
+
+    Returns:
+        `precision`, `recall`, `f`, and `f_of_means`, the F-measure of that precision and recall.
+
+    >>> fw.metrics.average_matrices([[[5, 1], [1, 3]], [[4, 2], [2, 2]]]).precision
+    0.625
+    """
     check_choice("average", average, ("macro", "micro"))
     beta = BETA["beta"].check(beta)
     if not len(matrices):

@@ -6,11 +6,12 @@ import numpy as np
 
 from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.errors import InputError
-from foldwise.core.inputs import check_count, frozen
+from foldwise.core.inputs import check_count, check_fraction, frozen
 from foldwise.core.jit import kernel
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks, thread_map
 from foldwise.metrics.metric import Metric, Option
+from foldwise.metrics.ranks import binary_contest
 from foldwise.metrics.sums import Sums, mean
 from foldwise.metrics.tally import BLOCK_ROWS
 
@@ -73,6 +74,14 @@ def _in_top(rows: Predictions, k: int) -> tuple[Array]:
     return (_share_in_top(rows.truth, frozen(scores), k),)
 
 
+def _benefits(rows: Predictions, threshold: float | None) -> tuple[Array]:
+    if threshold is None:
+        raise InputError("net_benefit needs the probability at which one acts, as in net_benefit:0.2.")
+    worth = np.array([0.0, -threshold / (1 - threshold), 1.0])
+    flagged = (binary_contest(rows).scores >= threshold).view(np.uint8)
+    return (worth.take(flagged << rows.is_positive.view(np.uint8)),)
+
+
 METRICS = (
     Metric(
         "log_loss",
@@ -95,12 +104,28 @@ METRICS = (
         narrower_bounds=lambda rows: (0.0, 1.0 if rows.output("probabilities")[0].size <= 2 else 2.0),
     ),
     Metric(
+        "net_benefit",
+        "(TP − FP × t / (1 − t)) / rows, when probabilities of at least the threshold t are flagged",
+        Sums(_benefits),
+        mean,
+        needs="probabilities",
+        needs_positive=True,
+        bounds=(-math.inf, 1.0),
+        narrower_bounds=lambda _rows, threshold: (-threshold / (1 - threshold), 1.0),
+        graded=True,
+        parameters={
+            "threshold": Option(
+                None, lambda t: check_fraction(t, "The threshold"), "The probability at which one acts.", 0.5
+            )
+        },
+    ),
+    Metric(
         "top_k_accuracy",
         "share of rows whose class is among the k highest scores; ties count in proportion",
         Sums(_in_top),
         mean,
         needs="scores",
         graded=True,
-        parameters={"k": Option(2, lambda k: check_count(k, "k"))},
+        parameters={"k": Option(2, lambda k: check_count(k, "k"), "How many of the highest scores count.")},
     ),
 )

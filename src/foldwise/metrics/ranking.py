@@ -95,13 +95,6 @@ def _positives_flagged(tp: float, fp: float, up: float, right: float, _score: fl
     return up * min(max((goal - tp - fp) / (up + right), 0.0), 1.0) if up > 0 else 0.0
 
 
-@helper
-def _middle_score(tp: float, _fp: float, up: float, _right: float, score: float, goal: float) -> float:
-    # Half for holding each side of the middle, so that a middle between two scores gives their mean.
-    below, above = goal * (1 - 1e-12), goal * (1 + 1e-12)
-    return score * (0.5 * (tp < below <= tp + up) + 0.5 * (tp < above <= tp + up))
-
-
 def _mcclish(area: Floats, positives: Floats, negatives: Floats, max_fpr: float) -> Floats:
     chance = max_fpr**2 / 2
     return (1 + (area / (positives * negatives) - chance) / (max_fpr - chance)) / 2
@@ -113,11 +106,14 @@ def _per_positive(total: Floats, positives: Floats, _negatives: Floats) -> Float
 
 AUC = StepSum(_trapezoid, lambda area, positives, negatives: area / (positives * negatives))
 RANK_LOSS = AUC.finished(lambda area, positives, negatives: 1 - area / (positives * negatives))
-MEDIAN = StepSum(
-    _middle_score, lambda score, weight, _none: score * (weight / weight), lambda weight, _none: weight / 2
-)
 _PARTIAL = StepSum(_trapezoid_up_to, _mcclish, lambda _positives, negatives, max_fpr: max_fpr * negatives)
-_MAX_FPR = {"max_fpr": Option(0.2, lambda limit: 1.0 if limit == 1 else check_fraction(limit, "max_fpr"))}
+_MAX_FPR = {
+    "max_fpr": Option(
+        0.2,
+        lambda limit: 1.0 if limit == 1 else check_fraction(limit, "max_fpr"),
+        "The false positive rate at which the area ends.",
+    )
+}
 
 
 def _ranking(name: str, summary: str, formula: Sweep, **more: Any) -> Metric:

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.core.inputs import check_fraction
 from foldwise.core.jit import helper, kernel
 from foldwise.core.predictions import Predictions
-from foldwise.metrics.median import MEDIAN_ERROR
-from foldwise.metrics.metric import Metric
-from foldwise.metrics.ranking import MEDIAN
+from foldwise.metrics.metric import Metric, Option
+from foldwise.metrics.quantiles import QUANTILE, Quantiles
 from foldwise.metrics.sums import Sums, mean
 from foldwise.metrics.tally import BLOCK_ROWS, Formula, Options, Tally
 
 _TOO_LARGE = "the errors are too large to square in 64 bits"
 
 
-# Each gives one or three terms, from single numbers or from whole arrays.
+# Each gives up to four terms, from single numbers or from whole arrays.
 @helper
 def _squared(truth: Any, value: Any, _origin: float) -> tuple[Any, ...]:
     return ((value - truth) * (value - truth),)
@@ -40,8 +40,18 @@ def _r2_terms(truth: Any, value: Any, origin: float) -> tuple[Any, ...]:
     return (value - truth) * (value - truth), truth - origin, (truth - origin) * (truth - origin)
 
 
+@helper
+def _variance_terms(truth: Any, value: Any, origin: float) -> tuple[Any, ...]:
+    return _r2_terms(truth, value, origin) + (value - truth,)  # noqa: RUF005
+
+
+@helper
+def _pinball(truth: Any, value: Any, q: float) -> tuple[Any, ...]:
+    return ((q - (value > truth)) * (truth - value),)
+
+
 class _Errors(Sums):
-    """Sums whose terms are added in one pass, without temporaries."""
+    """Sums whose terms are added in one pass, without temporaries. Terms take the metric's option, or the origin."""
 
     checks_as_it_adds = True
     block_rows = 4 * BLOCK_ROWS
@@ -49,30 +59,74 @@ class _Errors(Sums):
     def __init__(self, terms: Callable[[Any, Any, float], tuple[Any, ...]]) -> None:
         self._count = len(terms(1.0, 1.0, 1.0))
         super().__init__(
-            lambda rows: terms(rows.truth, rows.values, rows.origin or 0.0), centred=self._count > 1
+            lambda rows, **options: terms(rows.truth, rows.values, _constant(rows, options)),
+            centred=self._count > 1,
         )
 
-        def add(truth: Array, values: Array, weights: Floats | None, origin: float) -> tuple[float, ...]:
-            total = first = second = third = 0.0
+        def add(truth: Array, values: Array, weights: Floats | None, constant: float) -> tuple[float, ...]:
+            total = first = second = third = fourth = 0.0
             for row in range(len(truth)):
                 weight = 1.0 if weights is None else weights[row]
-                found = terms(np.float64(truth[row]), np.float64(values[row]), origin) + (0.0, 0.0)  # noqa: RUF005
-                total, first = total + weight, first + weight * found[0]
-                second, third = second + weight * found[1], third + weight * found[2]
-            return total, first, second, third
+                found = terms(np.float64(truth[row]), np.float64(values[row]), constant) + (0.0, 0.0, 0.0)  # noqa: RUF005
+                total += weight
+                first += weight * found[0]
+                second += weight * found[1]
+                third += weight * found[2]
+                fourth += weight * found[3]
+            return total, first, second, third, fourth
 
         add.__qualname__ = f"add{terms.__name__}"  # Numba names its cache files by this.
         self._add = kernel(interpretable=True, reorder=True)(add)
 
-    def _block_totals(self, rows: Predictions, _options: Options) -> Floats:
-        return np.array(
-            self._add(rows.truth, rows.output("values"), rows.weights, rows.origin or 0.0)[: self._count + 1]
-        )
+    def _block_totals(self, rows: Predictions, options: Options) -> Floats:
+        sums = self._add(rows.truth, rows.output("values"), rows.weights, _constant(rows, options))
+        return np.array(sums[: self._count + 1])
+
+
+def _constant(rows: Predictions, options: Options) -> float:
+    return options.get("q") or rows.origin or 0.0
+
+
+# NumPy's logarithm is vectorised and Numba's is not, so these two work on arrays. Outside their domain they are NaN.
+def _squared_logs(rows: Predictions) -> tuple[Array]:
+    gaps = np.log1p(rows.output("values"))
+    gaps -= np.log1p(rows.truth)
+    return (np.square(gaps, out=gaps),)
+
+
+def _poisson_deviances(rows: Predictions) -> tuple[Array]:
+    truth, values = rows.truth, rows.output("values")
+    if len(rows) and (truth.min() < 0 or values.min() <= 0):
+        return (np.full(len(rows), np.nan),)
+    # The smallest float stands in for a true 0, whose logarithm is then multiplied by 0.
+    deviances = np.log(np.maximum(truth / values, np.finfo(float).tiny))
+    deviances *= truth
+    deviances += values - truth
+    return (np.multiply(deviances, 2, out=deviances),)
+
+
+def _absolute_errors(rows: Predictions) -> Floats:
+    errors = rows.output("values") - rows.truth
+    return np.abs(errors, out=errors)
 
 
 def _r2(weight: Array, errors: Array, deviations: Array, squares: Array) -> Array:
     spread = squares - deviations * (deviations / weight)
     return np.where(spread.real > 1e-13 * squares.real, 1 - errors / spread, np.nan)
+
+
+def _explained_variance(
+    weight: Array, errors: Array, deviations: Array, squares: Array, bias: Array
+) -> Array:
+    return _r2(weight, errors - bias * (bias / weight), deviations, squares)
+
+
+def _root_mean(weight: Array, total: Array) -> Array:
+    return np.sqrt(total / weight)
+
+
+def _why_no_logs(_rows: Predictions) -> str:
+    return "a true or predicted value is −1 or less"
 
 
 def _why_no_r2(rows: Predictions) -> str:
@@ -98,29 +152,61 @@ def _loss(name: str, summary: str, tally: Tally, formula: Formula | object = mea
     )
 
 
+def _explained(name: str, summary: str, tally: Tally, formula: Formula) -> Metric:
+    return Metric(
+        name,
+        summary,
+        tally,
+        formula,
+        needs="values",
+        bounds=(-math.inf, 1.0),
+        varies_as="mean",
+        why_undefined=_why_no_r2,
+    )
+
+
 _SQUARED = _Errors(_squared)
 
 METRICS = (
     _loss("mse", "mean squared error", _SQUARED),
-    _loss("rmse", "root mean squared error", _SQUARED, lambda weight, total: np.sqrt(total / weight)),
+    _loss("rmse", "root mean squared error", _SQUARED, _root_mean),
     _loss("mae", "mean absolute error", _Errors(_absolute), best_constant="median"),
     _loss("mape", "mean of |error| / |truth|, as a fraction", _Errors(_relative), why_undefined=_why_no_mape),
     _loss(
         "median_absolute_error",
         "median absolute error",
-        MEDIAN_ERROR,
-        MEDIAN,
+        Quantiles(_absolute_errors),
+        QUANTILE,
         varies_as="median",
         best_constant="median",
     ),
-    Metric(
-        "r2",
-        "1 − squared error / variance of the truth",
-        _Errors(_r2_terms),
-        _r2,
-        needs="values",
-        bounds=(-math.inf, 1.0),
-        varies_as="mean",
-        why_undefined=_why_no_r2,
+    _loss("msle", "mean squared error of ln(1 + value)", Sums(_squared_logs), why_undefined=_why_no_logs),
+    _loss(
+        "rmsle",
+        "root mean squared error of ln(1 + value)",
+        Sums(_squared_logs),
+        _root_mean,
+        why_undefined=_why_no_logs,
+    ),
+    _loss(
+        "pinball",
+        "loss of a predicted quantile q: the mean of q × shortfall + (1 − q) × excess",
+        _Errors(_pinball),
+        parameters={
+            "q": Option(0.5, lambda q: check_fraction(q, "q"), "The quantile that is predicted.", 0.9)
+        },
+    ),
+    _loss(
+        "poisson_deviance",
+        "mean of 2 (y ln(y / prediction) − y + prediction), for counts",
+        Sums(_poisson_deviances),
+        why_undefined=lambda _rows: "a true value is negative, or a prediction is not above 0",
+    ),
+    _explained("r2", "1 − squared error / variance of the truth", _Errors(_r2_terms), _r2),
+    _explained(
+        "explained_variance",
+        "1 − variance of the errors / variance of the truth",
+        _Errors(_variance_terms),
+        _explained_variance,
     ),
 )

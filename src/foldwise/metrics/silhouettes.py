@@ -107,7 +107,15 @@ def as_points(X: Any) -> Any:
 
 
 def silhouette(X: Any, clusters: Column) -> float:
-    """The mean silhouette, from −1 to 1: how much nearer rows are to their own cluster than to the next."""
+    """The mean silhouette, from −1 to 1: how much nearer rows are to their own cluster than to the next.
+
+    Args:
+        X: The features, dense or sparse. Distances are Euclidean.
+        clusters: Each row's cluster.
+
+    >>> round(fw.metrics.silhouette([[0], [1], [10], [11]], [0, 0, 1, 1]), 4)
+    0.8997
+    """
     check_aligned({"the features": X, "the clusters": clusters})
     value = mean_silhouette(as_points(X), as_labels(clusters, "the clusters"))
     if isinstance(value, Undefined):

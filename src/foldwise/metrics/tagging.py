@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.core.arrays import Array, Column, Mask
-from foldwise.core.errors import unknown
+from foldwise.core.errors import InputError, unknown
 from foldwise.core.inputs import as_weights, check_aligned
-from foldwise.core.outputs import Reading
+from foldwise.core.outputs import ReadOptions
 from foldwise.core.predictions import Predictions
-from foldwise.core.sentences import as_sentences, check_same_tokens, holds_sentences
+from foldwise.core.sentences import Sentences, as_sentences, check_same_tokens, holds_sentences
 from foldwise.metrics.inputs import Input
 from foldwise.metrics.metric import Metric, Option
+from foldwise.metrics.multilabel import AS_SETS
 from foldwise.metrics.spans import Spans, marks_spans, scheme_named, spans_of, true_spans_of
 from foldwise.metrics.sums import Sums
 
@@ -71,13 +72,27 @@ def _right_tokens(rows: Predictions) -> tuple[Array, Array]:
     return tokens - np.diff(np.searchsorted(wrong, rows.truth.bounds)), tokens
 
 
+def _could_be_sets(truth: Sentences) -> bool:
+    """Whether no tag marks a span, and none occurs twice in a row's list."""
+    if any(map(marks_spans, truth.tags)) or truth.lengths.max() > len(truth.tags):
+        return False
+    pairs = np.repeat(np.arange(len(truth)), truth.lengths) * len(truth.tags) + truth.codes
+    return len(np.unique(pairs)) == len(pairs)
+
+
 def _read(
-    truth: Column, outputs: Mapping[str, Column], _reading: Reading, weights: Column | None
+    truth: Column, outputs: Mapping[str, Column], options: ReadOptions, weights: Column | None
 ) -> list[Predictions]:
     true = as_sentences(truth, "the truth")
     predicted = [as_sentences(tags, role) for role, tags in outputs.items()]
+    hint = AS_SETS if _could_be_sets(true) else ""
     for tags in predicted:
-        check_same_tokens(true, tags.bounds, tags.title)
+        try:
+            check_same_tokens(true, tags.bounds, tags.title)
+        except InputError as error:
+            raise InputError(f"{error} {hint}".rstrip()) from None
+    if hint:
+        options.notes.append(f"The lists were read as tagged sentences, so their order counts. {hint}")
     check_aligned({"the truth": truth, **outputs, "the weights": weights})
     checked = as_weights(weights)
     return [Predictions(true, tags=tags, weights=checked) for tags in predicted]
@@ -89,7 +104,15 @@ def _default_metrics(truth: Column) -> Sequence[str]:
     return [metric.name for metric in METRICS] if has_spans else ["token_accuracy"]
 
 
-TAGS = Input("tagged sentences", _read, "sentence", holds_sentences, _default_metrics)
+TAGS = Input(
+    "tagged sentences",
+    _read,
+    "sentence",
+    lambda truth, _outputs: holds_sentences(truth),
+    _default_metrics,
+    truth="A list of tags for each sentence.",
+    example=("[['B-PER', 'O', 'B-LOC']]", "[['B-PER', 'O', 'B-ORG']]"),
+)
 
 
 class _SentenceSums(Sums):
@@ -116,8 +139,16 @@ def _of_spans(ratio: str, summary: str, empty: str) -> Metric:
         return RATIOS[ratio](_counts_by_sentence(rows, **options))
 
     options = {
-        "scheme": Option(None, lambda scheme: None if scheme is None else scheme_named(scheme)),
-        "type": Option(None, lambda kind: None if kind is None else str(kind)),
+        "scheme": Option(
+            None,
+            lambda scheme: None if scheme is None else scheme_named(scheme),
+            'How tags mark spans: "conlleval" (the default), or strict "IOB2", "IOBES" or "BILOU".',
+        ),
+        "type": Option(
+            None,
+            lambda kind: None if kind is None else str(kind),
+            'Score only the spans of this type, such as "PER".',
+        ),
     }
     return _metric(f"span_{ratio}", summary, empty, terms, parameters=options)
 

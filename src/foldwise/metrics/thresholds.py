@@ -9,7 +9,7 @@ import numpy as np
 from foldwise.core.arrays import Array, Codes, Column, Floats, Mask
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.estimate import Undefined
-from foldwise.core.outputs import Reading, as_predictions
+from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Predictions
 from foldwise.core.ties import TOLERANCE
 from foldwise.metrics.classification import f_measure
@@ -139,6 +139,18 @@ def best_threshold(
     positive: object = None,
     weights: Column | None = None,
 ) -> Threshold:
-    """The best cut on these rows for "cost", "youden", "f1", "f2", "precision>=0.9" or "recall>=0.9"."""
-    (rows,) = as_predictions(truth, {"the scores": scores}, Reading(("scores",), True, positive), weights)
+    """The threshold that best meets a goal on these rows: the midpoint between two scores.
+
+    Args:
+        truth: The true labels.
+        scores: Higher for the positive class.
+        goal: "cost", "youden", "f1", "f2", "precision>=0.9" or "recall>=0.9".
+        cost: For the goal "cost", such as "fn=5,fp=1".
+        positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
+        weights: Sampling weights.
+
+    >>> round(fw.metrics.best_threshold([0, 0, 1, 1], [0.1, 0.4, 0.3, 0.8], "f1").threshold, 4)
+    0.2
+    """
+    (rows,) = as_predictions(truth, {"the scores": scores}, ReadOptions(("scores",), True, positive), weights)
     return threshold_for(rows, goal_for(goal, rows, None if cost is None else Costs.of(cost)))

@@ -13,7 +13,7 @@ from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_aligned
 from foldwise.core.jit import helper, kernel
 from foldwise.core.labels import as_labels
-from foldwise.core.outputs import Reading, as_predictions
+from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks, thread_map
 from foldwise.core.ties import difference
@@ -230,7 +230,7 @@ def delong(
     """
     question = Question(alternative, confidence)
     check_aligned({"the truth": y, "the groups": groups})
-    models = as_predictions(y, {"a": a, "b": b}, Reading(("scores",), positive=positive), weights)
+    models = as_predictions(y, {"a": a, "b": b}, ReadOptions(("scores",), positive=positive), weights)
     codes = None if groups is None else as_labels(groups, "the groups").codes
     areas = areas_of(models, Ranks(positive_or(one_vs_one)), codes)
     if np.isnan(areas.values).any():

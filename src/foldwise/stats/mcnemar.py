@@ -8,9 +8,10 @@ import numpy as np
 from scipy import special
 
 from foldwise.core.arrays import Column, Mask
+from foldwise.core.coding import check_same_coding, respellings
 from foldwise.core.errors import InputError, check_choice, listed
 from foldwise.core.inputs import as_numbers, check_aligned, check_count
-from foldwise.core.labels import as_labels, recoded
+from foldwise.core.labels import as_labels, check_no_ignore_label, recoded
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import SMALLEST_P, Question, binomial_tails, critical_wins, crossing
 
@@ -73,15 +74,20 @@ def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
     """For each model, whether its label is the true one in each row."""
     check_aligned({"the truth": y, **models})
     truth = as_labels(y, "the truth")
+    check_no_ignore_label(truth.classes, "the truth")
     code_of = {label: code for code, label in enumerate(truth.classes)}
     hits = []
     for role, column in models.items():
         said = as_labels(column, role)
-        codes = np.array([code_of.get(label, -1) for label in said.classes], dtype=np.int32)
+        matches = respellings(said, truth.classes, role)
+        codes = np.array(
+            [code_of.get(matches.get(label, label), -1) for label in said.classes], dtype=np.int32
+        )
         if codes.max() < 0 and len(codes) + len(code_of) > 2:
             raise InputError(
                 f"The labels of {role} ({listed(said.classes, 3)}) never match the true ones ({listed(code_of, 3)})."
             )
+        check_same_coding(truth, said, matches, role)
         hits.append(
             (said.codes if said.classes == truth.classes else recoded(said.codes, codes)) == truth.codes
         )

@@ -1,6 +1,5 @@
 """Semi-supervised and active learning: scores against the number of labels, beside a plain learner's."""
 
-import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import as_numbers, check_count, title_of
 from foldwise.core.notes import Note
 from foldwise.core.seeds import generator
+from foldwise.core.targets import holds_classes
 from foldwise.experiment.data import Data
 from foldwise.experiment.outputs import ReadPredictions
 from foldwise.inference.split_design import FoldMetric
@@ -32,8 +32,6 @@ from foldwise.studies.untuned import USUAL_METRICS, behind, parts_of
 SEMI_SUPERVISED = ("self_training", "label_spreading")
 _SHARES = (0.02, 0.05, 0.1, 0.2, 0.5)
 _BUDGETS_IN_A_TABLE = 8
-_NUMBER = re.compile(r"[-+\d.,e]+")
-_FEW_CLASSES, _FEW_ROWS = 20, 5
 
 
 @dataclass(frozen=True)
@@ -61,12 +59,14 @@ def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> 
 def _task_of(X: Any, y: Column, **options: Any) -> tuple[Task, int]:
     """The task, and the rows of its smallest training set. Nobody has said that numbers in y are classes."""
     task = Task.of(X, y, task="classification", usual_metrics=USUAL_METRICS, **options)
-    labels, counts = np.unique_counts(task.target.y)
-    numbered = all(_NUMBER.fullmatch(str(label)) for label in labels)
-    if numbered and len(labels) > _FEW_CLASSES and np.median(counts) < _FEW_ROWS:
+    try:
+        values = task.target.y.astype(float)  # From a file, numbers come as labels, in text.
+    except ValueError:
+        values = task.target.y
+    if not holds_classes(values, role="the target", expected=True):
         raise InputError(
             f"This study needs classes, but {title_of(y, 'the target')} looks like a regression target: it has "
-            f"{len(labels):,} distinct numbers, most of them in fewer than {_FEW_ROWS} rows."
+            f"{len(task.target.classes):,} distinct numbers in {task.rows:,} rows."
         )
     task.refuse_bootstrap()
     return task, int(task.splits.sizes[0].min())

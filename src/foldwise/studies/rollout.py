@@ -21,7 +21,7 @@ from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.standings import Standings, all_pairs
 from foldwise.learners.agents import AGENTS, computed_return
-from foldwise.metrics.custom import custom
+from foldwise.metrics import custom
 from foldwise.metrics.inputs import ITEMS
 from foldwise.metrics.items import mean_score
 from foldwise.metrics.metric import Metric

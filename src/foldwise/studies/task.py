@@ -28,7 +28,8 @@ from foldwise.inference.split_scores import SplitScores
 from foldwise.learners.catalogue import learner_of, tasks_of
 from foldwise.learners.entry import Entry, Problem
 from foldwise.learners.learner import Learner, Setting
-from foldwise.metrics import Costs, Metric, metrics_of_input, special_input
+from foldwise.metrics import Costs, Metric
+from foldwise.metrics.registry import metrics_of_input, special_input
 from foldwise.metrics.tagging import TAGS
 from foldwise.splits import ForwardInTime, KFold, Splits
 from foldwise.splits.columns import time_ranks

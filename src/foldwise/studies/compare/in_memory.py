@@ -34,7 +34,8 @@ _OMNIBUS_ROWS = 1_000_000
 
 
 def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
-    names, meaning = list(columns.outputs), interpret(columns, options)
+    meaning = interpret(columns, options)
+    names = list(meaning.names)
     models, metrics, notes = meaning.read(columns), meaning.metrics, meaning.reading.notes
     columns.check_aligned()
     groups = None if columns.groups is None else as_labels(columns.groups, "the groups").codes

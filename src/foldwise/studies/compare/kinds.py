@@ -1,83 +1,118 @@
 """What kind of problem some columns pose, where no metric says so.
 
-Only the first rows and the set of distinct values decide, so that a file read in parts gets the same answer.
+Only the sets of distinct values and the rate of exact hits decide, so a file read in parts gets the same answer.
 """
 
+import re
 from collections.abc import Mapping, Sequence
-from numbers import Real
+from dataclasses import replace
 
 import numpy as np
 
 from foldwise.core import limits
-from foldwise.core.arrays import Column, Floats, Label
-from foldwise.core.inputs import as_numbers
+from foldwise.core.arrays import Array, Column, Label
+from foldwise.core.errors import quoted
+from foldwise.core.inputs import as_array, as_numbers, first_value, stacked
 from foldwise.core.labels import as_labels
-from foldwise.core.outputs import Reading, as_predictions, first_value, is_table
+from foldwise.core.notes import Note
+from foldwise.core.outputs import ReadOptions, as_predictions, true_labels
 from foldwise.core.predictions import Output
 from foldwise.core.scores import why_not_probabilities
+from foldwise.core.tables import class_of_column, is_table
+from foldwise.core.targets import holds_classes, holds_numbers, is_whole
 
-FIRST_ROWS = 1_000
-_FEW_CLASSES = 20
-# A model of measurements seldom hits the truth exactly.
-_EXACT_HITS_OF_LABELS = 0.3
-
-
-def _is_whole(values: Floats) -> bool:
-    return all((some == np.rint(some)).all() for some in (values[:FIRST_ROWS], values))
+_TWO_CLASS_CODINGS = ((0, 1), (-1, 1), (1, 2))
 
 
-def _are_classes(truth: Floats, outputs: Sequence[Floats], notes: list[str]) -> bool:
-    head = truth[:FIRST_ROWS]
-    if not _is_whole(truth):
-        distinct = np.unique(head)
-        classes = 2 * len(distinct) <= len(head) and all(
-            np.isin(v[:FIRST_ROWS], distinct).all() for v in outputs
-        )
-        if not classes:
-            return False
-    elif (count := len(as_labels(truth, "the truth").classes)) <= 2:
-        return True
-    elif not all(map(_is_whole, outputs)):
+def are_one_model(truth: Column, outputs: Mapping[str, Column]) -> bool:
+    """Columns such as p0, p1 and p2 are one model's if there is one for each class and every row sums to 1.
+
+    Two columns, or logit_0 and its like, must be named after the classes: a model and its opposite sum to 1 too.
+    """
+    if truth is None or len(outputs) < 2:
         return False
-    else:
-        hits = max(float(np.mean(values[:FIRST_ROWS] == head)) for values in outputs)
-        classes = count <= _FEW_CLASSES or (hits >= _EXACT_HITS_OF_LABELS and count <= limits.CLASSES)
-    read_as, instead = (
-        ("classes", "rmse for regression") if classes else ("measurements", "accuracy for classes")
+    columns = {f"model {quoted(name)}": stacked(column) for name, column in outputs.items()}
+    are_logits = all(re.match("logit", name, re.IGNORECASE) for name in outputs)
+    if not all(map(holds_numbers, columns.values())):
+        return False
+    # The first rows mostly settle it, which spares a pass over all of them.
+    for rows in () if are_logits else (slice(20), slice(None)):
+        if why_not_probabilities(
+            np.column_stack([as_numbers(each[rows], role) for role, each in columns.items()])
+        ):
+            return False
+    truth = stacked(truth)
+    if not holds_classes(truth, [truth]):
+        return False
+    classes = true_labels(truth).classes
+    if are_logits or len(columns) == 2:
+        places = [class_of_column(name, classes) for name in outputs]
+        return len(places) == len(classes) and set(places) == set(range(len(classes)))
+    return len(columns) >= len(classes)
+
+
+def kind_of(
+    truth: Column,
+    outputs: Mapping[str, Column],
+    options: ReadOptions,
+    has_classes: bool,
+    hit_rate: float | None,
+) -> Output:
+    """The richest kind of output that every model gave. `has_classes` rules regression out."""
+    truth = stacked(truth)
+    outputs = {role: stacked(values) for role, values in outputs.items()}
+    if not has_classes and not _are_classes(truth, list(outputs.values()), hit_rate, options.notes):
+        return "values"
+    classes = true_labels(truth, options.classes).classes
+    tables = {role: values for role, values in outputs.items() if is_table(values)}
+    singles = {role: values for role, values in outputs.items() if role not in tables}
+    if not all(map(holds_numbers, singles.values())):
+        return "labels"
+    scores = [as_numbers(values, role, keep_float32=True) for role, values in singles.items()]
+    if any(_look_like_labels(values, classes) for values in scores):
+        return "labels"
+    if tables:
+        as_given = replace(options, against_the_rest=False, notes=[])
+        scores += [model.output("scores") for model in as_predictions(truth, tables, as_given)]
+        if as_given.found and as_given.found.logits:
+            return "scores"
+    return "scores" if any(map(why_not_probabilities, scores)) else "probabilities"
+
+
+def _are_classes(truth: Column, outputs: Sequence[Column], hit_rate: float | None, notes: list[str]) -> bool:
+    classes = holds_classes(truth, outputs, hit_rate=hit_rate)
+    could_be_either = all(
+        holds_numbers(each) and is_whole(as_array(each, "a column")) for each in (*outputs, truth)
     )
-    notes.append(
-        f"The truth's numbers were read as {read_as}. If that is wrong, name a metric, such as {instead}."
-    )
+    if could_be_either and len(as_labels(truth, "the truth").classes) > 2:
+        read_as = "classes" if classes else "a regression target"
+        instead = "rmse for regression" if classes else "accuracy for classes"
+        text = (
+            f"The truth's numbers were read as {read_as}. If that is wrong, name a metric, such as {instead}."
+        )
+        notes.append(Note(text, "reading"))
     return classes
 
 
-def _look_like_labels(values: Floats, classes: Sequence[Label]) -> bool:
+def _look_like_labels(values: Array, classes: Sequence[Label]) -> bool:
     """Beside two classes, other whole numbers are grades on a scale; beside more, they are stray labels."""
-    numeric = isinstance(classes[0], Real)
-    if len(classes) > 2:
-        return numeric and (_is_whole(values) or bool(np.isin(values[:FIRST_ROWS], classes).all()))
-    return all(np.isin(some, classes if numeric else (0, 1)).all() for some in (values[:FIRST_ROWS], values))
+    numbered = not isinstance(classes[0], str)
+    if len(classes) > 2 and is_whole(values):
+        return numbered
+    codings = [classes] if numbered else []
+    codings += _TWO_CLASS_CODINGS if numbered else _TWO_CLASS_CODINGS[:2]
+    return any(np.isin(values[:100], coding).all() and np.isin(values, coding).all() for coding in codings)
 
 
-def kind_of(truth: Column, outputs: Mapping[str, Column], reading: Reading, has_classes: bool) -> Output:
-    """The richest kind of output that every model gave. `has_classes` rules regression out."""
-    tables = {role: values for role, values in outputs.items() if is_table(values)}
-    numeric = [
-        as_numbers(values, role)
-        for role, values in outputs.items()
-        if role not in tables and not isinstance(first_value(values), str)
-    ]
-    all_numbers = isinstance(first_value(truth), Real) and len(numeric) == len(outputs)
-    if (
-        all_numbers
-        and not has_classes
-        and not _are_classes(as_numbers(truth, "the truth"), numeric, reading.notes)
-    ):
-        return "values"
-    classes = as_labels(truth, "the truth").classes
-    if len(numeric) + len(tables) < len(outputs) or any(
-        _look_like_labels(values, classes) for values in numeric
-    ):
-        return "labels"
-    by_class = [model.output("scores") for model in as_predictions(truth, tables, reading)] if tables else []
-    return "scores" if any(map(why_not_probabilities, numeric + by_class)) else "probabilities"
+def are_free_form(truth: Column, outputs: Sequence[Column]) -> bool:
+    """Whether the rows are neither classes nor single numbers: a table, objects, or text that seldom repeats."""
+    truth = stacked(truth)
+    if is_table(truth):
+        return True
+    if holds_numbers(truth):
+        return any(is_table(stacked(each)) for each in outputs) and not is_whole(
+            as_numbers(truth, "the truth")
+        )
+    if not isinstance(first_value(truth), str):
+        return not isinstance(first_value(truth), bool | np.bool_)
+    return len(as_labels(truth, "the truth").classes) > min(max(len(truth) / 2, 2), limits.CLASSES)

@@ -8,19 +8,21 @@ from numbers import Real
 from foldwise.core import limits
 from foldwise.core.arrays import Column, Label
 from foldwise.core.errors import InputError, check_choice, listed, quoted, unknown
-from foldwise.core.inputs import as_numbers, as_weights, check_aligned, check_fraction
-from foldwise.core.labels import as_labels
-from foldwise.core.outputs import Reading, columns_of
+from foldwise.core.inputs import as_numbers, as_weights, check_aligned, check_fraction, stacked
+from foldwise.core.outputs import ReadOptions, columns_of, true_labels
 from foldwise.core.predictions import Output, Predictions
 from foldwise.inference.options import InferenceOptions
-from foldwise.metrics import MetricLike, find_metric, metrics_of_input, special_input
+from foldwise.metrics import MetricLike, find_metric
+from foldwise.metrics.any_rows import ANY_ROWS
 from foldwise.metrics.cost import Costs, with_costs
-from foldwise.metrics.custom import Rows
+from foldwise.metrics.functions import compares_partitions, given, is_function, takes_anything
+from foldwise.metrics.inputs import ITEMS, Input
 from foldwise.metrics.items import mean_score
 from foldwise.metrics.metric import Metric
+from foldwise.metrics.registry import default_metrics, metrics_of_input, special_input
 from foldwise.metrics.tagging import TAGS
 from foldwise.metrics.thresholds import goal_of
-from foldwise.studies.compare.kinds import kind_of
+from foldwise.studies.compare.kinds import are_free_form, are_one_model, kind_of
 
 
 @dataclass(frozen=True)
@@ -97,39 +99,42 @@ class Interpretation:
     Weights that are all equal are no weights, so `weighted` is then false and the exact methods apply.
     """
 
+    names: Sequence[str]
     metrics: Sequence[Metric]
-    reading: Reading
+    reading: ReadOptions
     weighted: bool
     goal: str | None = None
 
     def read(self, columns: Columns) -> list[Predictions]:
+        if len(self.names) < len(columns.outputs):
+            columns = replace(columns, outputs={self.names[0]: columns.outputs})
         weights = columns.weights if self.weighted else None
         return self.metrics[0].input.read(columns.truth, columns.by_role, self.reading, weights)
 
 
-def interpret(columns: Columns, options: CompareOptions) -> Interpretation:
-    options.check(list(columns.outputs))
+def interpret(columns: Columns, options: CompareOptions, hit_rate: float | None = None) -> Interpretation:
+    """Where the columns are a sample, `hit_rate` is the best model's share of exact hits in all the rows."""
     asked = [find_metric(metric) for metric in options.metrics]
-    special = TAGS if options.scheme is not None else special_input(columns.truth, asked)
-    if special is None or columns.truth is None:  # A special input names the place of a mismatch itself.
-        columns.check_aligned()
     weights = as_weights(columns.weights)
     weighted = weights is not None and bool(weights.min() < weights.max())
+    special = None if columns.truth is None else _special_input(columns, options, asked)
+    if special is None:  # A special input names the place of a mismatch itself.
+        columns.check_aligned()
+        if all(metric.needs != "values" for metric in asked) and are_one_model(
+            columns.truth, columns.outputs
+        ):
+            columns = replace(columns, outputs={"model": columns.outputs})
+    names = list(columns.outputs)
+    options.check(names)
     if columns.truth is None:
-        return Interpretation([_of_items(columns, options)], Reading(()), weighted)
-    if special is not None:
-        refused = ("positive", "classes", "threshold", "costs", "target_error", "better")
-        special.refuse(**{name: getattr(options, name) for name in refused})
-        return Interpretation(
-            metrics_of_input(special, columns.truth, asked, options.scheme), Reading(()), weighted
-        )
+        return Interpretation(names, _of_items(columns, options, asked), ReadOptions(()), weighted)
     if options.better is not None:
         raise InputError(
             "Each metric has its own direction; 'better' is for scores per item, which have no truth."
         )
     goal = options.threshold if isinstance(options.threshold, str) else None
     goal = "cost" if options.costs is not None and options.threshold is None else goal
-    reading = Reading(
+    reading = ReadOptions(
         (),
         positive=options.positive,
         classes=options.classes,
@@ -137,44 +142,106 @@ def interpret(columns: Columns, options: CompareOptions) -> Interpretation:
         assumed_threshold=0.5,
         cut_later=goal is not None,
         against_the_rest=True,
-        score_names=list(columns.outputs),
+        score_names=names,
     )
-    metrics = _metrics(columns, options, reading, goal)
+    if special is not None:
+        refused = ("positive", "classes", "threshold", "costs", "target_error")
+        special.refuse(**{name: getattr(options, name) for name in refused}, threshold_goal=goal)
+        asked = [
+            given(metric, "rows") if special is ANY_ROWS and is_function(metric) else metric
+            for metric in asked
+        ]
+        return Interpretation(
+            names, metrics_of_input(special, columns.truth, asked, options.scheme), reading, weighted
+        )
+    metrics = [metric.form_for(None) or metric for metric in asked]
+    if not metrics or any(map(takes_anything, metrics)):
+        metrics = _suited_to_outputs(metrics, columns, options, reading, goal, hit_rate)
+    metrics = _with_shared_options(metrics, options)
     needs = {metric.needs for metric in metrics}
     if "values" in needs and (len(needs) > 1 or options.threshold is not None):
         of_numbers = [metric.name for metric in metrics if metric.needs == "values"]
         raise InputError(
             f"Metrics of numbers ({listed(of_numbers)}) cannot go with metrics of classes or a threshold."
         )
-    if options.threshold is not None and "labels" not in needs:
+    takes_threshold = "labels" in needs or any("threshold" in metric.parameters for metric in metrics)
+    if options.threshold is not None and not takes_threshold:
         reading.notes.append("The threshold has no effect on these metrics; add one of labels, such as f1.")
-    needs |= {"labels"} if options.target_error is not None and "values" not in needs else set()
-    reading.needs, reading.needs_positive = tuple(needs), any(metric.needs_positive for metric in metrics)
-    return Interpretation(metrics, reading, weighted, goal)
+    if options.target_error is not None and "values" not in needs:
+        needs.add("labels")
+    reading.needs = tuple(needs)
+    reading.needs_positive = any(metric.needs_positive for metric in metrics)
+    reading.needs_order = any(metric.needs_order for metric in metrics)
+    return Interpretation(names, metrics, reading, weighted, goal)
 
 
-def _metrics(columns: Columns, options: CompareOptions, reading: Reading, goal: str | None) -> list[Metric]:
-    metrics = [find_metric(metric) for metric in options.metrics]
-    flexible = [isinstance(metric.tally, Rows) and metric.tally.needs is None for metric in metrics]
-    if not metrics or any(flexible):
-        cutting = options.threshold is not None or options.costs is not None
-        has_classes = cutting or options.positive is not None or options.classes is not None
-        given = kind_of(columns.truth, columns.by_role, replace(reading, against_the_rest=False), has_classes)
-        needs: Output = "labels" if cutting else given
-        if cutting and any(flexible):
-            reading.notes.append(
-                "With a threshold or costs, a function is given labels unless custom(needs=) says otherwise."
-            )
-        metrics = [
-            replace(m, needs=needs, tally=Rows(needs)) if adapts else m
-            for m, adapts in zip(metrics, flexible, strict=True)
-        ]
-        metrics = metrics or [find_metric(name) for name in _default_metrics(columns, options, given, goal)]
+def _special_input(columns: Columns, options: CompareOptions, asked: Sequence[Metric]) -> Input | None:
+    """Users' functions take the rows as they came, unless those are plainly classes or numbers."""
+    if options.scheme is not None:
+        return TAGS
+    outputs = list(columns.outputs.values())
+    special = special_input(columns.truth, asked, outputs)
+    if not asked or not all(map(is_function, asked)):
+        return special
+    if special or all(map(compares_partitions, asked)):
+        return ANY_ROWS
+    if (
+        options.positive is None
+        and options.classes is None
+        and all(each.needs == "values" or takes_anything(each) for each in asked)
+    ):
+        return ANY_ROWS if are_free_form(columns.truth, outputs) else None
+    return None
+
+
+def _suited_to_outputs(
+    asked: Sequence[Metric],
+    columns: Columns,
+    options: CompareOptions,
+    reading: ReadOptions,
+    goal: str | None,
+    hit_rate: float | None,
+) -> list[Metric]:
+    """The default metrics; or those asked for, with each function set to take what the models gave."""
+    cutting = options.threshold is not None or options.costs is not None
+    has_classes = cutting or options.positive is not None or options.classes is not None
+    output = kind_of(columns.truth, columns.by_role, reading, has_classes, hit_rate)
+    if not asked:
+        return [find_metric(name) for name in _default_metrics(columns, options, output, goal)]
+    if cutting:
+        reading.notes.append(
+            "With a threshold or costs, a function is given labels unless custom(needs=) says otherwise."
+        )
+    return [
+        given(metric, "labels" if cutting else output) if takes_anything(metric) else metric
+        for metric in asked
+    ]
+
+
+def _default_metrics(
+    columns: Columns, options: CompareOptions, output: Output, goal: str | None
+) -> Sequence[str]:
+    if output == "values":
+        return default_metrics(output, two_classes=False)
+    two_classes = options.positive is not None or len(true_labels(stacked(columns.truth)).classes) <= 2
+    if goal is None and options.costs is None:
+        return default_metrics(
+            "labels" if two_classes and options.threshold is not None else output, two_classes
+        )
+    of_goal = ("cost_error",) if goal in (None, "cost") and options.costs else goal_of(str(goal)).measures
+    return [*of_goal, *(("precision", "recall") if two_classes else default_metrics(output, two_classes))]
+
+
+def _with_shared_options(metrics: list[Metric], options: CompareOptions) -> list[Metric]:
+    """Each metric once, with the costs and the threshold if it has such a parameter."""
     if options.costs is not None:
-        metrics += [] if any("cost" in metric.parameters for metric in metrics) else [options.costs.metric()]
+        if not any("cost" in metric.parameters for metric in metrics):
+            metrics = [*metrics, options.costs.metric()]
         metrics = [with_costs(metric, options.costs) for metric in metrics]
     by_name: dict[str, Metric] = {}
     for metric in metrics:
+        if metric.options.get("threshold", 0) is None and options.threshold is not None:
+            metric = metric.with_options(threshold=options.threshold)
         if by_name.setdefault(metric.name, metric).formula is not metric.formula:
             raise InputError(
                 f"Two metrics are called {quoted(metric.name)}; name one with custom(function, name=)."
@@ -182,38 +249,23 @@ def _metrics(columns: Columns, options: CompareOptions, reading: Reading, goal: 
     return list(by_name.values())
 
 
-def _of_items(columns: Columns, options: CompareOptions) -> Metric:
+def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]) -> list[Metric]:
     if options.better is None:
         raise InputError(
             "Is a higher or a lower score better? Say so with better= (--better on the command line)."
         )
     check_choice("direction", options.better, ("higher", "lower"))
-    if options.metrics or options.threshold is not None or options.costs is not None:
+    if (
+        any(metric.reads is not ITEMS for metric in asked)
+        or options.threshold is not None
+        or options.costs is not None
+    ):
         raise InputError(
-            "Scores per item are averaged; a metric, a threshold or costs need a column of truth."
+            "Scores per item have a mean or a quantile; other metrics, a threshold or costs need a column of truth."
         )
+    if asked:
+        return [
+            replace(metric, better="higher" if options.better == "higher" else "lower") for metric in asked
+        ]
     scores = [as_numbers(values, role) for role, values in columns.by_role.items()]
-    return mean_score(options.score_name, options.better, scores)
-
-
-def _default_metrics(columns: Columns, options: CompareOptions, given: Output, goal: str | None) -> list[str]:
-    if given == "values":
-        return ["rmse", "mae", "r2"]
-    binary = len(as_labels(columns.truth, "the truth").classes) <= 2 or options.positive is not None
-    of_scores = (
-        ["roc_auc", "log_loss"] if given == "probabilities" else ["roc_auc"] if given == "scores" else []
-    )
-    first = (
-        ["cost_error"]
-        if options.costs is not None and goal in (None, "cost")
-        else list(goal_of(goal).measures)
-        if goal
-        else []
-    )
-    if not binary:
-        return [*first, "accuracy", "macro_f1", *of_scores]
-    if first:
-        return [*first, "precision", "recall"]
-    if given == "labels" or options.threshold is not None:
-        return ["accuracy", "precision", "recall", "f1"]
-    return [*of_scores, *(["brier"] if given == "probabilities" else [])]
+    return [mean_score(options.score_name, options.better, scores)]

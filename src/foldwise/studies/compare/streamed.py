@@ -18,13 +18,13 @@ from foldwise.inference.fixed_models import evaluation
 from foldwise.inference.passes import Chunk, Design, Kept, Plan, Request, added, run, together, whole_of
 from foldwise.inference.units import Groups, Units
 from foldwise.metrics.metric import Metric
-from foldwise.studies.compare.kinds import FIRST_ROWS
 from foldwise.studies.compare.options import Columns, CompareOptions, Interpretation, interpret
 from foldwise.studies.compare.result import Comparison
 
 # Up to this many predictions are loaded for curves, if a page or a chart asks for them.
 _CHARTED_PREDICTIONS = 25_000_000
 _HEAD = 5_000
+_FIRST_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def digest_of(columns: Columns) -> _Digest | None:
     rows = len(columns.truth)  # type: ignore[arg-type]
     if not rows:
         return None
-    telling = [np.arange(min(rows, FIRST_ROWS))]
+    telling = [np.arange(min(rows, _FIRST_ROWS))]
     _each([columns], lambda values: telling.append(_telling_rows(values[0])))
     places = np.unique(np.concatenate(telling))
     kept = slice(None) if columns.weights is None else as_numbers(columns.weights, "the weights") > 0
@@ -147,8 +147,7 @@ def compare_parts(
         else np.unique(np.concatenate([digest.groups for digest in digests]))
     )
     first = head.models[0]
-    classes, positive = meaning.reading.found
-    reading = replace(meaning.reading, classes=classes or None, positive=positive, notes=[])
+    reading = meaning.reading.for_parts()
     reader = _Reader(
         replace(meaning, reading=reading), groups, None if first.classes else float(first.truth[0])
     )
@@ -158,7 +157,7 @@ def compare_parts(
         work = [partial(reader.answer, request, first_rows[place], starts[place]) for place in used]
         return reduce(added, mapped(scheduler, work, [parts[place] for place in used], "Tallying"))
 
-    names = list(sample.outputs)
+    names = list(meaning.names)
     design = Design(
         head, starts[-1], Units(starts[-1]) if groups is None else Groups(len(groups)), in_memory=False
     )

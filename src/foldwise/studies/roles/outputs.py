@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from foldwise.core.errors import InputError, listed, quoted
-from foldwise.core.outputs import class_of_column
+from foldwise.core.tables import class_of_column
 from foldwise.files.table import Table
 from foldwise.studies.roles.names import ColumnNames
 from foldwise.studies.roles.tables import has_column
@@ -30,8 +30,6 @@ def columns_by_model(table: Table, names: ColumnNames, classes: Classes) -> dict
         )
     truth = None if names.truth is None else table.find(names.truth)
     models: dict[str, ModelColumns] = {}
-    if _one_classifier(table, names.models, classes):
-        return {"model": _listed(table, names.models)}
     for model in names.models:
         name, columns = _model(table, model, classes)
         if name in models:
@@ -40,17 +38,6 @@ def columns_by_model(table: Table, names: ColumnNames, classes: Classes) -> dict
             raise InputError(f"Column {quoted(truth)} is the truth, so it cannot be a model too.")
         models[name] = columns
     return models
-
-
-def _one_classifier(table: Table, models: Sequence[str], classes: Classes) -> bool:
-    try:
-        sums = sum(table.take(range(min(len(table), 100))).numbers(name) for name in models)
-    except InputError:
-        return False
-    if len(models) < 2 or not ((sums - 1).abs() <= 0.02).all():  # type: ignore[union-attr]
-        return False
-    known = classes()
-    return {class_of_column(name, known) for name in models} == set(range(len(known)))
 
 
 def columns_of_value(table: Table, value: str, classes: Classes) -> ModelColumns:

@@ -14,7 +14,8 @@ from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.fits import Fits
 from foldwise.experiment.store import RunFolder
 from foldwise.learners.learner import Setting
-from foldwise.metrics import Metric, metrics_of_input
+from foldwise.metrics import Metric
+from foldwise.metrics.registry import metrics_of_input
 from foldwise.metrics.tagging import TAGS
 from foldwise.studies.target import metrics_for, metrics_in
 

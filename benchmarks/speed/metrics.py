@@ -7,14 +7,19 @@ import numpy as np
 import polars as pl
 import polars_ds as pds
 import rapidstats.metrics as rapid
+import sacrebleu
 import scors
+from sacrebleu.significance import PairedTest
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 from scipy import special
 from sklearn import calibration
 from sklearn import metrics as sk
 
 from benchmarks.speed import Case
 from benchmarks.speed._inputs import FORMS, binary, labels, numbers, rows_label, weights
-from foldwise import metrics
+from benchmarks.text_metrics import BLEU, ngrams, sentences
+from foldwise import compare, metrics
 
 SIZES = (100, 100_000, 1_000_000)
 
@@ -70,6 +75,26 @@ METRICS = {
     "mae": ("numbers", sk.mean_absolute_error, {"polars-ds": _query(pds.query_l1)}),
     "mape": ("numbers", sk.mean_absolute_percentage_error, {"polars-ds": _query(pds.query_mape)}),
     "median_absolute_error": ("numbers", sk.median_absolute_error, {}),
+    "rmsle": ("numbers", sk.root_mean_squared_log_error, {}),
+    "pinball": ("numbers", sk.mean_pinball_loss, {}),
+    "poisson_deviance": ("numbers", sk.mean_poisson_deviance, {}),
+    "explained_variance": ("numbers", sk.explained_variance_score, {}),
+    "fpr": (
+        "labels",
+        lambda *columns: 1 - sk.recall_score(*columns, pos_label=0),
+        {"rapidstats": _counted("fpr")},
+    ),
+    "fnr": ("labels", lambda *columns: 1 - sk.recall_score(*columns), {"rapidstats": _counted("fnr")}),
+    "positive_likelihood_ratio": ("labels", lambda *columns: sk.class_likelihood_ratios(*columns)[0], {}),
+    "negative_likelihood_ratio": ("labels", lambda *columns: sk.class_likelihood_ratios(*columns)[1], {}),
+    "jaccard": ("labels", sk.jaccard_score, {}),
+    "linear_kappa": ("classes", partial(sk.cohen_kappa_score, weights="linear"), {}),
+    "quadratic_kappa": ("classes", partial(sk.cohen_kappa_score, weights="quadratic"), {}),
+    "micro_f1": ("label sets", partial(sk.f1_score, average="micro"), {}),
+    "macro_jaccard": ("label sets", partial(sk.jaccard_score, average="macro"), {}),
+    "samples_f1": ("label sets", partial(sk.f1_score, average="samples", zero_division=1), {}),
+    "hamming_loss": ("label sets", sk.hamming_loss, {}),
+    "subset_accuracy": ("label sets", sk.accuracy_score, {}),
     "r2": ("numbers", sk.r2_score, {"rapidstats": rapid.r2, "polars-ds": _query(pds.query_r2)}),
 }
 CURVES = {
@@ -86,7 +111,40 @@ def _table(rows, classes=4):
     )
 
 
+def _label_sets(rows, labels=10):
+    rng = np.random.default_rng(5)
+    truth = rng.random((rows, labels)) < 0.2
+    return truth.astype(np.int64), (truth ^ (rng.random((rows, labels)) < 0.1)).astype(np.int64)
+
+
+def _paired_bleu(count=3_000):
+    """Both start from text, with no sentence remembered from an earlier call."""
+    truth, good, poor = sentences(count)
+
+    def forget():
+        ngrams.cache_clear()
+        for tokeniser in (Tokenizer13a, TokenizerRegexp):
+            tokeniser.__call__.cache_clear()
+
+    def ours():
+        forget()
+        return (
+            compare(truth, {"good": good, "poor": poor}, metric=BLEU, resamples=1000)
+            .models["poor"]["bleu"]
+            .value
+        )
+
+    def theirs():
+        forget()
+        bleu = {"BLEU": sacrebleu.BLEU(references=[truth])}
+        test = PairedTest([("good", good), ("poor", poor)], bleu, None, "bs", n_samples=1000)
+        return test()[1]["BLEU"][1].score
+
+    return {"foldwise": ours, "sacreBLEU": theirs}
+
+
 INPUTS = {
+    "label sets": _label_sets,
     "labels": lambda rows: labels(rows, 2),
     "classes": lambda rows: labels(rows, 10),
     "scores": lambda rows: binary(rows, 0.2, seed=3)[:2],
@@ -169,5 +227,13 @@ def cases():
         "scikit-learn": lambda: calibration.calibration_curve(*data, n_bins=10, strategy="quantile")[0],
     }
     yield Case("calibration_curve, 1M rows", calls.copy)
+    yield Case("paired BLEU interval, 3k sentences", _paired_bleu, {"sacreBLEU": 1})
+    latency = numbers(large)[0]
+    calls = {
+        "foldwise": partial(metrics.quantile, None, latency, q=0.95),
+        "NumPy": partial(np.quantile, latency, 0.95, method="averaged_inverted_cdf"),
+    }
+    yield Case("quantile, 1M rows", calls.copy)
+    yield Case("net_benefit, 1M rows", {"foldwise": partial(metrics.net_benefit, *data, threshold=0.2)}.copy)
     for name in ("break_even", "cost_curve_area", "pr_auc_trapezoid", "cost_curve", "decision_curve"):
         yield Case(f"{name}, 1M rows", {"foldwise": partial(getattr(metrics, name), *data)}.copy)
