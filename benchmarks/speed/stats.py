@@ -192,10 +192,10 @@ def command(*arguments):
         main(list(arguments))
 
 
-def rank_command(shape):
+def rank_command(shape, *options):
     folder = tempfile.TemporaryDirectory()
     table(*shape).to_csv(Path(folder.name, "scores.csv"), index_label="dataset")
-    return {"foldwise": lambda: command("rank", f"{folder.name}/scores.csv", "--better", "higher")}
+    return {"foldwise": lambda: command("rank", f"{folder.name}/scores.csv", "--better", "higher", *options)}
 
 
 def plan_mean(difference):
@@ -248,6 +248,9 @@ def cases():
         )
         yield Case(f"the command rank, {size}", partial(rank_command, shape))
     yield Case("rank, all pairs exact with ties, 85 data sets by 40", partial(rank, (85, 40)))
+    yield Case(
+        "the command rank --rope, 1,000 data sets by 5", partial(rank_command, (1_000, 5), "--rope=0.01")
+    )
     for size in (14, 54, 128):
         build = partial(bayesian_signed_rank, size)
         yield Case(f"bayesian_signed_rank, {size} data sets", build, {"baycomp": 10}, within_sampling_error)

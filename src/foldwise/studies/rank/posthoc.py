@@ -169,7 +169,7 @@ def simultaneous_pairs(
             low = max(low, posthoc.rope)
         elif test.effect < -posthoc.rope:
             high = min(high, -posthoc.rope)
-        pairs.append(replace(pair, test=replace(pair.test, low=low, high=high)))
+        pairs.append(Pair(pair.a, pair.b, replace(pair.test, low=low, high=high), pair.p_adjusted))
     return pairs
 
 
