@@ -213,3 +213,57 @@ def test_a_wrong_folder_is_explained(tmp_path):
         fw.load(tmp_path)
     with pytest.raises(fw.InputError, match="Cannot make the folder"):
         run(tmp_path / "first" / "run.json" / "below")
+
+
+def flip(path, index):
+    content = bytearray(path.read_bytes())
+    content[index] ^= 1
+    path.write_bytes(content)
+
+
+def test_no_flipped_bit_changes_a_result(tmp_path):
+    first = run(tmp_path, groups=np.arange(60) // 2, cost="fn=3")
+    for path in [path for path in tmp_path.rglob("*") if path.is_file()]:
+        refusals = 0
+        for index in np.random.default_rng(0).integers(path.stat().st_size, size=25):
+            flip(path, index)
+            try:
+                loaded = fw.load(tmp_path)
+                assert loaded.model.threshold == first.model.threshold
+                assert loaded.out_of_fold().equals(first.out_of_fold())
+                assert loaded.to_dict() == first.to_dict()
+            except fw.InputError:
+                refusals += 1
+            flip(path, index)
+        assert refusals >= 20
+
+
+@pytest.mark.parametrize(("pattern", "fits"), [("fits/*", 3), ("model-*", 0), ("run.json", 0)])
+def test_select_mends_a_flipped_bit(tmp_path, jobs, pattern, fits):
+    first = run(tmp_path, learners=[LogisticRegression()])
+    path = next(tmp_path.glob(pattern))
+    flip(path, path.read_bytes().index(b"0", 100))
+    jobs.clear()
+    run(tmp_path, learners=[LogisticRegression()])
+    assert len(jobs) == fits
+    assert fw.load(tmp_path).to_dict() == first.to_dict()
+    np.testing.assert_array_equal(fw.predict(tmp_path, X), first.predict(X))
+    assert not (tmp_path / "earlier").exists()
+
+
+@pytest.mark.parametrize("length", [0, 300])
+def test_a_cut_manifest_does_not_block_the_run(tmp_path, length):
+    first = run(tmp_path).to_dict()
+    os.truncate(tmp_path / "run.json", length)
+    with pytest.raises(fw.InputError, match="damaged"):
+        fw.load(tmp_path)
+    assert run(tmp_path).to_dict() == fw.load(tmp_path).to_dict() == first
+
+
+def test_other_data_in_the_same_folder_keeps_the_earlier_run(tmp_path, caplog):
+    first = run(tmp_path, groups=np.arange(60) // 2)
+    run(tmp_path, y=1 - Y)
+    (earlier,) = (tmp_path / "earlier").iterdir()
+    assert "The earlier model is kept in" in caplog.text and earlier.name in caplog.text
+    assert fw.load(earlier).to_dict() == first.to_dict()
+    np.testing.assert_array_equal(fw.predict(earlier, X), first.predict(X))

@@ -6,7 +6,7 @@ import shlex
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from foldwise.studies.result import Result
 
 typed_arguments: ContextVar[list[str]] = ContextVar("typed_arguments")
+_results: ContextVar[TextIO] = ContextVar("results")
 
 _PAGE_SUFFIXES = (".html", ".htm")
 _SECONDS_BETWEEN_LINES = 10
@@ -66,7 +67,9 @@ def session() -> Iterator[None]:
     from foldwise.core.jit import interpret_small_work
 
     interpret_small_work()
-    with shown_by(_bar if sys.stderr.isatty() else _log_lines), isolated():
+    _results.set(sys.stdout)
+    # A learner's module may print as it is imported, or as it predicts.
+    with shown_by(_bar if sys.stderr.isatty() else _log_lines), isolated(), redirect_stdout(sys.stderr):
         yield
 
 
@@ -85,17 +88,19 @@ def reader_may_leave(stream: TextIO) -> Iterator[None]:
 
 def show(text: str) -> None:
     """Print to a terminal of any encoding."""
-    encoding = sys.stdout.encoding or "utf-8"
+    stream = _results.get()
+    encoding = stream.encoding or "utf-8"
     lacking = {ord(sign): plain for sign, plain in _PLAINER.items() if not sign.encode(encoding, "ignore")}
-    with reader_may_leave(sys.stdout):
-        print(text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding))
+    with reader_may_leave(stream):
+        print(text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 def show_bytes(content: bytes) -> None:
+    stream = _results.get()
     left = memoryview(content)
-    with reader_may_leave(sys.stdout):
+    with reader_may_leave(stream):
         while left:  # A filling disk takes a part, and refuses only the next write.
-            left = left[sys.stdout.buffer.write(left) :]
+            left = left[stream.buffer.write(left) :]
 
 
 def tell(message: str) -> None:

@@ -1,9 +1,8 @@
-"""The winner, fitted on all rows: how it predicts, and how it is stored without pickle."""
+"""The winner, fitted on all rows: how it takes new rows, and what a run folder records of it."""
 
-import warnings
-import zipfile
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,52 +16,40 @@ from foldwise.core.estimate import plain
 from foldwise.core.inputs import library_of
 from foldwise.core.predictions import Predictions
 from foldwise.core.sentences import sentence_rows
-from foldwise.experiment.failure import Failure
+from foldwise.experiment.decisions import CostSensitive
 from foldwise.experiment.levels import respelt
-from foldwise.experiment.outputs import ReadPredictions
-from foldwise.experiment.scoring import class_probabilities, with_decisions
+from foldwise.experiment.model_file import load_estimator
+from foldwise.experiment.scoring import class_probabilities
 from foldwise.learners import columns as read
+from foldwise.learners.boosters import booster_library
 from foldwise.learners.preprocessing import takes_raw_table
 from foldwise.learners.schema import schema_from_json
-from foldwise.splits.splits import count_rows
 
-# What the catalogue's models hold beyond the types that skops trusts. Each is data, and names no code to run.
-TRUSTED = frozenset(
-    {
-        "foldwise.learners.descent.DescentClassifier",
-        "foldwise.learners.descent.DescentRegressor",
-        "foldwise.learners.fitting.WithClassCodes",
-        "foldwise.learners.preprocessing.Encode",
-        "foldwise.learners.preprocessing.Prepare",
-        "foldwise.learners.seeding.ShuffledFolds",
-        "foldwise.learners.taggers.HiddenMarkovTagger",
-        "foldwise.learners.taggers.RandomFieldTagger",
-        "numpy.dtype",
-        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-        "sklearn.metrics._dist_metrics.EuclideanDistance64",
-        "sklearn.metrics._dist_metrics.ManhattanDistance64",
-        "sklearn.neighbors._ball_tree.BallTree",
-        "sklearn.neighbors._kd_tree.KDTree",
-        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-        "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-        "sklearn.tree._tree.Tree",
-    }
-)
 _LIKE_MISSING = ("?", "na", "n/a", "nan", "null")
 _MOST_LEVELS = 10_000
 
 
 @dataclass(frozen=True)
-class Model:
-    """`estimator` is the fitted scikit-learn object; `predict` adds the tuned threshold or costs to it.
+class FinalModel:
+    """The winner, tuned and fitted on all rows.
 
-    `columns` gives each needed column's kind (number, date or text), and `container` what the estimator takes:
-    any table, or a pandas frame, a Polars frame, an array or sentences. `spellings` maps a file's trimmed cell to the level
-    that training saw, where reading the file would change it: " Private", or "NA" for Namibia. `levels` are
-    those of each category.
+    Attributes:
+        fitted: The learner as it was fitted. `estimator` adds the threshold or costs to it.
+        learner: Its name.
+        setting: The hyperparameters that tuning chose.
+        classes: In the order of `predict_proba`'s columns; none for regression.
+        positive: The index of the positive class.
+        threshold: The score from which the positive class is predicted, if it was tuned to costs.
+        costs: The matrix cost[true, predicted].
+        columns: Each needed column's kind: number, date or text.
+        container: What the learner takes: any table, an array, sentences, or one library's frame.
+        spellings: From a file's trimmed cell to the level that training saw, where reading the file would
+            change it: " Private", or "NA" for Namibia.
+        levels: Those of each category.
+        categories: Those of each column that had pandas' categorical type.
     """
 
-    estimator: Any
+    fitted: Any
     learner: str
     setting: dict[str, Any]
     classes: tuple[Label, ...]
@@ -73,6 +60,7 @@ class Model:
     container: str
     spellings: dict[str, dict[str, str]]
     levels: dict[str, list[str]]
+    categories: dict[str, list[Any]]
 
     def _respelt(self, X: Any) -> Any:
         if not self.levels or not read.has_names(X):
@@ -90,7 +78,8 @@ class Model:
         if absent := [name for name in self.columns if name not in given]:
             raise InputError(f"The model needs {listed(absent)}, but the columns are {listed(given, 20)}.")
         if library_of(X) == self.container == "pandas":
-            return X[[{str(name): name for name in X.columns}[name] for name in self.columns]]
+            labels = {str(name): name for name in X.columns}
+            return self._categorised(X[[labels[name] for name in self.columns]])
         if library_of(X) == self.container:
             return X.select(list(self.columns))
         frame = pl.DataFrame([read.as_series(name, given[name]) for name in self.columns])
@@ -98,25 +87,49 @@ class Model:
             return frame.to_arrow() if self.container == "pyarrow" else frame
         import pandas
 
-        return pandas.DataFrame({column.name: column.to_numpy() for column in frame})
+        return self._categorised(pandas.DataFrame({column.name: column.to_numpy() for column in frame}))
+
+    def _categorised(self, frame: Any) -> Any:
+        """With the categorical columns of training, by whose types boosters know them."""
+        if not self.categories:
+            return frame
+        import pandas
+
+        last_step = self.fitted.steps[-1][1] if hasattr(self.fitted, "steps") else self.fitted
+        refuses_unseen = booster_library(getattr(last_step, "estimator", last_step)) == "xgboost"
+        frame = frame.copy()
+        for label in frame.columns:
+            if known := self.categories.get(str(label)):
+                values = frame[label].astype(object)
+                unseen = [] if refuses_unseen else values.dropna().unique().tolist()
+                if type(known[0]) is int:  # A file's numbers are floats, which CatBoost refuses.
+                    unseen = [int(value) for value in unseen]
+                levels = pandas.Index(list(dict.fromkeys(known + unseen)))
+                frame[label] = pandas.Categorical.from_codes(levels.get_indexer(values), levels)
+        return frame
+
+    @property
+    def _rule(self) -> CostSensitive:
+        return CostSensitive(self.fitted, self.classes, self.positive, self.threshold, self.costs)
+
+    @cached_property
+    def estimator(self) -> Any:
+        """The scikit-learn object, which predicts as this model does."""
+        return self.fitted if self.threshold is None and self.costs is None else self._rule.applied()
 
     def _predictions(self, X: Any) -> Predictions:
-        X = self._arranged(X)
-        rows = len(next(iter(X.values()))) if isinstance(X, dict) else count_rows(X)
-        blank = Predictions(np.zeros(rows, np.int32), self.classes, self.positive)
-        found = ReadPredictions(self.classes, self.positive).outputs(self.estimator, X, blank)
-        return with_decisions(found, self.threshold, self.costs)
+        return self._rule.predictions(self.fitted, self._arranged(X))
 
     def predict(self, X: Any) -> Any:
         if self.container == "sentences":
-            return [list(tags) for tags in self.estimator.predict(sentence_rows(X, "the words")[0])]
+            return [list(tags) for tags in self.fitted.predict(sentence_rows(X, "the words")[0])]
         if not self.classes:
-            return np.ravel(self.estimator.predict(self._arranged(X)))
+            return np.ravel(self.fitted.predict(self._arranged(X)))
         return np.array(self.classes)[self._predictions(X).output("labels")]
 
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes`."""
-        if not self.classes or not hasattr(self.estimator, "predict_proba"):
+        if not self.classes or not hasattr(self.fitted, "predict_proba"):
             raise InputError(f"The learner {self.learner!r} gives no probabilities.")
         return class_probabilities(self._predictions(X))
 
@@ -142,14 +155,9 @@ class Model:
         described = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
         return plain(described | {"scikit-learn": sklearn.__version__})
 
-    def dumps(self) -> bytes:
-        import skops.io
-
-        return skops.io.dumps(self.estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-
 
 def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[str, Any], dict[str, Any]]:
-    """A Model's `columns`, `container`, `spellings` and `levels`."""
+    """A FinalModel's `columns`, `container`, `spellings` and `levels`."""
     if takes_raw_table(estimator):
         features = schema_from_json(estimator[0].schema).features if read.has_names(X) else []
         kinds: dict[str, str] = {f.name: f.kind if f.kind in ("number", "date") else "text" for f in features}
@@ -157,7 +165,8 @@ def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[st
         return kinds, "table", _spellings(levels), levels
     if not read.has_names(X):
         return {}, "array", {}, {}
-    kinds, levels = {}, {}
+    kinds = {}
+    levels = {}
     for name, column in read.columns_of(X).items():
         series = read.as_series(name, np.asarray(column) if library_of(X) == "pandas" else column)
         is_number = series.dtype.is_numeric() or series.dtype == pl.Boolean
@@ -167,6 +176,14 @@ def needed_columns(estimator: Any, X: Any) -> tuple[dict[str, str], str, dict[st
     # Values that hardly repeat are words or ids, and new rows will have others.
     categories = {name: values for name, values in levels.items() if 2 * len(values) <= len(series)}
     return kinds, library_of(X), _spellings(levels), categories
+
+
+def pandas_categories(X: Any) -> dict[str, list[Any]]:
+    """A FinalModel's `categories`. Intervals and dates are left out, as JSON cannot hold them."""
+    columns = read.columns_of(X) if library_of(X) == "pandas" and read.has_names(X) else {}
+    levels = {name: column.cat.categories for name, column in columns.items() if column.dtype == "category"}
+    plain_kinds = ("string", "integer", "floating", "boolean")
+    return {name: index.tolist() for name, index in levels.items() if index.inferred_type in plain_kinds}
 
 
 def _catalogue_levels(estimator: Any) -> dict[str, list[str]]:
@@ -182,26 +199,11 @@ def _spellings(levels: dict[str, list[str]]) -> dict[str, dict[str, str]]:
     return {name: spellings for name, spellings in odd.items() if spellings}
 
 
-def load_model(path: Path, entry: dict[str, Any], trust: Collection[str] = ()) -> Model:
-    import skops.io
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            inside = skops.io.get_untrusted_types(file=path)
-            strangers = sorted(set(inside) - TRUSTED - set(trust))
-            estimator = None if strangers else skops.io.load(path, trusted=inside)
-    except Exception as error:
-        raise InputError(
-            f"Cannot load the model, which was saved with scikit-learn {entry['scikit-learn']} (this is "
-            f"{sklearn.__version__}). {Failure.of(error).error.rstrip('.')}. Run the same select again to refit it."
-        ) from error
-    if strangers:
-        raise InputError(
-            f"The model holds types that foldwise does not know: {listed(strangers, 20)}. Loading them can run their "
-            "code. If you made this run or trust its source, name each with trust= (--trust on the command line)."
-        )
-    entry = {"levels": _catalogue_levels(estimator)} | entry  # The first release stored none.
-    stored = {field.name: entry[field.name] for field in fields(Model)[1:]}
+def load_model(path: Path, entry: dict[str, Any], trust: Collection[str] = ()) -> FinalModel:
+    estimator = load_estimator(path, entry.get("sha256"), entry["scikit-learn"], trust)
+    # The first release stored neither.
+    entry = {"levels": _catalogue_levels(estimator), "categories": {}} | entry
+    stored = {field.name: entry[field.name] for field in fields(FinalModel)[1:]}
     stored["classes"] = tuple(entry["classes"])
     stored["costs"] = None if entry["costs"] is None else np.array(entry["costs"])
-    return Model(estimator, **stored)
+    return FinalModel(estimator, **stored)

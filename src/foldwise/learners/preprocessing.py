@@ -53,6 +53,10 @@ class Encode(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
+    @property
+    def feature_names_in_(self) -> Array:
+        return np.array(schema_from_json(self.schema).names, dtype=object)
+
     def __repr__(self, N_CHAR_MAX: int = 0) -> str:
         return f"Encode({listed([feature.name for feature in schema_from_json(self.schema).features])})"
 

@@ -1,17 +1,18 @@
 """The winner on all rows: fitting it, putting it in the run folder, and getting it back."""
 
 import logging
-import zipfile
 from collections.abc import Collection
 from functools import partial
 from os import PathLike
 from typing import Any
 
 from foldwise.core.errors import InputError, quoted
+from foldwise.experiment.checksum import checksum
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
+from foldwise.experiment.model_file import dump_estimator
 from foldwise.experiment.nested import Experiment
-from foldwise.experiment.saved_model import Model, load_model, needed_columns
+from foldwise.experiment.saved_model import FinalModel, load_model, needed_columns, pandas_categories
 from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Choice
 from foldwise.learners.learner import Setting, describe
@@ -35,7 +36,7 @@ def _tune_and_fit(experiment: Experiment, name: str) -> tuple[Any, Setting, floa
     return estimator, setting, choices.get(name, Choice()).threshold
 
 
-def fit_final(experiment: Experiment, jobs: int, name: str) -> Model:
+def fit_final(experiment: Experiment, jobs: int, name: str) -> FinalModel:
     """Tunes as each outer split did, but on all rows."""
     read = experiment.read
     outcomes: dict[str, Any] = {}
@@ -44,10 +45,23 @@ def fit_final(experiment: Experiment, jobs: int, name: str) -> Model:
     if isinstance(outcomes[name], Failure):
         raise InputError(f"{name} could not be fitted on all rows. {outcomes[name].error}")
     estimator, setting, threshold = outcomes[name]
-    costs = experiment.tuning.costs
-    columns = ({}, "sentences", {}, {}) if read.tags else needed_columns(estimator, experiment.data.X)
-    return Model(
-        estimator, name, plain_setting(setting), read.classes, read.positive, threshold, costs, *columns
+    X = experiment.data.X
+    columns, container, spellings, levels = (
+        ({}, "sentences", {}, {}) if read.tags else needed_columns(estimator, X)
+    )
+    return FinalModel(
+        fitted=estimator,
+        learner=name,
+        setting=plain_setting(setting),
+        classes=read.classes,
+        positive=read.positive,
+        threshold=threshold,
+        costs=experiment.tuning.costs,
+        columns=columns,
+        container=container,
+        spellings=spellings,
+        levels=levels,
+        categories=pandas_categories(X),
     )
 
 
@@ -56,26 +70,27 @@ def stored_entry(folder: RunFolder, file: str) -> dict[str, Any] | None:
     try:
         with folder.finished() as manifest:
             entry = manifest["model"]
-            return entry if entry["file"] == file and zipfile.is_zipfile(folder.file(file)) else None
+            is_sound = entry["file"] == file and entry["sha256"] == checksum(folder.file(file).read_bytes())
+            return entry if is_sound else None
     except InputError:
         return None
 
 
-def store_model(model: Model, folder: RunFolder, file: str) -> dict[str, Any]:
+def store_model(model: FinalModel, folder: RunFolder, file: str) -> dict[str, Any]:
     """The manifest's entry for the model."""
     try:
-        content = model.dumps()
+        content = dump_estimator(model.fitted)
     except Exception as error:
         raise InputError(f"skops cannot save {model.learner}. {Failure.of(error).error}") from error
     folder.write(file, content)
-    chosen = describe(model.setting | ({} if model.threshold is None else {"threshold": model.threshold}))
-    _log.warning(
-        "Saved %s%s, fitted on all rows, in %s.", model.learner, chosen and f" ({chosen})", folder.title
-    )
-    return {"file": file, **model.describe()}
+    threshold = {} if model.threshold is None else {"threshold": model.threshold}
+    chosen = describe(model.setting | threshold)
+    title = f"{model.learner} ({chosen})" if chosen else model.learner
+    _log.warning("Saved %s, fitted on all rows, in %s.", title, folder.title)
+    return {"file": file, "sha256": checksum(content), **model.describe()}
 
 
-def saved_model(run: str | PathLike[str], trust: Collection[str] = ()) -> Model:
+def saved_model(run: str | PathLike[str], trust: Collection[str] = ()) -> FinalModel:
     """The model in a run folder. `trust` names types from outside scikit-learn that it may hold."""
     folder = RunFolder(run)
     with folder.finished() as manifest:

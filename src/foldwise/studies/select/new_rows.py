@@ -10,7 +10,7 @@ from foldwise.core.arrays import Array
 from foldwise.core.errors import InputError, listed
 from foldwise.core.number_text import without_missing
 from foldwise.experiment.failure import Failure
-from foldwise.experiment.saved_model import Model
+from foldwise.experiment.saved_model import FinalModel
 from foldwise.files.table import Table, read_table
 from foldwise.studies.roles.tables import column_names, is_path
 from foldwise.studies.select.final import saved_model
@@ -19,7 +19,7 @@ from foldwise.studies.select.result import Selection
 Run = str | PathLike[str] | Selection
 
 
-def _as_trained(table: Table, name: str, model: Model) -> pl.Series:
+def _as_trained(table: Table, name: str, model: FinalModel) -> pl.Series:
     if model.columns[name] == "number":
         return table.numbers(name, missing_ok=True)
     if model.columns[name] == "date":

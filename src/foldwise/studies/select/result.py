@@ -25,7 +25,7 @@ from foldwise.studies.span_report import SpanReport
 from foldwise.studies.standings_result import StandingsResult
 
 if TYPE_CHECKING:
-    from foldwise.experiment.saved_model import Model
+    from foldwise.experiment.saved_model import FinalModel
     from foldwise.studies.prediction_charts import PredictionCharts
 
 _MOST_TUNING_CHARTS = 8
@@ -47,7 +47,7 @@ class Selection(StandingsResult):
     ('naive_bayes', [0, 0])
     """
 
-    def __init__(self, run: Run, metrics: Sequence[Metric], final: Callable[[str], "Model"]) -> None:
+    def __init__(self, run: Run, metrics: Sequence[Metric], final: Callable[[str], "FinalModel"]) -> None:
         """`final(name)` gives a learner tuned and fitted on all rows."""
         self.run, self._final, self.own_notes = run, final, run.notes
         self._fits, self.failed = sorted_out(run, metrics[0])
@@ -62,7 +62,7 @@ class Selection(StandingsResult):
         return corrected_score(self._outer, self._scores.metrics[0], self.standings)
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> "FinalModel":
         """The winner, tuned and fitted on all rows when it is first asked for."""
         if self.best is None:
             raise InputError(

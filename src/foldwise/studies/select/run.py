@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from foldwise.core.arrays import Codes, Floats, Label
 from foldwise.core.estimate import plain
@@ -85,10 +84,7 @@ def save(run: Run, folder: RunFolder, keys: Mapping[str, str], model: dict[str, 
         for name, outcome in run.outcomes.items()
     }
     recorded = plain({name: getattr(run, name) for name in _PLAIN})
-    folder.write_manifest(
-        {"finished": True, **recorded, "learners": learners, "groups": groups, "model": model}
-    )
-    folder.tidy([groups or "", model.get("file", "")])
+    folder.finish({**recorded, "learners": learners, "groups": groups, "model": model})
 
 
 def restore(folder: RunFolder) -> Run:
@@ -107,5 +103,5 @@ def restore(folder: RunFolder) -> Run:
                 else folder.read_fits(entry["fits"], classes, manifest["positive"])
                 for name, entry in learners.items()
             },
-            groups=groups and pl.read_parquet(folder.file(groups).read_bytes())["group"].to_numpy(),
+            groups=groups and folder.read_table(groups)["group"].to_numpy(),
         )

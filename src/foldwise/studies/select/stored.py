@@ -7,7 +7,7 @@ from typing import Any
 
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_fraction
-from foldwise.experiment.saved_model import Model
+from foldwise.experiment.saved_model import FinalModel
 from foldwise.experiment.store import RunFolder
 from foldwise.metrics import METRICS
 from foldwise.studies.select.final import saved_model
@@ -34,7 +34,7 @@ def load(
         )
     metrics = record.metrics_named(metric or built_in)
 
-    def final(best: str) -> Model:
+    def final(best: str) -> FinalModel:
         model = saved_model(run, trust)
         if model.learner != best:
             raise InputError(
