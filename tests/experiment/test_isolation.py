@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import foldwise as fw
 from foldwise.core import threads
+from foldwise.core.process_state import recorded_warnings
 from foldwise.experiment import executors
 from foldwise.experiment.executors import cores_for, run_locally
-from foldwise.experiment.failure import recorded_warnings
 from foldwise.experiment.parcel import Parcel
 
 X, Y = make_classification(60, 5, random_state=0)

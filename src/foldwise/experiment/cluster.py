@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from foldwise.core.errors import InputError, import_extra, quoted
+from foldwise.core.process_state import recorded_warnings
 from foldwise.experiment.executors import Keep, Work, parcel_of
-from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.experiment.failure import Failure
 from foldwise.experiment.parcel import unpack
 from foldwise.experiment.thread_limits import one_thread
 from foldwise.experiment.worker import Worker, attempt

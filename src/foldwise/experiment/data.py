@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 
 from foldwise.core.arrays import Codes, Indices
 from foldwise.core.inputs import library_of
-from foldwise.experiment.failure import hear_again, recorded_warnings
+from foldwise.core.process_state import hear_again, recorded_warnings
 from foldwise.learners.fitting import fitted, fresh, split_by_groups
 
 _MOST_BYTES = 1 << 29

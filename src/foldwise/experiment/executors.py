@@ -16,7 +16,8 @@ from typing import Any
 
 from foldwise.core import threads
 from foldwise.core.errors import InputError, quoted
-from foldwise.experiment.failure import Failure, always_isolate, recorded_warnings
+from foldwise.core.process_state import recorded_warnings
+from foldwise.experiment.failure import Failure, always_isolate
 from foldwise.experiment.parcel import Parcel
 from foldwise.experiment.thread_limits import one_thread
 from foldwise.experiment.worker import Crash, Worker, attempt, has_idle_worker

@@ -10,8 +10,9 @@ from typing import Any
 import sklearn
 
 from foldwise.core.errors import InputError, listed
+from foldwise.core.process_state import recorded_warnings
 from foldwise.experiment.checksum import checksum
-from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.experiment.failure import Failure
 from foldwise.experiment.soundness import check_trees
 
 # What the catalogue's models hold beyond the types that skops trusts. Each is data, and names no code to run.

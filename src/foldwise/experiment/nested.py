@@ -11,10 +11,11 @@ from foldwise.core.arrays import Codes, Indices
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import plain
 from foldwise.core.labels import as_labels
+from foldwise.core.process_state import recorded_warnings
 from foldwise.core.seeds import derived_seed
 from foldwise.experiment.blending import blend_weights, blended
 from foldwise.experiment.data import Data, take
-from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.experiment.failure import Failure
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.fits import Fits, merged
 from foldwise.experiment.loop import Candidates

@@ -9,7 +9,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from foldwise.core import threads
-from foldwise.experiment.failure import ProcessWide
+from foldwise.core.process_state import ProcessWide
 
 
 @lru_cache(maxsize=2)

@@ -17,7 +17,8 @@ from importlib import import_module, invalidate_caches
 from queue import Empty, SimpleQueue
 from typing import IO, Any
 
-from foldwise.experiment.failure import Failure, recorded_warnings
+from foldwise.core.process_state import recorded_warnings
+from foldwise.experiment.failure import Failure
 from foldwise.experiment.parcel import is_users, pack_reply, unpack, unpack_reply
 from foldwise.experiment.thread_limits import one_thread
 

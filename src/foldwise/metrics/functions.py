@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -14,6 +13,7 @@ from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.labels import positive_class
 from foldwise.core.predictions import Output, Predictions
+from foldwise.core.process_state import recorded_warnings
 from foldwise.metrics.any_rows import ANY_ROWS, GivenRows
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Batch, Formula, Options, Resampler, Tally
@@ -77,7 +77,7 @@ class Calls(Tally):
                 return math.nan  # As for a resample with one class; it is counted as undefined.
 
         def replicates(batch: Batch) -> Floats:
-            with warnings.catch_warnings(action="ignore"):
+            with recorded_warnings():
                 return np.array([replicate(counts) for counts in batch.counts(units).T])
 
         return replicates

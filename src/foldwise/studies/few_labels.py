@@ -1,6 +1,5 @@
 """Semi-supervised and active learning: scores against the number of labels, beside a plain learner's."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -87,10 +86,7 @@ def _scores(task: Task, learners: Mapping[str, Learner], draws: int) -> dict[str
     read = _AtEachBudget(task.reader("labels", *(metric.needs for metric in task.metrics)), task.metrics)
     coded, found = replace(task, data=Data(task.data.X, codes)), {}
     for name, learner in learners.items():
-        with warnings.catch_warnings():
-            # It is what a handful of labels is bound to bring.
-            warnings.filterwarnings("ignore", "y contains no unlabeled|The number of unique classes")
-            (readings,) = coded.fit(learner, read, pairs=pairs, name=quoted(name))
+        (readings,) = coded.fit(learner, read, pairs=pairs, name=quoted(name))
         scores = np.array(readings).transpose(1, 2, 0)
         found[name] = scores.reshape(*scores.shape[:2], -1, draws).mean(3)
     return found

@@ -1,13 +1,11 @@
 """The set-up of every verb that fits: the data, the kind of target, the metrics and the splits, checked once."""
 
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.core import limits
 from foldwise.core.arrays import Codes, Column, Floats, Indices
@@ -193,11 +191,9 @@ class Task:
     ) -> list[list[Any]]:
         """What `read` gives for each setting on each of the splits, or of `pairs`. `more` is for `cross_fit`."""
         pairs = self.splits if pairs is None else pairs
-        # Odd settings and tiny training sets are tried on purpose, and their scores say how they did.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return cross_fit(
-                learner, self.data, pairs, read, settings=settings, seed=self.seed, jobs=self.jobs, **more
-            )
+        return cross_fit(
+            learner, self.data, pairs, read, settings=settings, seed=self.seed, jobs=self.jobs, **more
+        )
 
     def scores(self, learners: Mapping[str, OutOfFold]) -> SplitScores:
         groups = None if self.groups is None else self.groups.codes
