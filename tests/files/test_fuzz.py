@@ -1,6 +1,7 @@
 """Any bytes give a table or an InputError. FOLDWISE_FUZZ=20 runs twenty times as many cases."""
 
 import csv
+import gzip
 import io
 import os
 import random
@@ -18,6 +19,7 @@ FRAME = pl.DataFrame({"a": ["x", "y, z", "好"] * 3, "b": [0.5, None, -2e3] * 3,
 PIECES = [
     *(piece.encode() for piece in '",;\t|\n\r {}[]:%.-e0\\\ufeff\x1c\x85\u2028'),
     *(b'""', b"\0", b"\xff", b"\n\n", b"x^", b"NaN", b"9" * 30, b"1e999", b"a", b"Total", b"99/99/9999 99:99", b"\\ud800"),
+    *(b"# ", b"a,b,c\n", b"1/2/23", b"1(2)", b'{"a":', b"[[1", b"\xff\xfe", b"null"),
 ]  # fmt: skip
 
 
@@ -25,6 +27,14 @@ def saved(write):
     file = io.BytesIO()
     write(file)
     return file.getvalue()
+
+
+WRITTEN = {
+    "keyed": b'{"a": {"0": {"b": 1}, "1": {"b": [2]}}, "c": {"0": {"b": [{"a": 1}]}}}',
+    "spaced": b'"a" "b"\n"1" "x" 0.5\n"2" "y z" NA\n',
+    "gzip": gzip.compress(b"# a b\n1 2\n3 4\n", mtime=0),
+    "pieces": b"",
+}
 
 
 def mutated(data, rng):
@@ -46,10 +56,13 @@ def use(table):
     table.place(len(table) - 1)
 
 
-@pytest.mark.parametrize("kind", ["csv", "ndjson", "json", "parquet", "ipc", "ipc_stream", "excel", "pieces"])
+@pytest.mark.parametrize(
+    "kind",
+    ["csv", "ndjson", "json", "parquet", "ipc", "ipc_stream", "excel", "keyed", "spaced", "gzip", "pieces"],
+)
 def test_damaged_files(tmp_path, kind):
     rng, path = random.Random(kind), tmp_path / "fuzzed"
-    clean = b"" if kind == "pieces" else saved(getattr(FRAME, f"write_{kind}"))
+    clean = WRITTEN[kind] if kind in WRITTEN else saved(getattr(FRAME, f"write_{kind}"))
     outcomes = set()
     for _ in range(CASES):
         path.write_bytes(mutated(clean, rng) if clean else b"".join(rng.choices(PIECES, k=rng.randrange(14))))
@@ -61,6 +74,46 @@ def test_damaged_files(tmp_path, kind):
         except InputError:
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def test_polars_types_a_column_as_the_cell_rules_do(tmp_path):
+    rng = random.Random(2)
+    odd = [
+        "",
+        " ",
+        "NA",
+        "nan",
+        "inf",
+        "+1",
+        "01",
+        "1.",
+        ".5",
+        "1e3",
+        " 2 ",
+        "1_0",
+        "0x1",
+        "1.500",
+        "-",
+        "1d2",
+        "true",
+    ]
+
+    def outcome(table, way):
+        try:
+            return getattr(table, way)("x").to_list()
+        except InputError as error:
+            return str(error)
+
+    for _ in range(CASES // 3):
+        separator, fraction = rng.choice([(",", "0.25"), (";", "0,25")])
+        cells = [fraction] * rng.choice([1, 9]) + rng.choices(odd, k=2)
+        (tmp_path / "a.csv").write_text(
+            "".join(f"{cell}{separator}k{n}\n" for n, cell in enumerate(["x", *cells]))
+        )
+        typed = read_table(tmp_path / "a.csv", columns=["x"])
+        as_text = read_table(tmp_path / "a.csv", columns=["k0"])
+        for way in ("numbers", "typed", "feature", "text"):
+            assert outcome(typed, way) == outcome(as_text, way), cells
 
 
 def test_what_is_read_is_what_the_csv_module_reads(tmp_path, either_route):

@@ -118,7 +118,7 @@ def test_rows_of_empty_cells_can_count(read):
 
 def test_a_total_below_the_last_part(read, tmp_path):
     read("id,x\n" + "a,1.5\n" * 120 + "Total,180\n")
-    assert streamed(tmp_path / "table.csv", "x") == [1.5] * 120
+    assert streamed(tmp_path / "table.csv", "x") == read_table(tmp_path).numbers("x").to_list() == [1.5] * 120
 
 
 @pytest.mark.parametrize("save", ["to_csv", "to_parquet", "to_feather", "to_json", "twice"])
@@ -135,6 +135,10 @@ def test_a_written_index_is_no_feature(tmp_path, save):
     assert table.features().columns == ["x"]
     assert "a written index" in table.notes[-1]
     assert read_table(tmp_path / "a", columns=["x", *table.index_columns]).features().width > 1
+
+
+def test_an_index_of_two_levels(read):
+    assert read(",,x\na,1,0.5\nb,2,0.25\n").features().to_dict(as_series=False) == {"x": [0.5, 0.25]}
 
 
 def test_a_hidden_sheet_is_not_read(tmp_path):
@@ -269,3 +273,4 @@ def test_savetxt(tmp_path, either_route, header, delimiter):
 def test_words_in_one_column_are_not_split_at_spaces(read):
     assert read("home town\nNew York\nLos Angeles\n").names == ["home town"]
     assert read("the day\nMay 1\nMay 2\n", columns=["the day"]).names == ["the day"]
+    assert read("truth said\nx y\ny y\n", columns=["truth", "said"]).names == ["truth", "said"]

@@ -17,7 +17,7 @@ _FEW_CATEGORIES = 10
 _MANY_CATEGORIES = 25
 # As numbers, these would lose their leading zeros or their last digits.
 _CODE = "^0[0-9]+$|^-?[0-9]{19,}$"
-_NUMBER_LIKE = r"^\W*\d[\d\W]*(?:[eE][-+]?\d+)?$"
+_NUMBER_LIKE = r"^\W*\d[\d\W]*(?:[eE][-+]?\d+)?$|^[-+]?(?i)inf(?:inity)?$"
 _DATE_LIKE = r"^(?:[0-9]{1,4}[-/. 年]|[A-Za-z]{3,9}\.? [0-9])"
 _LEDGER_NEGATIVE = r"^(?:\([0-9][0-9.,]*\)|[0-9][0-9.,]*-)$"
 _WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([\p{L}°][\p{L}/²³]{0,7})$"

@@ -3,11 +3,13 @@
 import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_aligned, library_of, named_columns
 from foldwise.core.series import as_series
 from foldwise.files.source import Cells, Source, read_as
@@ -59,7 +61,9 @@ class Columnar(Source):
     ) -> None:
         self.title = title
         self.kind = kind
+        self.file = file
         self.start = start
+        self.rows = rows
         self.ranges: dict[str, range] = {}
         stored = io.BytesIO(file) if isinstance(file, bytes) else file.absolute()
         with read_as(kind, title):
@@ -74,17 +78,17 @@ class Columnar(Source):
             self.places = {name: place for place, name in enumerate(schema)}
             self.fields = fields_of(schema)
             if kind == "Parquet":
-                self._read_pandas_index(pl.read_parquet_metadata(stored).get("pandas", "{}"), rows)
+                self._read_pandas_index(pl.read_parquet_metadata(stored).get("pandas", "{}"))
         self.names = [*self.fields, *self.ranges]
 
-    def _read_pandas_index(self, metadata: str, rows: int | None) -> None:
+    def _read_pandas_index(self, metadata: str) -> None:
         """An index that counts in even steps is stored as its ends alone."""
         levels = json.loads(metadata).get("index_columns", [])
         for level in levels:
             if isinstance(level, dict) and level["name"] is not None and level["name"] not in self.fields:
                 self.ranges[str(level["name"])] = range(level["start"], level["stop"], level["step"])[
                     self.start :
-                ][:rows]
+                ][: self.rows]
         self.ranges = {
             name: values for name, values in self.ranges.items() if len(values) == self.count_rows()
         }
@@ -94,22 +98,38 @@ class Columnar(Source):
         with read_as(self.kind, self.title):
             return self.scan.select(pl.len()).collect().item()
 
+    def _collect(self, columns: Sequence[pl.Expr]) -> pl.DataFrame:
+        try:
+            return self.scan.select(columns).collect()
+        except pl.exceptions.ComputeError as error:
+            if self.kind != "Arrow" or "dictionary key" not in str(error):
+                raise
+        # Polars refuses the way in which pandas writes a missing category.
+        if find_spec("pyarrow") is None:
+            raise InputError(
+                f"The categories in {self.title} need pyarrow. Install it, or save the table as Parquet."
+            )
+        return pl.read_ipc(self.file, use_pyarrow=True).slice(self.start, self.rows).select(columns)
+
     def load(self, names: Sequence[str]) -> Cells:
         paths = {name: self.fields[name][0] for name in names if name in self.fields}
         tops = dict.fromkeys(path[0] for path in paths.values())
         with read_as(self.kind, self.title):
-            frame = self.scan.select(pl.nth(self.places[top]) for top in tops).collect()
+            frame = self._collect([pl.nth(self.places[top]) for top in tops])
             columns = {name: field_at(frame.get_column(path[0]), path[1:]) for name, path in paths.items()}
         columns |= {name: pl.Series(self.ranges[name]) for name in names if name in self.ranges}
         return Cells(columns, lambda row: f"row {self.start + row + 1:,} of {self.title}")
 
 
 class Frame(Source):
-    """A dict of columns, or a data frame. The named levels of a pandas index are columns too."""
+    """A data frame, a dict of columns or a list of rows as dicts. The named levels of a pandas index are columns too."""
 
     title = "the data"
 
     def __init__(self, frame: Any) -> None:
+        if isinstance(frame, list) and frame and all(isinstance(row, Mapping) for row in frame):
+            keys = dict.fromkeys(key for row in frame for key in row)
+            frame = {key: [row.get(key) for row in frame] for key in keys}
         self.columns = named_columns(frame, self.title)
         check_aligned({f"column {name!r}": column for name, column in self.columns.items()})
         if library_of(frame) == "pandas":
@@ -123,9 +143,8 @@ class Frame(Source):
                 nested = as_series(name, column)
                 fields = fields_of({name: nested.dtype})
                 del self.columns[name]
-                self.columns = {
-                    dotted: field_at(nested, path[1:]) for dotted, (path, _) in fields.items()
-                } | self.columns
+                for dotted, (path, _) in fields.items():
+                    self.columns.setdefault(dotted, field_at(nested, path[1:]))
         self.names = list(self.columns)
 
     def load(self, names: Sequence[str]) -> Cells:

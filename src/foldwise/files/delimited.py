@@ -101,7 +101,12 @@ class Delimited(TextRows):
         types = {place: pl.Float64 if place in self.dialect.fractions else pl.String for place in places}
         # Polars would take the point in 1.500 for a decimal mark too.
         is_clear = self.decimal_mark != "," or self.text.find(b".", self.start) < 0
-        if not is_clear or pl.Float64 not in types.values() or self.header.has_numbers():
+        if (
+            not is_clear
+            or pl.Float64 not in types.values()
+            or self.header.has_numbers()
+            or self.may_end_in_totals()
+        ):
             return self.load(names)
         frame, is_full = self._parse_with_polars(types)
         if frame is None or not is_full:

@@ -142,8 +142,12 @@ def _best_sample(head: bytes, wanted: Sequence[str]) -> _Sample:
     # Spaces also stand between words, so they count only where nothing else splits the rows.
     spaced = _Sample.of(head, " ")
     is_table = spaced.rows and len(set(map(len, spaced.rows[len(spaced.rows) // 2 :]))) == 1
-    has_signs = is_table and (head.startswith(b'"') or any(map(is_number, spaced.rows[-1])))
-    return spaced if has_signs and spaced.fitness(wanted) > best.fitness(wanted) else best
+    if not is_table or spaced.fitness(wanted) <= best.fitness(wanted):
+        return best
+    holds_wanted, _ = spaced.fitness(wanted)
+    return (
+        spaced if holds_wanted > 1 or head.startswith(b'"') or any(map(is_number, spaced.rows[-1])) else best
+    )
 
 
 def _commented_header(sample: _Sample, wanted: Sequence[str], title: str) -> Header | None:

@@ -38,7 +38,7 @@ def files_in(folder: Location) -> tuple[dict[Path, Partition], list[str]]:
     visible = [
         path for path, name in inside.items() if path.is_file() and not re.search(r"(^|/)[._]", str(name))
     ]
-    files = [path for path in visible if is_data(inside[path])]
+    files = [path for path in visible if is_data(inside[path]) and path.stat().st_size]
     if any(path.suffix in (".parquet", ".arrow", ".feather") for path in files):
         files = [path for path in files if path.suffix not in (".json", ".txt", ".log")]
     if not files:

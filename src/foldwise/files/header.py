@@ -86,6 +86,8 @@ def _first_below_titles(rows: Sequence[Row]) -> int:
         filled = _filled(row)
         if filled >= usual:
             return index
+        if not row[0] and row[-1] and len(row) == usual and _has_number(rows[index + 1]):
+            return index  # Nothing stands above the levels of an index.
         lone_cell = filled == 1 and (usual > 2 or bool(row[0]))
         if not (lone_cell or row[0].startswith("#") or _names_follow(rows[index + 1 :], usual)):
             return index

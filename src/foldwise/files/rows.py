@@ -1,23 +1,33 @@
 """Tables that are rows of text below a header: which of their rows and columns are data."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import polars as pl
 
-from foldwise.core.errors import counted
+from foldwise.core.cells import required_numbers
+from foldwise.core.errors import counted, quoted
 from foldwise.core.notes import Note
-from foldwise.files.header import SAMPLE_ROWS, Header, Row, bare, header_of, is_number
+from foldwise.core.number_text import BadCell
+from foldwise.files.header import SAMPLE_ROWS, Header, Row, bare, folded, header_of, is_number
 from foldwise.files.source import Cells, Request, Source
 
 Lines = pl.Series | Sequence[int]
 
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计")
+
 
 class TextRows(Source):
-    """Leaves out empty rows, repeats of the header, and columns that have neither a name nor a value."""
+    """Leaves out empty rows, repeats of the header, a last row of totals, and columns without a name or a value."""
 
     reads_whole_rows = True
+    last_label = ""
+    """The first cell of the last row."""
+    follows_rows = False
+    """Whether rows of the same file come before these."""
 
     def __init__(self, title: str, header: Header, request: Request) -> None:
         self.title = title
@@ -39,6 +49,22 @@ class TextRows(Source):
     def holds(self, cell: str) -> bool:
         """False only if no cell below the header has this text."""
 
+    def may_end_in_totals(self) -> bool:
+        return folded(self.last_label).rstrip(":") in _TOTALS
+
+    def _ends_in_totals(self, frame: pl.DataFrame) -> bool:
+        for column in frame.get_columns()[1:]:
+            with suppress(BadCell):
+                numbers = required_numbers(column.str.strip_chars().replace("", None), self.decimal_mark)
+                total = numbers[-1]
+                above = numbers[:-1]
+                if total and (above != 0).sum() > 1 and math.isclose(total, above.sum(), rel_tol=1e-3):
+                    return True
+                # A part holds only some of the rows that were summed.
+                if total and self.follows_rows and total > above.sum():
+                    return True
+        return False
+
     def _may_repeat_header(self, frame: pl.DataFrame) -> bool:
         """A quick look at the text and at a few columns usually shows that no row is the header again."""
         names = self.header.bare_cells()
@@ -58,7 +84,7 @@ class TextRows(Source):
     def load(self, names: Sequence[str]) -> Cells:
         frame, lines = self.parse([self.header.places[name] for name in names])
         notes: list[str] = []
-        if _has_empty_row(frame) or self._may_repeat_header(frame):
+        if _has_empty_row(frame) or self.may_end_in_totals() or self._may_repeat_header(frame):
             kept, notes = self._data_rows
             frame = frame.filter(kept)
             lines = pl.Series(lines).filter(kept)
@@ -71,11 +97,21 @@ class TextRows(Source):
         frame, lines = self.parse(range(self.header.width))
         empty = _empty_rows(frame)
         kept = ~empty.reverse().cum_min().reverse() if self.keeps_empty_rows else ~empty
-        if not self._may_repeat_header(frame):
-            return kept, []
-        repeats = self.header.repeats(frame, lambda row: self.place(row, lines[row]))
-        text = f"Left out of {self.title}: {counted(int(repeats.sum()), 'repeat')} of the header."
-        return kept & ~repeats, [Note(text, "reading")] if repeats.any() else []
+        notes: list[str] = []
+        if self._may_repeat_header(frame):
+            repeats = self.header.repeats(frame, lambda row: self.place(row, lines[row]))
+            kept &= ~repeats
+            if count := int(repeats.sum()):
+                notes.append(
+                    Note(f"Left out of {self.title}: {counted(count, 'repeat')} of the header.", "reading")
+                )
+        if self.may_end_in_totals() and kept.any() and self._ends_in_totals(frame.filter(kept)):
+            kept[kept.arg_true()[-1]] = False
+            text = (
+                f"The last row of {self.title}, {quoted(self.last_label)}, sums the others and is left out."
+            )
+            notes.append(Note(text, "reading"))
+        return kept, notes
 
 
 def _empty_rows(frame: pl.DataFrame) -> pl.Series:

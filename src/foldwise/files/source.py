@@ -62,10 +62,6 @@ class Source(ABC):
     has_header = True
     decimal_mark: str | None = None
     """None if the file does not show it."""
-    last_label = ""
-    """The first cell of the last row, where that may be a row of totals."""
-    follows_rows = False
-    """Whether rows of the same file come before these."""
     reads_whole_rows = False
     """Whether loading one column takes about as long as loading all."""
     has_optional_keys = False

@@ -4,7 +4,7 @@ import copy
 import logging
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any, Self
 
@@ -17,11 +17,9 @@ from foldwise.core.notes import Note
 from foldwise.core.number_text import BadCell, plain_numbers, without_missing, without_spread
 from foldwise.files.columnar import Frame
 from foldwise.files.formats import open_source
-from foldwise.files.header import find_name, folded
+from foldwise.files.header import find_name
 from foldwise.files.source import Location, Request, Source
 from foldwise.files.spellings import canonical, tidy, tidy_labels, without_trailing_zeros
-
-_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计")
 
 
 class MissingValue(InputError):
@@ -46,12 +44,6 @@ class Table:
         self._place = cells.place
         self._taken: pl.Series | None = None
         self._rows = len(next(iter((cells.columns | cells.numbers).values())))
-        if self._ends_in_totals():
-            self._rows -= 1
-            text = (
-                f"The last row of {self.title}, {quoted(source.last_label)}, sums the others and is left out."
-            )
-            self.notes.append(Note(text, "reading"))
 
     def __len__(self) -> int:
         return self._rows
@@ -185,21 +177,6 @@ class Table:
                 self.notes.append(note)
         return pl.DataFrame([self.feature(name) for name in names if name not in index + lists])
 
-    def _ends_in_totals(self) -> bool:
-        if folded(self._source.last_label).rstrip(":") not in _TOTALS or not self._rows:
-            return False
-        for name in self.names[1:]:
-            with suppress(InputError):
-                numbers = self.numbers(name, missing_ok=True)
-                total = numbers[-1]
-                above = numbers[:-1]
-                if total and (above != 0).sum() > 1 and math.isclose(total, above.sum(), rel_tol=1e-3):
-                    return True
-                # A part holds only some of the rows that were summed.
-                if total and self._source.follows_rows and total > above.sum():
-                    return True
-        return False
-
     def _load(self, names: Sequence[str]) -> None:
         if absent := [name for name in names if name not in self._columns]:
             self._columns |= self._source.load(absent).columns
@@ -226,7 +203,8 @@ class Table:
         # Polars would take these names for patterns; `find` overlooks the added space.
         is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
         column = column.alias(f"{name} " if is_pattern else name)
-        column = column.head(self._rows) if self._taken is None else column.gather(self._taken)
+        if self._taken is not None:
+            column = column.gather(self._taken)
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
             raise InputError(
                 f"Column {quoted(name)} of {self.title} holds lists, objects or bytes, not single values."
