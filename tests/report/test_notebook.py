@@ -43,7 +43,7 @@ def test_long_work_shows_one_bar_and_removes_it(shown, monkeypatch):
     with progress.progress("Fitting <a>", 4) as advance, progress.progress("Inner", 9) as inner:
         inner(1)
         advance(3)
-    assert shown == ['<progress value="3" max="4"></progress> Fitting &lt;a&gt;: 3 of 4', ""]
+    assert shown == ['<progress value="3" max="4"></progress> Fitting &lt;a&gt;: 3 of 4, about 0 s left', ""]
 
 
 def test_quick_work_shows_nothing(shown, monkeypatch):

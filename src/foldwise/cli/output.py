@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from foldwise.core.errors import InputError
-from foldwise.core.progress import Advance, shown_by
+from foldwise.core.progress import Advance, shown_by, status
 from foldwise.experiment.failure import isolated
 from foldwise.report.destination import check_writable
 
@@ -37,7 +37,8 @@ def _bar(description: str, total: int) -> Iterator[Advance]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
+        progress.TimeRemainingColumn(compact=True),
+        progress.TextColumn("left"),
     )
     with progress.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
@@ -49,14 +50,15 @@ def _bar(description: str, total: int) -> Iterator[Advance]:
 @contextmanager
 def _log_lines(description: str, total: int) -> Iterator[Advance]:
     """For a log file, where a bar cannot be redrawn."""
-    done, last = 0, time.monotonic()
+    done = 0
+    start = last = time.monotonic()
 
     def advance(steps: int) -> None:
         nonlocal done, last
         done += steps
         if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            tell(f"{description}: {done:,} of {total:,}")
+            tell(status(description, done, total, start))
 
     yield advance
 

@@ -1,6 +1,7 @@
 """Long work reports its progress here; whoever can display it listens."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -29,6 +30,13 @@ def shown_by(display: Display | None) -> Iterator[None]:
         yield
     finally:
         _display.reset(token)
+
+
+def status(description: str, done: int, total: int, start: float) -> str:
+    """'Fitting: 3 of 4, about 20 s left', for work that began at this `time.monotonic()`."""
+    seconds = (time.monotonic() - start) * (total - done) / max(done, 1)
+    left = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} min"
+    return f"{description}: {done:,} of {total:,}, about {left} left"
 
 
 def has_display() -> bool:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from html import escape
 from typing import Any
 
-from foldwise.core.progress import Advance, show_by_default
+from foldwise.core.progress import Advance, show_by_default, status
 
 _SECONDS_BETWEEN_DRAWS = 0.4
 
@@ -17,7 +17,8 @@ def notebook_bar(description: str, total: int) -> Iterator[Advance]:
     from IPython.display import display
 
     handle: Any = None
-    done, drawn = 0, time.monotonic()
+    done = 0
+    start = drawn = time.monotonic()
 
     def advance(steps: int) -> None:
         nonlocal handle, done, drawn
@@ -25,7 +26,7 @@ def notebook_bar(description: str, total: int) -> Iterator[Advance]:
         if time.monotonic() - drawn < _SECONDS_BETWEEN_DRAWS:
             return
         drawn = time.monotonic()
-        words = f"{description}: {done:,} of {total:,}"
+        words = status(description, done, total, start)
         bar = {
             "text/html": f'<progress value="{done}" max="{total}"></progress> {escape(words)}',
             "text/plain": words,
