@@ -95,9 +95,9 @@ def test_sparse_and_binned_forms():
 
 
 def test_an_id_can_be_kept_and_an_arrays_columns_always_are():
-    with pytest.raises(fw.InputError, match=r"no column to learn from.*'year'.*--keep"):
-        infer_schema({"year": list(range(2000, 2020))})
-    assert not infer_schema({"year": list(range(2000, 2020))}, ["year"]).left_out
+    with pytest.raises(fw.InputError, match=r"no column to learn from.*'case'.*--keep"):
+        infer_schema({"case": list(range(2000, 2020))})
+    assert not infer_schema({"case": list(range(2000, 2020))}, ["case"]).left_out
     assert not infer_schema(np.arange(20)[:, None]).left_out
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from foldwise.core.arrays import Codes, Indices
+from foldwise.core.arrays import Codes, Floats, Indices
 from foldwise.core.inputs import library_of
 from foldwise.core.process_state import hear_again, recorded_warnings
-from foldwise.learners.fitting import fitted, fresh, split_by_groups
+from foldwise.learners.fitting import fitted, fresh, split_by_groups, takes_weights
 
 _MOST_BYTES = 1 << 29
 _MOST_ENTRIES = 96
@@ -67,21 +67,36 @@ class Data:
     estimators that split their training rows.
     """
 
-    def __init__(self, X: Any, y: Any = None, remembers: bool = True, groups: Codes | None = None) -> None:
+    def __init__(
+        self,
+        X: Any,
+        y: Any = None,
+        remembers: bool = True,
+        groups: Codes | None = None,
+        weights: Floats | None = None,
+    ) -> None:
         self.X = X.tocsr() if issparse(X) else X
         self.y = y
         self.remembers = remembers
         self.groups = groups
+        self.weights = weights
         self._whole: dict[str, Any] = {}
         self._recent: OrderedDict[tuple[str, bytes], _Memory] = OrderedDict()
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Data, (self.X, self.y, self.remembers, self.groups)
+        return Data, (self.X, self.y, self.remembers, self.groups, self.weights)
 
     def fit(self, estimator: Any, X: Any, rows: Indices) -> Any:
         """A copy of the estimator, fitted on X, which holds these rows."""
-        return fitted(estimator, X, take(self.y, rows), take(self.groups, rows))
+        options = self.fit_options(estimator, rows)
+        return fitted(estimator, X, take(self.y, rows), take(self.groups, rows), **options)
+
+    def fit_options(self, estimator: Any, rows: Indices) -> dict[str, Floats]:
+        """These rows' weights, if there are any and the estimator takes them."""
+        if self.weights is None or not takes_weights(estimator):
+            return {}
+        return {"sample_weight": self.weights[rows]}
 
     def inputs(self, steps: Sequence[Step], parts: Sequence[Indices], pairwise: bool = False) -> list[Any]:
         """Each part's rows after `steps`, which are fitted on the first part. The caller may write to them."""

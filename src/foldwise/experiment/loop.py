@@ -114,7 +114,9 @@ class Candidates:
         X, *tables = data.inputs(family.steps, [train, *parts], self.pairwise)
         targets = [take(data.y, rows) for rows in parts]
         values = [getattr(self.models[place], family.path.parameter) for place in places]
-        for value, model in family.path.models(fresh(self.models[places[0]]), values, X, take(data.y, train)):
+        blank = fresh(self.models[places[0]])
+        options = data.fit_options(blank, train)
+        for value, model in family.path.models(blank, values, X, take(data.y, train), **options):
             readings = [read(model, table, y) for table, y in zip(tables, targets, strict=True)]
             yield from ((place, readings) for place, own in zip(places, values, strict=True) if own == value)
 
@@ -133,7 +135,7 @@ class Candidates:
 
     def can_leave_out(self, data: Data) -> bool:
         """Whether `left_out` applies. An early step would have to be fitted again for each row."""
-        bare = not any(family.steps for family in self.families)
+        bare = data.weights is None and not any(family.steps for family in self.families)
         return bare and all(has_closed_form(model, data.X, data.y) for model in self.models)
 
     def left_out(self, data: Data, rows: Indices, read: ReadPredictions) -> dict[int, Predictions | Failure]:

@@ -97,7 +97,13 @@ class Experiment:
     def _identity(self) -> str:
         reading = self.read.classes, self.read.positive, self.tuning.costs
         return fingerprint(
-            self.data.X, self.data.y, self.data.groups, self.splits.fingerprint, reading, Experiment
+            self.data.X,
+            self.data.y,
+            self.data.groups,
+            self.data.weights,
+            self.splits.fingerprint,
+            reading,
+            Experiment,
         )
 
     def key(self, name: str) -> str:

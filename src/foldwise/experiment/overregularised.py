@@ -32,13 +32,15 @@ def overregularised(settings: Sequence[Predictions], flexibility: Array) -> Mask
     truth = settings[0].truth
     if len(truth) < 2:
         return np.zeros(len(settings), np.bool_)
-    prior = np.bincount(truth) / len(truth)
+    weights = np.ones(len(truth)) if settings[0].weights is None else settings[0].weights
+    prior = np.bincount(truth, weights) / weights.sum()
     if all(rows.has("probabilities") for rows in settings):
         losses = np.array([squared_errors(rows) for rows in settings])
         trivial = 1 - prior @ prior
     else:
         losses = np.array([rows.labels != truth for rows in settings], np.float64)
         trivial = 1 - prior.max()
+    losses *= weights / weights.mean()
     best = int(losses.mean(axis=1).argmin())
     least = losses[best].mean()
     gaps = losses - losses[best]

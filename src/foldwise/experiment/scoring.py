@@ -35,6 +35,10 @@ def squared_errors(rows: Predictions) -> Floats:
     return (shares**2).sum(axis=1) - 2 * shares[np.arange(len(rows)), rows.truth] + 1
 
 
+def mean_squared_error(rows: Predictions) -> float:
+    return float(np.average(squared_errors(rows), weights=rows.weights))
+
+
 def class_probabilities(rows: Predictions) -> Floats:
     """A column for every class, with two classes too."""
     shares = rows.output("probabilities")

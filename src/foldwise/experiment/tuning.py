@@ -10,14 +10,14 @@ import numpy as np
 from foldwise.core.arrays import Floats, Indices
 from foldwise.core.predictions import Predictions, joined
 from foldwise.experiment import racing
-from foldwise.experiment.data import Data
+from foldwise.experiment.data import Data, take
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.outputs import ReadPredictions
 from foldwise.experiment.overregularised import may_be_overregularised, overregularised
 from foldwise.experiment.scoring import (
     by_probability,
-    squared_errors,
+    mean_squared_error,
     with_decisions,
 )
 from foldwise.learners.learner import describe, simplest_first
@@ -118,8 +118,12 @@ class Search:
     ) -> list[Outcomes]:
         """Fits the settings (or `only` some) once, and gives their outcomes on each test set."""
         found = self.candidates.fit(self.data, train, tests, self.read, only)
+        weights = [take(self.data.weights, test) for test in tests]
         return [
-            {place: one if isinstance(one, Failure) else one[part] for place, one in found.items()}
+            {
+                place: one if isinstance(one, Failure) else replace(one[part], weights=weights[part])
+                for place, one in found.items()
+            }
             for part in range(len(tests))
         ]
 
@@ -243,5 +247,5 @@ class Search:
             table = self.sign * table
         eligible = self._without_overregularised(alive)
         best = eligible[racing.winner(table[np.isin(alive, eligible)], self._simplicity_rule(eligible))]
-        loss = float(squared_errors(joined(self.seen[best])).mean()) if self.for_blend else None
+        loss = mean_squared_error(joined(self.seen[best])) if self.for_blend else None
         return Choice(best, self._threshold(best), inner, self._failed(), loss)

@@ -18,20 +18,26 @@ BLEND_MEMBERS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Problem:
-    """What an entry may look at to size its model and its grid. `keep` is as for `infer_schema`."""
+    """What an entry may look at to size its model and its grid.
+
+    `keep` is as for `infer_schema`, and `group_columns` are no features.
+    """
 
     X: Any
     y: Any
     task: str
     keep: Collection[str] = ()
+    group_columns: Collection[str] = ()
+    weighted: bool = False
+    fewest_training_rows: int | None = None
 
     @cached_property
     def schema(self) -> "Schema":
         from foldwise.learners.schema import infer_schema
 
-        return infer_schema(self.X, self.keep)
+        return infer_schema(self.X, self.keep, self.group_columns)
 
     @cached_property
     def schema_json(self) -> str:

@@ -7,7 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from foldwise.core.arrays import Array, Codes
 from foldwise.core.inputs import library_of
@@ -76,6 +78,14 @@ def _may_need_codes(model: Any, y: Any) -> bool:
         return False
     labels = np.unique(y).tolist()
     return labels != list(range(len(labels)))
+
+
+def takes_weights(estimator: Any) -> bool:
+    if type(estimator) is Pipeline:
+        return takes_weights(estimator.steps[-1][1])
+    if isinstance(estimator, TransformedTargetRegressor):
+        return bool(has_fit_parameter(estimator.regressor, "sample_weight"))
+    return bool(has_fit_parameter(estimator, "sample_weight"))
 
 
 def fitted(estimator: Any, X: Any, y: Any, groups: Codes | None = None, **options: Any) -> Any:

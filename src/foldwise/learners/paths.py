@@ -2,7 +2,7 @@
 
 A path takes an unfitted estimator that it may use up, the values, X and y. It yields (value, model) for the
 values that it can serve; the fit loop fits the others plainly. Staged and neighbour models are stand-ins
-that only predict; the others are real estimators.
+that only predict; the others are real estimators. A path without `**options` serves no fit with weights.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +28,7 @@ class Path:
     """The models along one hyperparameter."""
 
     parameter: str
-    models: Callable[[Any, Sequence[Any], Any, Any], Models]
+    models: Callable[..., Models]
     pays_for_one_value: bool = False
 
 
@@ -80,9 +80,9 @@ class _Stage:
             self.classes_ = stages.model.classes_
 
 
-def _stages(parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+def _stages(parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any, **options: Any) -> Models:
     if lengths := _counts(values):
-        stages = _Stages(estimator.set_params(**{parameter: lengths[-1]}).fit(X, y), lengths)
+        stages = _Stages(estimator.set_params(**{parameter: lengths[-1]}).fit(X, y, **options), lengths)
         yield from ((length, _Stage(stages, length)) for length in lengths)
 
 
@@ -132,14 +132,16 @@ def _ridge(estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
             yield alpha, model
 
 
-def _warm_starts(parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any) -> Models:
+def _warm_starts(
+    parameter: str, estimator: Any, values: Sequence[Any], X: Any, y: Any, **options: Any
+) -> Models:
     """A convex problem, from the strongest penalty down, each fit starting at the last one's solution."""
     if getattr(estimator, "solver", "") == "liblinear":
         return
     estimator.warm_start = True
     for value in sorted(_positive(values), reverse=FLEXIBILITY[parameter] < 0):
         setattr(estimator, parameter, value)
-        if np.max(estimator.fit(X, y).n_iter_) >= estimator.max_iter:
+        if np.max(estimator.fit(X, y, **options).n_iter_) >= estimator.max_iter:
             return  # Short of the optimum, the answer depends on the start.
         yield value, deepcopy(estimator)
 

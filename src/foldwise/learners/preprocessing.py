@@ -126,13 +126,17 @@ def _marks(text: pl.Series, feature: Feature) -> Any:
 class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """What is learnt from training rows: medians for gaps, scales, and the levels worth a column.
 
-    Each feature keeps its `most` commonest levels. With `bins`, numbers become one-hot quantile bins.
+    Each feature keeps its `most` commonest levels. With `bins`, numbers become quantile bins: one-hot,
+    or numbered if `ordinal`.
     """
 
-    def __init__(self, most: int = 200, dense: bool = True, bins: int = 0) -> None:
+    ordinal = False  # Saved models may lack it.
+
+    def __init__(self, most: int = 200, dense: bool = True, bins: int = 0, ordinal: bool = False) -> None:
         self.most = most
         self.dense = dense
         self.bins = bins
+        self.ordinal = ordinal
 
     def fit(self, X: Encoded, y: Any = None) -> Self:  # noqa: ARG002
         gaps = np.isnan(X.numbers)
@@ -159,6 +163,9 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         marks = X.marks[:, self.kept_]
         if self.edges_ is None:
             numbers = (numbers - self.centre_) / self.scale_
+        elif self.ordinal:
+            for column, edges in zip(numbers.T, self.edges_.T, strict=True):
+                column[:] = edges.searchsorted(column)
         else:
             places = (numbers[:, None, :] > self.edges_).sum(axis=1)
             numbers = ((places[:, :, None] == np.arange(self.bins)) & ~gaps[:, :, None]).reshape(len(X), -1)
@@ -172,4 +179,6 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         numbers, marks = np.split(np.asarray(input_features, dtype=object), [len(self.fill_)])
         binned = [f"{name} (bin {place + 1})" for name in numbers for place in range(self.bins)]
         flags = [f"{name}=missing" for name in numbers[self.gappy_]]
-        return np.array([*(binned or numbers), *flags, *marks[self.kept_]], dtype=object)
+        return np.array(
+            [*(binned if binned and not self.ordinal else numbers), *flags, *marks[self.kept_]], dtype=object
+        )

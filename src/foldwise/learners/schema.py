@@ -27,6 +27,7 @@ _NEARLY_ALL = 0.9
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|key|index|no|row|row_?names?|nr|number)$|^unnamed)|[a-z](Id|ID)$|[编序]号"
 )
+_TIME_WORDS = "year yr date time timestamp month week day hour minute period quarter season wave round"
 _INDEX_NAMES = ("index", "rownames", "row_nr")
 
 
@@ -66,7 +67,7 @@ def schema_from_json(text: str) -> Schema:
     return Schema([Feature(**feature) for feature in stored["features"]], stored["names"], stored["left_out"])
 
 
-def infer_schema(table: Any, keep: Collection[str] = ()) -> Schema:
+def infer_schema(table: Any, keep: Collection[str] = (), group_columns: Collection[str] = ()) -> Schema:
     """Type the columns of a frame or array. Those in `keep` are used even if they look like ids."""
     if sparse.issparse(table):
         return Schema([Feature("X", "sparse", width=table.shape[1])], ["X"], {})
@@ -76,7 +77,9 @@ def infer_schema(table: Any, keep: Collection[str] = ()) -> Schema:
     features, left_out = [], {}
     for name, column in columns.items():
         found = _feature(read.as_series(name, column), read.has_names(table) and name not in keep)
-        if isinstance(found, Feature):
+        if name in group_columns:
+            left_out[name] = "the group"
+        elif isinstance(found, Feature):
             features.append(found)
         else:
             left_out[name] = found
@@ -111,12 +114,18 @@ def _feature(series: pl.Series, may_be_id: bool) -> Feature | str:
         if values.dtype == pl.String and not holds_truth_values(text):
             return _category_or_text(text, may_be_id)
     numbers = read.as_floats(series)
-    return "id-like" if may_be_id and _numbers_rows(name, numbers) else Feature(name, "number")
+    return "id-like" if may_be_id and _is_row_number(name, numbers) else Feature(name, "number")
 
 
-def _numbers_rows(name: str, numbers: Any) -> bool:
+def names_a_time(name: str) -> bool:
+    """Such a column may count up, or repeat evenly, and still be no id."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    return any(word.lower() in _TIME_WORDS.split() for word in words) or "年" in name
+
+
+def _is_row_number(name: str, numbers: Any) -> bool:
     """Whole numbers, nearly all distinct, that run without a gap, or rise with few gaps, or are named as an id."""
-    if len(numbers) < 5 or (numbers % 1 > 0).any():
+    if len(numbers) < 5 or (numbers % 1 > 0).any() or names_a_time(name):
         return False
     distinct = np.unique(numbers[~np.isnan(numbers)])
     if len(distinct) < _NEARLY_ALL * len(numbers):

@@ -81,7 +81,8 @@ def _logistic(problem: Problem, bins: int = 0) -> Learner:
 
 
 def _knn(problem: Problem, model: Any) -> Learner:
-    counts = [k for k in (1, 3, 5, 9, 15, 25, 41, 65) if k <= max(problem.rows // 4, 1)]
+    most = min(problem.rows // 4, problem.fewest_training_rows or problem.rows)
+    counts = [k for k in (1, 3, 5, 9, 15, 25, 41, 65) if k <= max(most, 1)]
     return on_table(problem, model.set_params(n_neighbors=min(5, counts[-1])), wide=True, n_neighbors=counts)
 
 
@@ -130,6 +131,9 @@ def _boosting(problem: Problem, model: Any) -> Learner:
         max_bins=255 if _width(problem) <= 40 else 63,
     )
     learner = on_table(problem, model, max_iter=list(_FINAL_LENGTHS))
+    if problem.weighted:
+        # Left to itself, it would spend far longer on weighted quantiles than on trees.
+        learner.estimator.set_params(prepare__bins=model.max_bins, prepare__ordinal=True)
     return Ensemble(learner.estimator, learner.grid, for_final=_in_half_steps)
 
 

@@ -1,7 +1,7 @@
 """The set-up of every verb that fits: the data, the kind of target, the metrics and the splits, checked once."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,10 +9,10 @@ import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Codes, Column, Floats, Indices
-from foldwise.core.errors import InputError, quoted
-from foldwise.core.inputs import check_aligned, check_count, check_fraction, library_of
+from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.inputs import as_weights, check_aligned, check_count, check_fraction, library_of
 from foldwise.core.labels import Labels, as_labels
-from foldwise.core.notes import kind_of_note
+from foldwise.core.notes import Note, kind_of_note
 from foldwise.core.out_of_fold import OutOfFold
 from foldwise.core.predictions import Predictions
 from foldwise.core.sentences import as_sentences, check_same_tokens, sentence_rows
@@ -29,9 +29,11 @@ from foldwise.learners.learner import Learner, Setting
 from foldwise.metrics import Costs, Metric
 from foldwise.metrics.registry import metrics_of_input, special_input
 from foldwise.metrics.tagging import TAGS
-from foldwise.splits import ForwardInTime, KFold, Splits
+from foldwise.splits import ForwardInTime, KFold, Scheme, Splits, parse_scheme
 from foldwise.splits.columns import time_ranks
 from foldwise.splits.splits import count_rows
+from foldwise.studies import audit
+from foldwise.studies.leaks import found_groups
 from foldwise.studies.target import Target, as_target, metrics_for, metrics_in
 
 Pairs = Iterable[tuple[Indices, Indices]]
@@ -73,6 +75,7 @@ class Task:
         keep: Collection[str] = (),
         groups: Column | None = None,
         time: Column | None = None,
+        weights: Column | None = None,
         splits: Any = None,
         fewest_rows: int = 2,
         confidence: float = 0.95,
@@ -91,7 +94,9 @@ class Task:
         if tagged and usual_metrics:
             raise InputError("This study is for tables. Tagged sentences go to compare and select.")
         X = list(sentence_rows(X, "the words")[0]) if tagged else own_table(X)
-        check_aligned({"X": X, "the target": y, "the groups": groups, "the time column": time})
+        check_aligned(
+            {"X": X, "the target": y, "the groups": groups, "the time column": time, "the weights": weights}
+        )
         if (rows := count_rows(X)) < fewest_rows:
             raise InputError(f"This study takes at least {fewest_rows} rows; got {rows}.")
         if y is None:
@@ -103,7 +108,9 @@ class Task:
         else:
             hints = [tasks_of(spec) for spec in learners] if cost is None else [["classification"]]
             target = as_target(y, task, positive, asked, hints)
-        problem = Problem(X, target.y, target.task, [keep] if isinstance(keep, str) else keep)
+        problem = Problem(
+            X, target.y, target.task, [keep] if isinstance(keep, str) else keep, weighted=weights is not None
+        )
         if y is not None and not tagged:
             if cost is not None and not target.classes:
                 raise InputError("Costs are for classes, but this is a regression target.")
@@ -112,8 +119,11 @@ class Task:
             ranks = bool(asked) or all(_gives_scores(learner_of(spec, problem)) for spec in learners)
             metrics = metrics_for(asked, target.classes, target.positive, costs, ranks)
         labelled = None if groups is None else as_labels(groups, "the groups")
+        data = Data(X, None if y is None else target.y, groups=labelled.codes if labelled else None)
+        if (given := as_weights(weights)) is not None:
+            data.weights = given / given.mean()  # A penalty then means the same at any scale of the weights.
         return cls(
-            data=Data(X, None if y is None else target.y, groups=labelled.codes if labelled else None),
+            data=data,
             problem=problem,
             target=target,
             metrics=metrics,
@@ -162,6 +172,56 @@ class Task:
             seed=self.seed,
         )
 
+    @property
+    def _truth(self) -> Any:
+        return self.labels.codes if self.labels else self.target.y
+
+    def keep_related_rows_together(self, learners: Collection[Any]) -> list[str]:
+        """Makes a group of a repeated id and of a row's copies, and returns what the reader must be told first.
+
+        Call it before making learners or splits. The user's own groups, splitter or estimators are never
+        overruled, and in time the same ids are meant to recur.
+        """
+        scheme = parse_scheme(self.scheme) if isinstance(self.scheme, str) else self.scheme
+        ours = (
+            scheme is None
+            or isinstance(scheme, int)
+            or (isinstance(scheme, Scheme) and not scheme.follows_time)
+        )
+        is_free = self.groups is None and self.time is None and not self.target.tags
+        found = found_groups(self.problem, self._truth) if ours and is_free and _all_named(learners) else None
+        if found is None:
+            return []
+        self.groups = as_labels(found.codes, "the groups")
+        self.data.groups = self.groups.codes
+        if found.copies:
+            self.notes.append(
+                Note(f"The data has {found.copies}; copies stay on one side of each split.", "reading")
+            )
+        if not found.columns:
+            return []
+        self.problem = replace(self.problem, group_columns=found.columns)
+        return [
+            f"The rows fall into {len(self.groups.classes):,} groups by {listed(found.columns)}, which repeats like "
+            "an id, so the scores are for new groups. To make it a feature instead, name it with keep= (--keep)."
+        ]
+
+    def look_for_leaks(self, learners: Collection[Any]) -> list[str]:
+        """Notes copies that the splits part and features that give the target away; returns what to tell first."""
+        if self.target.tags:
+            return []
+        unused = self.problem.schema.left_out if _all_named(learners) else ()
+        self.notes += audit.copies_across(self.splits, self.data.X, self._truth, unused)
+        names = audit.giveaways(self.data.X, self._truth, self.labels is not None, unused)
+        if not names:
+            return []
+        subject = listed(names) if len(names) == 1 else f"Each of {listed(names)}"
+        self.notes.append(
+            f"{subject} alone predicts the target almost perfectly. If it is not known at the time of "
+            "prediction, it is a leak: drop it (--drop)."
+        )
+        return [f"These scores may rest on a leak: {listed(names)} all but gave the target away."]
+
     def refuse_bootstrap(self) -> None:
         if self.splits.kind == "bootstrap":
             raise InputError("This study needs training rows that occur once each. Use folds or a hold-out.")
@@ -204,6 +264,10 @@ def check_outputs(name: str, rows: Predictions, metrics: Sequence[Metric]) -> No
     for metric in metrics:
         if not rows.has(metric.needs):
             raise InputError(f"{name} gives no {metric.needs}, which {metric.name} needs.")
+
+
+def _all_named(learners: Collection[Any]) -> bool:
+    return all(isinstance(spec, str | Entry) for spec in learners)
 
 
 def _gives_scores(learner: Learner) -> bool:

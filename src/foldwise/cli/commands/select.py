@@ -19,6 +19,7 @@ OPTIONS = {
         options.POSITIVE,
         options.GROUP,
         options.TIME,
+        options.WEIGHT,
         options.DROP,
         options.KEEP,
         *options.CONLL,
@@ -27,7 +28,7 @@ OPTIONS = {
     "Learners and tuning": [
         option("--learners A,B", "Names from `foldwise learners`, or import paths.", read=names),
         option("--inner SCHEME", "The splits for tuning."),
-        option("--race/--no-race", "Drop settings that fall behind early (the default)."),
+        option("--race/--no-race", "Let a search skip some inner folds (the default)."),
         option("--one-se", "Take the simplest setting within a standard error of the best."),
         option("--trials N", "Try N random settings of each grid.", read=int),
     ],
@@ -46,6 +47,7 @@ OPTIONS = {
     "Running": [options.JOBS, options.SCHEDULER],
     "Output": [
         option("--out DIR", "Keep the run here, to resume it and to predict from it.", read=Path),
+        option("--importance/--no-importance", "Find how much the winner owes to each column (the default)."),
         *options.OUTPUT,
     ],
 }
@@ -59,8 +61,11 @@ def run(output: Output, data: str, **typed: Any) -> None:
     from foldwise.experiment.store import RunFolder
     from foldwise.studies.select import Selection
 
-    is_experiment = data.lower().endswith(".toml")
-    result = foldwise.run_experiment(data, **typed) if is_experiment else foldwise.select(data=data, **typed)
+    if data.lower().endswith(".toml"):
+        result = foldwise.run_experiment(data, **typed)
+    else:
+        typed.setdefault("importance", True)
+        result = foldwise.select(data=data, **typed)
     if "out" in typed and isinstance(result, Selection):
         RunFolder(typed["out"]).record_command(command_line())
     output.emit(result)

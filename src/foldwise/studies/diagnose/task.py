@@ -232,6 +232,9 @@ def diagnosis_task(
     task = DiagnosisTask.of(X, y, learners=learners, usual_metrics=usual, fewest_rows=_FEWEST_ROWS, **given)
     if len(task.metrics) > 1:
         raise InputError(f"A diagnosis uses one metric; got {len(task.metrics)}.")
+    if learners:
+        cautions = task.keep_related_rows_together(learners)
+        task.notes[:0] = cautions
     folds = 10 if task.rows <= 10_000 else 5
     if task.metrics and not task.metric.is_row_mean:  # Others need a few rows, and every class.
         folds = max(min(folds, task.rows // 5, int(task.labels.counts().min()) if task.labels else folds), 2)

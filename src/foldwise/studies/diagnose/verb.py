@@ -10,7 +10,6 @@ from foldwise.core.inputs import check_aligned, check_count
 from foldwise.learners.augmented import Augment
 from foldwise.learners.learner import Learner
 from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
-from foldwise.studies.audit import audit_of
 from foldwise.studies.diagnose import remedies as trying
 from foldwise.studies.diagnose.anatomy import core_of, inputs_of
 from foldwise.studies.diagnose.complexity import Curve, complexity_part
@@ -58,7 +57,8 @@ def diagnose(
     name = learner if isinstance(learner, str) else type(core_of(subject.estimator)[1]).__name__
     (own,) = task.variants(subject, train_too=True)
     scores = task.validation(own.tested)
-    task.notes += [*scores.notes(), *audit_of(task, [learner])]
+    task.notes += scores.notes()
+    task.look_for_leaks([learner])
     inputs = inputs_of(task, subject)
     if not inputs.converged:
         task.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")

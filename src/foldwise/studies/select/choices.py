@@ -20,12 +20,10 @@ class Choices:
     """One learner's choices over the outer splits."""
 
     def __init__(self, name: str, settings: list[Setting], fits: Fits, splits: int) -> None:
-        self.name, self.settings, self.splits, self._made = (
-            name,
-            settings,
-            splits,
-            list(fits.choices.values()),
-        )
+        self.name = name
+        self.settings = settings
+        self.splits = splits
+        self._made = list(fits.choices.values())
         places = [choice["setting"] for choice in self._made]
         self.counts = Counter(places + [0] * (splits - len(places)))
         self.thresholds = [choice["threshold"] for choice in self._made if choice["threshold"] is not None]
@@ -98,16 +96,24 @@ class Choices:
 
 
 def choice_table(tuned: list[Choices]) -> Table:
-    cuts = any(choices.thresholds for choices in tuned)
+    columns = ["model", "settings", "chosen most", "splits"]
+    if any(choices.thresholds for choices in tuned):
+        columns.append("median threshold")
     rows: list[list[Cell]] = []
     for choices in tuned:
         place, count = choices.counts.most_common(1)[0]
         usual = describe(choices.settings[place]) or None
-        rows.append([choices.name, len(choices.settings), usual, f"{count} of {choices.splits}"])
-        rows[-1] += [choices.threshold] * cuts
+        row: list[Cell] = [
+            choices.name,
+            len(choices.settings),
+            usual,
+            f"{count} of {choices.splits}",
+            choices.threshold,
+        ]
+        rows.append(row[: len(columns)])
     return Table(
         "Tuning",
-        ["model", "settings", "chosen most", "splits", *["median threshold"] * cuts],
+        columns,
         rows,
         caption="Each split chose from its own training rows.",
         brief=False,

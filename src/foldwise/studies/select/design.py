@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from foldwise.core.errors import InputError, check_choice
+from foldwise.core.errors import InputError, check_choice, listed
 from foldwise.experiment.loop import Candidates
 from foldwise.experiment.nested import Experiment
 from foldwise.learners.catalogue import DEFAULTS, Problem
 from foldwise.learners.entry import BLEND_MEMBERS
+from foldwise.learners.fitting import takes_weights
 from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits
 from foldwise.stats import folds
 from foldwise.stats.fold_tests import FOLD_TESTS, HALVINGS, check_design, design_for
@@ -38,6 +39,8 @@ def with_members(specs: Mapping[str, Any], task: str) -> tuple[dict[str, Any], d
 
 
 def candidates_of(task: Task, specs: Mapping[str, Any], trials: int | None) -> dict[str, Candidates]:
+    # An inner training set has at least half of the outer one's rows; the first in time has a quarter.
+    task.problem.fewest_training_rows = int(task.splits.sizes[0].min()) // (5 if task.in_time else 2)
     found = {}
     for name, spec in specs.items():
         learner = task.learner(spec)
@@ -49,6 +52,10 @@ def candidates_of(task: Task, specs: Mapping[str, Any], trials: int | None) -> d
             raise
         except (TypeError, ValueError, RuntimeError, AttributeError) as error:
             raise InputError(f"The learner {name!r} cannot be copied with its settings: {error}") from error
+    unweighted = [name for name, one in found.items() if not takes_weights(one.estimators[0])]
+    if unweighted and task.data.weights is not None:
+        names = listed(unweighted, quote=False)
+        task.notes.append(f"Fitting cannot use weights for {names}; tuning and scoring do.")
     return found
 
 

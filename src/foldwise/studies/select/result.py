@@ -18,6 +18,7 @@ from foldwise.report import wording
 from foldwise.report.views import Chart, Table, ThresholdPanel
 from foldwise.studies import standings_views
 from foldwise.studies.select.choices import Choices, choice_table
+from foldwise.studies.select.importance import importance_chart, importance_table
 from foldwise.studies.select.optimism import bootstrap_estimates, corrected_score
 from foldwise.studies.select.run import Run
 from foldwise.studies.select.scoring import scores_of, sorted_out
@@ -38,6 +39,7 @@ class Selection(StandingsResult):
         models, pairs, best, tied, notes: the scores, the tests, the leader, who is not shown to be worse, and notes.
         corrected: the score to expect of the winner on new rows.
         model: the winner, tuned and fitted on all rows.
+        importance: with `importance=True`, how much worse the winner scores without each column's values.
         failed: the error of each learner that could not be scored.
 
     >>> from sklearn.datasets import load_iris
@@ -49,7 +51,9 @@ class Selection(StandingsResult):
 
     def __init__(self, run: Run, metrics: Sequence[Metric], final: Callable[[str], "FinalModel"]) -> None:
         """`final(name)` gives a learner tuned and fitted on all rows."""
-        self.run, self._final, self.own_notes = run, final, run.notes
+        self.run = run
+        self.own_notes = run.notes
+        self._final = final
         self._fits, self.failed = sorted_out(run, metrics[0])
         self._scores = scores_of(run, self._fits, metrics)
         assert self._scores.predictions is not None
@@ -69,6 +73,11 @@ class Selection(StandingsResult):
                 f"There is no winner, because {self.standings.metric} is undefined for every learner."
             )
         return self._final(self.best)
+
+    @property
+    def importance(self) -> dict[str, Estimate]:
+        """By column, the largest first. Empty unless it was asked for, or if another metric now decides."""
+        return self.run.importance if self.run.metrics[0] == self.standings.metric else {}
 
     def predict(self, X: Any) -> Any:
         """The winner's prediction for each row of X, with its tuned threshold or costs."""
@@ -142,7 +151,7 @@ class Selection(StandingsResult):
         )
 
     def verdict(self) -> list[str]:
-        sentences = standings_views.sentences(self.standings)
+        sentences = [*self.run.cautions, *standings_views.sentences(self.standings)]
         if self.standings.pairs and self.corrected and self.corrected.defined:
             score = f"{self.standings.metric} {standings_views.phrase(self.standings, self.corrected)}"
             sentences.append(f"Corrected for having been picked, {self.best} should reach {score}.")
@@ -180,6 +189,8 @@ class Selection(StandingsResult):
                     caption="The verdict rests on the out-of-bag scores; .632 flatters a learner that memorises.",
                 )
             )
+        if self.importance:
+            tables.append(importance_table(self.importance, str(self.best), self.standings.metric))
         tables += self._spans.tables(self.standings.order) if self._spans else []
         tuned = [choices for choices in self._choices if choices.tuned]
         return tables + ([choice_table(tuned)] if tuned else [])
@@ -199,6 +210,8 @@ class Selection(StandingsResult):
         charts: list[Chart] = [standings_views.score_chart(self.standings, points)]
         if self.pairs:
             charts.append(standings_views.difference_chart(self.standings))
+        if self.importance:
+            charts.append(importance_chart(self.importance, str(self.best), self.standings.metric))
         charts += self._drawn.charts()
         tuning = [choices.chart(self.run.metrics[0]) for choices in self._choices if choices.tuned]
         return charts + [chart for chart in tuning if chart][:_MOST_TUNING_CHARTS]
@@ -207,17 +220,18 @@ class Selection(StandingsResult):
         run = self.run
         if len(run.classes) != 2 or run.positive is None:
             return None
-        return self._drawn.panel(
-            *(() if run.costs is None else Costs({}, run.costs).regrets(run.classes, run.positive))
-        )
+        if run.costs is None:
+            return self._drawn.panel()
+        return self._drawn.panel(*Costs({}, run.costs).regrets(run.classes, run.positive))
 
     def facts(self) -> dict[str, str]:
         run = self.run
+        groups = "" if run.groups is None else f" in {counted(run.units, 'group')}"
         facts = {
             "Task": f"classification, {len(run.classes):,} classes" if run.classes else run.task,
             "Positive class": "" if run.positive is None else quoted(run.classes[run.positive]),
-            "Rows": f"{run.design['rows']:,}"
-            + f" in {counted(run.units, 'group')}" * (run.groups is not None),
+            "Rows": f"{run.design['rows']:,}{groups}",
+            "Weights": "" if run.weights is None else "sampling weights, in fitting and in scoring",
             "Design": run.design["description"],
             "Tuning": run.search,
             "Test": self.standings.test_name if self.standings.pairs else "",
@@ -261,6 +275,8 @@ class Selection(StandingsResult):
             "tuning": {choices.name: choices for choices in self._choices if choices.tuned},
             "seed": run.seed,
         }
+        if self.importance:
+            contents["importance"] = self.importance
         if self._bootstrap:
             contents["bootstrap"] = self._bootstrap
         if run.task == "tagging":

@@ -1,5 +1,6 @@
 """The record of a finished run: all that is needed to score it again, and no score."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Codes, Floats, Label
-from foldwise.core.estimate import plain
+from foldwise.core.estimate import Estimate, plain
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.fits import Fits
@@ -35,9 +36,12 @@ class Run:
     seed: int
     notes: list[str]
     scheme: str | None
+    cautions: list[str]
+    importance: dict[str, Estimate]
     settings: dict[str, list[Setting]]
     outcomes: dict[str, Fits | Failure]
     groups: Codes | None
+    weights: Floats | None
 
     @property
     def task(self) -> str:
@@ -57,7 +61,7 @@ class Run:
         return self.design["rows"] if self.groups is None else int(self.groups.max()) + 1
 
 
-_PLAIN = [field.name for field in fields(Run)][:-3]
+_PLAIN = [field.name for field in fields(Run)][:-4]
 
 
 def plain_setting(setting: Setting) -> dict[str, Any]:
@@ -75,9 +79,10 @@ def plain_value(value: Any) -> Any:
 def save(run: Run, folder: RunFolder, keys: Mapping[str, str], model: dict[str, Any]) -> None:
     """The fits and the model are already in the folder. The manifest comes last, and makes them the run."""
     groups = None
-    if run.groups is not None:
-        groups = f"groups-{fingerprint(run.groups)}.parquet"
-        folder.write_table(groups, {"group": run.groups})
+    given = {"group": run.groups, "weight": run.weights}
+    if of_rows := {name: column for name, column in given.items() if column is not None}:
+        groups = f"groups-{fingerprint(of_rows)}.parquet"
+        folder.write_table(groups, of_rows)
     learners = {
         name: {"settings": run.settings[name]}
         | ({"error": outcome.error} if isinstance(outcome, Failure) else {"fits": keys[name]})
@@ -87,13 +92,21 @@ def save(run: Run, folder: RunFolder, keys: Mapping[str, str], model: dict[str, 
     folder.finish({**recorded, "learners": learners, "groups": groups, "model": model})
 
 
+def _estimate(stored: dict[str, Any]) -> Estimate:
+    known = {field: value for field, value in stored.items() if value is not None}
+    return Estimate(known.pop("value", math.nan), **known)
+
+
 def restore(folder: RunFolder) -> Run:
     with folder.finished() as manifest:
-        manifest.setdefault("scheme", None)  # Only runs of taggers need it.
+        manifest = {"scheme": None, "cautions": [], "importance": {}} | manifest  # Earlier runs lack these.
         recorded = {name: manifest[name] for name in _PLAIN}
         classes = recorded["classes"] = tuple(recorded["classes"])
         recorded["costs"] = None if recorded["costs"] is None else np.array(recorded["costs"])
         learners, groups = manifest["learners"], manifest["groups"]
+        recorded["importance"] = {name: _estimate(loss) for name, loss in manifest["importance"].items()}
+        table = folder.read_table(groups) if groups else ()
+        of_rows = {column.name: column.to_numpy() for column in table}
         return Run(
             **recorded,
             settings={name: entry["settings"] for name, entry in learners.items()},
@@ -103,5 +116,6 @@ def restore(folder: RunFolder) -> Run:
                 else folder.read_fits(entry["fits"], classes, manifest["positive"])
                 for name, entry in learners.items()
             },
-            groups=groups and folder.read_table(groups)["group"].to_numpy(),
+            groups=of_rows.get("group"),
+            weights=of_rows.get("weight"),
         )

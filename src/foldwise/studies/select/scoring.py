@@ -1,6 +1,7 @@
 """A run's stored predictions, as the engine takes them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from foldwise.core.errors import InputError
 from foldwise.experiment.failure import Failure
@@ -19,7 +20,8 @@ def sorted_out(run: Run, metric: Metric) -> tuple[dict[str, Fits], dict[str, str
         if isinstance(outcome, Failure):
             failed[name] = outcome.error
         elif outcome.predictions.has(metric.needs):
-            judged[name] = outcome
+            weights = None if run.weights is None else run.weights[outcome.row]
+            judged[name] = replace(outcome, predictions=replace(outcome.predictions, weights=weights))
         else:
             failed[name] = f"It gives no {metric.needs}, which {metric.name} needs."
     if not judged:

@@ -16,10 +16,10 @@ from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Tuning
 from foldwise.splits import Scheme, parse_scheme
 from foldwise.stats.bayesian import check_rope
-from foldwise.studies.audit import audit_of
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.select import design
 from foldwise.studies.select.final import fit_final, store_model, stored_entry
+from foldwise.studies.select.importance import importance_of
 from foldwise.studies.select.result import Selection
 from foldwise.studies.select.run import Run, plain_setting, save
 from foldwise.studies.task import Task, by_name
@@ -27,7 +27,7 @@ from foldwise.studies.task import Task, by_name
 _FEWEST_ROWS = 4
 
 
-@takes_table()
+@takes_table(dates_are_features=True)
 def select(
     X: Any = None,
     y: Column = None,
@@ -39,6 +39,7 @@ def select(
     inner: Any = None,
     groups: Column | None = None,
     time: Column | None = None,
+    weights: Column | None = None,
     positive: object = None,
     cost: Any = None,
     task: str | None = None,
@@ -49,6 +50,7 @@ def select(
     test: str | None = None,
     rope: float = 0.0,
     scheme: str | None = None,
+    importance: bool = False,
     confidence: float = 0.95,
     jobs: int = -1,
     scheduler: Any = None,
@@ -59,20 +61,38 @@ def select(
 ) -> Selection:
     """Tune each learner inside each training set, and compare them all on the same test sets.
 
-    learners:  a dict or list of estimators (used as given), `Learner`s or catalogue names
-    metric:    a metric or a list; the first decides, and is tuned for
-    splits:    a scheme or its name, a scikit-learn splitter, or (train, test) pairs; `inner` is for tuning
-    stratify:  overrides whether a scheme stratifies: classes are by default, a regression target is not
-    groups:    rows that share a value stay together, in outer and inner folds; `time` keeps training earlier
-    cost:      such as "fn=5,fp=1"; thresholds are then tuned to it
-    keep:      columns that the catalogue's learners should use although they look like ids
-    race:      drop settings that fall behind on the first inner folds
-    one_se:    take the simplest setting within a standard error of the best
-    trials:    try this many settings of each grid, at random
-    test:      fold_t, corrected_t, conservative_z, 5x2cv_t, 5x2cv_t_zhou, 5x2cv_f or bayesian_t (with `rope`)
-    scheme:    if X and y are lists of sentences and their tags: "conlleval", "IOB2", "IOBES" or "BILOU"
-    scheduler: a Dask scheduler's address, or a Client
-    out:       a run folder, which makes the run resumable and holds the final model
+    Args:
+        X: The features: a data frame, an array, a sparse matrix, or a list of sentences.
+        y: The target: classes, numbers, or each sentence's tags.
+        learners: Catalogue names, estimators (used as given) or `Learner`s, in a list or by name in a dict.
+        metric: A metric or a list. The first decides, and is tuned for.
+        splits: A scheme or its name, a scikit-learn splitter, or (train, test) pairs.
+        stratify: Whether a scheme stratifies. By default it does so for classes only.
+        inner: The splits for tuning, applied to each training set.
+        groups: Rows that share a value stay together, in outer and inner folds.
+        time: Every training row is then earlier than every test row.
+        weights: Sampling weights, for fitting and for scoring.
+        positive: The positive class.
+        cost: Such as "fn=5,fp=1". Decisions are then tuned to it.
+        task: "classification" or "regression", where the target leaves it open.
+        keep: Columns to use as features although they look like ids or groups.
+        race: Whether a search may skip some inner folds.
+        one_se: Take the simplest setting within a standard error of the best.
+        trials: Try this many settings of each grid, at random.
+        test: "fold_t", "corrected_t", "conservative_z", "5x2cv_t", "5x2cv_t_zhou", "5x2cv_f" or "bayesian_t".
+        rope: For "bayesian_t", the largest difference that does not matter.
+        scheme: For tags: "conlleval", "IOB2", "IOBES" or "BILOU".
+        importance: Also find how much the winner owes to each column.
+        confidence: The level of the intervals and tests.
+        jobs: The cores to use; -1 is all.
+        scheduler: A Dask scheduler's address, or a Client.
+        seed: Fixes the splits and every unseeded learner.
+        out: A run folder, which makes the run resumable and holds the final model.
+
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> fw.select(X, y, ["logistic", "tree"], splits=5, jobs=1).best
+    'logistic'
     """
     specs = {} if learners is None else by_name(learners)
     study = Task.of(
@@ -87,6 +107,7 @@ def select(
         keep=keep,
         groups=groups,
         time=time,
+        weights=weights,
         splits=splits,
         fewest_rows=_FEWEST_ROWS,
         confidence=confidence,
@@ -95,9 +116,7 @@ def select(
     )
     target = study.target
     specs = specs or design.default_learners(study.problem)
-    fitted, blends = design.with_members(specs, target.task)
-    candidates = design.candidates_of(study, fitted, trials)
-    study.data.remembers = sum(len(one.settings) for one in candidates.values()) > 1
+    cautions = study.keep_related_rows_together(specs.values())
     study.default_scheme = design.default_splits(test, study.rows, time is not None)
     if target.tags and test is None:
         study.default_scheme = design.default_splits_of_sentences(target.y)
@@ -109,6 +128,9 @@ def select(
     rope = check_rope(rope)
     test = design.chosen_test(test, study.splits, rope)
     design.check_inner(inner)
+    fitted, blends = design.with_members(specs, target.task)
+    candidates = design.candidates_of(study, fitted, trials)
+    study.data.remembers = sum(len(one.settings) for one in candidates.values()) > 1
     experiment = Experiment(
         data=study.data,
         splits=study.splits,
@@ -123,7 +145,7 @@ def select(
         blends=blends,
     )
     search = design.search_in_words(experiment)
-    notes = [*study.notes, *study.splits.notes, *audit_of(study, specs.values())]
+    cautions += study.look_for_leaks(specs.values())
 
     folder = None if out is None else RunFolder(out)
     keys = {name: experiment.key(name) for name in [*candidates, *blends]} if folder else {}
@@ -144,13 +166,21 @@ def select(
         rope=rope,
         confidence=study.confidence,
         seed=study.seed,
-        notes=notes,
+        notes=[*study.notes, *study.splits.notes],
         scheme=scheme,
+        cautions=cautions,
+        importance={},
         settings={name: settings.get(name, [{}]) for name in specs},
         outcomes={name: outcomes[name] for name in specs},
         groups=experiment.groups,
+        weights=study.data.weights,
     )
     result = Selection(run, study.metrics, partial(fit_final, experiment, jobs))
+    if importance and result.best and not target.tags:
+        try:
+            run.importance.update(importance_of(result.best, study, experiment, outcomes))
+        except InputError as error:
+            run.notes.append(f"There is no importance of columns. {error}")
     if folder:
         save(run, folder, keys, _model_entry(result, folder, keys))
     return result
