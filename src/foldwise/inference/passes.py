@@ -3,7 +3,7 @@
 A `Plan` yields a function of a chunk of rows, and is sent its sum over all the chunks.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeVar
@@ -25,13 +25,15 @@ _BLOCK_CELLS = 1 << 17
 class Chunk:
     """Every model's predictions for the same rows. `start` is the number of rows before them.
 
-    With `repeats`, each row stands for that many identical, independent rows.
+    With `repeats`, each row stands for that many identical, independent rows. `subgroups` has each row's
+    subgroup, if figures are wanted for each.
     """
 
     models: Sequence[Predictions]
     groups: Codes | None = None
     start: int = 0
     repeats: Floats | None = None
+    subgroups: Codes | None = None
 
     def __len__(self) -> int:
         return len(self.models[0])
@@ -106,6 +108,8 @@ Plan = Generator[Request, Any, Outcome]
 def added(first: Any, second: Any) -> Any:
     if isinstance(first, list | tuple):
         return [added(a, b) for a, b in zip(first, second, strict=True)]
+    if isinstance(first, dict):
+        return first | {key: added(first[key], own) if key in first else own for key, own in second.items()}
     return first + second
 
 
@@ -128,8 +132,14 @@ def done(outcome: Outcome) -> Plan[Outcome]:
     return outcome
 
 
-def together(plans: Sequence[Plan[Any]]) -> Plan[list[Any]]:
-    """Several plans that share their passes."""
+def _all_of(requests: Mapping[int, Request]) -> Request:
+    return lambda chunk: {place: request(chunk) for place, request in requests.items()}
+
+
+def together(
+    plans: Sequence[Plan[Any]], combined: Callable[[Mapping[int, Request]], Request] = _all_of
+) -> Plan[list[Any]]:
+    """Several plans that share their passes. `combined` makes one request of theirs, each by its plan's place."""
     outcomes: list[Any] = [None] * len(plans)
     answers: dict[int, Any] = dict.fromkeys(range(len(plans)))
     while True:
@@ -141,11 +151,7 @@ def together(plans: Sequence[Plan[Any]]) -> Plan[list[Any]]:
                 outcomes[place] = finished.value
         if not requests:
             return outcomes
-        answers = dict(zip(requests, (yield _all_of(list(requests.values()))), strict=True))
-
-
-def _all_of(requests: Sequence[Request]) -> Request:
-    return lambda chunk: [request(chunk) for request in requests]
+        answers = yield combined(requests)
 
 
 def whole_of(design: Design) -> Plan[Chunk]:

@@ -44,7 +44,10 @@ OPTIONS = {
         options.CONFIDENCE,
         options.SEED,
     ],
-    "Large data": [option("--stream", "Read in parts, as is done anyway past 100 MB."), options.SCHEDULER],
+    "Large data": [
+        option("--stream", "Read in parts, as is done anyway with a large file."),
+        options.SCHEDULER,
+    ],
     "Output": options.OUTPUT,
 }
 

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.core.errors import InputError
+from foldwise.files.formats import format_of_file
 from foldwise.files.parts import Part, list_parts
 from foldwise.metrics import find_metric
+from foldwise.studies.compare.digests import Digest, digest_of
 from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
+from foldwise.studies.compare.streamed import STREAMED_ROLES, compare_parts, mapped
 from foldwise.studies.roles.logs import runs_in, scores_in
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
 from foldwise.studies.roles.outputs import ModelColumns, classes_in, columns_by_model
@@ -20,8 +23,9 @@ from foldwise.studies.roles.pairing import Paired, pair, side_by_side
 from foldwise.studies.roles.predictions import LabelColumns, Surveys, label_columns, read_columns, survey
 from foldwise.studies.roles.tables import TableOptions, is_path, offering_to_drop
 
-# Files larger than this together are read in parts.
+# Files larger than this together are read in parts. Text holds fewer rows, and each pass would parse it again.
 _STREAMED_BYTES = 100_000_000
+_STREAMED_BYTES_OF_TEXT = 250_000_000
 
 
 def _asks_for_numbers(asked: CompareOptions) -> bool | None:
@@ -61,21 +65,24 @@ def streams(sources: Mapping[str, Any], names: ColumnNames, options: CompareOpti
         obstacle = "Only one file or folder with a column per model can be streamed."
     elif source == "-":
         obstacle = "Standard input cannot be streamed, since the rows are read more than once."
-    elif not names.truth or names.ids or names.of_rows.keys() - {"weights", "groups"} or options.target_error:
-        obstacle = "Streaming needs --truth, and cannot go with --by, --fold, --id or --target-error."
+    elif not names.truth or names.ids or names.of_rows.keys() - set(STREAMED_ROLES) or options.target_error:
+        obstacle = "Streaming needs --truth, and cannot go with --fold, --id or --target-error."
     else:
         chooses = isinstance(options.threshold, str) or (
             options.costs is not None and options.threshold is None
         )
-        return asked or (not chooses and _bytes_in(Path(source)) > _STREAMED_BYTES)
+        return asked or (not chooses and _is_large(Path(source)))
     if asked:
         raise InputError(obstacle)
     return False
 
 
-def _bytes_in(path: Path) -> int:
-    files = path.rglob("*") if path.is_dir() else [path]
-    return sum(file.stat().st_size for file in files if file.is_file())
+def _is_large(path: Path) -> bool:
+    files = [file for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file()]
+    size = sum(file.stat().st_size for file in files)
+    if _STREAMED_BYTES < size <= _STREAMED_BYTES_OF_TEXT:
+        return format_of_file(max(files, key=lambda file: file.stat().st_size)) != "text"
+    return size > _STREAMED_BYTES
 
 
 @dataclass(frozen=True)
@@ -106,12 +113,10 @@ class _FirstLook:
     notes: Sequence[str]
     surveys: Surveys
     labels: LabelColumns
-    digest: Any = None
+    digest: Digest | None = None
 
 
 def _first_look(reader: _PartReader, paired: Paired) -> _FirstLook:
-    from foldwise.studies.compare.streamed import digest_of
-
     surveys = survey(paired, reader.names) if len(paired) else {}
     look = _FirstLook(paired.rows, len(paired), paired.notes, surveys, label_columns(surveys, reader.names))
     with suppress(InputError):
@@ -126,8 +131,6 @@ def compare_in_parts(
     asked: CompareOptions,
     scheduler: Any,
 ) -> Comparison:
-    from foldwise.studies.compare.streamed import compare_parts, mapped
-
     (path,) = sources.values()
     names = replace(names, of_numbers=_asks_for_numbers(asked))
     needed = [*names.shared, *options.where]

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core import limits
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, counted
-from foldwise.core.labels import Labels, as_labels, rows_by_code
+from foldwise.core.labels import Labels, as_labels
 from foldwise.core.notes import Note
 from foldwise.inference.fixed_models import evaluation
 from foldwise.inference.options import InferenceOptions
-from foldwise.inference.passes import Design, run_on
+from foldwise.inference.passes import Design, Plan, done, run_on
+from foldwise.inference.standings import Standings
 from foldwise.inference.unit_scores import unit_scores
 from foldwise.inference.units import units_of
 from foldwise.metrics import METRICS
@@ -28,6 +28,7 @@ from foldwise.studies.compare.decisions import decide
 from foldwise.studies.compare.folds import check_folds, scores_by_fold
 from foldwise.studies.compare.options import Columns, CompareOptions, interpret
 from foldwise.studies.compare.result import Comparison
+from foldwise.studies.compare.subgroups import by_subgroup, check_subgroups
 from foldwise.studies.span_report import SpanReport
 
 _OMNIBUS_ROWS = 1_000_000
@@ -43,7 +44,7 @@ def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
     by = None if columns.by is None else as_labels(columns.by, "the subgroups")
     folds = None if columns.folds is None else as_labels(columns.folds, "the folds")
     if by:
-        limits.check_limit(len(by.classes), limits.SUBGROUPS, "subgroups", "Is it a column of ids?")
+        check_subgroups(len(by.classes))
     if folds:
         check_folds(design, folds)
     elif options.inference.test in FOLD_TESTS:
@@ -71,9 +72,16 @@ def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
     result = _compared(names, metrics, design, folds, options)
     result.thresholds, result.spans, result.unit = thresholds, spans, metrics[0].input.unit
     result.own_notes[:0] = notes
-    for name, rows in zip(by.classes, rows_by_code(by.codes), strict=True) if by else ():
-        part = _compared(names, metrics, design.subset(rows), _taken(folds, rows), options)
-        result.subgroups[str(name)] = len(rows), part.standings
+    if by:
+
+        def plan_of(own: Design, rows: Column) -> Plan[Standings]:
+            if folds:
+                return done(_compared(names, metrics, own, _taken(folds, rows), options).standings)
+            return evaluation(names, metrics, own, options.inference, baselines=True)
+
+        marked = replace(design, sample=replace(design.sample, subgroups=by.codes))
+        found = run_on(by_subgroup(marked, plan_of), marked.sample)
+        result.subgroups = {str(by.classes[code]): own for code, own in found.items()}
     if len(names) > 2 and isinstance(result.pairs[0].test, McNemar) and design.rows <= _OMNIBUS_ROWS:
         successes = unit_scores(metrics[0], design.sample)
         result.omnibus = cochran_q((successes > successes.min()).T, confidence=options.inference.confidence)

@@ -1,116 +1,75 @@
 """A comparison of more rows than fit in memory: each pass reads the parts again, and their tallies merge."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from foldwise.core import limits
-from foldwise.core.arrays import Array, Column
+from foldwise.core.arrays import Array, Codes, Column
 from foldwise.core.errors import InputError, RowError, counted
-from foldwise.core.inputs import as_array, as_numbers, frozen
+from foldwise.core.inputs import frozen
 from foldwise.core.labels import as_labels, recoded
 from foldwise.core.progress import progress
 from foldwise.experiment.parts import part_map
 from foldwise.inference.fixed_models import evaluation
 from foldwise.inference.passes import Chunk, Design, Kept, Plan, Request, added, run, together, whole_of
+from foldwise.inference.standings import Standings
 from foldwise.inference.units import Groups, Units
 from foldwise.metrics.metric import Metric
+from foldwise.studies.compare.digests import Digest, digest_of, sample_of
 from foldwise.studies.compare.options import Columns, CompareOptions, Interpretation, interpret
 from foldwise.studies.compare.result import Comparison
+from foldwise.studies.compare.subgroups import by_subgroup, check_subgroups
 
+# The columns that describe the rows and can be read part by part.
+STREAMED_ROLES = ("weights", "groups", "by")
 # Up to this many predictions are loaded for curves, if a page or a chart asks for them.
 _CHARTED_PREDICTIONS = 25_000_000
-_HEAD = 5_000
-_FIRST_ROWS = 1_000
-
-
-@dataclass(frozen=True)
-class _Digest:
-    """A few of a part's rows, at `places`, that show every label and extreme; and the counts of all its rows."""
-
-    columns: Columns
-    places: Array
-    rows: int
-    weighted_rows: int
-    groups: Array | None
-
-
-def _each(columns: Sequence[Columns], function: Callable[[list[Column]], Column]) -> Columns:
-    """`function` of the same column of several parts, for every column but the groups."""
-
-    def of(values: list[Column]) -> Column:
-        if isinstance(values[0], dict):
-            return {key: function([each[key] for each in values]) for key in values[0]}
-        return None if values[0] is None else function(values)
-
-    outputs = {name: of([part.outputs[name] for part in columns]) for name in columns[0].outputs}
-    return Columns(of([part.truth for part in columns]), outputs, of([part.weights for part in columns]))
-
-
-def _telling_rows(values: Column) -> Array:
-    role = "a column"
-    head = as_array(values[:_HEAD], role)
-    if head.dtype.kind == "f" and not (head == np.rint(head)).all() and len(np.unique(head)) > limits.CLASSES:
-        numbers = as_numbers(values, role)
-        return np.array([numbers.argmin(), numbers.argmax()])
-    labels = as_labels(values, role)
-    first = np.empty(len(labels.classes), np.intp)
-    first[labels.codes[::-1]] = np.arange(len(labels.codes))[::-1]
-    return np.append(first[: limits.CLASSES + 1], first[-1])
-
-
-def digest_of(columns: Columns) -> _Digest | None:
-    rows = len(columns.truth)  # type: ignore[arg-type]
-    if not rows:
-        return None
-    telling = [np.arange(min(rows, _FIRST_ROWS))]
-    _each([columns], lambda values: telling.append(_telling_rows(values[0])))
-    places = np.unique(np.concatenate(telling))
-    kept = slice(None) if columns.weights is None else as_numbers(columns.weights, "the weights") > 0
-    groups = None
-    if columns.groups is not None:
-        labels = as_labels(columns.groups, "the groups")
-        groups = np.array(labels.classes)[np.flatnonzero(np.bincount(labels.codes[kept]))]
-    weighted = rows if isinstance(kept, slice) else int(np.count_nonzero(kept))
-    return _Digest(_each([columns], lambda values: values[0][places]), places, rows, weighted, groups)
-
-
-def _joined(values: list[Column]) -> Column:
-    import polars as pl
-
-    return pl.concat([column.to_frame() for column in values], how="vertical_relaxed").to_series()
 
 
 @dataclass(frozen=True)
 class _Reader:
-    """Reads any part as the whole would be read: the same classes, groups and origin."""
+    """Reads any part as the whole would be read: the same classes, groups, subgroups and origin."""
 
     meaning: Interpretation
     groups: Array | None
+    subgroups: Array | None
     origin: float | None
 
     def answer(self, request: Request, first_row: int, start: int, columns: Columns) -> Any:
         try:
-            chunk = Chunk(self.meaning.read(columns))
+            models = self.meaning.read(columns)
         except RowError as error:
             raise error.renumbered(first_row + error.row) from None
-        if self.groups is not None:
-            labels = as_labels(columns.groups, "the groups")
-            chunk = replace(
-                chunk, groups=frozen(recoded(labels.codes, np.searchsorted(self.groups, labels.classes)))
-            )
-        if (weights := chunk.models[0].weights) is not None and not weights.all():
-            chunk = chunk.take(weights > 0)
-        return request(
-            Chunk([replace(model, origin=self.origin) for model in chunk.models], chunk.groups, start)
+        weights = models[0].weights
+        kept = slice(None) if weights is None or weights.all() else weights > 0
+        chunk = Chunk(
+            [replace(model.take(kept), origin=self.origin) for model in models],
+            groups=_codes_among(self.groups, columns.groups, kept),
+            start=start,
+            subgroups=_codes_among(self.subgroups, columns.by, kept),
         )
+        return request(chunk)
+
+
+def _codes_among(known: Array | None, values: Column | None, kept: Array | slice) -> Codes | None:
+    if known is None:
+        return None
+    labels = as_labels(values, "a column")
+    # A part may hold only numbers of a column that has words elsewhere.
+    places = np.searchsorted(known, np.array(labels.classes).astype(known.dtype))
+    return frozen(recoded(labels.codes, places)[kept])
+
+
+def _union(of_parts: Sequence[Array | None]) -> Array | None:
+    present = [labels for labels in of_parts if labels is not None and len(labels)]
+    return np.unique(np.concatenate(present)) if present else None
 
 
 def compare_parts(
-    parts: Sequence[Any], options: CompareOptions, scheduler: Any = None, known: Sequence[_Digest | None] = ()
+    parts: Sequence[Any], options: CompareOptions, scheduler: Any = None, known: Sequence[Digest | None] = ()
 ) -> Comparison:
     """Each part is a function that gives `Columns` of Polars series, or a Dask `delayed` of them.
 
@@ -118,38 +77,18 @@ def compare_parts(
     """
     if isinstance(options.threshold, str) or options.target_error is not None:
         raise InputError("A threshold goal or a target error needs all the rows in memory.")
-    known = known or [None] * len(parts)
-    unread = [part for part, digest in zip(parts, known, strict=True) if digest is None]
-    fresh = iter(list(mapped(scheduler, [digest_of] * len(unread), unread, "Reading")) if unread else ())
-    found = [digest or next(fresh) for digest in known]
-    parts = [part for part, digest in zip(parts, found, strict=True) if digest]
-    digests = [digest for digest in found if digest]
-    if not parts:
-        raise InputError("There are no rows in any part.")
+    parts, digests = _digested(parts, known or [None] * len(parts), scheduler)
     first_rows = np.cumsum([0, *(digest.rows for digest in digests)]).tolist()
     starts = np.cumsum([0, *(digest.weighted_rows for digest in digests)]).tolist()
-    sample = _each([digest.columns for digest in digests], _joined)
-    try:
-        meaning = interpret(sample, options)
-        head = Chunk(meaning.read(sample))
-    except RowError as error:
-        places = np.concatenate(
-            [digest.places + first for digest, first in zip(digests, first_rows, strict=False)]
-        )
-        raise error.renumbered(int(places[error.row])) from None
-    if meaning.goal and not all(model.has("labels") for model in head.models):
-        raise InputError(
-            "Choosing a threshold for costs needs all the rows in memory; give the threshold as a number."
-        )
-    groups = (
-        None
-        if digests[0].groups is None
-        else np.unique(np.concatenate([digest.groups for digest in digests]))
-    )
-    first = head.models[0]
-    reading = meaning.reading.for_parts()
+    meaning, sample = _interpreted(digests, first_rows, options)
+    groups = _union([digest.groups for digest in digests])
+    subgroups = _union([digest.subgroups for digest in digests])
+    first = sample.models[0]
     reader = _Reader(
-        replace(meaning, reading=reading), groups, None if first.classes else float(first.truth[0])
+        replace(meaning, reading=meaning.reading.for_parts()),
+        groups=groups,
+        subgroups=subgroups,
+        origin=None if first.classes else float(first.truth[0]),
     )
     used = [place for place, digest in enumerate(digests) if digest.weighted_rows]
 
@@ -157,22 +96,58 @@ def compare_parts(
         work = [partial(reader.answer, request, first_rows[place], starts[place]) for place in used]
         return reduce(added, mapped(scheduler, work, [parts[place] for place in used], "Tallying"))
 
-    names = list(meaning.names)
-    design = Design(
-        head, starts[-1], Units(starts[-1]) if groups is None else Groups(len(groups)), in_memory=False
-    )
-    plans = [
-        evaluation(names, meaning.metrics, design, options.inference, True),
-        _remarks(meaning.metrics, design),
-    ]
-    standings, remarks = run(together(plans), summed)
+    def plan_of(own: Design, _rows: Array | None = None) -> Plan[Standings]:
+        return evaluation(meaning.names, meaning.metrics, own, options.inference, baselines=True)
+
+    rows = starts[-1]
+    design = Design(sample, rows, Units(rows) if groups is None else Groups(len(groups)), in_memory=False)
+    plans: list[Plan[Any]] = [plan_of(design), _remarks(meaning.metrics, design)]
+    if subgroups is not None:
+        check_subgroups(len(subgroups))
+        plans.append(by_subgroup(design, plan_of))
+    standings, remarks, *by_code = run(together(plans), summed)
     notes = [*meaning.reading.notes, *remarks]
-    if first_rows[-1] > design.rows:
-        notes.append(f"Left out: {counted(first_rows[-1] - design.rows, 'row')} of weight 0.")
-    load = (
-        (lambda: run(whole_of(design), summed)) if design.rows * len(names) <= _CHARTED_PREDICTIONS else None
-    )
-    return Comparison(standings, options, design, load, notes)
+    if first_rows[-1] > rows:
+        notes.append(f"Left out: {counted(first_rows[-1] - rows, 'row')} of weight 0.")
+    is_charted = rows * len(meaning.names) <= _CHARTED_PREDICTIONS
+    load = (lambda: run(whole_of(design), summed)) if is_charted else None
+    result = Comparison(standings, options, design, load, notes)
+    if subgroups is not None:
+        result.subgroups = {str(subgroups[code]): own for code, own in by_code[0].items()}
+    return result
+
+
+def _digested(
+    parts: Sequence[Any], known: Sequence[Digest | None], scheduler: Any
+) -> tuple[list[Any], list[Digest]]:
+    """The parts that have rows, and their digests."""
+    unread = [part for part, digest in zip(parts, known, strict=True) if digest is None]
+    fresh = iter(list(mapped(scheduler, [digest_of] * len(unread), unread, "Reading")) if unread else ())
+    digests = [digest or next(fresh) for digest in known]
+    if not any(digests):
+        raise InputError("There are no rows in any part.")
+    return [part for part, digest in zip(parts, digests, strict=True) if digest], list(filter(None, digests))
+
+
+def _interpreted(
+    digests: Sequence[Digest], first_rows: Sequence[int], options: CompareOptions
+) -> tuple[Interpretation, Chunk]:
+    """What the columns mean, and a sample read in that way."""
+    columns = sample_of(digests)
+    hit_rate = np.sum([digest.hits for digest in digests], axis=0).max() / first_rows[-1]
+    try:
+        meaning = interpret(columns, options, hit_rate)
+        sample = Chunk(meaning.read(columns))
+    except RowError as error:
+        places = np.concatenate(
+            [digest.places + first for digest, first in zip(digests, first_rows, strict=False)]
+        )
+        raise error.renumbered(int(places[error.row])) from None
+    if meaning.goal and not all(model.has("labels") for model in sample.models):
+        raise InputError(
+            "Choosing a threshold for costs needs all the rows in memory; give the threshold as a number."
+        )
+    return meaning, sample
 
 
 def mapped(
@@ -200,27 +175,26 @@ def parts_of_dask(columns: Columns) -> list[Any]:
     import dask
     import polars as pl
 
-    given: list[Any] = [columns.truth, *columns.outputs.values(), columns.weights, columns.groups]
-    partitions = {getattr(values, "npartitions", None) for values in given if values is not None}
-    if len(partitions) > 1:
+    named = {field.name: getattr(columns, field.name) for field in fields(columns) if field.name != "outputs"}
+    of_rows = {role: values for role, values in named.items() if values is not None}
+    if unserved := of_rows.keys() - {"truth", *STREAMED_ROLES}:
+        raise InputError(
+            f"{min(unserved)}= needs all the rows in memory: call .compute() on the data frame first."
+        )
+    given = [*of_rows.values(), *columns.outputs.values()]
+    if len({getattr(values, "npartitions", None) for values in given}) > 1:
         raise InputError("All the columns must come from one Dask data frame; their partitions differ.")
 
-    def converted(truth: Column, outputs: dict[str, Column], weights: Column, groups: Column) -> Columns:
-        def series(values: Column) -> Column:
-            if values is not None and values.ndim == 2:
-                return {str(name): series(values[name]) for name in values.columns}
-            return None if values is None else pl.from_pandas(values)
+    def series(values: Column) -> Column:
+        if values.ndim == 2:
+            return {str(name): series(values[name]) for name in values.columns}
+        return pl.from_pandas(values)
 
-        return Columns(
-            series(truth), {n: series(v) for n, v in outputs.items()}, series(weights), series(groups)
-        )
+    roles, models = list(of_rows), list(columns.outputs)
 
-    def pieces(values: Column) -> list[Any]:
-        return [None] * given[0].npartitions if values is None else values.to_delayed()
+    def converted(*pieces: Column) -> Columns:
+        outputs = dict(zip(models, map(series, pieces[len(roles) :]), strict=True))
+        return Columns(outputs=outputs, **dict(zip(roles, map(series, pieces), strict=False)))
 
-    outputs = [
-        dict(zip(columns.outputs, row, strict=True))
-        for row in zip(*map(pieces, columns.outputs.values()), strict=True)
-    ]
-    rows = zip(pieces(columns.truth), outputs, pieces(columns.weights), pieces(columns.groups), strict=True)
-    return [dask.delayed(converted)(*row) for row in rows]
+    partitions = zip(*(values.to_delayed() for values in given), strict=True)
+    return [dask.delayed(converted)(*pieces) for pieces in partitions]

@@ -136,10 +136,6 @@ def compare(
     if library_of(y) == "dask":
         from foldwise.studies.compare.streamed import compare_parts, parts_of_dask
 
-        if columns.by is not None or columns.folds is not None:
-            raise InputError(
-                "Subgroups and folds need all the rows in memory: call .compute() on the data frame first."
-            )
         return compare_parts(parts_of_dask(columns), options, scheduler)
     if scheduler is not None:
         raise InputError(

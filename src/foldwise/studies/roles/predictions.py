@@ -14,6 +14,7 @@ import polars as pl
 from foldwise.core import limits
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
+from foldwise.core.series import as_text
 from foldwise.files.spellings import without_trailing_zeros
 from foldwise.files.table import Table
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
@@ -111,7 +112,7 @@ def read_columns(paired: Paired, names: ColumnNames, labels: LabelColumns) -> Na
     for model, (table, columns) in paired.models.items():
         if len(columns) == 1:
             (column,) = columns.values()
-            outputs[model] = table.labels(column) if model in labels else _numbers(table, column)
+            outputs[model] = _labels(table, column) if model in labels else _numbers(table, column)
         elif names.truth is None:
             raise InputError("A model's scores per item are one column. Several columns need --truth.")
         else:
@@ -119,9 +120,15 @@ def read_columns(paired: Paired, names: ColumnNames, labels: LabelColumns) -> Na
     truth = None
     if names.truth is not None:
         table = paired.holders[names.truth]
-        truth = table.labels(names.truth) if None in labels else _numbers(table, names.truth)
+        truth = _labels(table, names.truth) if None in labels else _numbers(table, names.truth)
     of_rows = {role: read_role(paired.holders[name], role, name) for role, name in names.of_rows.items()}
     return NamedColumns(truth, outputs, of_rows)
+
+
+def _labels(table: Table, name: str) -> pl.Series:
+    """As text even where one file of several stores them as numbers."""
+    labels = table.labels(name)
+    return as_text(labels) if labels.dtype.is_numeric() else labels
 
 
 def _numbers(table: Table, name: str) -> pl.Series:

@@ -9,7 +9,8 @@ from typing import Any, Self
 import polars as pl
 
 from foldwise.core.errors import InputError, check_choice, counted, quoted
-from foldwise.files.table import MissingValue, Table, read_table
+from foldwise.files.source import Request
+from foldwise.files.table import MissingValue, Table, open_table
 
 Where = Mapping[str, Any] | Sequence[str] | str
 
@@ -64,7 +65,7 @@ class TableOptions:
         """The rows that meet the conditions. `columns` must exist, and are read at once."""
         columns = list(columns)
         wanted = [*columns, *self.where] if columns else []
-        return read_table(data, columns=wanted, encoding=self.encoding).where(self.where)
+        return open_table(data, Request(wanted, self.encoding)).where(self.where)
 
     def complete(self, table: Table, columns: Sequence[str]) -> Table:
         """Without the rows that lack a value, if that was asked for. Otherwise reading them refuses."""
