@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import foldwise as fw
 from foldwise.files import signatures
 from foldwise.files.parts import list_parts
 from foldwise.files.table import read_table
@@ -142,12 +143,15 @@ def saved(tmp_path_factory):
     return save
 
 
-def figures(run):
+def flat(result):
     """Sums over parts may differ in their last digits."""
+    cells = pd.json_normalize({key: result[key] for key in ("rows", "models")}).iloc[0]
+    return {key: round(value, 9) if isinstance(value, float) else value for key, value in cells.items()}
+
+
+def figures(run):
     assert run.status == 0, run.err
-    result = run.json()
-    flat = pd.json_normalize({key: result[key] for key in ("rows", "models")}).iloc[0]
-    return {key: round(value, 9) if isinstance(value, float) else value for key, value in flat.items()}
+    return flat(run.json())
 
 
 @pytest.mark.parametrize("wrapping", [*WRAPPINGS, *FRAMES])
@@ -167,9 +171,16 @@ def test_the_same_cells(saved, wrapping):
 
 @pytest.mark.parametrize("wrapping", WRAPPINGS)
 def test_the_same_comparison(saved, cli, wrapping):
+    expected = figures(cli("compare", saved(None), *COMPARE))
     for options in ([], ["--stream"]):
-        expected = figures(cli("compare", saved(None), *COMPARE, *options))
         assert figures(cli("compare", saved(wrapping), *COMPARE, *options)) == expected
+
+
+@pytest.mark.parametrize("wrapping", [*FRAMES, "JSON Lines in parts", "write.table"])
+def test_the_same_comparison_in_python(saved, cli, wrapping):
+    data = FRAMES[wrapping](FRAME) if wrapping in FRAMES else saved(wrapping)
+    result = fw.compare("truth", ["old", "new"], data=data, positive="sick", metric="roc_auc")
+    assert flat(result.to_dict()) == figures(cli("compare", saved(None), *COMPARE))
 
 
 @pytest.mark.parametrize("wrapping", [name for name in WRAPPINGS if name != "Hive"])
@@ -186,7 +197,13 @@ def test_the_same_model_and_predictions(saved, cli, tmp_path):
     expected = figures(cli("select", saved(None), *SELECT, "--out", tmp_path / "run", "--json"))
     for wrapping in ("with an index", "Parquet with an index", "gaps as \\N", "JSON columns", "Hive"):
         assert figures(cli("select", saved(wrapping), *SELECT, "--json")) == expected, wrapping
+    indexed = shuffled_index(FRAME).rename_axis("Unnamed: 0").reset_index()
+    options = {"learners": ["logistic"], "splits": "kfold:2", "trials": 1, "jobs": 1}
+    assert flat(fw.select(data=indexed, y="truth", **options).to_dict()) == expected
+    assert flat(fw.select(indexed.drop(columns="truth"), indexed.truth, **options).to_dict()) == expected
     predictions = cli("predict", tmp_path / "run", saved(None)).out
     assert predictions.count("\n") == len(FRAME) + 1
+    FRAME.reindex([0, -1, 1]).to_csv(tmp_path / "gap.csv", index=False)
+    assert len(cli("predict", tmp_path / "run", tmp_path / "gap.csv").out.splitlines()) == 4
     for wrapping in WRAPPINGS:
         assert cli("predict", tmp_path / "run", saved(wrapping)).out == predictions, wrapping

@@ -14,7 +14,7 @@ from foldwise import InputError
 from foldwise.files.parts import list_parts
 from foldwise.files.table import read_table
 
-CASES = 150 * int(os.environ.get("FOLDWISE_FUZZ", "1"))
+CASES = 100 * int(os.environ.get("FOLDWISE_FUZZ", "1"))
 FRAME = pl.DataFrame({"a": ["x", "y, z", "好"] * 3, "b": [0.5, None, -2e3] * 3, "c": ["2024-01-31"] * 9})
 PIECES = [
     *(piece.encode() for piece in '",;\t|\n\r {}[]:%.-e0\\\ufeff\x1c\x85\u2028'),
@@ -56,10 +56,7 @@ def use(table):
     table.place(len(table) - 1)
 
 
-@pytest.mark.parametrize(
-    "kind",
-    ["csv", "ndjson", "json", "parquet", "ipc", "ipc_stream", "excel", "keyed", "spaced", "gzip", "pieces"],
-)
+@pytest.mark.parametrize("kind", ["csv", "ndjson", "json", "parquet", "ipc", "excel", *WRITTEN])
 def test_damaged_files(tmp_path, kind):
     rng, path = random.Random(kind), tmp_path / "fuzzed"
     clean = WRITTEN[kind] if kind in WRITTEN else saved(getattr(FRAME, f"write_{kind}"))

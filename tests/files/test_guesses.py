@@ -182,6 +182,11 @@ def test_what_pandas_stores_in_parquet(tmp_path):
     assert table.labels("id").to_list() == [5, 6]
 
 
+def test_a_missing_category_in_feather(tmp_path):
+    pd.DataFrame({"c": pd.Categorical(["1", None, "2"])}).to_feather(tmp_path / "a")
+    assert read_table(tmp_path / "a").feature("c").to_list() == ["1", None, "2"]
+
+
 def test_conll_lines_that_are_not_tokens(tmp_path):
     (tmp_path / "a").write_text("a O O\n-X- O O\nb B-X O\nc O O\n")
     assert read_conll(tmp_path / "a").words() == [["a"], ["b", "c"]]

@@ -10,7 +10,11 @@ from foldwise.files.table import MissingValue, read_table
 COLUMNS = {"site": ["NA", "01", "b"], "score": [0.5, None, 2.0], "ok": [True, False, True]}
 
 
-@pytest.mark.parametrize("wrap", [dict, pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])
+def as_rows(columns):
+    return pl.DataFrame(columns).to_dicts()
+
+
+@pytest.mark.parametrize("wrap", [dict, pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, as_rows])
 def test_a_frame_is_a_table(wrap):
     table = read_table(wrap(COLUMNS), columns=["SITE"])
     assert table.labels("site").to_list() == COLUMNS["site"]

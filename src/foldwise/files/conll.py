@@ -129,7 +129,8 @@ def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "
     holds_token = ~lines.str.contains(_NO_TOKEN)
     sentence_of_line = (~holds_token).cum_sum().to_numpy()
     commented = lines.str.starts_with("#")
-    if (numbered := lines.filter(holds_token & ~commented).str.contains(_NUMBERED)).all() and len(numbered):
+    tokens = lines.filter(holds_token & ~commented)
+    if tokens.head(1).str.contains(r"^1(?:-[0-9]+)?[ \t]").any() and tokens.str.contains(_NUMBERED).all():
         holds_token &= ~(commented | lines.str.contains(_NOT_A_WORD))
     numbers = np.flatnonzero(holds_token.to_numpy()) + 1
     if not len(numbers):
