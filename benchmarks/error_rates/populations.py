@@ -12,10 +12,49 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from benchmarks.tables import TABLES, load
+from benchmarks.tables import POPULATIONS, TABLES, Table
 from foldwise.core.seeds import generator
 from foldwise.splits import ForwardInTime, KFold
 from foldwise.stats.folds import default_design
+
+# Each table, with the columns that the learners see.
+SOURCES = {
+    "insurance": (POPULATIONS["insurance"], "whrswk hhi education race experience kidslt6 kids618 husby"),
+    "diamonds": (POPULATIONS["diamonds"], "carat cut color clarity depth table"),
+    "crashes": (
+        Table("DAAG/nassCDS", "dead", "classification", 800, "imbalanced"),
+        "dvcat airbag seatbelt frontal sex ageOFocc yearVeh occRole",
+    ),
+    "work": (
+        Table("COUNT/rwm5yr", "outwork", "classification", 600, "groups", group="id"),
+        "docvis hospvis age female married kids hhninc educ",
+    ),
+    "flights": (
+        Table("openintro/nycflights", "arr_delay", "regression", 600, "time", time="month"),
+        "dep_delay origin distance hour air_time",
+    ),
+    "earnings": (POPULATIONS["earnings"], "education experience ethnicity smsa region parttime"),
+    "election": (
+        Table("stevedata/TV16", "votetrump", "classification", 300, ""),
+        "age female collegeed famincr ideo bornagain religimp whiteadv",
+    ),
+    "clinics": (
+        Table("Ecdat/VietNamI", "insurance", "classification", 2500, "weak signal"),
+        "pharvis lnhhexp age sex married educ illness illdays actdays",
+    ),
+    "schools": (
+        Table("mlmRev/Chem97", "score", "regression", 600, "unequal groups", group="school"),
+        "gender age gcsescore",
+    ),
+    "unions": (
+        Table("sampleSelection/nlswork", "union", "classification", 600, "groups", group="idcode"),
+        "age race grade not_smsa south ind_code occ_code ttl_exp tenure hours ln_wage",
+    ),
+    "hotel": (
+        TABLES["hotel"],
+        "lead_time adults children meal market_segment total_of_special_requests historical_adr",
+    ),
+}
 
 
 def _fitted(model):
@@ -66,10 +105,11 @@ def _learners(classes, seed):
 @cache
 def _arrays(name):
     """Features and a regression target are standardised once, by the whole population."""
-    table, frame = TABLES[name], load(name)
-    x = pd.get_dummies(frame[table.features.split()], drop_first=True).to_numpy(float)
+    table, features = SOURCES[name]
+    frame = table.load().dropna(subset=features.split())
+    x = pd.get_dummies(frame[features.split()], drop_first=True).to_numpy(float)
     target = frame[table.target]
-    if target.nunique() == 2:
+    if table.task == "classification":
         y = (target == target.value_counts().idxmin()).to_numpy(np.int32)
     else:
         y = ((target - target.mean()) / target.std()).to_numpy(float)
@@ -86,7 +126,7 @@ class Population:
     rows: int
 
     def __str__(self):
-        table = TABLES[self.table]
+        table = SOURCES[self.table][0]
         design = ", groups" if table.group else ", forward in time" if table.time else ""
         return f"{self.table}, {self.rows:,} rows{design}"
 
@@ -127,8 +167,8 @@ CHOOSING = [
     Population("flights", 600),
 ]
 CONFIRMING = [
-    Population("wages", 600),
-    Population("votes", 300),
+    Population("earnings", 600),
+    Population("election", 300),
     Population("clinics", 2500),
     Population("schools", 600),
     Population("unions", 600),
