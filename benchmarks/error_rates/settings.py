@@ -4,6 +4,7 @@ so at any training size the learners are exactly equal unless `signals` differ."
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.signal import lfilter
 
 from foldwise.core.errors import counted
 
@@ -13,6 +14,8 @@ class Setting:
     """`signal` is the shift between the classes in each feature, or each feature's slope under MSE.
 
     All learners also see `shared` common features. `rival_signal`, if given, is that of all but the first.
+    `splits` names a scheme other than the default. With `memory`, the rows are a series in which each
+    number is correlated by that much with the one before.
     """
 
     learner: str
@@ -25,6 +28,8 @@ class Setting:
     shared: int = 0
     heavy_tails: bool = False
     rival_signal: float | None = None
+    splits: str | None = None
+    memory: float = 0.0
 
     def __str__(self):
         signal = f"signal {self.signal:g}" if self.signal else "pure noise"
@@ -35,6 +40,8 @@ class Setting:
             f"{self.positives:.0%} positive": self.positives != 0.5,
             f"{self.groups} groups": self.groups,
             "heavy tails": self.heavy_tails,
+            f"splits {self.splits}": self.splits,
+            f"memory {self.memory:g}": self.memory,
         }
         return ", ".join(
             [self.learner, self.metric, f"{self.rows:,} rows", *(t for t in traits if traits[t])]
@@ -46,6 +53,8 @@ class Setting:
 
         def noise(*shape):
             values = rng.standard_normal((self.rows, *shape))
+            if self.memory:
+                return lfilter([np.sqrt(1 - self.memory**2)], [1, -self.memory], values, axis=0)
             if group is None:
                 return values
             return (values + rng.standard_normal((self.groups, *shape))[group]) / np.sqrt(2)
@@ -57,7 +66,8 @@ class Setting:
             while min(y.sum(), (1 - y).sum()) < 10:  # Each test fold needs both classes.
                 chance = self.positives if group is None else rng.beta(2, 2, self.groups)[group]
                 y = (rng.random(self.rows) < chance).astype(float)
-            y = np.sort(y) if group is None else y
+            if group is None and self.splits is None:
+                y = np.sort(y)
             target = y - 0.5
         common = noise(self.shared) + self.signal * target[:, None]
         rival = self.signal if self.rival_signal is None else self.rival_signal
@@ -106,6 +116,20 @@ CONFIRMING = [
     Setting("tree", "AUC", 90, 0, features=2),
     Setting("ridge", "MSE", 140, 1.0, features=1, groups=7),
     Setting("centroid", "AUC", 400, 0.1, features=4, groups=25),
+]
+# Other designs, which chose the rule for a single run and the one for time.
+DESIGNS = [
+    Setting("centroid", "AUC", 200, 0.15, features=1, splits="1x5"),
+    Setting("ridge", "MSE", 50, 0.1, features=60, splits="1x5"),
+    Setting("centroid", "AUC", 200, 0.15, features=1, splits="1x10"),
+    Setting("centroid", "AUC", 200, 0.15, features=1, splits="3x10"),
+    Setting("centroid", "AUC", 100, 0, features=150, splits="5x2"),
+    Setting("5-NN", "AUC", 100, 0.4, features=3, splits="3x3"),
+    Setting("centroid", "AUC", 300, 0.15, features=1, splits="time:5"),
+    Setting("tree", "accuracy", 300, 0.5, features=3, splits="time:5"),
+    Setting("ridge", "MSE", 120, 0.1, features=30, splits="time:5"),
+    Setting("least squares", "MSE", 600, 0.4, splits="time:5", memory=0.8),
+    Setting("tree", "MSE", 600, 0.6, features=2, splits="time:5", memory=0.95),
 ]
 ALTERNATIVES = [
     Setting("centroid", "accuracy", 200, 0.7, rival_signal=0.35),
