@@ -18,8 +18,8 @@ from foldwise.stats.tails import Question
 METHOD = "row_t"
 # Rows that help each other in pairs can double the variance; the worst simulated learners ask for more.
 _MOST_INSTABILITY = 1.5
-# Training rows count as moving whole folds once these vary this many times more than single rows explain.
-_FOLD_NOISE = 2.0
+# The power that shrinks the folds' excess variance. At 1 it is unbiased for a smooth learner, but mostly noise.
+_SHRINKAGE = 3
 # With more folds than this the training sets are so alike that repeats hide some of the instability.
 _REVEALING_FOLDS = 5
 
@@ -81,8 +81,9 @@ class Influence:
         allowance = min((folds - 1) * of_repeats, most)
         # The feedback is noisy, so few repeats may take back only part of the allowance.
         instability = max(allowance + feedback, allowance / repeats, most * (1 - _REVEALING_FOLDS / folds))
-        of_training = (folds - 1) ** 2 * max(of_folds - _FOLD_NOISE * of_repeats, 0)
-        return of_rows + instability + of_training
+        # Training rows that move a whole model, as outliers do, make folds vary more than their rows explain.
+        excess = 1 - of_repeats / of_folds if of_folds > of_repeats else 0.0
+        return of_rows + instability + (folds - 1) ** 2 * of_folds * excess**_SHRINKAGE
 
     def degrees_of_freedom(self) -> float:
         """From Kish's count of the units that carry the variance, which is small where a few rows do."""
