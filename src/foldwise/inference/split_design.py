@@ -9,8 +9,10 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.stats.fold_tests import named_fold_test
-from foldwise.stats.folds import METHOD, fold_interval
+from foldwise.stats.folds import METHOD as FOLD_T
+from foldwise.stats.folds import fold_interval
 from foldwise.stats.result import TestResult
+from foldwise.stats.row_t import METHOD as ROW_T
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class SplitDesign:
     splits, folds:  how many there are in all, and to a repeat
     test_share:     n_test / n_train
     units, rarest:  the independent rows or groups, and the rows of the rarest class, where they are known
-    test, rope:     a name from `FOLD_TESTS`, and the Bayesian test's margin
+    test, rope:     a name from `LEARNER_TESTS`, and the Bayesian test's margin
     """
 
     splits: int
@@ -39,9 +41,14 @@ class SplitDesign:
     units: int | None = None
     rarest: int | None = None
     confidence: float = 0.95
-    test: str = METHOD
+    test: str = ROW_T
     rope: float = 0.0
     seed: int = 0
+
+    @property
+    def test_of_scores(self) -> str:
+        """The test where only a score for each split is known."""
+        return FOLD_T if self.test == ROW_T else self.test
 
     def _arguments(self) -> dict[str, Any]:
         return {
@@ -61,9 +68,10 @@ class SplitDesign:
 
     def difference(self, a: Floats, b: Floats, halves: tuple[Floats, Floats] | None = None) -> TestResult:
         """The test of a minus b. `halves` are for the conservative Z test."""
+        test = self.test_of_scores
         effect = float(np.mean(a - b))
         if not all(np.isfinite(scores).all() for scores in (a, b, *(halves or ()))):
-            return TestResult(self.test, math.nan, effect, note="the metric is undefined on too many folds")
+            return TestResult(test, math.nan, effect, note="the metric is undefined on too many folds")
         if len(a) < 2:
-            return TestResult(self.test, math.nan, effect, note="each learner has only one value")
-        return named_fold_test(self.test, a, b, rope=self.rope, halves=halves, **self._arguments())
+            return TestResult(test, math.nan, effect, note="each learner has only one value")
+        return named_fold_test(test, a, b, rope=self.rope, halves=halves, **self._arguments())

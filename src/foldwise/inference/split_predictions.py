@@ -13,6 +13,7 @@ from foldwise.core.out_of_fold import OutOfFold
 from foldwise.core.predictions import Predictions
 from foldwise.inference.baselines import baselines_for
 from foldwise.inference.fixed_models import on_rows
+from foldwise.inference.fold_units import FoldUnits
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design, run_on
 from foldwise.inference.split_design import SplitDesign
@@ -20,6 +21,8 @@ from foldwise.inference.standings import Standings
 from foldwise.inference.units import Groups, Units
 from foldwise.metrics.metric import Metric
 from foldwise.stats.pooling import BLOCKS, blocks_of, pooled_scores, too_small
+from foldwise.stats.row_influence import has_influence
+from foldwise.stats.row_t import Influence
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,20 @@ class SplitPredictions:
         if design.folds > BLOCKS:
             design = replace(design, folds=BLOCKS, test_share=1 / (BLOCKS - 1))
         return FoldScores(values, by_fold, design, pooled=True)
+
+    @cached_property
+    def fold_units(self) -> FoldUnits | None:
+        return FoldUnits.of(self.first, self.design, self.groups)
+
+    def influence(self, name: str, metric: Metric, scores: FoldScores) -> Influence | None:
+        """What each unit adds to a learner's value; None if the splits or the metric do not tell."""
+        own = self.learners[name]
+        if self.fold_units is None or not has_influence(metric) or not math.isfinite(scores.values[name]):
+            return None
+        if not scores.pooled:
+            return self.fold_units.influence(metric, own, own.edges, scores.by_fold[name])
+        by_repeat = np.array([metric.score(repeat.predictions) for repeat in self._repeats(own)])
+        return self.fold_units.influence(metric, own, own.edges[:: self.design.folds], by_repeat)
 
     def _repeats(self, own: OutOfFold) -> list[OutOfFold]:
         # Hold-outs and bootstrap samples have no repeats to pool within, so they are pooled all together.

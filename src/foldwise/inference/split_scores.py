@@ -19,9 +19,11 @@ from foldwise.inference.split_predictions import FoldScores, SplitPredictions
 from foldwise.inference.standings import Scores, Standings, all_pairs
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive, Share
-from foldwise.stats.fold_tests import FOLD_TESTS
+from foldwise.stats.fold_tests import LEARNER_TESTS
 from foldwise.stats.intervals import proportion
 from foldwise.stats.result import TestResult
+from foldwise.stats.row_t import METHOD as ROW_T
+from foldwise.stats.row_t import Influence, row_t
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class SplitScores:
     predictions: SplitPredictions | None = None
     given_baselines: Scores = field(default_factory=dict)
     halves: Mapping[str, Floats] = field(default_factory=dict)
+    _influences: dict[str, Influence | None] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_predictions(
@@ -85,6 +88,16 @@ class SplitScores:
         """With one test set the fitted models are fixed, and are compared as any fixed models are."""
         return self.predictions if self.design.splits == 1 else None
 
+    def _influence(self, name: str, metric: Any) -> Influence | None:
+        """Only the deciding metric's are kept, since each has an entry for every row."""
+        if self.predictions is None or self.design.test != ROW_T:
+            return None
+        if metric is not self.metrics[0]:
+            return self.predictions.influence(name, metric, self.by_metric[metric.name])
+        if name not in self._influences:
+            self._influences[name] = self.predictions.influence(name, metric, self.deciding)
+        return self._influences[name]
+
     def estimate(self, name: str, metric: Any = None) -> Estimate:
         """A learner's value with its interval; by default, of the deciding metric."""
         metric = metric or self.metrics[0]
@@ -96,7 +109,14 @@ class SplitScores:
             return scores.design.estimate(scores.by_fold[name], metric)
         if not np.isfinite(scores.by_fold[name]).all():
             return Estimate(value, note="it rests on a single fold, so there is no interval")
-        estimate = replace(scores.design.interval(scores.by_fold[name], metric.bounds), value=value)
+        # A perfect score shows nothing of how it varies.
+        influence = None if value in metric.bounds else self._influence(name, metric)
+        if influence and (test := row_t(value, influence, self.design.confidence)):
+            estimate = Estimate(
+                value, max(test.low, metric.bounds[0]), min(test.high, metric.bounds[1]), ROW_T
+            )
+        else:
+            estimate = replace(scores.design.interval(scores.by_fold[name], metric.bounds), value=value)
         if metric.variation == "proportion" and not self._fixed:
             return _no_narrower_than_rows(
                 estimate, metric, self.predictions.once(name), self.design.confidence
@@ -112,10 +132,15 @@ class SplitScores:
         metric, scores = self.metrics[0], self.deciding
         if self._fixed:
             return self._fixed.as_fixed_models([a, b], metric).pairs[0].test
+        effect = float(difference(scores.values[a], scores.values[b]))
+        of_a, of_b = self._influence(a, metric), self._influence(b, metric)
+        folds_differ = difference(scores.by_fold[a], scores.by_fold[b]).any()
+        if of_a and of_b and folds_differ and (test := row_t(effect, of_a - of_b, self.design.confidence)):
+            return test
         halves = (self.halves[a], self.halves[b]) if self.halves else None
         test = scores.design.difference(scores.by_fold[a], scores.by_fold[b], halves)
         if math.isnan(test.effect):
-            return replace(test, effect=float(difference(scores.values[a], scores.values[b])))
+            return replace(test, effect=effect)
         if self.predictions and test.low == test.high:
             # Folds that agree exactly show no spread, but the rows still leave room for a difference.
             of_rows = self.predictions.as_fixed_models([a, b], metric).pairs[0].test
@@ -152,7 +177,8 @@ class SplitScores:
             }
             for name in names
         }
-        test_name = FOLD_TESTS[self.design.test]
+        from_rows = any(self._influence(name, metric) for name in names)
+        test_name = LEARNER_TESTS[ROW_T if from_rows else self.design.test_of_scores]
         if self._fixed:
             test_name = self._fixed.as_fixed_models(names[:1], metric).test_name
         pairs = all_pairs(names, self.difference)

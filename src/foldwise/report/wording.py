@@ -66,6 +66,7 @@ _METHOD_NAMES = {
     "t_unseen_unit": "Student's t with room for one unseen unit",
     "bootstrap_unseen_unit": "bootstrap with room for one unseen unit",
     "bca_bootstrap": "BCa bootstrap",
+    "row_t": "t over the rows, with room for training",
     "fold_t": "corrected t over the folds",
 }
 

@@ -89,7 +89,7 @@ def _sides(contest: Contest, groups: Codes | None) -> tuple[Floats, Floats]:
     return moments.sums, moments.units()
 
 
-def _model_influence(rows: Predictions, tally: Ranks, groups: Codes | None) -> tuple[float, Floats, Floats]:
+def auc_influence(rows: Predictions, tally: Ranks, groups: Codes | None) -> tuple[float, Floats, Floats]:
     """The mean AUC of the contests, the rows' influence on it, and the units of each side of each contest."""
     values = []
     all_units = []
@@ -118,7 +118,7 @@ def _scarce(units: Floats) -> float:
 
 def areas_of(models: Sequence[Predictions], tally: Ranks, groups: Codes | None) -> Areas:
     measured = thread_map(
-        lambda rows: _model_influence(rows, tally, groups), models, len(models) * len(models[0])
+        lambda rows: auc_influence(rows, tally, groups), models, len(models) * len(models[0])
     )
     influence = np.array([entry[1] for entry in measured])
     units = measured[0][2]

@@ -1,4 +1,4 @@
-"""The default test for learners on one data set, and the design on which it was validated.
+"""The test for learners of which only fold scores are known, and the designs on which tests were validated.
 
 Nadeau and Bengio's correction fits a stable learner. An unstable one can double the variance: row i helps
 to predict row j just as j helps to predict i. The same instability makes the mean score change from one
@@ -24,7 +24,9 @@ METHOD = "fold_t"
 _INSTABILITY_WEIGHT = 0.6
 # Further repeats steady the estimate, but they bring no new rows, so they earn no narrower interval.
 _USEFUL_REPEATS = 10
-_REPEATS_UP_TO = {250: 10, 500: 6, 2_000: 4, math.inf: 3}
+# By the most rows. A test of fold scores needs three repeats; one that sees the rows does with two.
+_REPEATS = {250: 10, 499: 6, 1_000: 4, 5_000: 3, math.inf: 2}
+_REPEATS_FOR_SCORES = {250: 10, 500: 6, 2_000: 4, math.inf: 3}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,16 +35,18 @@ class FoldDesign:
     repeats: int
 
 
-def default_design(rows: int) -> FoldDesign:
-    """The repeated k-fold design that `select` uses. It has at least the three repeats that `fold_test` needs.
+def default_design(rows: int, *, scores_only: bool = False) -> FoldDesign:
+    """The repeated k-fold design that `select` uses.
 
     Args:
         rows: The number of rows in the data set.
+        scores_only: Whether it is for a test of the fold scores alone, such as `fold_test`.
 
     >>> fw.stats.default_design(1_000)
     FoldDesign(folds=5, repeats=4)
     """
-    repeats = next(count for most_rows, count in _REPEATS_UP_TO.items() if rows <= most_rows)
+    up_to = _REPEATS_FOR_SCORES if scores_only else _REPEATS
+    repeats = next(count for most_rows, count in up_to.items() if rows <= most_rows)
     return FoldDesign(min(5, max(rows, 2)), repeats)
 
 

@@ -17,7 +17,11 @@ _AVERAGE_PRECISION = METRICS["average_precision"].formula
 
 
 def has_influence(metric: Metric) -> bool:
-    return isinstance(metric.tally, Additive) or metric.variation == "auc" or metric.formula is _AVERAGE_PRECISION
+    return (
+        isinstance(metric.tally, Additive)
+        or metric.variation == "auc"
+        or metric.formula is _AVERAGE_PRECISION
+    )
 
 
 def row_influence(metric: Metric, rows: Predictions, edges: Indices) -> Floats:

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.core.ties import TOLERANCE
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
 
@@ -60,48 +61,62 @@ class Influence:
             passing_by_fold=self.passing_by_fold - other.passing_by_fold,
         )
 
-    def variance(self) -> float:
-        """Of the mean score, over data sets of this size."""
-        repeats, folds = self.passing_by_fold.shape
-        of_rows = _variance_of_sum(self.lasting)
-        if self.forward:
-            # Periods stay nearly independent where neighbouring rows do not (Ibragimov and Müller, 2010).
-            # The first period only trains, and is charged as one more.
-            return max(_variance_of_sum(self.lasting_by_fold), of_rows) * (folds + 1) / folds
-        if repeats == 1:
-            # Nothing shows the instability, so it is taken to be as large as all that the rows show.
-            of_repeats = of_rows
-            of_folds = _variance_of_sum(self.lasting_by_fold) - of_rows
-            feedback = 0.0
-        else:
-            of_repeats = float(np.vdot(self.passing, self.passing)) / (repeats - 1)
-            of_folds = _variance_of_sum(self.passing_by_fold) / (repeats - 1)
-            feedback = -folds * float(np.vdot(self.passing_by_fold, self.lasting_by_fold)) / (repeats - 1)
-        most = _MOST_INSTABILITY * of_rows
-        allowance = min((folds - 1) * of_repeats, most)
-        # The feedback is noisy, so few repeats may take back only part of the allowance.
-        instability = max(allowance + feedback, allowance / repeats, most * (1 - _REVEALING_FOLDS / folds))
-        # Training rows that move a whole model, as outliers do, make folds vary more than their rows explain.
-        excess = 1 - of_repeats / of_folds if of_folds > of_repeats else 0.0
-        return of_rows + instability + (folds - 1) ** 2 * of_folds * excess**_SHRINKAGE
 
-    def degrees_of_freedom(self) -> float:
-        """From Kish's count of the units that carry the variance, which is small where a few rows do."""
-        if self.forward:
-            return self.lasting_by_fold.size - 1
-        squares = np.square(self.lasting / (np.abs(self.lasting).max() or 1.0))
-        carrying = squares.sum() ** 2 / max(squares @ squares, 1.0)
-        return float(min(carrying + 2, len(squares) - 1))
+def row_t(effect: float, influence: Influence, confidence: float = 0.95) -> TestResult | None:
+    """Is this score, or this difference of two learners' scores, other than zero? None if no row moves it."""
+    of_rows = _variance_of_sum(influence.lasting)
+    if not math.sqrt(of_rows) > TOLERANCE * abs(effect):
+        return None
+    variance, df = (_of_periods if influence.forward else _of_repeats)(influence, of_rows)
+    return Question("two-sided", confidence).studentised(METHOD, effect, math.sqrt(variance), df)
+
+
+def _of_periods(influence: Influence, of_rows: float) -> tuple[float, float]:
+    """Periods stay nearly independent where neighbouring rows do not (Ibragimov and Müller, 2010)."""
+    periods = influence.lasting_by_fold.size
+    variance = max(_variance_of_sum(influence.lasting_by_fold), of_rows)
+    # The period that only trains is charged as one more.
+    return variance * (periods + 1) / periods, periods - 1
+
+
+def _of_repeats(influence: Influence, of_rows: float) -> tuple[float, float]:
+    """The variance over data sets of this size, and its degrees of freedom."""
+    repeats, folds = influence.passing_by_fold.shape
+    if repeats == 1:
+        # Nothing shows the instability, so it is taken to be as large as all that the rows show.
+        of_repeats = of_rows
+        of_folds = _variance_of_sum(influence.lasting_by_fold) - of_rows
+        feedback = 0.0
+    else:
+        of_repeats = float(np.vdot(influence.passing, influence.passing)) / (repeats - 1)
+        of_folds = _variance_of_sum(influence.passing_by_fold) / (repeats - 1)
+        feedback = (
+            -folds * float(np.vdot(influence.passing_by_fold, influence.lasting_by_fold)) / (repeats - 1)
+        )
+    most = _MOST_INSTABILITY * of_rows
+    allowance = min((folds - 1) * of_repeats, most)
+    # The feedback is noisy, so few repeats may take back only part of the allowance.
+    instability = max(allowance + feedback, allowance / repeats, most * (1 - _REVEALING_FOLDS / folds))
+
+    # Training rows that move a whole model, as outliers do, make folds vary more than their rows explain.
+    # So does a learner's own randomness, which averages away: hence the limit.
+    excess = 1 - of_repeats / of_folds if of_folds > of_repeats else 0.0
+    of_training = max(of_folds, 0.0) * min((folds - 1) ** 2 * excess**_SHRINKAGE, 2 * repeats)
+
+    variance = of_rows + instability + of_training
+    share = of_training / variance
+    df_of_rows = min(_carrying(influence.lasting) + 2, len(influence.lasting) - 1)
+    satterthwaite = 1 / ((1 - share) ** 2 / df_of_rows + share**2 / (repeats * (folds - 1)))
+    return variance, min(df_of_rows, satterthwaite)
+
+
+def _carrying(influence: Floats) -> float:
+    """Kish's count of the units that carry the variance, which is small where a few rows do."""
+    squares = np.square(influence / np.abs(influence).max())
+    return float(squares.sum() ** 2 / (squares @ squares))
 
 
 def _variance_of_sum(parts: Floats) -> float:
     """The parts are centred and independent along the last axis; the variances of several sums add up."""
     count = parts.shape[-1]
     return float(np.vdot(parts, parts)) * count / (count - 1)
-
-
-def row_t(effect: float, influence: Influence, confidence: float = 0.95) -> TestResult:
-    """Is this score, or this difference of two learners' scores, other than zero?"""
-    question = Question("two-sided", confidence)
-    error = math.sqrt(influence.variance())
-    return question.studentised(METHOD, effect, error, influence.degrees_of_freedom())

@@ -9,7 +9,9 @@ from foldwise.cli.options import names, option
 from foldwise.cli.output import Output, command_line
 
 _SPLITS = "kfold:10, 3x10, 5x2, loo, holdout:0.2, 20xholdout:0.2, three-way:0.2,0.2, bootstrap:200 or time:5"
-_TESTS = "fold_t (the default), corrected_t, conservative_z, 5x2cv_t, 5x2cv_t_zhou, 5x2cv_f or bayesian_t"
+_TESTS = (
+    "row_t (the default), fold_t, corrected_t, conservative_z, 5x2cv_t, 5x2cv_t_zhou, 5x2cv_f or bayesian_t"
+)
 
 OPTIONS = {
     "Input": [

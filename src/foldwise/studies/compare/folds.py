@@ -12,8 +12,8 @@ from foldwise.inference.passes import Design
 from foldwise.inference.split_design import SplitDesign
 from foldwise.inference.split_scores import SplitScores
 from foldwise.metrics.metric import Metric
-from foldwise.stats.fold_tests import FOLD_TESTS
-from foldwise.stats.folds import METHOD
+from foldwise.stats.fold_tests import LEARNER_TESTS
+from foldwise.stats.row_t import METHOD
 
 
 def check_folds(design: Design, folds: Labels) -> None:
@@ -34,7 +34,7 @@ def scores_by_fold(
 ) -> SplitScores:
     """The folds are taken as one run of cross-validation."""
     test = METHOD if options.test == "auto" else options.test
-    check_choice("test for folds", test, FOLD_TESTS)
+    check_choice("test for folds", test, LEARNER_TESTS)
     count, rows = len(folds.classes), np.argsort(folds.codes, kind="stable")
     splits = SplitDesign(
         splits=count,

@@ -19,7 +19,7 @@ from foldwise.inference.units import units_of
 from foldwise.metrics import METRICS
 from foldwise.metrics.metric import Metric
 from foldwise.stats.binomial import binomial_test
-from foldwise.stats.fold_tests import FOLD_TESTS
+from foldwise.stats.fold_tests import LEARNER_TESTS
 from foldwise.stats.friedman import cochran_q
 from foldwise.stats.mcnemar import McNemar
 from foldwise.stats.result import TestResult
@@ -47,7 +47,7 @@ def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
         check_subgroups(len(by.classes))
     if folds:
         check_folds(design, folds)
-    elif options.inference.test in FOLD_TESTS:
+    elif options.inference.test in LEARNER_TESTS:
         raise InputError(
             f"The test {options.inference.test} is for out-of-fold predictions; say which fold each row is in."
         )

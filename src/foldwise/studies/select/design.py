@@ -11,8 +11,8 @@ from foldwise.learners.catalogue import DEFAULTS, Problem
 from foldwise.learners.entry import BLEND_MEMBERS
 from foldwise.learners.fitting import takes_weights
 from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits
-from foldwise.stats import folds
-from foldwise.stats.fold_tests import FOLD_TESTS, HALVINGS, check_design, design_for
+from foldwise.stats import row_t
+from foldwise.stats.fold_tests import HALVINGS, LEARNER_TESTS, check_design, design_for
 from foldwise.studies.task import Task
 
 # k-NN's time grows with the square of the rows, and on many rows it does not win.
@@ -65,14 +65,14 @@ def default_splits(test: str | None, rows: int, timed: bool) -> Scheme:
         return ForwardInTime(5)
     if test == "conservative_z":
         return HalfSplits(HALVINGS)
-    design = design_for(test or folds.METHOD, rows)
+    design = design_for(test or row_t.METHOD, rows)
     return FiveByTwo() if (design.repeats, design.folds) == (5, 2) else KFold(design.folds, design.repeats)
 
 
 def chosen_test(test: str | None, splits: Splits, rope: float) -> str:
     """The test's name, once it is known to suit the splits."""
-    name = test or ("conservative_z" if splits.kind == "halves" else folds.METHOD)
-    check_choice("test", name, FOLD_TESTS)
+    name = test or ("conservative_z" if splits.kind == "halves" else row_t.METHOD)
+    check_choice("test", name, LEARNER_TESTS)
     if test is not None:
         check_design(name, splits=len(splits), folds=splits.folds, test_share=splits.test_share)
     if name == "conservative_z" and splits.kind != "halves":

@@ -79,7 +79,7 @@ def select(
         race: Whether a search may skip some inner folds.
         one_se: Take the simplest setting within a standard error of the best.
         trials: Try this many settings of each grid, at random.
-        test: "fold_t", "corrected_t", "conservative_z", "5x2cv_t", "5x2cv_t_zhou", "5x2cv_f" or "bayesian_t".
+        test: "row_t", "fold_t", "corrected_t", "conservative_z", "5x2cv_t", "5x2cv_t_zhou", "5x2cv_f" or "bayesian_t".
         rope: For "bayesian_t", the largest difference that does not matter.
         scheme: For tags: "conlleval", "IOB2", "IOBES" or "BILOU".
         importance: Also find how much the winner owes to each column.
