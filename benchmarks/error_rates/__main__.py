@@ -4,11 +4,14 @@ import argparse
 import sys
 from functools import partial
 
+import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.error_rates import folds, plans, ranks, settings
+from benchmarks.error_rates import folds, plans, populations, ranks, settings, verdicts
 
 MOST_FALSE_ALARMS = 0.065
+LEAST_COVERAGE = 0.9
+LEAST_GAIN = 2
 LEAST_POWER_RATIO = 1.25
 POWER_TOLERANCE = 0.03
 
@@ -34,8 +37,45 @@ def levels_hold(rates, columns):
     return all(row.get(name, 0) <= MOST_FALSE_ALARMS for row in rates.values() for name in columns)
 
 
+def equal(run):
+    """The default test on equal learners."""
+    held = True
+    shaping = [*settings.CHOOSING, *settings.HARDEST, *settings.CONFIRMING, *settings.DESIGNS]
+    for cases in (shaping, settings.FRESH):
+        rates = run(verdicts.rejection_rates, cases, 400)
+        by_setting(rates, verdicts.NULL_COLUMNS)
+        held &= levels_hold(rates, verdicts.NULL_COLUMNS[:2])
+    by_setting(run(verdicts.rejection_rates, settings.ALTERNATIVES, 400), verdicts.NULL_COLUMNS[::2])
+    return held
+
+
+def _summary(results, test):
+    """Of some populations: the share ruled out, the median width, and the mean and the least coverage."""
+    cells = [cell for result in results for (_, name), cell in result.items() if name == test]
+    coverage = [share for cell in cells for share in cell["coverage"].values()]
+    ruled_out = np.mean([cell["ruled out"] for cell in cells])
+    return ruled_out, np.median([cell["width"] for cell in cells]), np.mean(coverage), min(coverage)
+
+
+def real(run):
+    """The default test on data sets drawn from real tables, each figure followed by the fold t test's."""
+    held = True
+    for cases, draws in ((populations.CHOOSING, 160), (populations.CONFIRMING, 200)):
+        found = run(verdicts.on_population, cases, draws)
+        lines = {str(case): [result] for case, result in found.items()} | {"All": list(found.values())}
+        rows = []
+        for name, results in lines.items():
+            ours, theirs = _summary(results, "row t"), _summary(results, "fold t")
+            formats = (percent, "{:.2f}".format, percent, percent)
+            rows.append([name, *(f"{f(a)} ({f(b)})" for f, a, b in zip(formats, ours, theirs, strict=True))])
+            held &= ours[2] >= LEAST_COVERAGE
+        held &= ours[0] >= LEAST_GAIN * theirs[0]
+        table(["Population", "Ruled out", "Width", "Coverage", "Least coverage"], rows)
+    return held
+
+
 def choose(run):
-    """Every candidate on the settings that chose the test, with its power."""
+    """Every test of fold scores on the settings that chose the fold t test, with its power."""
     every_candidate = partial(folds.rejection_rates, every_candidate=True)
     rates = run(every_candidate, settings.CHOOSING)
     (power,) = run(every_candidate, settings.ALTERNATIVES[:1]).values()
@@ -47,27 +87,28 @@ def choose(run):
     table(["Test", "Fewest false alarms", "Most", "Settings above 6.5", "Power"], rows)
     rates |= run(folds.rejection_rates, settings.HARDEST)
     by_setting(rates, folds.SHOWN)
-    return levels_hold(rates, folds.DEFAULTS)
+    return levels_hold(rates, folds.FOLD_T)
 
 
 def confirm(run):
     rates = run(folds.rejection_rates, settings.CONFIRMING)
     by_setting(rates, folds.SHOWN)
-    return levels_hold(rates, folds.DEFAULTS)
+    return levels_hold(rates, folds.FOLD_T)
 
 
 def power(run):
     rates = run(folds.rejection_rates, settings.ALTERNATIVES)
-    by_setting(rates, [name for name in folds.SHOWN if name != folds.DEFAULTS[1]])
+    by_setting(rates, [name for name in folds.SHOWN if name != folds.FOLD_T[1]])
     first = rates[settings.ALTERNATIVES[0]]
-    return first[folds.DEFAULTS[0]] >= LEAST_POWER_RATIO * first["5×2cv t"]
+    return first[folds.FOLD_T[0]] >= LEAST_POWER_RATIO * first["5×2cv t"]
 
 
 def rank(run):
-    rates, verdicts = run(ranks.rejection_rates, ranks.TABLES), ["rank's verdict", "rank's omnibus test"]
-    by_setting(rates, [*verdicts, "textbook χ²", "textbook F", "Nemenyi", "unadjusted p"])
+    rates = run(ranks.rejection_rates, ranks.TABLES)
+    promised = ["rank's verdict", "rank's omnibus test"]
+    by_setting(rates, [*promised, "textbook χ²", "textbook F", "Nemenyi", "unadjusted p"])
     by_setting(run(ranks.power, ranks.LADDERS), ["rank's verdict", "Nemenyi"])
-    return levels_hold(rates, verdicts)
+    return levels_hold(rates, promised)
 
 
 def plan(run):
@@ -87,20 +128,21 @@ def pilot(run):
     return all(rate >= scenario.power - POWER_TOLERANCE for scenario, (_, rate, _) in found.items())
 
 
-PARTS = {part.__name__: part for part in (choose, confirm, power, rank, plan, pilot)}
+PARTS = {part.__name__: part for part in (equal, real, choose, confirm, power, rank, plan, pilot)}
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
-    parser.add_argument("--trials", type=int, default=2_000, help="for each setting")
+    parser.add_argument("--trials", type=int, help="for each setting, in place of the documented number")
     parser.add_argument("--jobs", type=int, default=-1, help="the figures do not depend on this")
     options = parser.parse_args(arguments)
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
 
-    def run(simulate, cases):
-        results = Parallel(options.jobs)(delayed(simulate)(case, options.trials) for case in cases)
+    def run(simulate, cases, trials=2_000):
+        trials = options.trials or trials
+        results = Parallel(options.jobs)(delayed(simulate)(case, trials) for case in cases)
         return dict(zip(cases, results, strict=True))
 
     failed = []

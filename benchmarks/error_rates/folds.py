@@ -1,4 +1,4 @@
-"""Tests for learners on one data set, on foldwise's own splits and with its own test functions."""
+"""Tests of fold scores, on foldwise's own splits and with its own test functions."""
 
 from collections import Counter
 from functools import cache
@@ -17,8 +17,8 @@ from foldwise.stats.tails import Question
 from foldwise.stats.ttests import corrected_t, paired_t
 
 MANY = 6
-DEFAULTS = ("default, 2 learners", "default, 6 learners")
-SHOWN = (*DEFAULTS, "corrected t, same splits", "5×2cv t", "5×2cv F")
+FOLD_T = ("fold t, 2 learners", "fold t, 6 learners")
+SHOWN = (*FOLD_T, "corrected t, same splits", "5×2cv t", "5×2cv F")
 HALVES = HalfSplits()
 
 
@@ -66,7 +66,7 @@ def nested_cv_p(setting, blocks, y, roles, folds):
 def trial(setting, rng, every_candidate):
     """Each test's p-value on one fresh data set."""
     blocks, y, groups = setting.draw(rng, MANY if setting.rival_signal is None else 2)
-    stratified = setting.metric != "MSE"
+    stratified = setting.classifies
 
     def scores(roles, count=2):
         learner = LEARNERS[setting.learner]
@@ -76,7 +76,7 @@ def trial(setting, rng, every_candidate):
         positives = int(y.sum()) if stratified and groups is None else None
         return fixed_roles(scheme, setting.rows, positives, setting.groups)
 
-    design = default_design(setting.rows)
+    design = default_design(setting.rows, scores_only=True)
     sizes = {
         "units": setting.groups or setting.rows,
         "rarest": int(min(y.sum(), (1 - y).sum())) if stratified else None,
@@ -89,9 +89,9 @@ def trial(setting, rng, every_candidate):
         range(len(default)),
         lambda a, b: fold_test(default[a], default[b], test_share=share, folds=splits.folds, **sizes),
     )
-    found = {DEFAULTS[0]: pairs[0].test.p}
+    found = {FOLD_T[0]: pairs[0].test.p}
     if len(pairs) > 1:
-        found[DEFAULTS[1]] = min(pair.p_adjusted for pair in pairs)
+        found[FOLD_T[1]] = min(pair.p_adjusted for pair in pairs)
     a, b = scores(fixed(FiveByTwo()))
     found |= {"5×2cv t": five_by_two_t(a, b).p, "5×2cv F": five_by_two_f(a, b).p}
     found["corrected t, same splits"] = corrected_t(*default[:2], test_share=share).p

@@ -15,7 +15,7 @@ class Setting:
 
     All learners also see `shared` common features. `rival_signal`, if given, is that of all but the first.
     `splits` names a scheme other than the default. With `memory`, the rows are a series in which each
-    number is correlated by that much with the one before.
+    number is correlated by that much with the one before. `weighted` rows are scored with lognormal weights.
     """
 
     learner: str
@@ -30,6 +30,11 @@ class Setting:
     rival_signal: float | None = None
     splits: str | None = None
     memory: float = 0.0
+    weighted: bool = False
+
+    @property
+    def classifies(self):
+        return self.metric not in ("MSE", "RMSE", "MAE", "R2")
 
     def __str__(self):
         signal = f"signal {self.signal:g}" if self.signal else "pure noise"
@@ -40,6 +45,7 @@ class Setting:
             f"{self.positives:.0%} positive": self.positives != 0.5,
             f"{self.groups} groups": self.groups,
             "heavy tails": self.heavy_tails,
+            "weights": self.weighted,
             f"splits {self.splits}": self.splits,
             f"memory {self.memory:g}": self.memory,
         }
@@ -59,7 +65,7 @@ class Setting:
                 return values
             return (values + rng.standard_normal((self.groups, *shape))[group]) / np.sqrt(2)
 
-        if self.metric == "MSE":
+        if not self.classifies:
             y = target = rng.standard_t(3, self.rows) if self.heavy_tails else noise()
         else:
             y = np.zeros(self.rows)
@@ -91,14 +97,14 @@ CHOOSING = [
     Setting("1-NN", "MSE", 600, 0.5, features=2),
     Setting("centroid", "accuracy", 240, 0.3, groups=30),
 ]
-# The worst of some thirty further settings, in which a first version of the test failed and was revised.
+# The worst of some thirty further settings, in which a first fold t test failed and was revised.
 HARDEST = [
     Setting("centroid", "AUC", 200, 0.3, features=2, positives=0.06),
     Setting("centroid", "AUC", 200, 0.15, features=1),
     Setting("ridge", "MSE", 50, 0.1, features=60),
     Setting("5-NN", "AUC", 100, 0.4, features=3),
 ]
-# Written down after the test was fixed, and before any of them was run.
+# Written down after the fold t test was fixed, and before any of them was run.
 CONFIRMING = [
     Setting("5-NN", "accuracy", 80, 0.3, features=4),
     Setting("1-NN", "AUC", 300, 0, features=2),
@@ -130,6 +136,25 @@ DESIGNS = [
     Setting("ridge", "MSE", 120, 0.1, features=30, splits="time:5"),
     Setting("least squares", "MSE", 600, 0.4, splits="time:5", memory=0.8),
     Setting("tree", "MSE", 600, 0.6, features=2, splits="time:5", memory=0.95),
+]
+# Written down after the row t test was fixed, and before any of them was run.
+FRESH = [
+    Setting("ridge", "AUC", 280, 0.12, features=2),
+    Setting("centroid", "AUC", 900, 0.25, features=2, positives=0.03),
+    Setting("centroid", "AUC", 6000, 0.03, features=2),
+    Setting("5-NN", "AUC", 300, 0.3, features=3, groups=20),
+    Setting("ridge", "AUC", 320, 0.25, features=3, weighted=True),
+    Setting("centroid", "average_precision", 400, 0.4, features=3, positives=0.1),
+    Setting("centroid", "F1", 300, 0.5, features=4, positives=0.15),
+    Setting("5-NN", "precision", 260, 0.7, features=3, positives=0.2),
+    Setting("stump", "balanced_accuracy", 520, 0.3, features=3, weighted=True),
+    Setting("ridge", "R2", 300, 0.5, features=4, groups=12),
+    Setting("tree", "RMSE", 260, 0.5, features=3, heavy_tails=True),
+    Setting("5-NN", "MAE", 1500, 0.3, features=2),
+    Setting("centroid", "accuracy", 120, 0.1, features=2, splits="2x10"),
+    Setting("1-NN", "accuracy", 600, 0.3, features=2, splits="1x10"),
+    Setting("centroid", "accuracy", 60, 0.1, features=3, splits="loo"),
+    Setting("ridge", "MAE", 900, 0.4, features=3, splits="time:8", memory=0.9),
 ]
 ALTERNATIVES = [
     Setting("centroid", "accuracy", 200, 0.7, rival_signal=0.35),
