@@ -1,7 +1,6 @@
 """How much each row moves a metric: its derivative by the logarithm of the row's weight."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -34,18 +33,20 @@ def row_influence(metric: Metric, rows: Predictions, edges: Indices) -> Floats:
         return influence if rows.weights is None else influence * rows.weights
     assert isinstance(tally, Ranks)
     # Each fold has its own model, whose scores may be on their own scale.
-    scores = rows.output("scores")
-    parts = [np.apply_along_axis(_quantiles, 0, scores[start:stop]) for start, stop in pairwise(edges)]
-    rows = replace(rows, scores=np.concatenate(parts))
+    rows = replace(rows, scores=np.apply_along_axis(_quantiles, 0, rows.output("scores"), edges))
     if metric.variation == "auc":
         influence = auc_influence(rows, tally, None)[1]
         return influence if metric.better == "higher" else -influence
     return np.mean([_on_average_precision(contest) for contest in tally.contests(rows)], axis=0)
 
 
-def _quantiles(scores: Array) -> Floats:
-    _, step, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[step] / len(scores)
+def _quantiles(scores: Array, edges: Indices) -> Floats:
+    """For each score, the share of its own part that lies below it. Ties count half."""
+    sizes = np.diff(edges)
+    part = np.repeat(np.arange(len(sizes)), sizes)
+    rank = np.unique_inverse(scores).inverse_indices
+    _, step, counts = np.unique(part * len(scores) + rank, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - counts / 2)[step] - edges[part]) / sizes[part]
 
 
 def _on_average_precision(contest: Contest) -> Floats:

@@ -68,7 +68,9 @@ def test_folds_are_averaged_or_pooled_when_too_small():
     folds = np.arange(ROWS) % 5
     result = fw.compare(TRUTH, MODELS, metric="roc_auc", folds=folds)
     by_fold = [fw.metrics.roc_auc(TRUTH[folds == fold], GOOD[folds == fold]) for fold in range(5)]
-    assert (result.standings.value("good"), result.pairs[0].test.df) == (pytest.approx(np.mean(by_fold)), 4)
+    assert result.standings.value("good") == pytest.approx(np.mean(by_fold))
+    assert result.pairs[0].test.method == "row_t"
+    assert fw.compare(TRUTH, MODELS, metric="roc_auc", folds=folds, test="fold_t").pairs[0].test.df == 4
     single = fw.compare(TRUTH, MODELS, metric="roc_auc", folds=np.arange(ROWS))
     assert single.standings.value("good") == pytest.approx(fw.metrics.roc_auc(TRUTH, GOOD))
     assert any("pooled" in note for note in single.remarks())

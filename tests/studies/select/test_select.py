@@ -227,8 +227,8 @@ def test_costs_between_many_classes_pick_the_least_expected_cost():
     np.testing.assert_array_equal(rows["prediction"], (shares @ costs).argmin(axis=1))
 
 
-def test_the_default_test_is_the_fold_test_on_the_scores():
-    found = select(X, Y, TWO, splits="3x5").to_dict()
+def test_the_fold_t_test_is_the_public_one_on_the_scores():
+    found = select(X, Y, TWO, splits="3x5", test="fold_t").to_dict()
     test = fold_test(*found["fold_scores"].values(), test_share=0.25, folds=5, units=150)
     assert (found["pairs"][0]["p"], found["pairs"][0]["low"]) == pytest.approx((test.p, test.low))
     assert json.loads(json.dumps(found, allow_nan=False)) == found
