@@ -81,19 +81,19 @@ def test_a_design_that_does_not_fit_is_refused(name, keywords, message):
         named_fold_test(name, GAPS[:2].ravel(), GAPS[2:4].ravel(), **FIVE | keywords)
 
 
-def test_the_default_keeps_its_level_where_textbook_tests_do_not():
+def test_the_fold_t_test_keeps_its_level_where_textbook_tests_do_not():
     rates = folds.rejection_rates(settings.Setting("centroid", "AUC", 100, 0, features=20), 300)
     assert (
-        max(rates[name] for name in folds.DEFAULTS)
+        max(rates[name] for name in folds.FOLD_T)
         <= study.MOST_FALSE_ALARMS
         < rates["corrected t, same splits"]
     )
     assert rates["5×2cv t"] > 0.3
 
 
-def test_the_default_has_more_power_than_five_by_two():
+def test_the_fold_t_test_has_more_power_than_five_by_two():
     rates = folds.rejection_rates(settings.ALTERNATIVES[0], 300)
-    assert rates[folds.DEFAULTS[0]] > 1.2 * rates["5×2cv t"]
+    assert rates[folds.FOLD_T[0]] > 1.2 * rates["5×2cv t"]
 
 
 def test_the_study_tells_the_plain_t_from_the_careful_tests():
