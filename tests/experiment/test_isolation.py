@@ -18,7 +18,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import foldwise as fw
 from foldwise.core import threads
@@ -152,7 +152,7 @@ def test_runs_on_overlapping_threads_leave_pools_and_filters_as_they_were():
         return [pool["num_threads"] for pool in threadpool_info()], warnings.filters[:], warnings.showwarning
 
     LogisticRegression().fit(X, Y)
-    with threadpool_limits(2), ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(2) as pool:
         before = state()
         first = pool.submit(run, first_inside, second_inside)
         first_inside.wait(60)
