@@ -68,7 +68,7 @@ def test_a_feature_that_drifts_does_not_make_sgd_diverge():
 
 def test_blocks_follow_the_dependence():
     noise = np.random.default_rng(0).normal(size=(21, 20_000))
-    assert block_length(noise[0, :9_000]) == 300 and block_length(np.zeros(100)) == 3
+    assert block_length(noise[0]) < 5 and block_length(np.zeros(100)) == 1
     # For an AR(1) series, Σ|k|γ(k) / Σγ(k) is 2ρ / (1 − ρ²).
     lengths = list(map(block_length, lfilter([1], [1, -0.98], noise)))
     assert np.median(lengths) == pytest.approx(20 * 1.96 / (1 - 0.98**2), rel=0.2)
@@ -105,7 +105,7 @@ def test_online_learning_follows_a_drift_that_batch_training_misses(cli, tmp_pat
         tmp_path / "a.html",
     ]
     result = cli("online", tmp_path / "a.csv", *options).json()
-    assert result["tied"] == ["sgd"] and result["pairs"][0]["method"] == "paired_bootstrap"
+    assert result["tied"] == ["sgd"] and result["pairs"][0]["method"] == "cluster_robust_t"
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,7 @@ class Estimate:
         low, high: The ends of the interval.
         method: How the interval was made, such as "wilson".
         note: Why the value or the interval is missing, or None.
+        fragile: Why the interval may cover too seldom on these rows, such as that a few carry the sum; or None.
 
     >>> estimate = fw.stats.wilson(90, 100)
     >>> estimate.value, round(estimate.low, 3), round(estimate.high, 3)
@@ -60,6 +61,7 @@ class Estimate:
     high: float = math.nan
     method: str | None = None
     note: str | None = None
+    fragile: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.value, Undefined) and self.note is None:
@@ -73,7 +75,8 @@ class Estimate:
     def to_dict(self) -> dict[str, Any]:
         """The fields in JSON's types, with None for NaN."""
         fields = {"value": self.value, "low": self.low, "high": self.high, "method": self.method}
-        return plain(fields | ({"note": self.note} if self.note else {}))
+        remarks = {"note": self.note, "fragile": self.fragile}
+        return plain(fields | {name: text for name, text in remarks.items() if text})
 
 
 def plain(data: Any) -> Any:

@@ -33,6 +33,11 @@ class Labels:
     def counts(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.classes))
 
+    def take(self, rows: Array) -> "Labels":
+        """Those of some rows, without the classes that these lack."""
+        present, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Labels(codes.astype(np.int32), tuple(self.classes[code] for code in present))
+
 
 def as_labels(values: Column, role: str) -> Labels:
     """Any number of distinct labels, as for groups and ids. Missing and mixed labels are refused."""

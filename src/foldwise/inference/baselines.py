@@ -12,6 +12,7 @@ from foldwise.core.labels import conventional_pair
 from foldwise.core.predictions import Predictions
 from foldwise.inference.passes import Chunk, Design, Plan, together, whole_of
 from foldwise.inference.standings import Scores
+from foldwise.inference.units import mean_of_parts
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
 
@@ -92,6 +93,8 @@ def baseline_scores(metrics: Sequence[Metric], design: Design, class_weights: Fl
 
 def _score(rule: Baseline, metric: Metric, design: Design, class_weights: Floats) -> Plan[float]:
     tally, sample = metric.tally, design.sample.models[0]
+    if design.units.averaged:
+        return mean_of_parts(metric, rule.predict(sample), design.units.parts())
     if sample.classes and metric.variation != "unknown":  # A user's function may not take weights.
         # One row per class, weighted by its size, is all that a constant rule needs.
         present = np.flatnonzero(class_weights).astype(np.int32)

@@ -14,7 +14,7 @@ from foldwise.inference.options import InferenceOptions
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.quantiles import Quantiles
 from foldwise.stats import intervals
-from foldwise.stats.moments import SMALL_SAMPLE
+from foldwise.stats.moments import SMALL_SAMPLE, Spread
 
 _VARIATION_OF_METHOD = {"wilson": "proportion", "clopper_pearson": "proportion", "delong": "auc", "t": "mean"}
 _TOO_FEW_TO_ORDER = 5
@@ -87,11 +87,6 @@ def _quantiles(evidence: Evidence, model: int, options: InferenceOptions) -> Est
     return Estimate(value, *intervals.percentile(replicates, tail), "percentile_bootstrap")
 
 
-def _variance(evidence: Evidence, model: int) -> float:
-    assert evidence.influence is not None
-    return float((evidence.influence.squares * evidence.correction)[model])
-
-
 def _widening(units: float, options: InferenceOptions) -> float:
     """The factor on a variance that turns normal quantiles into Student's."""
     return (options.question.quantile(units - 1) / options.question.quantile()) ** 2
@@ -104,7 +99,7 @@ def _of_proportion(evidence: Evidence, model: int, options: InferenceOptions) ->
     if evidence.design.plain:
         return method(round(value * rows), rows, options.confidence)
     # Korn and Graubard's (1998) effective sample size. With no spread to measure, each unit counts once.
-    variance, units = _variance(evidence, model), float(evidence.whole_units[model])
+    variance, units = evidence.spread(model).variance, float(evidence.whole_units[model])
     if 0 < value < 1 and variance > 1e-20:
         widening = _widening(evidence.units[model], options) if evidence.design.groups else 1.0
         exact = variance if evidence.design.groups else variance / evidence.correction[model]
@@ -114,19 +109,24 @@ def _of_proportion(evidence: Evidence, model: int, options: InferenceOptions) ->
 
 
 def _of_mean(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
-    value, variance, bounds = evidence.values[model], _variance(evidence, model), evidence.bounds
+    value, spread = evidence.values[model], evidence.spread(model)
+    variance = spread.variance
     if options.method == "t":
-        reach = options.question.quantile(evidence.units[model] - 1) * math.sqrt(variance)
-        return Estimate(value, *intervals.symmetric(value, reach, bounds), "t")
+        reach = options.question.quantile(spread.df) * math.sqrt(variance)
+        return Estimate(value, *intervals.symmetric(value, reach, evidence.bounds), "t")
     if not math.isfinite(variance):
         return Estimate(value, note="no interval: the losses are too large to square in 64 bits")
     if math.sqrt(variance) <= 1e-13 * abs(value) and evidence.metric.needs != "labels":
         return Estimate(value)
-    return _with_unseen_unit(evidence, model, options, variance, 0.0, _UNSEEN["mean"], "t_unseen_unit")
+    return _with_unseen_unit(evidence, model, options, spread, 0.0, _UNSEEN["mean"], "t_unseen_unit")
 
 
 def _of_auc(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
-    value, error, question = evidence.values[model], math.sqrt(_variance(evidence, model)), options.question
+    value, error, question = (
+        evidence.values[model],
+        math.sqrt(evidence.spread(model).variance),
+        options.question,
+    )
     if options.method == "delong" and error > 0:
         return Estimate(value, *intervals.symmetric(value, question.quantile() * error, (0, 1)), "delong")
     units = evidence.units[model]
@@ -166,19 +166,19 @@ def _of_median(evidence: Evidence, model: int, options: InferenceOptions) -> Est
 
 
 def _by_bootstrap(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
-    replicates = finite(evidence.replicates[model])
-    variance, bias = float(replicates.var(ddof=1)), float(replicates.mean()) - evidence.values[model]
-    if evidence.variation == "envelope":
-        bias, variance = bias * _ENVELOPE_BIAS, variance * _ENVELOPE_VARIANCE
+    spread = evidence.spread(model, drawn=True)
+    bias = float(np.nanmean(evidence.replicates[model])) - evidence.values[model]
+    if evidence.metric.variation == "envelope":
+        bias, spread = bias * _ENVELOPE_BIAS, Spread(spread.variance * _ENVELOPE_VARIANCE, spread.df)
     unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]
-    return _with_unseen_unit(evidence, model, options, variance, bias, unseen, "bootstrap_unseen_unit")
+    return _with_unseen_unit(evidence, model, options, spread, bias, unseen, "bootstrap_unseen_unit")
 
 
 def _with_unseen_unit(
     evidence: Evidence,
     model: int,
     options: InferenceOptions,
-    variance: float,
+    spread: Spread,
     bias: float,
     unseen: float,
     method: str,
@@ -186,14 +186,14 @@ def _with_unseen_unit(
     value = evidence.values[model]
     ends = intervals.with_unseen_unit(
         value,
-        variance * _widening(evidence.units[model], options),
+        spread.variance * _widening(spread.df + 1, options),
         unseen * float(evidence.drop[model]),
         unseen * float(evidence.rise[model]),
         bias,
         evidence.bounds,
         options.question.tail,
     )
-    return Estimate(value, *ends, method)
+    return Estimate(value, *ends, evidence.design.units.name_of_method(method))
 
 
 _DEFAULTS = {

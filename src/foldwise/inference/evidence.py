@@ -9,6 +9,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
+from foldwise.core.ties import difference
 from foldwise.inference.baselines import class_prior
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Chunk, Design, Kept, Plan, done, moments_of, run_on, together, whole_of
@@ -19,7 +20,7 @@ from foldwise.metrics.quantiles import Quantiles
 from foldwise.metrics.ranks import Ranks, binary_contest
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.delong import Areas, areas_in_parts, areas_of
-from foldwise.stats.moments import Moments
+from foldwise.stats.moments import Moments, Spread
 
 BOOTSTRAPPED = ("smooth", "envelope", "unknown")
 
@@ -59,6 +60,18 @@ class Evidence:
     def bounds(self) -> tuple[float, float]:
         return self.metric.range_on(self.design.sample.models[0])
 
+    def spread(self, a: int, b: int | None = None, drawn: bool = False) -> Spread:
+        """Of model a's value, or of a − b: from the units' influence, or if `drawn` from the replicates."""
+        units = float(self.units[a] if b is None else min(self.units[a], self.units[b]))
+        if not drawn:
+            assert self.influence is not None
+            correction = np.broadcast_to(self.correction, len(self.values))[a]
+            return Spread(self.influence.square(a, b) * float(correction), units - 1)
+        if b is None:
+            return Spread(float(np.nanvar(self.replicates[a], ddof=1)), units - 1)
+        gaps = difference(self.replicates[a], self.replicates[b])
+        return Spread(float(np.nanvar(gaps, ddof=1)) * units / (units - 1), units - 1)
+
 
 def evidence_of(
     metric: Metric, design: Design, unit_counts: UnitCounts, options: InferenceOptions, paired: bool
@@ -97,16 +110,20 @@ def _analytic(metric: Metric, design: Design, unit_counts: UnitCounts, lazily: b
     return _with_share_below(evidence, whole) if variation == "median" else evidence
 
 
-def _bare(metric: Metric, design: Design, unit_counts: UnitCounts, values: list[float]) -> Evidence:
-    """The worst unit is taken to be one of the rarer class that scores an end of the range."""
-    classes = len(design.sample.models[0].classes)
-    rarest = unit_counts.rarest(metric, classes)
+def unseen_reach(metric: Metric, design: Design, unit_counts: UnitCounts, values: list[float]) -> Floats:
+    """Each model's drop and rise, were the worst unit one of the rarer class that scores an end of the range."""
+    sample = design.sample.models[0]
     # One row can cost up to ½, though the best threshold keeps the area of all rows together below ¼.
-    ends = (0.0, 0.5) if metric.variation == "envelope" else metric.range_on(design.sample.models[0])
-    reach = np.nan_to_num(np.abs(np.subtract.outer(ends, values)), posinf=0) / (rarest + 1)
-    return Evidence(
-        metric, design, values, np.full(len(values), unit_counts.scarce(metric, classes)), rarest, *reach
-    )
+    ends = (0.0, 0.5) if metric.variation == "envelope" else metric.range_on(sample)
+    distances = np.nan_to_num(np.abs(np.subtract.outer(ends, values)), posinf=0)
+    return distances / (unit_counts.rarest(metric, len(sample.classes)) + 1)
+
+
+def _bare(metric: Metric, design: Design, unit_counts: UnitCounts, values: list[float]) -> Evidence:
+    classes = len(design.sample.models[0].classes)
+    units = np.full(len(values), unit_counts.scarce(metric, classes))
+    drop, rise = unseen_reach(metric, design, unit_counts, values)
+    return Evidence(metric, design, values, units, unit_counts.rarest(metric, classes), drop, rise)
 
 
 def _areas(tally: Ranks, design: Design) -> Plan[Areas]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from foldwise.core.predictions import Predictions
+from foldwise.inference.averages import averaged_evidence
 from foldwise.inference.baselines import baseline_scores
 from foldwise.inference.cells import condensed, reads_cells
 from foldwise.inference.estimates import check_method, estimate_of
@@ -54,6 +55,8 @@ def evaluation(
 
     def gathering(metric: Metric) -> Plan[Evidence]:
         asked = (options, paired) if metric is deciding else (replace(options, test="auto"), False)
+        if design.units.averaged:
+            return done(averaged_evidence(metric, design, options))
         if cells and reads_cells(metric):
             return done(run_on(evidence_of(metric, cells, unit_counts, *asked), cells.sample))
         return evidence_of(metric, design, unit_counts, *asked)

@@ -44,6 +44,10 @@ def choose_test(metric: Metric, design: Design, options: InferenceOptions) -> st
     fitting = ["mcnemar", "mcnemar_chi2"] if paired_share and design.plain else []
     fitting += ["paired_t", *ON_UNIT_SCORES] if paired_share or variation == "mean" else []
     fitting += ["delong", "bootstrap"] if variation == "auc" else ["bootstrap"]
+    if design.units.averaged and (options.test != "auto" or options.method != "auto"):
+        raise InputError(
+            "A mean over runs or tasks has one interval and one test; leave method and test out."
+        )
     if options.test == "auto":
         return "bootstrap" if options.resampled else fitting[0]
     if options.test not in fitting:
@@ -75,6 +79,8 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, options: InferenceOpt
         reach = -math.log(options.question.tail) * _pull(evidence, a, b)
         result = replace(result, low=-reach, high=reach)
     span = evidence.bounds[1] - evidence.bounds[0]
+    method = evidence.design.units.name_of_method(result.method.replace("cluster_robust", "paired"))
+    result = replace(result, method=method) if evidence.design.units.averaged else result
     return replace(result, low=max(result.low, -span), high=min(result.high, span))
 
 
@@ -141,7 +147,7 @@ def _by_influence(evidence: Evidence, a: int, b: int, effect: float, options: In
         variance, df = influence.gaps[a, b], math.inf if normal else units - 1
     else:
         method = "cluster_robust_t" if grouped else "paired_t"
-        variance, df = influence.gaps[a, b] * evidence.correction[a], units - 1
+        variance, df = evidence.spread(a, b)
     size = max(abs(evidence.values[a]), abs(evidence.values[b]))
     if not math.isfinite(variance):
         return TestResult(method, math.nan, effect, note="the differences are too large to square in 64 bits")
@@ -161,7 +167,7 @@ def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, options: In
     note = f"undefined in {undefined:,} of {options.resamples:,} replicates" if undefined else None
     if 2 * undefined > options.resamples:
         return TestResult("paired_bootstrap", 1.0 if effect == 0 else math.nan, effect, note=note)
-    if np.ptp(gaps) <= 1e-12 * abs(effect) or not gaps.var():
+    if not evidence.design.units.averaged and (np.ptp(gaps) <= 1e-12 * abs(effect) or not gaps.var()):
         return question.without_spread("paired_bootstrap", effect)
     if options.resampled:
         return replace(_by_quantiles(evidence, a, b, effect, gaps, options), note=note)
@@ -169,12 +175,12 @@ def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, options: In
     units = float(min(evidence.units[a], evidence.units[b]))
     if units <= 1:
         return TestResult("paired_bootstrap", math.nan, effect, note="a model flags fewer than 2 rows")
-    variance = float(gaps.var(ddof=1)) * units / (units - 1)
+    variance, df = evidence.spread(a, b, drawn=True)
     if evidence.metric.needs == "labels" or evidence.variation == "envelope":
         variance += _pull(evidence, a, b) ** 2
-    return replace(
-        question.studentised("paired_bootstrap", effect, math.sqrt(variance), units - 1), note=note
-    )
+    if not variance:
+        return question.without_spread("paired_bootstrap", effect)
+    return replace(question.studentised("paired_bootstrap", effect, math.sqrt(variance), df), note=note)
 
 
 def _by_quantiles(

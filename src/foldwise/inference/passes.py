@@ -14,7 +14,7 @@ from foldwise.core.arrays import Array, Codes, Floats
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions, joined
 from foldwise.core.threads import blocks, thread_map
-from foldwise.inference.units import Units
+from foldwise.inference.units import Groups, Units
 from foldwise.stats.moments import Moments
 
 Outcome = TypeVar("Outcome")
@@ -76,9 +76,10 @@ class Design:
         units = units or Units(len(models[0]))
         return cls(Chunk(models, units.codes), len(models[0]), units)
 
-    def subset(self, rows: Array) -> "Design":
-        """Some rows in memory, given by position, as a data set of their own."""
-        return Design.of([model.take(rows) for model in self.sample.models], self.units.subset(rows))
+    def subset(self, rows: Array, averaged: bool = True) -> "Design":
+        """Some rows in memory, given by position, as a data set of their own; if not `averaged`, as one part."""
+        units = self.units if averaged else Groups(self.units.count, self.units.noun, self.units.codes)
+        return Design.of([model.take(rows) for model in self.sample.models], units.subset(rows))
 
     @property
     def groups(self) -> int | None:

@@ -27,7 +27,7 @@ def bootstrap(metric: Metric, design: Design, options: InferenceOptions) -> Plan
         return (yield from _resampled(metric, design, draws))
     if within_classes and not isinstance(metric.tally, Additive):
         whole = yield from whole_of(design)
-        return _of_rows(metric, whole, *UnitDraws.within_classes(whole.models[0].truth, resamples, seed))
+        return of_rows(metric, whole, *UnitDraws.within_classes(whole.models[0].truth, resamples, seed))
     return (yield from _resampled(metric, design, design.units.draws(resamples, seed)))
 
 
@@ -57,7 +57,7 @@ def _cell_draws(resamples: int, seed: int, sizes: bytes, strata: bytes) -> CellD
     return CellDraws(resamples, seed, np.frombuffer(sizes, np.int64), np.frombuffer(strata, np.int32))
 
 
-def _of_rows(metric: Metric, whole: Chunk, draws: Draws, units: Array) -> Floats:
+def of_rows(metric: Metric, whole: Chunk, draws: Draws, units: Array) -> Floats:
     # A model at a time, since a resampler holds several arrays as long as the data.
     return _finite(
         np.concatenate([replicated([metric.resampler(m, units)], draws, len(whole)) for m in whole.models])
@@ -68,7 +68,7 @@ def _resampled(metric: Metric, design: Design, draws: Draws) -> Plan[Floats]:
     tally, sample = metric.tally, design.sample.models
     if not isinstance(tally, Additive):
         whole = yield from whole_of(design)
-        return _of_rows(metric, whole, draws, whole.units)
+        return of_rows(metric, whole, draws, whole.units)
     count = len(tally.totals(sample[0].take(slice(1)), metric.options)) * len(sample) * draws.resamples
     limits.check_limit(
         count, limits.RESAMPLED_TOTALS, "resampled totals to keep", "Use fewer resamples or models."

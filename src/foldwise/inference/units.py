@@ -1,14 +1,43 @@
-"""What is independent. A new design is a subclass here, which says how its units are summed and drawn."""
+"""What is independent. A kind of unit says how it is read from a column, summed, drawn and named."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Codes, Floats
+from foldwise.core.arrays import Array, Codes, Column, Floats
+from foldwise.core.errors import counted
+from foldwise.core.estimate import Undefined
+from foldwise.core.labels import as_labels
+from foldwise.core.predictions import Predictions
 from foldwise.metrics.metric import Metric, Variation
 from foldwise.stats.draws import Draws, UnitDraws
 from foldwise.stats.moments import Moments, by_group
+
+# The columns that describe the rows, by `compare`'s keywords.
+Roles = Mapping[str, Column]
+
+
+class Part(NamedTuple):
+    """The rows of one task in one run."""
+
+    name: str
+    rows: Array
+    run: int
+    task: int
+
+
+def mean_over(parts: Sequence[Part], values: Sequence[float]) -> float:
+    """Undefined if the value of any part is."""
+    for part, value in zip(parts, values, strict=True):
+        if isinstance(value, Undefined):
+            return Undefined(f"in {part.name}, {value.reason}")
+    return float(np.mean(values))
+
+
+def mean_of_parts(metric: Metric, rows: Predictions, parts: Sequence[Part]) -> float:
+    return mean_over(parts, [metric.score(rows.take(part.rows)) for part in parts])
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +50,10 @@ class Units:
 
     # Whether a unit may hold several rows.
     clustered: ClassVar[bool] = False
+    # Whether a metric is the mean of its values on `parts`, and not its value on all the rows.
+    averaged: ClassVar[bool] = False
+    # The roles that cannot go with this kind, each with what to do instead.
+    refuses: ClassVar[Sequence[tuple[str, str]]] = ()
 
     def subset(self, rows: Array) -> Self:
         """The units of some rows, given by position, numbered anew."""
@@ -28,6 +61,10 @@ class Units:
             return replace(self, count=len(rows))
         present, codes = np.unique(self.codes[rows], return_inverse=True)
         return replace(self, count=len(present), codes=codes.astype(np.int32))
+
+    def parts(self) -> list[Part]:
+        """By run, then by task."""
+        raise NotImplementedError
 
     def draws(self, resamples: int, seed: int) -> Draws:
         return UnitDraws.of(self.count, resamples, seed)
@@ -41,6 +78,16 @@ class Units:
 
     def variation_of(self, metric: Metric) -> Variation:
         return metric.variation
+
+    def described(self) -> str:
+        """Words that follow the number of rows."""
+        return ", taken as independent"
+
+    def notes(self) -> list[str]:
+        return []
+
+    def name_of_method(self, method: str) -> str:
+        return method
 
     def name_of_test(self, test: str) -> str | None:
         """Words that end a sentence, where these units change a test's name."""
@@ -56,6 +103,14 @@ class Groups(Units):
     def of(cls, codes: Codes) -> Self:
         return cls(int(codes.max()) + 1, codes=codes)
 
+    @classmethod
+    def over(cls, _models: Sequence[Predictions], _units: Units, roles: Roles) -> Self:
+        """From its column among `roles`, given the units that other columns have made."""
+        return cls.of(as_labels(roles["groups"], "the groups").codes)
+
+    def described(self) -> str:
+        return f" in {counted(self.count, self.noun)}"
+
     def summed(self, influence: Floats, codes: Codes | None, _repeats: Floats | None) -> Floats:
         assert codes is not None
         return by_group(influence, codes, self.count)
@@ -66,20 +121,6 @@ class Groups(Units):
     def name_of_test(self, test: str) -> str | None:
         names = {"delong": "Obuchowski's clustered DeLong test", "paired_t": "a cluster-robust t test"}
         return names.get(test) or super().name_of_test(test)
-
-
-@dataclass(frozen=True, eq=False)
-class Blocks(Groups):
-    """Stretches of a series, long enough to be nearly independent."""
-
-    noun: str = "block"
-
-    def variation_of(self, metric: Metric) -> Variation:
-        # A proportion's own methods allow for a whole unit gone wrong, which for a block is far too much.
-        return "smooth" if metric.variation == "proportion" else metric.variation
-
-    def name_of_test(self, test: str) -> str | None:
-        return "a paired block bootstrap" if test == "bootstrap" else super().name_of_test(test)
 
 
 def units_of(rows: int, groups: Codes | None, noun: str = "row") -> Units:

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from foldwise.core.arrays import Floats
-from foldwise.core.inputs import check_fraction
+from foldwise.core.arrays import Codes, Floats
+from foldwise.core.errors import InputError
+from foldwise.core.inputs import check_count, check_fraction, frozen
+from foldwise.core.predictions import Predictions
 from foldwise.metrics.inputs import ITEMS
 from foldwise.metrics.metric import Metric, Option
 from foldwise.metrics.quantiles import QUANTILE, Quantiles
@@ -40,6 +44,44 @@ def mean_score(name: str, better: str, scores: Sequence[Floats]) -> Metric:
         bounds=(0.0, 1.0) if in_unit else (-math.inf, math.inf),
         graded=zero_or_one or _are_grades(scores),
     )
+
+
+# Each row is one try of an item, and scores 1 if it passed. `with_tries` then counts them.
+TRIES = replace(ITEMS, name="tries of items")
+
+
+def with_tries(rows: Predictions, items: Codes) -> Predictions:
+    """Each row with its item's numbers of tries and of passes, in place of its own score."""
+    scores = rows.output("values")
+    if (odd := (scores != 0) & (scores != 1)).any():
+        raise InputError(
+            f"For pass@k each try scores 0 or 1; row {odd.argmax() + 1:,} has {scores[odd][0]:g}."
+        )
+    counts = np.column_stack([np.bincount(items), np.bincount(items, scores)])
+    return replace(rows, values=frozen(counts[items]))
+
+
+def _chance_of_a_pass(k: int, rows: Predictions) -> tuple[Floats]:
+    """That k of an item's tries, drawn without replacement, hold a pass (Chen et al., 2021)."""
+    if rows.output("values").ndim == 1:
+        raise InputError("pass@k needs each try's item: use compare, with samples= (--sample).")
+    tries, passes = rows.output("values").T
+    if tries.min() < k:
+        raise InputError(
+            f"pass@{k} needs at least {k} tries of every item, and one has {tries.min():.0f}. "
+            "The column that numbers the tries is samples= (--sample)."
+        )
+    all_fail = np.ones(len(rows))
+    for drawn in range(k):
+        all_fail *= np.maximum(tries - passes - drawn, 0) / (tries - drawn)
+    return (1 - all_fail,)
+
+
+def pass_at(k: int) -> Metric:
+    check_count(k, "The k of pass@k")
+    summary = f"the chance that at least one of {k} tries of an item passes"
+    tally = Sums(partial(_chance_of_a_pass, k))
+    return Metric(f"pass@{k}", summary, tally, mean, needs="values", reads=TRIES, graded=True)
 
 
 METRICS = (

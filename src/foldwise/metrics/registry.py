@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from foldwise.core.arrays import Column
-from foldwise.core.errors import InputError, unknown
+from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.core.predictions import Output
 from foldwise.metrics import (
     classification,
@@ -119,6 +119,11 @@ def _named(written: str) -> Metric:
     name = re.sub(r"^(.+)_(macro|micro|weighted|samples)$", r"\2_\1", name)
     if found := METRICS.get(folded) or METRICS.get(SYNONYMS.get(name, name)):
         return found
+    if folded.startswith("pass@"):
+        tries = folded.removeprefix("pass@")
+        if not tries.isdecimal():
+            raise InputError(f"Give the number of tries, as in pass@3; got {quoted(written)}.")
+        return items.pass_at(int(tries))
     from sklearn.metrics import get_scorer, get_scorer_names
 
     if folded in get_scorer_names():

@@ -1,13 +1,37 @@
 """Sums of squares over independent units, which merge across the parts of a data set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.stats.tails import Question, crossing
 
 # With fewer units than this, in effect, their unequal sizes and the noise in a variance both matter.
 SMALL_SAMPLE = 30
+
+
+class Spread(NamedTuple):
+    """An estimate's variance, and the degrees of freedom of that."""
+
+    variance: float
+    df: float
+
+
+def combined_spread(parts: Sequence[Spread], confidence: float) -> Spread:
+    """The sum, on the degrees of freedom at which Student's t gives Banerjee's (1961) interval.
+
+    Satterthwaite's are too many when a variance from two or three runs comes out small by chance.
+    """
+    question, variance = Question(confidence=confidence), sum(part.variance for part in parts)
+    least, most = min(part.df for part in parts), max(part.df for part in parts)
+    if not variance > 0 or least <= 0:
+        return Spread(variance, least)
+    critical = (sum(part.variance * question.quantile(part.df) ** 2 for part in parts) / variance) ** 0.5
+    inverse = crossing(lambda inverse: question.quantile(1 / inverse) - critical, 1 / most, 1 / least)
+    return Spread(variance, 1 / inverse)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +74,10 @@ class Moments:
             np.maximum(self.most, other.most),
             self.gaps + other.gaps,
         )
+
+    def square(self, a: int, b: int | None = None) -> float:
+        """The sum of squares of column a, or of a − b."""
+        return float(self.squares[a] if b is None else self.gaps[a, b])
 
     def kish(self) -> Floats:
         """For columns of weights: how many equal units would be as informative (Kish, 1965)."""

@@ -1,7 +1,7 @@
 """The one result type of every test."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from foldwise.core.estimate import Estimate, plain
@@ -24,6 +24,7 @@ class TestResult:
         alternative: "two-sided", "greater" or "less".
         confidence: The level of the interval and of `critical`.
         note: Why a field is undefined, or that there is no difference; otherwise None.
+        fragile: Why p and the interval may mislead on these rows; otherwise None.
 
     >>> result = fw.stats.paired_t([0.9, 0.8, 0.85, 0.95], [0.8, 0.75, 0.7, 0.85])
     >>> round(result.effect, 3), result.df, round(result.p, 4)
@@ -43,11 +44,12 @@ class TestResult:
     alternative: Alternative = "two-sided"
     confidence: float = 0.95
     note: str | None = None
+    fragile: str | None = field(default=None, kw_only=True)
 
     def as_estimate(self) -> Estimate:
         """The effect with its interval."""
-        return Estimate(self.effect, self.low, self.high, self.method)
+        return Estimate(self.effect, self.low, self.high, self.method, fragile=self.fragile)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields in JSON's types, with None for NaN and infinity."""
-        return plain(asdict(self))
+        return plain({name: value for name, value in asdict(self).items() if value or name != "fragile"})

@@ -15,13 +15,14 @@ from foldwise.core.inputs import check_count
 from foldwise.core.predictions import Predictions, joined
 from foldwise.experiment.data import take
 from foldwise.experiment.outputs import ReadPredictions
+from foldwise.inference.designs import Blocks
 from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
-from foldwise.inference.units import Blocks
+from foldwise.inference.units import Units
 from foldwise.learners.incremental import Incremental, SteadyRegressor
 from foldwise.metrics import Metric
 from foldwise.report.views import LineChart, Series
-from foldwise.stats.blocks import FEWEST_BLOCKS, block_length, consecutive_blocks
+from foldwise.stats.blocks import FEWEST_BLOCKS, consecutive_blocks
 from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
@@ -52,14 +53,6 @@ def _edges(stamps: Array, start: int, size: int) -> Indices:
     """Cuts about every `size` rows from `start`, but never between rows of one moment: none may teach another."""
     cuts = stamps.searchsorted(stamps[np.arange(start, len(stamps), size) - 1], side="right")
     return np.unique(np.append(cuts, len(stamps)))
-
-
-def _needed_block(models: Mapping[str, Predictions]) -> int:
-    losses: list[Any] = [
-        (rows.labels != rows.truth) * 1.0 if rows.classes else np.abs(rows.output("values") - rows.truth)
-        for rows in models.values()
-    ]
-    return max(map(block_length, [*losses, *(loss - losses[0] for loss in losses[1:])]))
 
 
 def _parts_of(spec: Any, task: Task) -> tuple[list[Any], Any]:
@@ -123,9 +116,9 @@ def online(
 
     The first `warm_up` rows are only trained on; then `chunk` rows at a time are predicted, and learnt from.
     Each learner also has a batch twin, fitted afresh on all the past `refits` times (0 for none).
-    Intervals come from a bootstrap of blocks, whose length follows the dependence unless `block` gives it.
+    Intervals come from blocks of the stream, whose length follows the dependence unless `block` gives it.
     """
-    options = InferenceOptions(test="bootstrap", resamples=resamples, seed=seed, confidence=confidence)
+    options = InferenceOptions(resamples=resamples, seed=seed, confidence=confidence)
     study = Task.of(
         X,
         y,
@@ -145,9 +138,9 @@ def online(
     chunk = check_count(-(-rows // _UPDATES) if chunk is None else chunk, "chunk")
     edges = _edges(ranks[order], warm_up, chunk)
     first = int(edges[0])
-    if rows - first < 2 * FEWEST_BLOCKS:
+    if rows - first < _WINDOWS:
         raise InputError(
-            f"A stream needs {2 * FEWEST_BLOCKS} rows after the warm-up, which takes {first:,} of its {rows:,}."
+            f"A stream needs {_WINDOWS} rows after the warm-up, which takes {first:,} of its {rows:,}."
         )
     if classes is not None and len(np.unique(study.target.y[order[:first]])) < 2:
         raise InputError(
@@ -172,16 +165,14 @@ def online(
             (parts,) = study.fit(behind(steps, model), read, pairs=past, name=quoted(name))
             models[f"{name} (batch)"] = joined(parts)
 
-    length = _needed_block(models) if block is None else check_count(block, "block")
-    blocks = consecutive_blocks(rows - first, length).astype(np.int32)
-    units = Blocks.of(blocks)
-    count, notes = units.count, study.notes_on_metrics()
-    design = f"{counted(count, 'block')} of about {counted(round(len(blocks) / count), 'row')}"
-    notes.append(f"After a warm-up of {counted(first, 'row')}, the stream is resampled in {design}.")
-    if length > 2 * len(blocks) // count:
-        notes.append(
-            "The errors drift, or depend on each other, over more than a block, so the intervals are rough."
-        )
+    moments = ranks[order[first:]].astype(np.int32)
+    if block is None:
+        units = Blocks.over(list(models.values()), Units(len(moments)), {"time": moments})
+    else:
+        count = max(len(moments) // check_count(block, "block"), FEWEST_BLOCKS)
+        units = Blocks.of(consecutive_blocks(moments, count))
+    design = f"{counted(units.count, 'block')} of about {counted(round(len(moments) / units.count), 'row')}"
+    notes = [*study.notes_on_metrics(), f"The first {counted(first, 'row')} are a warm-up.", *units.notes()]
     return Findings(
         "Online learning",
         standings=on_rows(models, study.metrics, units, options, baselines=True),
@@ -191,7 +182,7 @@ def online(
             "Batch twins": f"fitted afresh {counted(len(stages) - 1, 'time')}" if refits else "none",
             "Seed": str(seed),
         },
-        fields={"rows": len(blocks), "warm_up": first, "chunk": chunk, "blocks": count, "seed": seed},
+        fields={"rows": len(moments), "warm_up": first, "chunk": chunk, "blocks": units.count, "seed": seed},
         own_notes=notes,
         own_charts=[_chart(models, study.metrics[0], first)],
     )

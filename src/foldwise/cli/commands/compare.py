@@ -15,6 +15,14 @@ OPTIONS = {
         argument("FILE..."),
         *options.PREDICTIONS,
         option("--fold COL", "The fold of each out-of-fold prediction.", to="folds"),
+        option("--time COL", "Each row's moment, where errors are correlated along a series."),
+        option(
+            "--run COL", "The training run or seed; crossed with the items of --id or --group.", to="runs"
+        ),
+        option("--macro COL", "Each row's task. Metrics are means over the tasks, which count equally."),
+        option(
+            "--sample COL", "The try of an item of --id or --group; allows --metric pass@3.", to="samples"
+        ),
         *options.CONLL,
         *options.READING,
     ],

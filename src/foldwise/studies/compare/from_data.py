@@ -66,7 +66,7 @@ def streams(sources: Mapping[str, Any], names: ColumnNames, options: CompareOpti
     elif source == "-":
         obstacle = "Standard input cannot be streamed, since the rows are read more than once."
     elif not names.truth or names.ids or names.of_rows.keys() - set(STREAMED_ROLES) or options.target_error:
-        obstacle = "Streaming needs --truth, and cannot go with --fold, --id or --target-error."
+        obstacle = "Streaming needs --truth, and takes no --id, --fold, --time, --run, --macro, --sample or --target-error."
     else:
         chooses = isinstance(options.threshold, str) or (
             options.costs is not None and options.threshold is None

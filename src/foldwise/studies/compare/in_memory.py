@@ -10,12 +10,12 @@ from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, counted
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.notes import Note
+from foldwise.inference.designs import design_of
 from foldwise.inference.fixed_models import evaluation
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design, Plan, done, run_on
 from foldwise.inference.standings import Standings
 from foldwise.inference.unit_scores import unit_scores
-from foldwise.inference.units import units_of
 from foldwise.metrics import METRICS
 from foldwise.metrics.metric import Metric
 from foldwise.stats.binomial import binomial_test
@@ -39,8 +39,10 @@ def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
     names = list(meaning.names)
     models, metrics, notes = meaning.read(columns), meaning.metrics, meaning.reading.notes
     columns.check_aligned()
-    groups = None if columns.groups is None else as_labels(columns.groups, "the groups").codes
-    design = Design.of(models, units_of(len(models[0]), groups, metrics[0].input.unit))
+    design = design_of(models, metrics[0], columns.of_rows)
+    if design.units.averaged and meaning.goal:
+        raise InputError("A threshold cannot be chosen for a mean over runs or tasks; give it as a number.")
+    notes += design.units.notes()
     by = None if columns.by is None else as_labels(columns.by, "the subgroups")
     folds = None if columns.folds is None else as_labels(columns.folds, "the folds")
     if by:
@@ -91,10 +93,7 @@ def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
 
 
 def _taken(labels: Labels | None, rows: Column) -> Labels | None:
-    if labels is None:
-        return None
-    present, codes = np.unique(labels.codes[rows], return_inverse=True)
-    return Labels(codes.astype(np.int32), tuple(labels.classes[code] for code in present))
+    return labels and labels.take(rows)
 
 
 def _compared(
@@ -107,7 +106,8 @@ def _compared(
     of_rows = replace(options.inference, test="auto") if folds else options.inference
     pooled = run_on(evaluation(names, metrics, design, of_rows, baselines=True), design.sample)
     if folds is None:
-        return Comparison(pooled, options, design, lambda: design.sample)
+        # Curves of all the rows together would not be those that the values are means of.
+        return Comparison(pooled, options, design, None if design.units.averaged else lambda: design.sample)
     scores = scores_by_fold(names, metrics, design, folds, options.inference)
     result = Comparison(
         scores.standings(), options, design, lambda: design.sample, pooled=pooled, folds=scores

@@ -17,7 +17,7 @@ from foldwise.metrics.any_rows import ANY_ROWS
 from foldwise.metrics.cost import Costs, with_costs
 from foldwise.metrics.functions import compares_partitions, given, is_function, takes_anything
 from foldwise.metrics.inputs import ITEMS, Input
-from foldwise.metrics.items import mean_score
+from foldwise.metrics.items import TRIES, mean_score
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.registry import default_metrics, metrics_of_input, special_input
 from foldwise.metrics.tagging import TAGS
@@ -35,14 +35,20 @@ class Columns:
     groups: Column | None = None
     by: Column | None = None
     folds: Column | None = None
+    time: Column | None = None
+    runs: Column | None = None
+    macro: Column | None = None
+    samples: Column | None = None
+    items: Column | None = None
+
+    @property
+    def of_rows(self) -> dict[str, Column | None]:
+        """The columns that describe a row whichever the model, by `compare`'s keywords."""
+        return {role: column for role, column in vars(self).items() if role not in ("truth", "outputs")}
 
     def check_aligned(self) -> None:
-        others = {
-            "the weights": self.weights,
-            "the groups": self.groups,
-            "the subgroups": self.by,
-            "the folds": self.folds,
-        }
+        titles = {"by": "subgroups", "time": "time column", "macro": "tasks"}
+        others = {f"the {titles.get(role, role)}": column for role, column in self.of_rows.items()}
         check_aligned({"the truth": self.truth, **columns_of(self.by_role), **others})
 
     @property
@@ -67,6 +73,10 @@ class CompareOptions:
     better: str | None = None
     score_name: str = "mean"
     scheme: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.better is None and any(str(metric).lower().startswith("pass@") for metric in self.metrics):
+            object.__setattr__(self, "better", "higher")
 
     def baseline_among(self, names: Sequence[str]) -> str | None:
         """As the models spell it: columns are found in any letter case."""
@@ -256,12 +266,12 @@ def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]
         )
     check_choice("direction", options.better, ("higher", "lower"))
     if (
-        any(metric.reads is not ITEMS for metric in asked)
+        {metric.reads for metric in asked} not in (set(), {ITEMS}, {TRIES})
         or options.threshold is not None
         or options.costs is not None
     ):
         raise InputError(
-            "Scores per item have a mean or a quantile; other metrics, a threshold or costs need a column of truth."
+            "Scores per item have a mean, quantiles or pass@k; other metrics, a threshold or costs need a column of truth."
         )
     if asked:
         return [

@@ -13,6 +13,7 @@ from foldwise.core.errors import InputError, check_choice, counted, listed
 from foldwise.core.notes import Note
 from foldwise.core.predictions import Predictions
 from foldwise.core.scores import why_not_probabilities
+from foldwise.inference.designs import Runs
 from foldwise.inference.passes import Chunk, Design
 from foldwise.inference.split_scores import SplitScores
 from foldwise.inference.standings import Standings
@@ -108,6 +109,10 @@ class Comparison(StandingsResult):
         }
 
     @property
+    def _has_runs(self) -> bool:
+        return isinstance(self.design.units, Runs)
+
+    @property
     def _small(self) -> bool:
         return self.design.rows * len(self.standings.models) <= _ANALYSED_PREDICTIONS
 
@@ -162,7 +167,9 @@ class Comparison(StandingsResult):
             notes += [f"In {name}: {note}" for note in standings_views.notes_on(standings)]
         if self._small and self.dominance:
             notes.append(sentence_on(*self.dominance))
-        return list(dict.fromkeys([*notes, *([_FIXED_MODELS] if self.pooled is None else [])]))
+        return list(
+            dict.fromkeys([*notes, *([_FIXED_MODELS] if self.pooled is None and not self._has_runs else [])])
+        )
 
     def tables(self) -> Sequence[Table]:
         shown = standings_views.tables(self.standings)
@@ -204,9 +211,7 @@ class Comparison(StandingsResult):
         design, options = self.design, self.options.inference
         sample = design.sample.models[0]
         rows = counted(design.rows, self.unit) + ("" if sample.weights is None else " with sampling weights")
-        rows += (
-            f" in {counted(design.groups, design.units.noun)}" if design.groups else ", taken as independent"
-        )
+        rows += design.units.described()
         facts = {
             "Design": f"{rows}; scored in {counted(len(self.fold_names), 'fold')}" if self.folds else rows
         }

@@ -24,6 +24,10 @@ def compare(
     groups: Column | None = None,
     by: Column | None = None,
     folds: Column | None = None,
+    time: Column | None = None,
+    runs: Column | None = None,
+    macro: Column | None = None,
+    samples: Column | None = None,
     threshold: float | str | None = None,
     cost: Any = None,
     baseline: str | None = None,
@@ -59,6 +63,10 @@ def compare(
         groups: Rows that share a group are not independent.
         by: Also give every figure for each of these subgroups.
         folds: The fold of each out-of-fold prediction; scores and tests are then over folds.
+        time: Each row's moment, as a number or a date, where errors are correlated along a series.
+        runs: Each row's training run, such as its seed. Runs are crossed with the items of `id` or `groups`.
+        macro: Each row's task. A metric is then the mean over the tasks, which count equally.
+        samples: Each row's try of its item, which `id` or `groups` gives. It allows metrics such as "pass@3".
         threshold: Scores at or above it are positive. Or a goal: "cost", "youden", "f1", "recall>=0.9".
         cost: Such as "fn=5,fp=1", {(true, predicted): cost}, or a matrix.
         baseline: Judge the other models against this one.
@@ -107,6 +115,7 @@ def compare(
         scheme=scheme,
     )
     of_rows = {"weights": weights, "groups": groups, "by": by, "folds": folds}
+    of_rows |= {"time": time, "runs": runs, "macro": macro, "samples": samples}
     notes: Sequence[str] = ()
     if data is not None:
         from foldwise.studies.compare import from_data  # Only this needs Polars loaded.

@@ -71,9 +71,13 @@ def scores_in(runs: Runs, names: ColumnNames, options: TableOptions) -> LoggedSc
     under = "".join(f" under the filter {name}" for name in filters if name != "none")
     read_tasks = dict.fromkeys(log.task for log in every)
     notes.append(f"Read {score}{under} from {counted(len(read_tasks), 'task')}: {listed(read_tasks, 4)}.")
-    if any("epoch" in table and table["epoch"].n_unique() > 1 for table in tables.values()):
+    epochs = {table["epoch"].n_unique() if "epoch" in table else 1 for table in tables.values()}
+    if len(epochs) > 1:  # Tries that only some models had cannot be paired.
         tables = {model: _mean_of_epochs(table, names) for model, table in tables.items()}
         notes.append("An item's score is the mean of its epochs.")
+    elif epochs != {1} and "epoch" not in names.shared:
+        names = replace(names, of_rows={**names.of_rows, "samples": "epoch"})
+        notes.append("Epochs are read as tries of an item.")
     directions = {log.directions.get(score) for log in every} - {None}
     return LoggedScores(tables, names, directions.pop() if len(directions) == 1 else None, notes)
 

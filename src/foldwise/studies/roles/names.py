@@ -52,6 +52,25 @@ class ColumnNames:
         )
 
     @property
+    def keys(self) -> list[str]:
+        """The columns that tell one model's rows apart. An id repeats over runs and tries, and may over the rest."""
+        return self._with_ids("time", "macro", "runs", "samples")
+
+    @property
+    def item_keys(self) -> list[str]:
+        """The columns that tell items apart, where the rows repeat them."""
+        repeating = [self.of_rows[role] for role in ("runs", "samples") if role in self.of_rows]
+        return [name for name in self._with_ids("time", "macro") if repeating and name not in repeating]
+
+    def _with_ids(self, *roles: str) -> list[str]:
+        """Without an id, a moment or a group that runs or tries repeat serves as one."""
+        repeats = {"runs", "samples"} & self.of_rows.keys()
+        stand_ins = [self.of_rows.get("time"), self.of_rows.get("groups") if repeats else None]
+        is_joined = self.model_column is not None or self.value is not None
+        ids = self.ids or [name for name in stand_ins if name and is_joined]
+        return list(dict.fromkeys([*ids, *(self.of_rows[r] for r in roles if ids and r in self.of_rows)]))
+
+    @property
     def shared(self) -> list[str]:
         """The columns that all models have in common, apart from the ids."""
         return [*([] if self.truth is None else [self.truth]), *self.of_rows.values(), *self.checked]

@@ -47,17 +47,17 @@ class Paired:
 
 
 def pair(sources: Mapping[str, Any], names: ColumnNames, options: TableOptions) -> Paired:
-    if len(sources) > 1 or (names.value and names.ids and not names.model_column):
+    if len(sources) > 1 or (names.value and names.keys and not names.model_column):
         return _one_per_file(sources, names, options)
     (source,) = sources.values()
     if names.model_column is not None:
         return _long(source, names, options)
-    table = _opened(source, [*names.shared, *names.ids], names.models, options)
+    table = _opened(source, [*names.shared, *names.keys], names.models, options)
     models = columns_by_model(table, names, partial(classes_in, [table], names.truth))
     paired = side_by_side(table, models, names, options)
-    if names.ids:
+    if names.keys:
         complete, _ = next(iter(paired.models.values()))
-        _keys(complete, names.ids, table.title)
+        _keys(complete, names.keys, table.title)
     return paired
 
 
@@ -66,7 +66,7 @@ def side_by_side(
 ) -> Paired:
     """One table, or one part of it, with columns for each model."""
     outputs = [column for columns in models.values() for column in columns.values()]
-    complete = options.complete(table, [*names.shared, *names.ids, *outputs])
+    complete = options.complete(table, [*names.shared, *names.keys, *outputs])
     tables = {name: (complete, columns) for name, columns in models.items()}
     return Paired(tables, dict.fromkeys(names.shared, complete), len(table), table.notes)
 
@@ -81,9 +81,9 @@ def _opened(source: Any, needed: Sequence[str], likely: Sequence[str], options: 
 
 
 def _long(source: Any, names: ColumnNames, options: TableOptions) -> Paired:
-    if not names.ids or names.value is None or names.model_column is None:
+    if not names.keys or names.value is None or names.model_column is None:
         raise InputError("A file with a row per model and item needs --id, --model-column and --value.")
-    table = _opened(source, [*names.shared, *names.ids, names.model_column], [names.value], options)
+    table = _opened(source, [*names.shared, *names.keys, names.model_column], [names.value], options)
     of_models = options.complete(table, [names.model_column])
     labels = of_models.labels(names.model_column).cast(pl.String).alias("model")
     found = labels.to_frame().with_row_index().group_by("model", maintain_order=True).agg("index")
@@ -97,14 +97,14 @@ def _long(source: Any, names: ColumnNames, options: TableOptions) -> Paired:
 
 
 def _one_per_file(sources: Mapping[str, Any], names: ColumnNames, options: TableOptions) -> Paired:
-    if not names.ids:
+    if not names.keys:
         raise InputError("Several files are joined by id: name that column with --id.")
     if names.model_column is not None:
         raise InputError("--model-column is for one long file. Of several files, each is one model.")
     likely = [] if names.value is None else [*names.shared, names.value]
     tables, titles = {}, {}
     for name, source in sources.items():
-        table = _opened(source, names.ids, likely, options)
+        table = _opened(source, names.keys, likely, options)
         titles[name] = table.title if is_path(source) else f"the table {quoted(name)}"
         tables[titles[name]] = table
     classes = partial(classes_in, list(tables.values()), names.truth)
@@ -155,7 +155,7 @@ def _held(table: Table, columns: Sequence[str]) -> list[str]:
 
 
 def _unnamed(table: Table, names: ColumnNames) -> list[str]:
-    named = {table.find(name) for name in _held(table, [*names.shared, *names.ids])}
+    named = {table.find(name) for name in _held(table, [*names.shared, *names.keys])}
     return [name for name in table.names if name not in named and name not in table.index_columns]
 
 
@@ -184,10 +184,10 @@ def _joined(
     every_key = []
     complete, keys = {}, {}
     for title, table in tables.items():
-        table = options.complete(table, names.ids)
-        every_key.append(_keys(table, names.ids, title))
+        table = options.complete(table, names.keys)
+        every_key.append(_keys(table, names.keys, title))
         complete[title] = options.complete(table, [*_held(table, names.shared), *outputs.get(title, ())])
-        keys[title] = every_key[-1] if complete[title] is table else _keys(complete[title], names.ids, title)
+        keys[title] = every_key[-1] if complete[title] is table else _keys(complete[title], names.keys, title)
     # The order of the items, which seeded draws follow, is that of the truth.
     first = next(
         (title for title in tables if names.truth and has_column(tables[title], names.truth)),
@@ -209,18 +209,23 @@ def _joined(
     return Paired(paired, holders, pl.concat(every_key).n_unique() if options.drops_missing else len(wanted))
 
 
-def _keys(table: Table, ids: Sequence[str], title: str) -> pl.Series:
-    """Each row's id as text, which must not repeat."""
-    parts = [table.labels(name) for name in ids]
+def ids_of(table: Table, columns: Sequence[str]) -> pl.Series:
+    """Each row's values in these columns, as one text."""
+    parts = [table.labels(name) for name in columns]
     texts = [
         p.cast(pl.String).str.strip_suffix(".0") if p.dtype.is_float() else p.cast(pl.String) for p in parts
     ]
     name = " + ".join(part.name for part in parts)
-    keys = pl.select(pl.concat_str(*texts, separator=_BETWEEN_IDS)).to_series().alias(name)
+    return pl.select(pl.concat_str(*texts, separator=_BETWEEN_IDS)).to_series().alias(name)
+
+
+def _keys(table: Table, ids: Sequence[str], title: str) -> pl.Series:
+    """Each row's id as text, which must not repeat."""
+    keys = ids_of(table, ids)
     if not (is_first := keys.is_first_distinct()).all():
         raise InputError(
-            f"The id {_shown(keys.filter(~is_first))} of column {quoted(name)} occurs twice in {title}. "
-            "Add the column that tells them apart with another --id, or choose rows with --where."
+            f"The id {_shown(keys.filter(~is_first))} of column {quoted(keys.name)} occurs twice in {title}. "
+            "Add the column that tells them apart with --run, --sample or another --id, or choose rows with --where."
         )
     return keys
 

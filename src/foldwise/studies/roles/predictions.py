@@ -18,7 +18,7 @@ from foldwise.core.series import as_text
 from foldwise.files.spellings import without_trailing_zeros
 from foldwise.files.table import Table
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
-from foldwise.studies.roles.pairing import Paired
+from foldwise.studies.roles.pairing import Paired, ids_of
 from foldwise.studies.roles.tables import read_role
 
 _HEAD = 5_000
@@ -122,6 +122,8 @@ def read_columns(paired: Paired, names: ColumnNames, labels: LabelColumns) -> Na
         table = paired.holders[names.truth]
         truth = _labels(table, names.truth) if None in labels else _numbers(table, names.truth)
     of_rows = {role: read_role(paired.holders[name], role, name) for role, name in names.of_rows.items()}
+    if names.item_keys:
+        of_rows["items"] = ids_of(next(iter(paired.models.values()))[0], names.item_keys)
     return NamedColumns(truth, outputs, of_rows)
 
 
