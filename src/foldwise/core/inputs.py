@@ -70,11 +70,17 @@ def packed(values: Sequence[Any]) -> Array | None:
     return array
 
 
+def is_plain_series(values: Column) -> bool:
+    """Whether it is one column of NumPy's numbers or text, which needs no closer look."""
+    dtype = getattr(values, "dtype", None)
+    return isinstance(dtype, np.dtype) and dtype.kind != "O" and len(values.shape) == 1
+
+
 def stacked(values: Column) -> Column:
     """Rows of several numbers as a matrix, and an unusual container as a list or an array; the rest as it is."""
-    if type(values) is np.ndarray and values.dtype != object:
+    if type(values) is np.ndarray and values.dtype.kind != "O":
         return values
-    if isinstance(values, Mapping | str | Set) or hasattr(values, "columns"):
+    if is_plain_series(values) or isinstance(values, Mapping | str | Set) or hasattr(values, "columns"):
         return values
     if hasattr(values, "toarray"):
         return values.toarray()
@@ -98,6 +104,8 @@ def stacked(values: Column) -> Column:
 def first_value(values: Column) -> Any:
     if type(values) is np.ndarray:
         return values.flat[0] if values.size else None
+    if is_plain_series(values):
+        return first_value(np.asarray(values))
     first = values[:1]
     return next(iter(first if isinstance(first, list | tuple) else np.asarray(first).ravel()), None)
 

@@ -217,9 +217,12 @@ def _predicted_labels(
     if isinstance(first, float | np.floating) and not first.is_integer() and first not in true.classes:
         return None
     said, title = as_labels(values, role), title_of(values, role)
-    matches = respellings(said, true.classes if options.classes is None else coding.classes, title)
-    known = set(true.classes if options.classes is None else coding.classes)
-    strays = [label for label in said.classes if label not in known and label not in matches]
+    if said.classes == true.classes:
+        coding.respelt[role] = {}
+        return said
+    known = true.classes if options.classes is None else coding.classes
+    matches = respellings(said, known, title)
+    strays = sorted(set(said.classes).difference(known, matches))
     if strays and isinstance(strays[0], Real):
         # Where a threshold is to be chosen between two classes, other numbers are grades on a scale.
         grades = options.cut_later and len(known) <= 2

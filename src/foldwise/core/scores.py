@@ -16,7 +16,7 @@ from foldwise.core.predictions import Predictions
 # Arithmetic in 32 bits can leave a probability this far outside 0 to 1.
 _OVERSHOOT = 1e-6
 _SUM_TOLERANCE = 0.02
-_LARGEST_SUM_TOLERANCE = 0.25
+LARGEST_SUM_TOLERANCE = 0.25
 _ROWS_TO_JUDGE = 20
 # score_0 and pred_0 may as well be the first model's, so digits count only after a word for probability.
 _OF_WORD = r"((.*[\W_])?(p|prob|proba|probability|pred|score)[\W_]+)?{}\)?"
@@ -41,7 +41,7 @@ def _rounding_of_sums(table: Array) -> float:
     for digits in (1, 2, 3, 4):
         if np.allclose(table, table.round(digits), rtol=0, atol=1e-7):
             worst = table.shape[1] * 0.5 * 10.0**-digits + 1e-9
-            return min(max(worst, _SUM_TOLERANCE), _LARGEST_SUM_TOLERANCE)
+            return min(max(worst, _SUM_TOLERANCE), LARGEST_SUM_TOLERANCE)
     return _SUM_TOLERANCE
 
 

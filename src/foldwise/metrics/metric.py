@@ -7,12 +7,10 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from importlib import import_module
 from typing import Any, Literal, SupportsIndex
 
-import numpy as np
-
 from foldwise.core.arrays import Array, Column, Label
 from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.core.estimate import Undefined, UndefinedWarning
-from foldwise.core.inputs import stacked
+from foldwise.core.inputs import is_plain_series, stacked
 from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Output, Predictions
 from foldwise.core.tables import is_table
@@ -278,7 +276,7 @@ def input_among(
     for metric in metrics:
         if metric.reads and (metric.form_for(None) is None or is_table(truth)):
             return metric.reads
-    if type(truth) is np.ndarray and truth.ndim == 1 and truth.dtype != object:
+    if is_plain_series(truth):
         return None
     return next((kind for kind in kinds if kind.recognises and kind.recognises(truth, outputs)), None)
 

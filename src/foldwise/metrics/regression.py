@@ -87,22 +87,46 @@ def _constant(rows: Predictions, options: Options) -> float:
     return options.get("q") or rows.origin or 0.0
 
 
-# NumPy's logarithm is vectorised and Numba's is not, so these two work on arrays. Outside their domain they are NaN.
+class _Logarithms(Sums):
+    """NumPy's logarithm is vectorised and Numba's is not, so a kernel only prepares its argument."""
+
+    checks_as_it_adds = True
+
+
+@kernel(interpretable=True)
+def _shifted_ratios(truth: Array, values: Array) -> Floats:
+    ratios = np.empty(len(truth))
+    for row in range(len(truth)):
+        true, said = 1 + np.float64(truth[row]), 1 + np.float64(values[row])
+        ratios[row] = said / true if true > 0 else np.nan
+    return ratios
+
+
 def _squared_logs(rows: Predictions) -> tuple[Array]:
-    gaps = np.log1p(rows.output("values"))
-    gaps -= np.log1p(rows.truth)
-    return (np.square(gaps, out=gaps),)
+    gaps = _shifted_ratios(rows.truth, rows.output("values"))
+    return (np.square(np.log(gaps, out=gaps), out=gaps),)
+
+
+@kernel(interpretable=True)
+def _count_ratios(truth: Array, values: Array) -> Floats:
+    """A true 0 multiplies its logarithm away, so 1 stands in for it."""
+    ratios = np.empty(len(truth))
+    for row in range(len(truth)):
+        true = np.float64(truth[row])
+        ratios[row] = (true + (true == 0)) / values[row] if true >= 0 else np.nan
+    return ratios
+
+
+@kernel(interpretable=True)
+def _to_deviances(logs: Floats, truth: Array, values: Array) -> None:
+    for row in range(len(logs)):
+        logs[row] = 2 * (truth[row] * logs[row] + (np.float64(values[row]) - truth[row]))
 
 
 def _poisson_deviances(rows: Predictions) -> tuple[Array]:
-    truth, values = rows.truth, rows.output("values")
-    if len(rows) and (truth.min() < 0 or values.min() <= 0):
-        return (np.full(len(rows), np.nan),)
-    # The smallest float stands in for a true 0, whose logarithm is then multiplied by 0.
-    deviances = np.log(np.maximum(truth / values, np.finfo(float).tiny))
-    deviances *= truth
-    deviances += values - truth
-    return (np.multiply(deviances, 2, out=deviances),)
+    terms = _count_ratios(rows.truth, rows.output("values"))
+    _to_deviances(np.log(terms, out=terms), rows.truth, rows.output("values"))
+    return (terms,)
 
 
 def _absolute_errors(rows: Predictions) -> Floats:
@@ -180,11 +204,13 @@ METRICS = (
         varies_as="median",
         best_constant="median",
     ),
-    _loss("msle", "mean squared error of ln(1 + value)", Sums(_squared_logs), why_undefined=_why_no_logs),
+    _loss(
+        "msle", "mean squared error of ln(1 + value)", _Logarithms(_squared_logs), why_undefined=_why_no_logs
+    ),
     _loss(
         "rmsle",
         "root mean squared error of ln(1 + value)",
-        Sums(_squared_logs),
+        _Logarithms(_squared_logs),
         _root_mean,
         why_undefined=_why_no_logs,
     ),
@@ -199,7 +225,7 @@ METRICS = (
     _loss(
         "poisson_deviance",
         "mean of 2 (y ln(y / prediction) − y + prediction), for counts",
-        Sums(_poisson_deviances),
+        _Logarithms(_poisson_deviances),
         why_undefined=lambda _rows: "a true value is negative, or a prediction is not above 0",
     ),
     _explained("r2", "1 − squared error / variance of the truth", _Errors(_r2_terms), _r2),

@@ -17,7 +17,7 @@ from foldwise.core.labels import as_labels
 from foldwise.core.notes import Note
 from foldwise.core.outputs import ReadOptions, as_predictions, true_labels
 from foldwise.core.predictions import Output
-from foldwise.core.scores import why_not_probabilities
+from foldwise.core.scores import LARGEST_SUM_TOLERANCE, why_not_probabilities
 from foldwise.core.tables import class_of_column, is_table
 from foldwise.core.targets import holds_classes, holds_numbers, is_whole
 
@@ -34,6 +34,8 @@ def are_one_model(truth: Column, outputs: Mapping[str, Column]) -> bool:
     columns = {f"model {quoted(name)}": stacked(column) for name, column in outputs.items()}
     are_logits = all(re.match("logit", name, re.IGNORECASE) for name in outputs)
     if not all(map(holds_numbers, columns.values())):
+        return False
+    if not are_logits and abs(sum(map(first_value, columns.values())) - 1) > LARGEST_SUM_TOLERANCE:
         return False
     # The first rows mostly settle it, which spares a pass over all of them.
     for rows in () if are_logits else (slice(20), slice(None)):
