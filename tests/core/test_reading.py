@@ -65,6 +65,8 @@ def test_respelt_labels_are_matched(true, said):
         (spelt(Y3, "a", "b", "c"), spelt(SAID3, "x", "y", "z"), "coded differently|never match"),
         (spelt(Y, "no", "yes"), spelt(SAID3, "no", "yes", "Yes"), "spelt both 'yes' and 'Yes'"),
         (np.where(np.arange(120) % 4, Y, -100), SAID, "-100"),
+        (spelt(Y3, "a", "b", "c"), SAID3, "coded differently|never match"),
+        (Y3, [0, None, *SAID3[2:]], "missing value in row 2"),
     ],
 )
 def test_other_codings_are_refused_by_every_route(truth, labels, message):
@@ -96,6 +98,10 @@ def test_stray_answers_are_wrong_answers(words):
     expected.append(Y[(SAID == 1) & ~stray].mean())
     assert list(compared(spelt(Y, *words), answers, metric=asked).values()) == pytest.approx(expected)
     assert compared(spelt(Y, *words), answers)["accuracy"] == pytest.approx(right.mean())
+    by_fold = compared(spelt(Y, *words), answers, metric="specificity", folds=np.arange(120) % 2)
+    assert by_fold["specificity"] == pytest.approx(
+        np.mean([right[k::2][Y[k::2] == 0].mean() for k in (0, 1)])
+    )
     assert metrics.specificity(spelt(Y, *words), answers) == pytest.approx(expected[2])
 
 
@@ -189,6 +195,10 @@ ROWS_IN = {
 def test_rows_in_any_container_and_a_one_hot_truth(held):
     assert compared(held(np.eye(3)[Y3]), held(TABLE)) == compared(Y3, TABLE)
     assert metrics.mae(MARGIN, held(CHANCE[:, None])) == metrics.mae(MARGIN, CHANCE)
+
+
+def test_mcnemar_takes_a_one_hot_truth():
+    assert fw.stats.mcnemar(np.eye(3)[Y3], SAID3, Y3[::-1]) == fw.stats.mcnemar(Y3, SAID3, Y3[::-1])
 
 
 def test_a_one_hot_frame_names_its_classes():

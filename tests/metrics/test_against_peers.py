@@ -7,10 +7,11 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binom
 from sklearn import calibration
 from sklearn import metrics as sk
 
-from foldwise import InputError, UndefinedWarning, metrics
+from foldwise import InputError, UndefinedWarning, compare, metrics
 from foldwise.metrics import order
 
 rng = np.random.default_rng(0)
@@ -252,3 +253,18 @@ def test_costs_in_every_spelling():
         assert metrics.cost_error(truth, said, cost=costs) == 6 / 4
     assert metrics.cost_accuracy(truth, said, cost=matrix) == pytest.approx(1 - 6 / 11)
     assert metrics.cost_error(["<=50K", ">50K"], [">50K", "<=50K"], cost=">50K><=50K=7") == 4
+
+
+def test_a_quantiles_interval_lies_between_the_binomials_order_statistics():
+    scores = np.sort(CHANCE[:400])
+    result = compare(None, {"m": scores}, metric=["quantile:0.9", "mean"], better="lower").models["m"]
+    low, high = binom.interval(0.95, 400, 0.9)
+    estimate = result["quantile(q=0.9)"]
+    assert (estimate.low, estimate.high) == (scores[int(low) - 1], scores[int(high)])
+    assert result["mean"].value == pytest.approx(scores.mean())
+
+
+def test_the_baseline_of_a_pinball_loss_is_its_quantile():
+    baselines = compare(CHANCE[:101], {"m": CHANCE[1:102]}, metric="pinball:0.9").to_dict()["baselines"]
+    best = min(sk.mean_pinball_loss(CHANCE[:101], np.full(101, each), alpha=0.9) for each in CHANCE[:101])
+    assert baselines["always the 0.9 quantile"]["pinball(q=0.9)"]["value"] == pytest.approx(best)

@@ -124,3 +124,11 @@ def test_a_formula_without_a_value_is_undefined():
         lambda y, said: (y, said), lambda a, b: a / b, name="r", better="higher"
     )
     assert math.isnan(value([1, 2], [0, 0], ratio))
+
+
+def test_statistics_are_scored_by_fold():
+    truth, good, poor = sentences(60)
+    result = fw.compare(truth, {"good": good, "poor": poor}, metric=WER, folds=np.arange(60) % 3)
+    by_fold = [jiwer.wer(truth[fold::3], good[fold::3]) for fold in range(3)]
+    assert result.models["good"]["wer"].value == pytest.approx(np.mean(by_fold))
+    assert "wer" in result.to_html()

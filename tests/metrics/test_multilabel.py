@@ -57,6 +57,7 @@ def test_compare_gives_intervals_and_a_paired_test():
     models = {"good": CHANCES, "poor": SAID ^ (rng.random((200, 4)) < 0.2)}
     result = fw.compare(TRUTH, models, groups=np.arange(200) // 2, by=np.arange(200) < 100, resamples=200)
     assert result.tied == ["good"]
+    assert "hamming_loss" in result.to_html()
     for name, estimate in result.models["good"].items():
         assert (
             estimate.low < estimate.value == pytest.approx(PEERS[name](TRUTH, SAID))

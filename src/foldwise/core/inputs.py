@@ -198,6 +198,8 @@ def check_aligned(columns: Mapping[str, Column | None]) -> None:
     for role, values in columns.items():
         if values is None:
             continue
+        if isinstance(values, set | frozenset):
+            raise InputError(f"Expected a column of values for {role}; got a set, which has no order.")
         try:
             length = values.shape[0] if hasattr(values, "shape") else len(values)
         except (TypeError, IndexError):

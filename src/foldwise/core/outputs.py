@@ -212,7 +212,7 @@ def _read_output(
 def _predicted_labels(
     values: Column, role: str, true: Labels, coding: Coding, options: ReadOptions
 ) -> Labels | None:
-    """None if the values are scores: fractions that are not classes, or numbers that no text class is spelt as."""
+    """None if the values are scores: fractions that are not classes, or numbers beside two classes in words."""
     first = first_value(values)
     if isinstance(first, float | np.floating) and not first.is_integer() and first not in true.classes:
         return None
@@ -226,7 +226,8 @@ def _predicted_labels(
     if strays and isinstance(strays[0], Real):
         # Where a threshold is to be chosen between two classes, other numbers are grades on a scale.
         grades = options.cut_later and len(known) <= 2
-        if grades or not isinstance(true.classes[0], Real) or float in map(type, strays):
+        of_positive = len(known) <= 2 and not isinstance(true.classes[0], Real)
+        if grades or of_positive or float in map(type, strays):
             return None
     elif strays and isinstance(true.classes[0], Real) and not _are_answers(strays, said):
         problem = f"the text {quoted(first)}, while the truth has numbers such as {quoted(true.classes[0])},"

@@ -1,7 +1,7 @@
 """What one model said about some rows, beside the truth. Every metric reads this and nothing else."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -86,9 +86,9 @@ class Predictions:
         if self.tags is not None:
             return [self.take(slice(*span)) for span in spans]
         arrays = {name: array for name in _PER_ROW if (array := getattr(self, name)) is not None}
-        shared: dict[str, Any] = {"classes": self.classes, "positive": self.positive, "origin": self.origin}
+        shared = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in _PER_ROW}
         return [
-            Predictions(**shared, **{name: array[start:stop] for name, array in arrays.items()})
+            type(self)(**shared, **{name: array[start:stop] for name, array in arrays.items()})
             for start, stop in spans
         ]
 

@@ -44,7 +44,9 @@ def holds_classes(
     if not predictions:
         bounds = _FEW_CLASSES, len(truth) // _ROWS_PER_CLASS
         return len(distinct) <= (max(bounds) if expected else min(bounds))
-    if len(distinct) > limits.CLASSES or not all(is_whole(as_array(each, role)) for each in predictions):
+    if len(distinct) > limits.CLASSES or not all(
+        is_whole(as_numbers(each, "the predictions")) for each in predictions
+    ):
         return False
     if len(distinct) <= _FEW_CLASSES:
         return True
@@ -62,10 +64,8 @@ def holds_numbers(values: Column) -> bool:
 
 
 def is_whole(values: Array) -> bool:
-    if values.dtype.kind in "iub":
-        return True
     # A fraction mostly shows in the first rows, which spares a pass over all of them.
-    return all((some % 1 == 0).all() for some in (values[:100], values))
+    return all((some == np.rint(some)).all() for some in (values[:100], values))
 
 
 def exact_hits(truth: Column, predicted: Column) -> int:

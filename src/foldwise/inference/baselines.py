@@ -42,8 +42,11 @@ def baselines_for(metrics: Sequence[Metric], design: Design, class_weights: Floa
         return _for_classes(metrics, sample, class_weights)
     weight, total = yield _summed_truth
     constants = {"mean": total / weight}
-    if design.in_memory and any(metric.best_constant == "median" for metric in metrics):
-        constants["median"] = np.quantile(sample.truth, 0.5, method="inverted_cdf", weights=sample.weights)
+    for metric in metrics:
+        if design.in_memory and metric.best_constant == "quantile":
+            q = metric.options.get("q", 0.5)
+            name = "median" if q == 0.5 else f"{q:g} quantile"
+            constants[name] = np.quantile(sample.truth, q, method="inverted_cdf", weights=sample.weights)
 
     def always(constant: float) -> Callable[[Predictions], Predictions]:
         return lambda rows: replace(rows, values=np.full(len(rows), constant))

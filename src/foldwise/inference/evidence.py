@@ -206,15 +206,16 @@ def _of_totals(
 
 def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -> Predictions:
     """Rows that the sample may lack: each true class with each label, or with only the class prior to go on."""
-    if metric.needs != "labels":
+    if metric.needs != "labels" and not (metric.graded and metric.needs_positive):
         sizes = unit_counts.class_weights + unit_counts.usual_weight
         guess = class_prior(sample, sizes, len(sizes))
         return Predictions(
             np.arange(len(sizes), dtype=np.int32), sample.classes, sample.positive, None, guess, guess
         )
     truth, labels = np.meshgrid(np.flatnonzero(unit_counts.class_weights), np.arange(len(sample.classes)))
-    codes = (frozen(grid.ravel().astype(np.int32)) for grid in (truth, labels))
-    return Predictions(next(codes), sample.classes, sample.positive, next(codes))
+    truth, labels = (frozen(grid.ravel().astype(np.int32)) for grid in (truth, labels))
+    certain = (labels == sample.positive).astype(np.float64)  # For a metric that cuts probabilities itself.
+    return Predictions(truth, sample.classes, sample.positive, labels, certain, certain)
 
 
 def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:

@@ -82,6 +82,7 @@ subset_accuracy: Metric
 hamming_loss: Metric
 samples_f1: Metric
 samples_jaccard: Metric
+mean: Metric
 quantile: Metric
 span_f1: Metric
 span_precision: Metric

@@ -30,7 +30,7 @@ Statistics = Callable[[Any, Any], Any]
 
 @dataclass(slots=True)
 class GivenRows(Predictions):
-    """`truth` numbers these rows among all those `given`: the user's truth and predictions, as they came."""
+    """`truth` and `values` number these rows among all those `given`: the user's truth and predictions, as they came."""
 
     given: tuple[Any, Any] = (None, None)
     statistics: dict[Statistics, Floats] = field(default_factory=dict)
@@ -65,7 +65,7 @@ def _read(
     check_aligned({"the truth": truth, **outputs, "the weights": weights})
     true, checked, numbers = _kept(truth, "the truth"), as_weights(weights), frozen(np.arange(len(truth)))
     return [
-        GivenRows(numbers, weights=checked, given=(true, _kept(column, role)))
+        GivenRows(numbers, values=numbers, weights=checked, given=(true, _kept(column, role)))
         for role, column in outputs.items()
     ]
 

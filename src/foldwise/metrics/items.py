@@ -86,6 +86,15 @@ def pass_at(k: int) -> Metric:
 
 METRICS = (
     Metric(
+        "mean",
+        "mean score per item",
+        _SCORES,
+        mean,
+        needs="values",
+        reads=ITEMS,
+        bounds=(-math.inf, math.inf),
+    ),
+    Metric(
         "quantile",
         "the score that a share q of the items do not exceed, such as the 95th percentile of latency",
         Quantiles(lambda rows: rows.output("values").copy()),

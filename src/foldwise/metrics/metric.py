@@ -66,7 +66,7 @@ class Metric:
         narrower_bounds: The range, where the classes or the options narrow it: f(rows, **options).
         within_classes: It does not depend on the class prior, so resamples keep that fixed.
         varies_as: Its `Variation`, where the formula does not show it.
-        best_constant: The constant prediction of numbers that scores best.
+        best_constant: The constant prediction of numbers that scores best; the quantile is the option `q`, or 0.5.
         graded: Rows take few values, as labels do, so a small sample may lack the rare ones.
         why_undefined, remarks: Given the rows: why the formula gives NaN, and what a reader should be told.
         parameters, options: Its parameters, and their values.
@@ -89,7 +89,7 @@ class Metric:
     narrower_bounds: Callable[..., tuple[float, float]] | None = None
     within_classes: bool = False
     varies_as: Variation | None = None
-    best_constant: Literal["mean", "median"] = "mean"
+    best_constant: Literal["mean", "quantile"] = "mean"
     graded: bool = False
     why_undefined: Callable[[Predictions], str] = _no_value
     remarks: Callable[[Predictions], Sequence[str]] = no_remarks

@@ -194,7 +194,7 @@ _SQUARED = _Errors(_squared)
 METRICS = (
     _loss("mse", "mean squared error", _SQUARED),
     _loss("rmse", "root mean squared error", _SQUARED, _root_mean),
-    _loss("mae", "mean absolute error", _Errors(_absolute), best_constant="median"),
+    _loss("mae", "mean absolute error", _Errors(_absolute), best_constant="quantile"),
     _loss("mape", "mean of |error| / |truth|, as a fraction", _Errors(_relative), why_undefined=_why_no_mape),
     _loss(
         "median_absolute_error",
@@ -202,7 +202,7 @@ METRICS = (
         Quantiles(_absolute_errors),
         QUANTILE,
         varies_as="median",
-        best_constant="median",
+        best_constant="quantile",
     ),
     _loss(
         "msle", "mean squared error of ln(1 + value)", _Logarithms(_squared_logs), why_undefined=_why_no_logs
@@ -218,6 +218,7 @@ METRICS = (
         "pinball",
         "loss of a predicted quantile q: the mean of q × shortfall + (1 − q) × excess",
         _Errors(_pinball),
+        best_constant="quantile",
         parameters={
             "q": Option(0.5, lambda q: check_fraction(q, "q"), "The quantile that is predicted.", 0.9)
         },

@@ -10,8 +10,10 @@ from scipy import special
 from foldwise.core.arrays import Column, Mask
 from foldwise.core.coding import check_same_coding, respellings
 from foldwise.core.errors import InputError, check_choice, listed
-from foldwise.core.inputs import as_numbers, check_aligned, check_count
+from foldwise.core.inputs import as_numbers, check_aligned, check_count, stacked
 from foldwise.core.labels import as_labels, check_no_ignore_label, recoded
+from foldwise.core.outputs import true_labels
+from foldwise.core.tables import is_table
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import SMALLEST_P, Question, binomial_tails, critical_wins, crossing
 
@@ -73,7 +75,8 @@ class McNemar(TestResult):
 def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
     """For each model, whether its label is the true one in each row."""
     check_aligned({"the truth": y, **models})
-    truth = as_labels(y, "the truth")
+    y = stacked(y)
+    truth = true_labels(y) if is_table(y) else as_labels(y, "the truth")
     check_no_ignore_label(truth.classes, "the truth")
     code_of = {label: code for code, label in enumerate(truth.classes)}
     hits = []

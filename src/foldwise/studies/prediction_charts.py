@@ -64,7 +64,7 @@ class PredictionCharts:
                 labels, title = [str(label) for label in rows.classes], f"Confusion matrix of {name}"
                 axes = {"x_label": "predicted", "y_label": "true"}
                 charts.append(MatrixChart(f"confusion{suffix}", title, labels, matrix_of(rows), name, **axes))
-            elif not rows.classes and rows.has("values"):
+            elif rows.has("values") and rows.truth.dtype.kind == "f":
                 charts.append(self._residuals(f"residuals{suffix}", name, rows))
         return charts
 

@@ -12,7 +12,7 @@ import numpy as np
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Column, Label
 from foldwise.core.errors import quoted
-from foldwise.core.inputs import as_array, as_numbers, first_value, stacked
+from foldwise.core.inputs import as_numbers, first_value, stacked
 from foldwise.core.labels import as_labels
 from foldwise.core.notes import Note
 from foldwise.core.outputs import ReadOptions, as_predictions, true_labels
@@ -63,15 +63,19 @@ def kind_of(
     """The richest kind of output that every model gave. `has_classes` rules regression out."""
     truth = stacked(truth)
     outputs = {role: stacked(values) for role, values in outputs.items()}
-    if not has_classes and not _are_classes(truth, list(outputs.values()), hit_rate, options.notes):
-        return "values"
-    classes = true_labels(truth, options.classes).classes
     tables = {role: values for role, values in outputs.items() if is_table(values)}
-    singles = {role: values for role, values in outputs.items() if role not in tables}
-    if not all(map(holds_numbers, singles.values())):
+    scores = [as_numbers(values, role) for role, values in outputs.items() if holds_numbers(values)]
+    if not has_classes:
+        if not holds_classes(truth, list(outputs.values()), hit_rate=hit_rate):
+            if all(map(is_whole, (*scores, as_numbers(truth, "the truth")))):
+                options.notes.append(_read_as("a regression target", "accuracy for classes"))
+            return "values"
+        if holds_numbers(truth) and len(scores) == len(outputs) and len(true_labels(truth).classes) > 2:
+            options.notes.append(_read_as("classes", "rmse for regression"))
+    if len(scores) + len(tables) < len(outputs):
         return "labels"
-    scores = [as_numbers(values, role, keep_float32=True) for role, values in singles.items()]
-    if any(_look_like_labels(values, classes) for values in scores):
+    classes = true_labels(truth, options.classes).classes
+    if any(_look_like_labels(values, classes, options.positive) for values in scores):
         return "labels"
     if tables:
         as_given = replace(options, against_the_rest=False, notes=[])
@@ -81,26 +85,16 @@ def kind_of(
     return "scores" if any(map(why_not_probabilities, scores)) else "probabilities"
 
 
-def _are_classes(truth: Column, outputs: Sequence[Column], hit_rate: float | None, notes: list[str]) -> bool:
-    classes = holds_classes(truth, outputs, hit_rate=hit_rate)
-    could_be_either = all(
-        holds_numbers(each) and is_whole(as_array(each, "a column")) for each in (*outputs, truth)
-    )
-    if could_be_either and len(as_labels(truth, "the truth").classes) > 2:
-        read_as = "classes" if classes else "a regression target"
-        instead = "rmse for regression" if classes else "accuracy for classes"
-        text = (
-            f"The truth's numbers were read as {read_as}. If that is wrong, name a metric, such as {instead}."
-        )
-        notes.append(Note(text, "reading"))
-    return classes
+def _read_as(kind: str, instead: str) -> Note:
+    text = f"The truth's numbers were read as {kind}. If that is wrong, name a metric, such as {instead}."
+    return Note(text, "reading")
 
 
-def _look_like_labels(values: Array, classes: Sequence[Label]) -> bool:
+def _look_like_labels(values: Array, classes: Sequence[Label], positive: object) -> bool:
     """Beside two classes, other whole numbers are grades on a scale; beside more, they are stray labels."""
     numbered = not isinstance(classes[0], str)
     if len(classes) > 2 and is_whole(values):
-        return numbered
+        return numbered or positive is None
     codings = [classes] if numbered else []
     codings += _TWO_CLASS_CODINGS if numbered else _TWO_CLASS_CODINGS[:2]
     return any(np.isin(values[:100], coding).all() and np.isin(values, coding).all() for coding in codings)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
+from typing import Literal
 
 from foldwise.core import limits
 from foldwise.core.arrays import Column, Label
@@ -156,7 +157,7 @@ def interpret(columns: Columns, options: CompareOptions, hit_rate: float | None 
     )
     if special is not None:
         refused = ("positive", "classes", "threshold", "costs", "target_error")
-        special.refuse(**{name: getattr(options, name) for name in refused}, threshold_goal=goal)
+        special.refuse(**{name: getattr(options, name) for name in refused}, **{"threshold goal": goal})
         asked = [
             given(metric, "rows") if special is ANY_ROWS and is_function(metric) else metric
             for metric in asked
@@ -273,9 +274,7 @@ def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]
         raise InputError(
             "Scores per item have a mean, quantiles or pass@k; other metrics, a threshold or costs need a column of truth."
         )
-    if asked:
-        return [
-            replace(metric, better="higher" if options.better == "higher" else "lower") for metric in asked
-        ]
+    better: Literal["higher", "lower"] = "higher" if options.better == "higher" else "lower"
     scores = [as_numbers(values, role) for role, values in columns.by_role.items()]
-    return [mean_score(options.score_name, options.better, scores)]
+    mean = mean_score(options.score_name, better, scores)
+    return [mean if metric.name == "mean" else replace(metric, better=better) for metric in asked] or [mean]
