@@ -79,6 +79,11 @@ def test_declared_classes_settle_a_doubtful_coding():
     assert metrics.accuracy(Y + 1, SAID, classes=[0, 1, 2]) == np.mean(Y + 1 == SAID)
 
 
+def test_a_small_sample_may_lack_the_classes_that_are_predicted():
+    assert metrics.accuracy([0, 0, 1], [2, 2, 2]) == 0
+    assert metrics.accuracy([0, 1, 2, 2], [0, 1, 3, 3]) == 0.5
+
+
 def test_the_ignore_label_does_not_make_a_regression_target():
     truth = np.where(np.arange(120) % 4, Y, -100)
     with pytest.raises(fw.InputError, match="-100"):

@@ -52,7 +52,7 @@ def check_same_coding(truth: Labels, said: Labels, matches: Mapping[Label, Label
     numbered = [label for label in true if isinstance(label, int)]
     shifted = [{label + step for label in numbered} for step in (-1, 1)]
     renamed = len(predicted) == len(true) or any(predicted <= each for each in shifted)
-    if predicted.isdisjoint(true) or predicted in shifted or (renamed and common):
+    if (len(predicted) > 1 and predicted.isdisjoint(true)) or predicted in shifted or (renamed and common):
         raise InputError(
             f"The truth holds {listed(truth.classes, 5)}, but {title} holds {listed(said.classes, 5)}, "
             f"so they seem to be coded differently. {_ADVICE}"

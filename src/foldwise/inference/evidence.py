@@ -212,8 +212,8 @@ def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -
         return Predictions(
             np.arange(len(sizes), dtype=np.int32), sample.classes, sample.positive, None, guess, guess
         )
-    truth, labels = np.meshgrid(np.flatnonzero(unit_counts.class_weights), np.arange(len(sample.classes)))
-    truth, labels = (frozen(grid.ravel().astype(np.int32)) for grid in (truth, labels))
+    grids = np.meshgrid(np.flatnonzero(unit_counts.class_weights), np.arange(len(sample.classes)))
+    truth, labels = (frozen(grid.ravel().astype(np.int32)) for grid in grids)
     certain = (labels == sample.positive).astype(np.float64)  # For a metric that cuts probabilities itself.
     return Predictions(truth, sample.classes, sample.positive, labels, certain, certain)
 
