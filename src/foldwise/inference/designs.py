@@ -14,7 +14,7 @@ from foldwise.core.labels import Labels, as_labels, rows_by_code
 from foldwise.core.notes import Note
 from foldwise.core.predictions import Predictions
 from foldwise.inference.passes import Design
-from foldwise.inference.units import Groups, Part, Roles, Units
+from foldwise.inference.units import Groups, Roles, TaskRun, Units
 from foldwise.metrics.items import TRIES, with_tries
 from foldwise.metrics.metric import Metric, Variation
 from foldwise.metrics.tally import Additive, Share
@@ -141,7 +141,7 @@ class Tasks(Groups):
         tasks, runs = (labels and labels.take(rows) for labels in (self.tasks, self.runs))
         return replace(super().subset(rows), tasks=tasks, runs=runs)
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[TaskRun]:
         assert self.codes is not None
         whole = Labels(np.zeros(len(self.codes), np.int32), ("",))
         tasks, runs = self.tasks or whole, self.runs or whole
@@ -150,7 +150,7 @@ class Tasks(Groups):
             run, task = int(runs.codes[rows[0]]), int(tasks.codes[rows[0]])
             names = [f"task {quoted(tasks.classes[task])}"] if self.tasks else []
             names += [f"run {quoted(runs.classes[run])}"] if self.runs else []
-            parts.append(Part(" of ".join(names), rows, run, task))
+            parts.append(TaskRun(" of ".join(names), rows, run, task))
         if len(parts) < len(tasks.classes) * len(runs.classes):
             raise InputError("Some run lacks a task. Every run must be scored on every task.")
         return parts

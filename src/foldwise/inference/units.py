@@ -19,7 +19,7 @@ from foldwise.stats.moments import Moments, by_group
 Roles = Mapping[str, Column]
 
 
-class Part(NamedTuple):
+class TaskRun(NamedTuple):
     """The rows of one task in one run."""
 
     name: str
@@ -28,7 +28,7 @@ class Part(NamedTuple):
     task: int
 
 
-def mean_over(parts: Sequence[Part], values: Sequence[float]) -> float:
+def mean_over(parts: Sequence[TaskRun], values: Sequence[float]) -> float:
     """Undefined if the value of any part is."""
     for part, value in zip(parts, values, strict=True):
         if isinstance(value, Undefined):
@@ -36,7 +36,7 @@ def mean_over(parts: Sequence[Part], values: Sequence[float]) -> float:
     return float(np.mean(values))
 
 
-def mean_of_parts(metric: Metric, rows: Predictions, parts: Sequence[Part]) -> float:
+def mean_of_parts(metric: Metric, rows: Predictions, parts: Sequence[TaskRun]) -> float:
     return mean_over(parts, [metric.score(rows.take(part.rows)) for part in parts])
 
 
@@ -62,7 +62,7 @@ class Units:
         present, codes = np.unique(self.codes[rows], return_inverse=True)
         return replace(self, count=len(present), codes=codes.astype(np.int32))
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[TaskRun]:
         """By run, then by task."""
         raise NotImplementedError
 
