@@ -29,6 +29,12 @@ from MLstatkit import Delong_test
 table = pandas.read_csv(sys.argv[1])
 print(Delong_test(*(table[name].to_numpy() for name in "yab"))[1])
 """
+TWO_AUCS = """
+import sys, pandas
+from sklearn.metrics import roc_auc_score
+table = pandas.read_csv(sys.argv[1])
+print(roc_auc_score(table.y, table.a) + roc_auc_score(table.y, table.b))
+"""
 
 
 def _p_values(*arguments, **options):
@@ -106,9 +112,51 @@ def _python(*arguments):
     ).stdout
 
 
-def _command(rows):
+def _folder():
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+def _large_file():
+    """Whole processes. The peer gives two AUCs, and neither an interval nor a test."""
+    file = _folder() / "scores.csv"
+    pl.DataFrame(dict(zip("yab", binary(2_450_000, 0.3, seed=5), strict=True))).write_csv(file)
+
+    def ours():
+        options = ["--truth", "y", "--models", "a,b", "--metric", "roc_auc", "--json"]
+        models = json.loads(_python("-m", "foldwise", "compare", file, *options))["models"]
+        return models["a"]["roc_auc"]["value"] + models["b"]["roc_auc"]["value"]
+
+    return {"foldwise": ours, "pandas + scikit-learn": lambda: float(_python("-c", TWO_AUCS, file))}
+
+
+def _harness_logs(items=15_000):
+    """The peer only parses the lines and takes the means."""
+    runs = {name: _folder() for name in ("old", "new")}
+    for seed, folder in enumerate(runs.values()):
+        right = np.random.default_rng(seed).random(items) < 0.6
+        with (folder / "samples_quiz_2025-01-01T10-00-00.000001.jsonl").open("w") as file:
+            for item, mark in enumerate(right):
+                prompt = f'Question {item}: "why?"\n' * 150
+                row = {"doc_id": item, "doc": {"question": prompt[:400]}, "arguments": {"arg_0": prompt}}
+                row |= {"resps": [["B"]], "filter": "none", "metrics": ["acc"], "doc_hash": f"{item:064x}"}
+                print(json.dumps(row | {"acc": float(mark)}), file=file)
+
+    def mean_of(folder):
+        with next(folder.iterdir()).open() as lines:
+            return np.mean([json.loads(line)["acc"] for line in lines])
+
+    return {
+        "foldwise": lambda: sum(
+            row["acc"].value for row in fw.compare(data=runs, better="higher").models.values()
+        ),
+        "json.loads": lambda: sum(map(mean_of, runs.values())),
+    }
+
+
+def _command(rows):
+    folder = _folder()
     pl.DataFrame(dict(zip("yab", binary(rows, 0.3, seed=5), strict=True))).write_csv(
         file := folder / "scores.csv"
     )
@@ -137,6 +185,8 @@ def cases():
         yield Case(f"compare 2 accuracies, {rows_label(rows)}", partial(_accuracy, rows))
         yield Case(f"compare 2 MSEs, {rows_label(rows)}", partial(_mse, rows))
         yield Case(f"`foldwise compare`, 2 AUCs, CSV, {rows_label(rows)}", partial(_command, rows))
+    yield Case("`foldwise compare`, 2 AUCs, 100 MB of CSV", _large_file, {"pandas + scikit-learn": 2.5})
+    yield Case("compare 2 lm-evaluation-harness runs, 15k long prompts", _harness_logs)
     yield Case("compare 50 accuracies, 10k rows", partial(_accuracy, 10_000, 50))
     yield Case("200-replicate macro_f1, 100 classes, 20k grouped rows", _macro_f1_of_groups, agree=_similar)
     for rows in SIZES[:2]:

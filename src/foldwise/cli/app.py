@@ -3,6 +3,8 @@
 A module of `commands` has `OPTIONS`, under the headings that its help shows, and `run(output, **typed)`.
 """
 
+import atexit
+import gc
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
@@ -24,6 +26,7 @@ COMMANDS = {
     "With few labels, or along a stream": ["semisupervised", "active", "online"],
 }
 _BAD_INPUT, _CRASH, _INTERRUPTED = 2, 3, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Command(click.Command):
@@ -75,7 +78,11 @@ def build_app(only: str | None = None) -> click.Group:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Loading libraries makes many objects and no garbage. Searching them, then and at exit, takes 0.2 s.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     output.typed_arguments.set(arguments)
     sys.exit(_status_of(arguments))
 

@@ -113,3 +113,8 @@ def kernel(function: Any = None, /, *, interpretable: bool = False, reorder: boo
     if function is None:
         return lambda function: Kernel(function, interpretable, reorder)
     return Kernel(function, interpretable, reorder)
+
+
+@kernel
+def load_compiler() -> None:
+    """Nearly all the cost of loading kernels falls on the first, so call this one while there is time."""

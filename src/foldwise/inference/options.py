@@ -1,10 +1,13 @@
 """The choices that govern intervals and tests of fixed models."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from foldwise.core.errors import check_choice
 from foldwise.core.inputs import check_count, check_fraction, check_resamples
-from foldwise.stats.tails import Question
+
+if TYPE_CHECKING:
+    from foldwise.stats.tails import Question
 
 METHODS = ("auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong", "t")
 
@@ -26,7 +29,9 @@ class InferenceOptions:
         check_fraction(self.confidence, "confidence")
 
     @property
-    def question(self) -> Question:
+    def question(self) -> "Question":
+        from foldwise.stats.tails import Question  # Options are made before SciPy is loaded.
+
         return Question(confidence=self.confidence)
 
     @property

@@ -1,34 +1,32 @@
-"""`compare(data=...)`: the named columns of files or frames, whole or part by part."""
+"""`compare(data=...)`: the named columns of files or frames, read whole."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial, reduce
-from operator import or_
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from foldwise.core.errors import InputError
+from foldwise.core.jit import load_compiler
+from foldwise.core.threads import cores
 from foldwise.files.formats import format_of_file
-from foldwise.files.parts import Part, list_parts
 from foldwise.metrics import find_metric
-from foldwise.studies.compare.digests import Digest, digest_of
-from foldwise.studies.compare.options import Columns, CompareOptions
-from foldwise.studies.compare.result import Comparison
-from foldwise.studies.compare.streamed import STREAMED_ROLES, compare_parts, mapped
+from foldwise.studies.compare.options import STREAMED_ROLES, CompareOptions
 from foldwise.studies.roles.logs import runs_in, scores_in
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
-from foldwise.studies.roles.outputs import ModelColumns, classes_in, columns_by_model
-from foldwise.studies.roles.pairing import Paired, pair, side_by_side
-from foldwise.studies.roles.predictions import LabelColumns, Surveys, label_columns, read_columns, survey
+from foldwise.studies.roles.pairing import pair
+from foldwise.studies.roles.predictions import label_columns, read_columns, survey
 from foldwise.studies.roles.tables import TableOptions, is_path, offering_to_drop
 
 # Files larger than this together are read in parts. Text holds fewer rows, and each pass would parse it again.
 _STREAMED_BYTES = 100_000_000
 _STREAMED_BYTES_OF_TEXT = 250_000_000
+_WORTH_A_THREAD_BYTES = 20_000_000
 
 
-def _asks_for_numbers(asked: CompareOptions) -> bool | None:
+def asks_for_numbers(asked: CompareOptions) -> bool | None:
     """Whether the options are those of regression or of classes; None if they leave it open."""
     if any(option is not None for option in (asked.positive, asked.classes, asked.threshold, asked.costs)):
         return False
@@ -41,7 +39,7 @@ def read_whole(
     """The columns, and the options with what the files add to them: the name and the direction of a score."""
     notes: list[str] = []
     reading = options
-    with offering_to_drop():
+    with offering_to_drop(), _loading_meanwhile(sources, names):
         if names.truth is None and names.model_column is None and (runs := runs_in(sources)):
             logged = scores_in(runs, names, options)
             sources, names, notes = logged.tables, logged.names, list(logged.notes)
@@ -51,7 +49,7 @@ def read_whole(
             raise InputError(
                 "Give --truth COL for predictions, or --better higher|lower for scores per item."
             )
-        names = replace(names, of_numbers=_asks_for_numbers(asked))
+        names = replace(names, of_numbers=asks_for_numbers(asked))
         paired = pair(sources, names, reading)
         notes += [*paired.notes, *options.notes(len(paired), paired.rows)]
         columns = read_columns(paired, names, label_columns(survey(paired, names), names))
@@ -78,87 +76,31 @@ def streams(sources: Mapping[str, Any], names: ColumnNames, options: CompareOpti
 
 
 def _is_large(path: Path) -> bool:
-    files = [file for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file()]
+    files = _files_in(path)
     size = sum(file.stat().st_size for file in files)
     if _STREAMED_BYTES < size <= _STREAMED_BYTES_OF_TEXT:
         return format_of_file(max(files, key=lambda file: file.stat().st_size)) != "text"
     return size > _STREAMED_BYTES
 
 
-@dataclass(frozen=True)
-class _PartReader:
-    names: ColumnNames
-    models: Mapping[str, ModelColumns]
-    options: TableOptions
+@contextmanager
+def _loading_meanwhile(sources: Mapping[str, Any], names: ColumnNames) -> Iterator[None]:
+    """SciPy and Numba take as long to load as a large file takes to parse, which Polars does without the GIL."""
 
-    def paired(self, part: Part) -> Paired:
-        table = part.read().where(self.options.where, empty_ok=True)
-        return side_by_side(table, self.models, self.names, self.options)
+    def load() -> None:
+        load_compiler()
+        import_module("foldwise.studies.compare.in_memory")
+        cores()
 
-    def columns(self, paired: Paired, labels: LabelColumns) -> Columns:
-        with offering_to_drop():
-            found = read_columns(paired, self.names, labels)
-        return Columns(found.truth, found.outputs, **found.of_rows)
-
-    def read(self, part: Part, labels: LabelColumns) -> Columns:
-        return self.columns(self.paired(part), labels)
-
-
-@dataclass(frozen=True)
-class _FirstLook:
-    """A part's cells, and its digest under the reading that they suggest, unless that reading fails."""
-
-    rows: int
-    kept: int
-    notes: Sequence[str]
-    surveys: Surveys
-    labels: LabelColumns
-    digest: Digest | None = None
+    size = sum(
+        file.stat().st_size for path in sources.values() if is_path(path) for file in _files_in(Path(path))
+    )
+    with ThreadPoolExecutor(1) as thread:
+        # Scores per item are few beside their prompts, and seldom need a kernel.
+        if names.truth is not None and size > _WORTH_A_THREAD_BYTES:
+            thread.submit(load)
+        yield
 
 
-def _first_look(reader: _PartReader, paired: Paired) -> _FirstLook:
-    surveys = survey(paired, reader.names) if len(paired) else {}
-    look = _FirstLook(paired.rows, len(paired), paired.notes, surveys, label_columns(surveys, reader.names))
-    with suppress(InputError):
-        return replace(look, digest=digest_of(reader.columns(paired, look.labels)))
-    return look
-
-
-def compare_in_parts(
-    sources: Mapping[str, Any],
-    names: ColumnNames,
-    options: TableOptions,
-    asked: CompareOptions,
-    scheduler: Any,
-) -> Comparison:
-    (path,) = sources.values()
-    names = replace(names, of_numbers=_asks_for_numbers(asked))
-    needed = [*names.shared, *options.where]
-    try:
-        parts = list_parts(path, [*needed, *names.models], encoding=options.encoding)
-    except InputError:  # A model's name need not be a column's.
-        parts = list_parts(path, needed, encoding=options.encoding)
-
-    def classes() -> list[str]:
-        return list({label for part in parts for label in classes_in([part.read()], names.truth)})
-
-    models = columns_by_model(parts[0].read(), names, classes)
-    needed += [column for columns in models.values() for column in columns.values()]
-    parts = [replace(part, columns=needed) for part in parts]
-    reader = _PartReader(names, models, options)
-    looking = [partial(_first_look, reader)] * len(parts)
-    looks = list(mapped(scheduler, looking, [partial(reader.paired, part) for part in parts], "Reading"))
-    if options.where and not any(look.rows for look in looks):
-        parts[0].read().where(options.where)  # Refuses, and says what the column holds.
-    notes = list(dict.fromkeys(note for look in looks for note in look.notes))
-    notes += options.notes(sum(look.kept for look in looks), sum(look.rows for look in looks))
-    surveyed = [look.surveys for look in looks if look.kept]
-    surveys = {model: reduce(or_, (each[model] for each in surveyed)) for model in surveyed[0]}
-    labels = label_columns(surveys, names)
-    readers = [
-        partial(reader.read, part, labels) for part, look in zip(parts, looks, strict=True) if look.kept
-    ]
-    digests = [look.digest if look.labels == labels else None for look in looks if look.kept]
-    result = compare_parts(readers, asked, scheduler, digests)
-    result.own_notes[:0] = notes
-    return result
+def _files_in(path: Path) -> list[Path]:
+    return [file for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file()]

@@ -25,6 +25,9 @@ from foldwise.metrics.tagging import TAGS
 from foldwise.metrics.thresholds import goal_of
 from foldwise.studies.compare.kinds import are_free_form, are_one_model, kind_of
 
+# The columns that describe the rows and can be read part by part.
+STREAMED_ROLES = ("weights", "groups", "by")
+
 
 @dataclass(frozen=True)
 class Columns:

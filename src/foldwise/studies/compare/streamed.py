@@ -19,12 +19,16 @@ from foldwise.inference.standings import Standings
 from foldwise.inference.units import Groups, Units
 from foldwise.metrics.metric import Metric
 from foldwise.studies.compare.digests import Digest, digest_of, sample_of
-from foldwise.studies.compare.options import Columns, CompareOptions, Interpretation, interpret
+from foldwise.studies.compare.options import (
+    STREAMED_ROLES,
+    Columns,
+    CompareOptions,
+    Interpretation,
+    interpret,
+)
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.compare.subgroups import by_subgroup, check_subgroups
 
-# The columns that describe the rows and can be read part by part.
-STREAMED_ROLES = ("weights", "groups", "by")
 # Up to this many predictions are loaded for curves, if a page or a chart asks for them.
 _CHARTED_PREDICTIONS = 25_000_000
 

@@ -1,16 +1,17 @@
 """The public function."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldwise.core.arrays import Column, Label
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import library_of, named_columns
 from foldwise.inference.options import InferenceOptions
 from foldwise.metrics import Costs, MetricLike
-from foldwise.studies.compare.in_memory import compare_columns
 from foldwise.studies.compare.options import Columns, CompareOptions
-from foldwise.studies.compare.result import Comparison
+
+if TYPE_CHECKING:
+    from foldwise.studies.compare.result import Comparison
 
 
 def compare(
@@ -50,7 +51,7 @@ def compare(
     names: Sequence[str] = (),
     encoding: str = "utf-8",
     stream: bool = False,
-) -> Comparison:
+) -> "Comparison":
     """Score fixed models on the same rows, with intervals and paired tests.
 
     Args:
@@ -131,7 +132,9 @@ def compare(
         ):
             found = tagged.read_predictions(sources, named, reading, names)
         elif from_data.streams(sources, named, options, asked=stream or scheduler is not None):
-            return from_data.compare_in_parts(sources, named, reading, options, scheduler)
+            from foldwise.studies.compare.from_parts import compare_in_parts
+
+            return compare_in_parts(sources, named, reading, options, scheduler)
         else:
             found, options = from_data.read_whole(sources, named, reading, options)
         y, models, of_rows, notes = found.truth, found.outputs, dict(found.of_rows), found.notes
@@ -150,6 +153,10 @@ def compare(
         raise InputError(
             "A scheduler is for a file or a Dask data frame; these columns are already in memory."
         )
+    from foldwise.studies.compare.in_memory import (
+        compare_columns,  # Late, so that it loads while a file is read.
+    )
+
     result = compare_columns(columns, options)
     result.own_notes[:0] = notes
     return result
