@@ -28,6 +28,11 @@ FORMS = {
         partial(pd.read_csv, usecols=COLUMNS),
         partial(pl.read_csv, columns=COLUMNS),
     ),
+    "CSV with Windows line ends": (
+        partial(pl.DataFrame.write_csv, line_terminator="\r\n"),
+        partial(pd.read_csv, usecols=COLUMNS),
+        partial(pl.read_csv, columns=COLUMNS),
+    ),
     "CSV with decimal commas": (
         partial(pl.DataFrame.write_csv, separator=";", decimal_comma=True),
         partial(pd.read_csv, usecols=COLUMNS, sep=";", decimal=","),

@@ -125,7 +125,7 @@ def test_what_is_read_is_what_the_csv_module_reads(tmp_path, either_route):
         text = "a,b,c\n" + "1,2,3\n" * 3 + "\n".join(rows) + rng.choice(["", "\n"])
         if '" ' in text:  # The csv module allows no space after a closing quote.
             continue
-        path.write_text(text, encoding="utf-8")
+        path.write_text(text, encoding="utf-8", newline=rng.choice(["\n", "\r\n"]))
         try:
             records = csv.reader(io.StringIO(text, newline="\n"), strict=True, skipinitialspace=True)
             theirs = [row for row in records if "".join(row).strip(" \n\u2028")][1:]

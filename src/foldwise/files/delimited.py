@@ -34,8 +34,14 @@ def count_byte(text: Text, character: str, start: int = 0) -> int:
 
 
 def is_plain_ascii(text: Text) -> bool:
-    """Whether `as_utf8` would pass it unchanged."""
-    return text.find(b"\r") < 0 and all(block.view(np.int8).min() > 0 for block in _blocks(text))
+    """Whether it can be read without `as_utf8`: it has no zero byte, and each line ends in a line feed."""
+    if not all(block.view(np.int8).min() > 0 for block in _blocks(text)):
+        return False
+    if text.find(b"\r") < 0:
+        return True
+    pairs = zip(_blocks(text), _blocks(text, 1), strict=False)
+    lone = ((block[: len(after)] == ord("\r")) & (after != ord("\n")) for block, after in pairs)
+    return text[-1:] != b"\r" and not any(found.any() for found in lone)
 
 
 def quotes_are_plain(text: Text, separator: str, start: int = 0) -> bool:
@@ -45,7 +51,7 @@ def quotes_are_plain(text: Text, separator: str, start: int = 0) -> bool:
     data = np.frombuffer(text, np.uint8)[start:]
     # A doubled quote looks like a cell that closes and at once opens again.
     may_touch = np.zeros(256, bool)
-    may_touch[list(f'{separator}\n"'.encode())] = True
+    may_touch[list(f'{separator}\r\n"'.encode())] = True
     is_open = 0
     for number, block in enumerate(_blocks(text, start)):
         outside = np.flatnonzero(block == ord('"')) + number * _CACHED_BYTES
@@ -87,8 +93,8 @@ class Delimited(TextRows):
         self.first_line = first_line or self.skip + 1
         self.follows_rows = self.first_line > dialect.header_lines + 1
         self.start = _start_of_line(text, self.skip)
-        last_row = text[-1000:].rstrip(b" \n" + self.separator.encode()).rpartition(b"\n")[2]
-        self.last_label = last_row.decode(errors="ignore").partition(self.separator)[0].strip(' "')
+        last_row = text[-1000:].rstrip(b" \r\n" + self.separator.encode()).rpartition(b"\n")[2]
+        self.last_label = last_row.decode(errors="ignore").partition(self.separator)[0].strip(' "\r')
 
     def place(self, row: int, line: int) -> str:
         where = f"line {line:,} of {self.title}"
@@ -186,7 +192,7 @@ class Delimited(TextRows):
     def _regular_lines(self) -> Array | None:
         """Which lines are not blank, if each of those is a row with the header's number of cells."""
         separator = self.separator.encode()
-        body = self.text[self.start :].removesuffix(b"\n") + b"\n"
+        body = self.text[self.start :].replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
         marks = body.translate(None, bytes(set(range(256)) - set(separator + b'"\n')))
         if b'"' in marks:
             marks = re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b""))

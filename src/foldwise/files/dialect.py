@@ -56,7 +56,7 @@ class Dialect:
         """Where the first rows do not show the decimal mark, these rows may."""
         if not self.mark_is_open():
             return self
-        if text.find(b",") < 0 or not re.search(rf',[0-9.]+%?"?(?:[{self.separator}\n]|\Z)'.encode(), text):
+        if text.find(b",") < 0 or not re.search(rf',[0-9.]+%?"?(?:[{self.separator}\r\n]|\Z)'.encode(), text):
             return self
         rows = (cells for _, _, cells in _until_fault(text[:], self.separator) if "," in "".join(cells))
         return replace(self, decimal_mark=decimal_mark_in(rows) or self.decimal_mark)
@@ -64,6 +64,7 @@ class Dialect:
 
 def _reader_of(text: bytes, separator: str) -> "Reader":
     """A strict reader, so that a stray quote cannot swallow rows, which allows spaces round quoted cells."""
+    text = text.replace(b"\r\n", b"\n")
     if separator == " ":
         text = re.sub(rb"(?<! ) ++(?=\n|\Z)", b"", text)
     elif b'" ' in text:
