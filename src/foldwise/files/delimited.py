@@ -30,7 +30,7 @@ def _blocks(text: Text, start: int = 0) -> Iterator[Array]:
 
 
 def count_byte(text: Text, character: str, start: int = 0) -> int:
-    return sum(np.count_nonzero(block == ord(character)) for block in _blocks(text, start))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in _blocks(text, start))
 
 
 def is_plain_ascii(text: Text) -> bool:
@@ -107,12 +107,8 @@ class Delimited(TextRows):
         types = {place: pl.Float64 if place in self.dialect.fractions else pl.String for place in places}
         # Polars would take the point in 1.500 for a decimal mark too.
         is_clear = self.decimal_mark != "," or self.text.find(b".", self.start) < 0
-        if (
-            not is_clear
-            or pl.Float64 not in types.values()
-            or self.header.has_numbers()
-            or self.may_end_in_totals()
-        ):
+        needs_text = self.header.has_numbers() or self.may_end_in_totals()
+        if needs_text or not is_clear or pl.Float64 not in types.values():
             return self.load(names)
         frame, is_full = self._parse_with_polars(types)
         if frame is None or not is_full:
