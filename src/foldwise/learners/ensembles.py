@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import LabelEncoder
@@ -30,14 +30,13 @@ def mixture(members: Mapping[str, Pipeline], weights: Sequence[float] | None = N
     Given `weights`, the members are fitted ones, and so is the mixture.
     """
     first = next(iter(members.values()))
-    named = [(name, member[1:]) for name, member in members.items()]
+    named = [(name, clone(member[1:])) for name, member in members.items()]
     if is_classifier(first):
         vote: Any = VotingClassifier(named, voting="soft", weights=weights)
     else:
         vote = VotingRegressor(named, weights=weights)
     if weights is not None:
-        vote.estimators_ = [member for _, member in named]
-        vote.named_estimators_ = dict(named)
+        vote.estimators_ = [member[1:] for member in members.values()]
         if is_classifier(first):
             vote.le_ = LabelEncoder().fit(first.classes_)
             vote.classes_ = first.classes_

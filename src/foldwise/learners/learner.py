@@ -158,8 +158,15 @@ def describe(setting: Setting) -> str:
     """'C=0.1, gamma=2'."""
     short = [short_name(name) for name in setting]
     names = short if len(set(short)) == len(short) else list(setting)
-    values = [f"{v:.4g}" if isinstance(v, float) else " ".join(str(v).split()) for v in setting.values()]
-    return ", ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
+    return ", ".join(
+        f"{name}={_in_brief(value)}" for name, value in zip(names, setting.values(), strict=True)
+    )
+
+
+def _in_brief(value: Any) -> str:
+    if isinstance(value, dict) and all(isinstance(name, str) for name in value):  # A blend's member.
+        return f"({describe(value)})"
+    return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
 
 
 def simplest_first(settings: Sequence[Setting]) -> list[int]:

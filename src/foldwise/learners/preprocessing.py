@@ -115,11 +115,15 @@ def _columns_by_name(table: Any, schema: Schema) -> dict[str, Any]:
 
 def _marks(text: pl.Series, feature: Feature) -> Any:
     """One column a level; a level that training never saw marks none."""
-    cells = pl.DataFrame({"level": read.words_in(text) if feature.kind == "text" else text.fill_null("")})
-    cells = cells.with_row_index("row")
-    cells = cells.explode("level") if feature.kind == "text" else cells
-    code = pl.col("level").cast(pl.Enum(feature.levels), strict=False).to_physical()
-    rows, codes = cells.select("row", code).drop_nulls().cast(pl.Int32).to_numpy().T
+    rows = np.arange(len(text), dtype=np.int32)
+    cells = text.fill_null("")
+    if feature.kind == "text":
+        words = read.words_in(text)
+        rows = np.repeat(rows, words.list.len().to_numpy().astype(np.intp))
+        cells = words.explode().drop_nulls()
+    codes = cells.cast(pl.Enum(feature.levels), strict=False).to_physical().to_numpy()
+    known = ~np.isnan(codes)
+    rows, codes = rows[known], codes[known].astype(np.int32)
     return sparse.csr_array((np.ones(len(rows)), (rows, codes)), shape=(len(text), len(feature.levels)))
 
 

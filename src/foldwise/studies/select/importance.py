@@ -26,10 +26,11 @@ from foldwise.learners.preprocessing import takes_raw_table
 from foldwise.report.views import IntervalChart, IntervalRow, Table
 from foldwise.studies.task import Task
 
-# Held-out rows times columns, which sets the time; and the cells that are predicted at once.
+# The time goes to refitting on each fold that is used, and to predicting each held-out row once per column.
+_SHARE_OF_ROWS = 0.4
 _PREDICTIONS = 40_000
 _FEWEST_ROWS = 400
-_CELLS = 2_000_000
+_CELLS_AT_ONCE = 2_000_000
 _COLUMNS_PRINTED = 10
 _COLUMNS_DRAWN = 30
 _CAPTION = (
@@ -82,7 +83,7 @@ class _Shuffles:
 
         found = predicted(take(data.X, rows), 1)
         donors = generator(experiment.seed, "importance", split).permutation(len(data.y))[: len(rows)]
-        at_once = max(_CELLS // (len(rows) * data.X.shape[1]), 1)
+        at_once = max(_CELLS_AT_ONCE // (len(rows) * data.X.shape[1]), 1)
         for start in range(0, len(self.columns), at_once):
             columns = self.columns[start : start + at_once]
             found += predicted(_shuffled(data.X, rows, donors, columns), len(columns))
@@ -95,7 +96,7 @@ def _held_out(task: Task, wanted: int) -> Iterator[tuple[int, Indices]]:
         rows = generator(task.seed, "held out", split).permutation(task.splits.test(split))[:wanted]
         yield split, rows
         wanted -= len(rows)
-        if not wanted:
+        if wanted < len(rows) / 10:  # Not worth another fit.
             return
 
 
@@ -110,7 +111,8 @@ def importance_of(
         task.problem.schema.left_out if takes_raw_table(experiment.learners[members[0]].estimators[0]) else ()
     )
     names = {place: name for place, name in enumerate(read.columns_of(task.data.X)) if name not in unused}
-    tests = dict(_held_out(task, max(_PREDICTIONS // len(names), _FEWEST_ROWS)))
+    affordable = min(_PREDICTIONS // len(names), int(_SHARE_OF_ROWS * task.rows))
+    tests = dict(_held_out(task, max(affordable, _FEWEST_ROWS)))
     choices = {split: {member: outcomes[member].choice(split) for member in members} for split in tests}
     found = {}
     with progress("Importance", len(tests)) as advance:
