@@ -30,7 +30,6 @@ class Problem:
     task: str
     keep: Collection[str] = ()
     group_columns: Collection[str] = ()
-    weighted: bool = False
     fewest_training_rows: int | None = None
 
     @cached_property

@@ -131,7 +131,7 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     """What is learnt from training rows: medians for gaps, scales, and the levels worth a column.
 
     Each feature keeps its `most` commonest levels. With `bins`, numbers become quantile bins: one-hot,
-    or numbered if `ordinal`.
+    or if `ordinal` numbered, and then with equally many distinct values in each.
     """
 
     ordinal = False  # Saved models may lack it.
@@ -152,7 +152,7 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         filled = np.where(gaps, self.fill_, X.numbers)
         self.centre_ = filled.mean(axis=0)
         self.scale_ = np.where(np.ptp(filled, axis=0) > 0, filled.std(axis=0), 1.0)
-        self.edges_ = np.quantile(filled, np.arange(1, self.bins) / self.bins, axis=0) if self.bins else None
+        self.edges_ = self._edges(filled) if self.bins else None
         counts = np.bincount(X.marks.indices, minlength=X.marks.shape[1]) if X.blocks else np.empty(0)
         kept: list[Array] = [np.empty(0, np.intp)]
         for start, end, least in X.blocks:
@@ -160,6 +160,15 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             kept.append(np.sort(commonest[counts[commonest] >= least]))
         self.kept_ = np.concatenate(kept)
         return self
+
+    def _edges(self, numbers: Floats) -> Floats:
+        shares = np.arange(1, self.bins) / self.bins
+        if not self.ordinal:
+            return np.quantile(numbers, shares, axis=0)
+        edges = np.empty((len(shares), numbers.shape[1]))
+        for place, distinct in enumerate(map(np.unique, numbers.T)):
+            edges[:, place] = np.interp(shares * (len(distinct) - 1), np.arange(len(distinct)), distinct)
+        return edges
 
     def transform(self, X: Encoded) -> Any:
         gaps = np.isnan(X.numbers)

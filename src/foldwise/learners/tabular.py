@@ -119,21 +119,21 @@ def _forest(problem: Problem, model: Any) -> Learner:
 
 
 def _boosting(problem: Problem, model: Any) -> Learner:
+    is_small = problem.rows < 5_000
     # Built-in early stopping draws its rows at random, across groups and time, so the length is tuned.
     model.set_params(
         early_stopping=False,
         learning_rate=0.2,
-        max_leaf_nodes=10 if problem.rows < 5_000 else 24,
+        max_leaf_nodes=10 if is_small else 24,
         min_samples_leaf=min(max(problem.rows // 20, 1), 5),
         l2_regularization=min(problem.rows / 100, 10.0),
         max_features=0.5,
-        # Every indicator column costs as many bins as a number does.
-        max_bins=255 if _width(problem) <= 40 else 63,
+        # On a small, wide table, most of the time goes to the bins of indicator columns.
+        max_bins=63 if is_small and _width(problem) > 40 else 255,
     )
     learner = on_table(problem, model, max_iter=list(_FINAL_LENGTHS))
-    if problem.weighted:
-        # Left to itself, it would spend far longer on weighted quantiles than on trees.
-        learner.estimator.set_params(prepare__bins=model.max_bins, prepare__ordinal=True)
+    # Its own bins would merge the few large values of a column of zeros, and are slow to find with weights.
+    learner.estimator.set_params(prepare__bins=model.max_bins, prepare__ordinal=True)
     return Ensemble(learner.estimator, learner.grid, for_final=_in_half_steps)
 
 

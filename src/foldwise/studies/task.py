@@ -108,9 +108,7 @@ class Task:
         else:
             hints = [tasks_of(spec) for spec in learners] if cost is None else [["classification"]]
             target = as_target(y, task, positive, asked, hints)
-        problem = Problem(
-            X, target.y, target.task, [keep] if isinstance(keep, str) else keep, weighted=weights is not None
-        )
+        problem = Problem(X, target.y, target.task, [keep] if isinstance(keep, str) else keep)
         if y is not None and not tagged:
             if cost is not None and not target.classes:
                 raise InputError("Costs are for classes, but this is a regression target.")
