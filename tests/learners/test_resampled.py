@@ -37,3 +37,15 @@ def test_what_it_cannot_match_is_left_to_a_plain_fit():
     assert shortcut_for(LinearRegression(), X[:, [0, 0, 1]], Y)(np.arange(200), np.arange(5)) is None
     assert shortcut_for(LinearRegression(positive=True), X, Y) is None
     assert shortcut_for(DecisionTreeRegressor(random_state=0), np.where(X > 1, np.nan, X), Y) is None
+
+
+def test_a_hyperparameter_that_the_shortcut_does_not_know_leads_to_plain_fits():
+    tree = DecisionTreeRegressor(random_state=0)
+    # From scikit-learn 1.10, a tree encodes the columns that are named as categorical.
+    unknown = (
+        {"categorical_features": [0]}
+        if hasattr(tree, "categorical_features")
+        else {"monotonic_cst": [1, 0, 0]}
+    )
+    assert shortcut_for(tree, X, Y) is not None
+    assert shortcut_for(tree.set_params(**unknown), X, Y) is None

@@ -18,6 +18,7 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from foldwise.core.process_state import recorded_warnings
+from foldwise.core.threads import cores
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.parcel import is_users, pack_reply, unpack, unpack_reply
 from foldwise.experiment.thread_limits import one_thread
@@ -71,7 +72,7 @@ def has_idle_worker() -> bool:
 
 def warm_up() -> None:
     """Start a worker now, so that it imports scikit-learn while this process does."""
-    if not has_idle_worker():
+    if cores() > 1 and not has_idle_worker():
         _idle(os.getpid()).append(_start())
 
 

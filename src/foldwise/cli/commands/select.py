@@ -60,6 +60,10 @@ def run(output: Output, data: str, **typed: Any) -> None:
 
     FILE is a table, a CoNLL file, an experiment in TOML, or - for standard input.
     """
+    from foldwise.experiment.worker import warm_up
+
+    if typed.get("jobs") != 1 and "scheduler" not in typed:
+        warm_up()
     from foldwise.experiment.store import RunFolder
     from foldwise.studies.select import Selection
 
