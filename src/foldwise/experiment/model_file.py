@@ -69,7 +69,7 @@ def load_estimator(path: Path, sha256: str | None, saved_with: str, trust: Colle
         versions = ""
     try:
         with recorded_warnings():
-            if versions and saved_with.startswith("1.8."):
+            if saved_with.startswith("1.8.") and not sklearn.__version__.startswith("1.8."):
                 content = _with_todays_names(content)
             inside = skops.io.get_untrusted_types(data=content)
             strangers = sorted(set(inside) - TRUSTED - set(trust))
