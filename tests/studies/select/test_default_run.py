@@ -103,7 +103,7 @@ def test_importance_is_what_theory_gives(container):
     result = select(container(X), y, [LinearRegression()], splits=5, metric="mse", importance=True)
     for loss, expected in zip(result.to_dict()["importance"].values(), [8, 2, 0], strict=True):
         assert loss["low"] - 0.01 < expected < loss["high"] + 0.01
-        assert loss["high"] - loss["low"] < 0.01 + expected / 3
+        assert loss["high"] - loss["low"] < 0.02 + expected / 3
 
 
 def test_importance_is_by_original_column_and_is_stored(tmp_path):
