@@ -149,3 +149,23 @@ def test_the_verbs_that_fit_take_a_table(tmp_path):
 def test_misuse_is_named(call, message):
     with pytest.raises(fw.InputError, match=message):
         call()
+
+
+def test_a_condition_on_one_file_chooses_the_rows_of_all():
+    numbered = WIDE.with_row_index("id")
+    data = {
+        "truth": numbered["id", "y", "task"],
+        "a": numbered["id", "a"].reverse(),
+        "b": numbered["id", "b"],
+    }
+    kept = WIDE.filter(task="y")
+    result = fw.compare("y", data=data, id="id", where="task=y")
+    assert figures(result) == figures(fw.compare(kept["y"], kept["a", "b"]))
+
+
+def test_a_bad_value_is_named_by_its_place_among_all_the_rows():
+    table = WIDE.with_columns(p=pl.Series([0.25] * 100 + [1.5] * 20))
+    with pytest.raises(fw.InputError, match="outside 0 to 1, in row 101"):
+        fw.compare("y", "p", data=table, metric="brier", where="task=z")
+    with pytest.raises(fw.InputError, match="in the row with the id 'z, 20'"):
+        fw.compare("y", data={"m": table, "n": table}, id=IDS, value="p", metric="brier", where="task=z")

@@ -49,3 +49,15 @@ def test_unseen_levels_are_counted_and_a_column_without_a_known_one_is_refused(r
     assert len(fw.predict(run, recoded[:19])) == 19
     with pytest.raises(fw.InputError, match="'member' holds 'm' and 'n', but none of the levels"):
         fw.predict(run, recoded[:20])
+
+
+def test_a_tagger_reads_a_conll_file(cli, tmp_path):
+    (tmp_path / "train.conll").write_text("Ada B-PER\nleft O\n\nin O\nParis B-LOC\n\n" * 6)
+    (tmp_path / "words.txt").write_text("Paris\nleft\n\nAda\n")
+    chosen = cli("select", tmp_path / "train.conll", "--splits", 2, "--jobs", 1, "--out", tmp_path / "run")
+    assert chosen.status == 0, chosen.err
+    lines = cli("predict", tmp_path / "run", tmp_path / "train.conll", "--keep", 2).out.splitlines()
+    assert lines[:3] == ["column 2,sentence,word,prediction", "B-PER,1,Ada,B-PER", "O,1,left,O"]
+    assert fw.predict(tmp_path / "run", tmp_path / "words.txt") == fw.predict(
+        tmp_path / "run", [["Paris", "left"], ["Ada"]]
+    )

@@ -122,8 +122,13 @@ def _has_header(cells: Sequence[pl.Series]) -> bool:
     return len(below) > 0 and all(map(marks_spans, below)) and not any(map(marks_spans, first[1:]))
 
 
-def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "utf-8") -> Conll:
-    """Read a file, or standard input for "-". `names` are given to the last columns."""
+def read_conll(
+    source: Location, *, names: Sequence[str] = (), encoding: str = "utf-8", tagged: bool = True
+) -> Conll:
+    """Read a file, or standard input for "-". `names` are given to the last columns.
+
+    A file that is not `tagged` may hold words alone.
+    """
     title = title_of(source)
     lines = pl.Series(as_utf8(read_unpacked(source)[0], encoding, title).decode().split("\n"))
     holds_token = ~lines.str.contains(_NO_TOKEN)
@@ -139,13 +144,13 @@ def read_conll(source: Location, *, names: Sequence[str] = (), encoding: str = "
     limits.check_limit(
         len(fields[0]), limits.MODELS + 10, f"columns in {title}", "Put one token on each line."
     )
-    if len(fields[0]) < 2:
+    if tagged and len(fields[0]) < 2:
         raise InputError(
             f"There is only one column in {title}. Separate a token's columns with spaces or tabs."
         )
     cells = [fields.list.get(column).str.strip_chars(" ") for column in range(len(fields[0]))]
     known = [f"column {column + 1}" for column in range(len(cells))]
-    if _has_header(cells):
+    if len(cells) > 1 and _has_header(cells):
         known = [column[0] for column in cells]
         cells = [column[1:] for column in cells]
         numbers = numbers[1:]

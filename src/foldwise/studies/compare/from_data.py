@@ -53,7 +53,9 @@ def read_whole(
         paired = pair(sources, names, reading)
         notes += [*paired.notes, *options.notes(len(paired), paired.rows)]
         columns = read_columns(paired, names, label_columns(survey(paired, names), names))
-    return replace(columns, notes=notes), replace(asked, score_name=names.value or asked.score_name)
+    return replace(columns, notes=notes, place=paired.place), replace(
+        asked, score_name=names.value or asked.score_name
+    )
 
 
 def streams(sources: Mapping[str, Any], names: ColumnNames, options: CompareOptions, asked: bool) -> bool:

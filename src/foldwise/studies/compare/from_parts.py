@@ -14,9 +14,10 @@ from foldwise.studies.compare.from_data import asks_for_numbers
 from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.compare.streamed import compare_parts, mapped
+from foldwise.studies.roles.joins import Paired
 from foldwise.studies.roles.names import ColumnNames
 from foldwise.studies.roles.outputs import ModelColumns, classes_in, columns_by_model
-from foldwise.studies.roles.pairing import Paired, side_by_side
+from foldwise.studies.roles.pairing import side_by_side
 from foldwise.studies.roles.predictions import LabelColumns, Surveys, label_columns, read_columns, survey
 from foldwise.studies.roles.tables import TableOptions, offering_to_drop
 

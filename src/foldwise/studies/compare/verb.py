@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from foldwise.core.arrays import Column, Label
-from foldwise.core.errors import InputError
+from foldwise.core.errors import InputError, RowError
 from foldwise.core.inputs import library_of, named_columns
 from foldwise.inference.options import InferenceOptions
 from foldwise.metrics import Costs, MetricLike
@@ -153,10 +153,14 @@ def compare(
         raise InputError(
             "A scheduler is for a file or a Dask data frame; these columns are already in memory."
         )
-    from foldwise.studies.compare.in_memory import (
-        compare_columns,  # Late, so that it loads while a file is read.
-    )
+    # Imported late, so that it loads while a file is read.
+    from foldwise.studies.compare.in_memory import compare_columns
 
-    result = compare_columns(columns, options)
+    try:
+        result = compare_columns(columns, options)
+    except RowError as error:
+        if data is None or found.place is None:
+            raise
+        raise InputError(f"{error.before} in {found.place(error.row)}. {error.after}".rstrip()) from None
     result.own_notes[:0] = notes
     return result

@@ -61,7 +61,9 @@ def scores_in(runs: Runs, names: ColumnNames, options: TableOptions) -> LoggedSc
     names = replace(names, value=score)
     tables = {model: _rows(logs, model, names, options) for model, logs in used.items()}
     filters = dict.fromkeys(
-        name for table in tables.values() for name in table.get_column("filter", default=[])
+        name
+        for table in tables.values()
+        for name in table.get_column("filter", default=pl.Series()).unique(maintain_order=True)
     )
     if len(filters) > 1:
         raise InputError(

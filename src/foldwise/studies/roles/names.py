@@ -1,7 +1,7 @@
 """What `compare` is told about its files: which columns hold what, and which file is which model."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -78,12 +78,13 @@ class ColumnNames:
 
 @dataclass(frozen=True)
 class NamedColumns:
-    """The columns that the names stand for, and notes on how they were read."""
+    """The columns that the names stand for, notes on how they were read, and where each row came from."""
 
     truth: Column | None
     outputs: Mapping[str, Column]
     of_rows: Mapping[str, Column]
     notes: Sequence[str] = ()
+    place: Callable[[int], str] | None = None
 
 
 def sources_by_name(data: Any) -> dict[str, Any]:

@@ -17,8 +17,8 @@ from foldwise.core.errors import InputError
 from foldwise.core.series import as_text
 from foldwise.files.spellings import without_trailing_zeros
 from foldwise.files.table import Table
+from foldwise.studies.roles.joins import Paired, ids_of
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
-from foldwise.studies.roles.pairing import Paired, ids_of
 from foldwise.studies.roles.tables import read_role
 
 _HEAD = 5_000

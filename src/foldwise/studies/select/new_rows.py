@@ -11,6 +11,7 @@ from foldwise.core.errors import InputError, listed
 from foldwise.core.number_text import without_missing
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.saved_model import FinalModel
+from foldwise.files.conll import read_conll
 from foldwise.files.table import Table, read_table
 from foldwise.studies.roles.tables import column_names, is_path
 from foldwise.studies.select.final import saved_model
@@ -62,7 +63,7 @@ def predict(
 
     Args:
         run: A run folder, or a result of `select`.
-        X: The new rows, or the path of a file that holds them.
+        X: The new rows, or the path of a file that holds them. For a tagger: sentences, or a CoNLL file.
         trust: Types from outside scikit-learn that the saved model may hold.
         encoding: Of a text file.
         as_frame: Return a Polars frame, which also has the probability of each class.
@@ -81,22 +82,35 @@ def predict(
         raise InputError("keep= copies columns to a frame, so it needs as_frame=True.")
     if not is_path(X) and not keep:
         return model.predict_frame(X) if as_frame else model.predict(X)
-    table = read_table(X, columns=[*model.columns, *keep], encoding=encoding, empty_rows=True)
-    if is_path(X) and model.columns:
-        X = pl.DataFrame([_as_trained(table, name, model).alias(name) for name in model.columns])
-    elif not model.columns:
+    if model.container == "sentences":
+        if not is_path(X):
+            raise InputError("keep= is for the columns of a table or a file; these are sentences.")
+        file = read_conll(X, encoding=encoding, tagged=False)
+        if not as_frame:
+            return model.predict(file.words())
+        predictions = model.predict_frame(file.words())
+        copied = {file.names[column]: file.cells[column] for column in map(file.find, keep)}
+    else:
+        table = read_table(X, columns=[*model.columns, *keep], encoding=encoding, empty_rows=True)
+        predictions = _predictions(model, table, X, keep)
+        if not as_frame:
+            return predictions["prediction"].to_numpy()
+        copied = {column.name: column for column in map(table.text, keep)}
+    if clashes := [name for name in copied if name in predictions.columns]:
+        raise InputError(f"The output has its own {listed(clashes)}, so that column cannot be kept.")
+    return pl.DataFrame(copied | predictions.to_dict())
+
+
+def _predictions(model: FinalModel, table: Table, X: Any, keep: Collection[str]) -> pl.DataFrame:
+    if not model.columns:
         X = table.features(keep).to_numpy()
+    elif is_path(X):
+        X = pl.DataFrame([_as_trained(table, name, model).alias(name) for name in model.columns])
     try:
-        predictions = model.predict_frame(X)
+        return model.predict_frame(X)
     except InputError:
         raise
     except Exception as error:
         raise InputError(
             f"{model.learner} cannot predict {table.title}. {Failure.of(error).error}"
         ) from error
-    if not as_frame:
-        return predictions["prediction"].to_numpy()
-    copied = {column.name: column for column in map(table.text, keep)}
-    if clashes := [name for name in copied if name in predictions.columns]:
-        raise InputError(f"The output has its own {listed(clashes)}, so that column cannot be kept.")
-    return pl.DataFrame([*copied.values(), *predictions])
