@@ -45,9 +45,9 @@ def test_a_respelt_column_gives_the_same_predictions(cli, run, tmp_path, spellin
 def test_unseen_levels_are_counted_and_a_column_without_a_known_one_is_refused(run, caplog):
     fw.predict(run, TRAINED.assign(shop=["01", "77", "78"] * 10))
     assert "'shop' has a level that the model does not know in 20 of 30 rows" in caplog.text
-    recoded = TRAINED.assign(member=["m", "n"] * 15)
+    recoded = TRAINED.assign(shop=["m", "n"] * 15)
     assert len(fw.predict(run, recoded[:19])) == 19
-    with pytest.raises(fw.InputError, match="'member' holds 'm' and 'n', but none of the levels"):
+    with pytest.raises(fw.InputError, match="'shop' holds 'm' and 'n', but none of the levels"):
         fw.predict(run, recoded[:20])
 
 
