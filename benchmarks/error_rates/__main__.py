@@ -50,11 +50,16 @@ def equal(run):
 
 
 def _summary(results, test):
-    """Of some populations: the share ruled out, the median width, and the mean and the least coverage."""
+    """Of some populations, over all their metrics and learners."""
     cells = [cell for result in results for (_, name), cell in result.items() if name == test]
-    coverage = [share for cell in cells for share in cell["coverage"].values()]
-    ruled_out = np.mean([cell["ruled out"] for cell in cells])
-    return ruled_out, np.median([cell["width"] for cell in cells]), np.mean(coverage), min(coverage)
+    every = {key: np.concatenate([cell[key] for cell in cells]) for key in cells[0]}
+    return {
+        "Ruled out": 100 * every["ruled out"].mean(),
+        "Width": np.median(every["width"]),
+        "Coverage": 100 * every["coverage"].mean(),
+        "Least": 100 * every["coverage"].min(),
+        "Of one score": 100 * every["own coverage"].mean(),
+    }
 
 
 def real(run):
@@ -66,11 +71,11 @@ def real(run):
         rows = []
         for name, results in lines.items():
             ours, theirs = _summary(results, "row t"), _summary(results, "fold t")
-            formats = (percent, "{:.2f}".format, percent, percent)
-            rows.append([name, *(f"{f(a)} ({f(b)})" for f, a, b in zip(formats, ours, theirs, strict=True))])
-            held &= ours[2] >= LEAST_COVERAGE
-        held &= ours[0] >= LEAST_GAIN * theirs[0]
-        table(["Population", "Ruled out", "Width", "Coverage", "Least coverage"], rows)
+            digits = dict.fromkeys(ours, 1) | {"Width": 2}
+            rows.append([name, *(f"{ours[k]:.{n}f} ({theirs[k]:.{n}f})" for k, n in digits.items())])
+            held &= ours["Coverage"] >= 100 * LEAST_COVERAGE
+        held &= ours["Ruled out"] >= LEAST_GAIN * theirs["Ruled out"]
+        table(["Population", *ours], rows)
     return held
 
 

@@ -75,48 +75,47 @@ def rejection_rates(setting, trials):
     return dict(zip(NULL_COLUMNS, np.mean(found, axis=0), strict=True))
 
 
-def _verdicts(scores):
-    """By test: each pair's difference with its interval, and whether each learner is ruled out."""
-    standings, of_folds = scores.standings(), fold_t_tests(scores)
-    adjusted = holm([test.p for test in of_folds.values()])
-    beaten = {
-        name
-        for pair, p in zip(of_folds, adjusted, strict=True)
-        if p < 0.05 and standings.best in pair
-        for name in pair
-    }
-    found = {
-        "row t": ([pair.test for pair in standings.pairs], set(standings.models) - set(standings.tied)),
-        "fold t": (of_folds.values(), beaten - {standings.best}),
-    }
-    return {
-        name: (
-            [(test.effect, test.low, test.high) for test in tests],
-            [model in out for model in standings.models],
-        )
-        for name, (tests, out) in found.items()
-    }
+def _by_row_t(scores):
+    """Each pair's difference and each learner's score with their intervals, and who is ruled out."""
+    standings = scores.standings()
+    differences = [pair.test.as_estimate() for pair in standings.pairs]
+    own = [row[standings.metric] for row in standings.models.values()]
+    return differences, own, [name not in standings.tied for name in standings.models]
+
+
+def _by_fold_t(scores):
+    """The same by the fold t test, with Holm's adjustment over all pairs."""
+    scores = replace(scores, design=replace(scores.design, test="fold_t"))
+    tests, values = fold_t_tests(scores), scores.deciding.values
+    best = (max if scores.metrics[0].better == "higher" else min)(values, key=values.get)
+    adjusted = holm([test.p for test in tests.values()])
+    differing = [set(pair) for pair, p in zip(tests, adjusted, strict=True) if p < 0.05]
+    differences = [test.as_estimate() for test in tests.values()]
+    return differences, list(map(scores.estimate, values)), [{best, name} in differing for name in values]
+
+
+def _coverage_and_width(estimates):
+    """Of estimates by draw and by quantity. The truth is the mean over the draws."""
+    value, low, high = np.array([[(e.value, e.low, e.high) for e in draw] for draw in estimates]).T
+    truth = value.mean(axis=1, keepdims=True)
+    ideal = 2 * 1.96 * value.std(axis=1, ddof=1)
+    return np.mean((low <= truth) & (truth <= high), axis=1), np.nanmean(high - low, axis=1) / ideal
 
 
 def on_population(population, draws):
-    """By metric and test: for each worse learner the share of draws that rule it out, and for each pair of
-    learners the coverage and the width over the ideal. The truth is the mean over the draws."""
+    """By metric and test: how often each worse learner is ruled out, and how good the intervals are."""
     samples, found = [population.draw(number) for number in range(draws)], {}
     for metric in METRICS_OF_NUMBERS if samples[0][0].dtype.kind == "f" else METRICS_OF_CLASSES:
-        values, verdicts = [], []
-        for sample in samples:
-            scores = split_scores(metric, *sample)
-            values.append(list(scores.deciding.values.values()))
-            verdicts.append(_verdicts(scores))
-        best = (np.argmax if find_metric(metric).better == "higher" else np.argmin)(np.mean(values, axis=0))
-        pairs = list(combinations(scores.deciding.values, 2))
-        for test in verdicts[0]:
-            effect, low, high = np.array([verdict[test][0] for verdict in verdicts]).T
-            truth = effect.mean(axis=1, keepdims=True)
-            widths = np.nanmean(high - low, axis=1) / (2 * 1.96 * effect.std(axis=1, ddof=1))
+        scores = [split_scores(metric, *sample) for sample in samples]
+        means = np.mean([list(one.deciding.values.values()) for one in scores], axis=0)
+        best = means.argmax() if find_metric(metric).better == "higher" else means.argmin()
+        for test, judge in {"row t": _by_row_t, "fold t": _by_fold_t}.items():
+            differences, own, ruled_out = zip(*map(judge, scores), strict=True)
+            coverage, width = _coverage_and_width(differences)
             found[metric, test] = {
-                "ruled out": np.delete(np.mean([verdict[test][1] for verdict in verdicts], axis=0), best),
-                "coverage": dict(zip(pairs, np.mean((low <= truth) & (truth <= high), axis=1), strict=True)),
-                "width": widths,
+                "ruled out": np.delete(np.mean(ruled_out, axis=0), best),
+                "width": width,
+                "coverage": coverage,
+                "own coverage": _coverage_and_width(own)[0],
             }
     return found

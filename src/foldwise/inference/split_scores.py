@@ -23,7 +23,7 @@ from foldwise.stats.fold_tests import LEARNER_TESTS
 from foldwise.stats.intervals import proportion
 from foldwise.stats.result import TestResult
 from foldwise.stats.row_t import METHOD as ROW_T
-from foldwise.stats.row_t import Influence, row_t
+from foldwise.stats.row_t import Influence, row_interval, row_t
 
 
 @dataclass(frozen=True)
@@ -111,11 +111,10 @@ class SplitScores:
             return Estimate(value, note="it rests on a single fold, so there is no interval")
         # A perfect score shows nothing of how it varies.
         influence = None if value in metric.bounds else self._influence(name, metric)
-        if influence and (test := row_t(value, influence, self.design.confidence)):
-            estimate = Estimate(
-                value, max(test.low, metric.bounds[0]), min(test.high, metric.bounds[1]), ROW_T
-            )
-        else:
+        estimate = (
+            row_interval(value, influence, metric.bounds, self.design.confidence) if influence else None
+        )
+        if estimate is None:
             estimate = replace(scores.design.interval(scores.by_fold[name], metric.bounds), value=value)
         if metric.variation == "proportion" and not self._fixed:
             return _no_narrower_than_rows(

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.core.estimate import Estimate
 from foldwise.core.ties import TOLERANCE
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
@@ -69,6 +70,21 @@ def row_t(effect: float, influence: Influence, confidence: float = 0.95) -> Test
         return None
     variance, df = (_of_periods if influence.forward else _of_repeats)(influence, of_rows)
     return Question("two-sided", confidence).studentised(METHOD, effect, math.sqrt(variance), df)
+
+
+def row_interval(
+    value: float, influence: Influence, bounds: tuple[float, float], confidence: float = 0.95
+) -> Estimate | None:
+    """One learner's score with the test's interval, which reaches further on the side of the rows' long tail."""
+    if (test := row_t(value, influence, confidence)) is None:
+        return None
+    scaled = influence.lasting / np.linalg.norm(influence.lasting)
+    normal = Question("two-sided", confidence).quantile()
+    # The first term of the Cornish-Fisher expansion (Johnson, 1978), in standard errors.
+    shift = float(scaled**2 @ scaled) * (2 * normal**2 + 1) / 6
+    reach = shift * (test.high - value) / test.critical
+    low, high = test.low + min(reach, 0), test.high + max(reach, 0)
+    return Estimate(value, max(low, bounds[0]), min(high, bounds[1]), METHOD)
 
 
 def _of_periods(influence: Influence, of_rows: float) -> tuple[float, float]:
