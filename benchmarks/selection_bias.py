@@ -29,7 +29,7 @@ class OneFeature(ClassifierMixin, BaseEstimator):
 
 
 def best_of_equals(seed, shift, metric="accuracy", learners=50, splits=None):
-    """The winner's score, its corrected score, and the exact score of the final model on new rows.
+    """The winner's score, its corrected score, the final model's exact score, and whether the interval holds it.
 
     `shift` separates the classes in every column; a pair makes the learners unequal, from one to the other.
     """
@@ -43,7 +43,8 @@ def best_of_equals(seed, shift, metric="accuracy", learners=50, splits=None):
     cut, sign = result.model.estimator.cut_, result.model.estimator.sign_
     accuracy = (ndtr(sign * cut) + ndtr(sign * (shift - cut))) / 2
     truth = accuracy if metric == "accuracy" else ndtr(sign * shift / np.sqrt(2))
-    return result.standings.value(result.best), result.corrected.value, truth
+    covered = result.corrected.low <= truth <= result.corrected.high
+    return result.standings.value(result.best), result.corrected.value, truth, covered
 
 
 def random_group_labels(seed, grouped, learners=("logistic", "tree", "knn", "naive_bayes"), splits="3x5"):
@@ -67,15 +68,14 @@ def main():
     parser.add_argument("--trials", type=int, default=60)
     trials = parser.parse_args().trials
     print(
-        "| Metric | Class shift | Truth | Winner's score − truth | Corrected − truth |\n|---|---|---|---|---|"
+        "| Metric | Class shift | Truth | Winner's score − truth | Corrected − truth | Covered |\n|---|---|---|---|---|---|"
     )
     for metric, shift in (("accuracy", 0), ("accuracy", 1), ("roc_auc", 0), ("accuracy", (0, 1.2))):
-        naive, corrected, truth = np.array(
-            [best_of_equals(seed, shift, metric, splits="3x5") for seed in range(trials)]
-        ).T
+        runs = [best_of_equals(seed, shift, metric, splits="3x5") for seed in range(trials)]
+        naive, corrected, truth, covered = np.array(runs).T
         shifts = " to ".join(map(str, np.atleast_1d(shift)))
         errors = f"{_mean(naive - truth)} | {_mean(corrected - truth)}"
-        print(f"| {metric} | {shifts} | {truth.mean():.3f} | {errors} |", flush=True)
+        print(f"| {metric} | {shifts} | {truth.mean():.3f} | {errors} | {covered.sum():.0f} of {trials} |", flush=True)
     print(
         "\n| Learner | AUC without groups | AUC with groups | Intervals above 0.5, with groups |\n|---|---|---|---|"
     )

@@ -261,7 +261,7 @@ def test_the_bootstrap_estimates_of_a_learner_that_memorises_noise():
 def test_a_clear_winner_needs_no_correction_and_a_lucky_one_does():
     clear = select(X, Y, {"bayes": GaussianNB(), "dummy": DummyClassifier()}, splits=3)
     assert clear.corrected.value == clear.standings.value("bayes")
-    naive, corrected, truth = np.mean(
+    naive, corrected, truth, _ = np.mean(
         [selection_bias.best_of_equals(seed, 0.0, learners=20, splits=5) for seed in range(12)], axis=0
     )
     assert naive - truth > 0.05 and abs(corrected - truth) < 0.035
@@ -421,7 +421,7 @@ def test_the_verdict_says_when_the_leader_may_be_no_better_than_chance():
 
 def test_a_clear_winner_is_hardly_corrected():
     runs = [selection_bias.best_of_equals(seed, (0.3, 2), learners=2, splits="3x5") for seed in range(5)]
-    assert all(0 <= naive - corrected < 0.005 for naive, corrected, _ in runs)
+    assert all(0 <= naive - corrected < 0.005 for naive, corrected, *_ in runs)
 
 
 def test_a_result_can_be_pickled_before_its_winner_is_fitted():

@@ -235,10 +235,11 @@ def diagnosis_task(
     if learners:
         cautions = task.keep_related_rows_together(learners)
         task.notes[:0] = cautions
-    folds = 10 if task.rows <= 10_000 else 5
+    folds = 5
     if task.metrics and not task.metric.is_row_mean:  # Others need a few rows, and every class.
         folds = max(min(folds, task.rows // 5, int(task.labels.counts().min()) if task.labels else folds), 2)
-    # Each remedy multiplies the fits, so only small data gets a repeat.
-    task.default_scheme = KFold(folds, repeats=2 if task.rows <= 500 else 1)
+    # Each remedy multiplies the fits, so large data gets fewer repeats.
+    repeats = 4 if task.rows <= 500 else 2 if task.rows <= 10_000 else 1
+    task.default_scheme = KFold(folds, repeats)
     task.parameters = parameters
     return task

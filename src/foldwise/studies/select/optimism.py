@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from foldwise.core.arrays import Array
+from foldwise.core.arrays import Array, Floats
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.out_of_fold import OutOfFold
@@ -55,34 +55,46 @@ def corrected_score(predictions: SplitPredictions, metric: Metric, standings: St
     names = [name for name in standings.order if not math.isnan(standings.value(name))]
     if len(names) == 1:
         return estimate
+    gaps = _gaps_on_unseen_rows(predictions, metric, {name: standings.value(name) for name in names})
+    if not len(gaps):
+        return Estimate(math.nan, method=METHOD, note="there are too few rows to repeat the pick")
+    luck = max(float(gaps.mean()), 0.0)
+    luck = min(max(luck, _lead_within_noise(standings)), _MOST_INFLATION * luck)
+    return _moved(estimate, -luck if metric.better == "higher" else luck, metric.bounds)
+
+
+def _gaps_on_unseen_rows(
+    predictions: SplitPredictions, metric: Metric, values: Mapping[str, float]
+) -> Floats:
+    """For each resample: how much better the first learner does than that resample's pick, on the rows left out."""
     tested = predictions.first.row
-    units = np.unique_inverse(
-        tested if predictions.groups is None else predictions.groups[tested]
-    ).inverse_indices
-    rows = [predictions.learners[name].predictions for name in names]
+    if predictions.groups is not None:
+        tested = predictions.groups[tested]
+    units = np.unique_inverse(tested).inverse_indices
+    rows = [predictions.learners[name].predictions for name in values]
     resamplers = [metric.resampler(one, units) for one in rows]
     left_out = [lambda batch, resampler=resampler: resampler(_LeftOut(batch)) for resampler in resamplers]
     draws = UnitDraws.of(int(units.max()) + 1, _RESAMPLES, predictions.design.seed)
+    replicates = replicated([*resamplers, *left_out], draws, len(units)).reshape(2, len(rows), -1)
     # Replicates pool the folds; the shift puts them on the scale of the means by which the winner was picked.
-    shift = np.array(
-        [[standings.value(name) - metric.score(one)] for name, one in zip(names, rows, strict=True)]
-    )
+    shift = np.subtract(list(values.values()), list(map(metric.score, rows)))
     sign = 1 if metric.better == "higher" else -1
-    drawn, unseen = (
-        sign * (half + shift) for half in np.split(replicated([*resamplers, *left_out], draws, len(units)), 2)
-    )
+    drawn, unseen = sign * (replicates + shift[:, None])
     picks = np.nan_to_num(drawn, nan=-np.inf).argmax(axis=0)
     gaps = unseen[0] - unseen[picks, np.arange(len(picks))]
-    if not np.isfinite(gaps).any():
-        return Estimate(math.nan, method=METHOD, note="there are too few rows to repeat the pick")
-    luck = max(float(gaps[np.isfinite(gaps)].mean()), 0.0)
-    luck = sign * min(max(luck, _lead_within_noise(standings)), _MOST_INFLATION * luck)
-    below, above = estimate.value - estimate.low, estimate.high - estimate.value
+    return gaps[np.isfinite(gaps)]
+
+
+def _moved(estimate: Estimate, shift: float, bounds: tuple[float, float]) -> Estimate:
+    below = estimate.value - estimate.low
+    above = estimate.high - estimate.value
     # An end that the metric's range cut short must not move inwards with the value.
-    low = estimate.value - (max(below, above) if estimate.low <= metric.bounds[0] else below)
-    high = estimate.value + (max(below, above) if estimate.high >= metric.bounds[1] else above)
-    moved = np.clip(np.array([estimate.value, low, high]) - luck, *metric.bounds)
-    return Estimate(moved[0].item(), moved[1].item(), moved[2].item(), METHOD)
+    if estimate.low <= bounds[0]:
+        below = max(below, above)
+    if estimate.high >= bounds[1]:
+        above = max(below, above)
+    value, low, high = np.clip(estimate.value + shift + np.array([0, -below, above]), *bounds).tolist()
+    return Estimate(value, low, high, METHOD)
 
 
 def _lead_within_noise(standings: Standings) -> float:
