@@ -108,11 +108,11 @@ def test_a_learning_curve_follows_theory_and_forecasts_cautiously():
         features, features[:, 0] + rng.normal(size=400), LinearRegression(), sizes=[120]
     )
     rows = np.array(curve.sizes)
-    assert rows.tolist() == [120, 180, 360] and shows(curve)
+    assert rows.tolist() == [120, 160, 320] and shows(curve)
     assert values(curve.training) == pytest.approx(1 - 41 / rows, rel=0.15)
     assert values(curve.validation) == pytest.approx(1 + 41 / (rows - 42), rel=0.2)
     gain = curve.gain_from_doubling
-    assert gain.low <= 41 / (360 - 42) - 41 / (720 - 42) <= gain.high and 0 < gain.value < 0.15
+    assert gain.low <= 41 / (320 - 42) - 41 / (640 - 42) <= gain.high and 0 < gain.value < 0.15
 
 
 def test_small_training_sets_keep_a_rare_class_or_are_left_out_with_a_note():
@@ -185,7 +185,7 @@ def test_mixtures_are_chosen_without_a_target():
         (lambda: fw.complexity_curve(X, Y, Ridge(), "tol"), "list of the values of 'tol'"),
         (lambda: fw.complexity_curve(X, Y, Ridge(), "alpha", [1, -1]), "failed with alpha=-1"),
         (lambda: fw.complexity_curve(X, Y, LinearRegression()), "no known parameter"),
-        (lambda: fw.learning_curve(X, Y, Ridge(), sizes=[500]), "up to the 135"),
+        (lambda: fw.learning_curve(X, Y, Ridge(), sizes=[500]), "up to the 120"),
         (lambda: fw.regularisation_path(X, Y, values=[0]), "above 0"),
         (lambda: fw.epoch_curve(X, Y, "tree"), "has no epochs"),
         (lambda: fw.select_by_criteria(X, Y, ["linear", "tree"]), "DecisionTreeRegressor has no likelihood"),
