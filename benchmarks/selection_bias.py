@@ -75,7 +75,10 @@ def main():
         naive, corrected, truth, covered = np.array(runs).T
         shifts = " to ".join(map(str, np.atleast_1d(shift)))
         errors = f"{_mean(naive - truth)} | {_mean(corrected - truth)}"
-        print(f"| {metric} | {shifts} | {truth.mean():.3f} | {errors} | {covered.sum():.0f} of {trials} |", flush=True)
+        print(
+            f"| {metric} | {shifts} | {truth.mean():.3f} | {errors} | {covered.sum():.0f} of {trials} |",
+            flush=True,
+        )
     print(
         "\n| Learner | AUC without groups | AUC with groups | Intervals above 0.5, with groups |\n|---|---|---|---|"
     )
