@@ -1,5 +1,6 @@
 """Every metric and curve, at three sizes and in each form of input, beside the peers that do the same work."""
 
+import json
 from functools import partial
 from itertools import product
 
@@ -18,6 +19,7 @@ from sklearn import metrics as sk
 
 from benchmarks.speed import Case
 from benchmarks.speed._inputs import FORMS, binary, labels, numbers, rows_label, weights
+from benchmarks.speed.compare import _folder, _python
 from benchmarks.text_metrics import BLEU, ngrams, sentences
 from foldwise import compare, metrics
 
@@ -143,6 +145,21 @@ def _paired_bleu(count=3_000):
     return {"foldwise": ours, "sacreBLEU": theirs}
 
 
+def _kappa_command(rows):
+    """Whole processes, from a CSV file. Only foldwise also gives an interval."""
+    file = _folder() / "grades.csv"
+    pl.DataFrame(dict(zip(("y", "said"), labels(rows, 5), strict=True))).write_csv(file)
+    command = ["-m", "foldwise", "compare", file, "--truth=y", "--models=said", "--metric=qwk", "--json"]
+    glue = (
+        "import sys, pandas, sklearn.metrics as sk; table = pandas.read_csv(sys.argv[1]);"
+        "print(sk.cohen_kappa_score(table.y, table.said, weights='quadratic'))"
+    )
+    return {
+        "foldwise": lambda: json.loads(_python(*command))["models"]["said"]["quadratic_kappa"]["value"],
+        "pandas and scikit-learn": lambda: float(_python("-c", glue, file)),
+    }
+
+
 INPUTS = {
     "label sets": _label_sets,
     "labels": lambda rows: labels(rows, 2),
@@ -228,6 +245,7 @@ def cases():
     }
     yield Case("calibration_curve, 1M rows", calls.copy)
     yield Case("paired BLEU interval, 3k sentences", _paired_bleu, {"sacreBLEU": 1})
+    yield Case("`foldwise compare`, quadratic kappa, CSV, 1M rows", partial(_kappa_command, large))
     latency = numbers(large)[0]
     calls = {
         "foldwise": partial(metrics.quantile, None, latency, q=0.95),

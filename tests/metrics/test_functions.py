@@ -78,6 +78,18 @@ def test_a_function_takes_sentences():
     assert result.tied == ["good"]
 
 
+@pytest.mark.parametrize("held", [list, np.array, pd.Series])
+def test_text_that_seldom_repeats_still_compares_row_by_row(held):
+    truth, said, _ = sentences(60, words=4)
+    exact = fw.metrics.custom(lambda y, said: np.mean(y == said), better="higher")
+    assert 0 < value(held(truth), held(said), exact) == np.mean(np.array(truth) == said)
+
+
+def test_a_function_that_demands_lists_gets_them():
+    truth, said, _ = sentences(30)
+    assert value(truth, said, fw.metrics.custom(jiwer.wer, better="lower")) == jiwer.wer(truth, said)
+
+
 @pytest.mark.parametrize("held", [lambda frame: frame, lambda frame: frame.to_records(index=False)])
 def test_a_function_takes_a_survival_truth(held):
     def concordance_score(truth, risk):

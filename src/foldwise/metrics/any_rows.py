@@ -40,20 +40,32 @@ class GivenRows(Predictions):
         return truth, predicted
 
 
+class _RowList(list[Any]):
+    """A list, as libraries for text demand, that compares row by row, as functions written for arrays assume."""
+
+    def __eq__(self, other: Any) -> Any:
+        return np.array([mine == theirs for mine, theirs in zip(self, other, strict=True)])
+
+    def __ne__(self, other: Any) -> Any:
+        return ~(self == other)
+
+
 def _taken(column: Any, rows: Array) -> Any:
     if isinstance(column, list):
-        return [column[row] for row in rows.tolist()]
+        return _RowList(column[row] for row in rows.tolist())
     return column.take(rows) if library_of(column) in ("pandas", "pyarrow") else column[rows]
 
 
 def _kept(column: Column, role: str) -> Any:
-    """Tables and arrays of numbers stay as they are, and any other column becomes a list."""
-    if hasattr(column, "columns") or (isinstance(column, np.ndarray) and column.dtype.kind not in "OU"):
+    """Tables, and lists of anything but numbers, stay as they are. Any other column becomes an array."""
+    if hasattr(column, "columns"):
         return column
-    rows = column.to_pylist() if hasattr(column, "to_pylist") else list(column)
-    if (row := next((row for row, value in enumerate(rows) if is_missing(value)), None)) is not None:
-        raise refuse_row(role, row, "a missing value")
-    return np.array(rows) if rows and isinstance(rows[0], int | float | np.number) else rows
+    if hasattr(column, "toarray"):
+        return column.toarray()
+    rows = np.asarray(column) if hasattr(column, "__array__") else list(column)
+    if getattr(rows, "ndim", 1) == 1 and any(missing := list(map(is_missing, rows))):
+        raise refuse_row(role, missing.index(True), "a missing value")
+    return np.asarray(rows) if len(rows) and isinstance(rows[0], int | float | np.number) else rows
 
 
 def _read(
@@ -63,7 +75,8 @@ def _read(
         raise InputError("A function of any rows needs them all in memory.")
     options.found = Coding([])
     check_aligned({"the truth": truth, **outputs, "the weights": weights})
-    true, checked, numbers = _kept(truth, "the truth"), as_weights(weights), frozen(np.arange(len(truth)))
+    true, checked = _kept(truth, "the truth"), as_weights(weights)
+    numbers = frozen(np.arange(len(true)))
     return [
         GivenRows(numbers, values=numbers, weights=checked, given=(true, _kept(column, role)))
         for role, column in outputs.items()

@@ -134,9 +134,8 @@ def interpret(columns: Columns, options: CompareOptions, hit_rate: float | None 
     special = None if columns.truth is None else _special_input(columns, options, asked)
     if special is None:  # A special input names the place of a mismatch itself.
         columns.check_aligned()
-        if all(metric.needs != "values" for metric in asked) and are_one_model(
-            columns.truth, columns.outputs
-        ):
+        of_numbers = any(metric.needs == "values" for metric in asked)
+        if not of_numbers and are_one_model(columns.truth, columns.outputs):
             columns = replace(columns, outputs={"model": columns.outputs})
     names = list(columns.outputs)
     options.check(names)
@@ -174,9 +173,9 @@ def interpret(columns: Columns, options: CompareOptions, hit_rate: float | None 
     metrics = _with_shared_options(metrics, options)
     needs = {metric.needs for metric in metrics}
     if "values" in needs and (len(needs) > 1 or options.threshold is not None):
-        of_numbers = [metric.name for metric in metrics if metric.needs == "values"]
+        mixed = [metric.name for metric in metrics if metric.needs == "values"]
         raise InputError(
-            f"Metrics of numbers ({listed(of_numbers)}) cannot go with metrics of classes or a threshold."
+            f"Metrics of numbers ({listed(mixed)}) cannot go with metrics of classes or a threshold."
         )
     takes_threshold = "labels" in needs or any("threshold" in metric.parameters for metric in metrics)
     if options.threshold is not None and not takes_threshold:
@@ -199,13 +198,10 @@ def _special_input(columns: Columns, options: CompareOptions, asked: Sequence[Me
         return special
     if special or all(map(compares_partitions, asked)):
         return ANY_ROWS
-    if (
-        options.positive is None
-        and options.classes is None
-        and all(each.needs == "values" or takes_anything(each) for each in asked)
-    ):
-        return ANY_ROWS if are_free_form(columns.truth, outputs) else None
-    return None
+    of_classes = any(each.needs != "values" and not takes_anything(each) for each in asked)
+    if of_classes or options.positive is not None or options.classes is not None:
+        return None
+    return ANY_ROWS if are_free_form(columns.truth, outputs) else None
 
 
 def _suited_to_outputs(
