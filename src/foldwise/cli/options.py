@@ -115,6 +115,7 @@ ENCODING = option("--encoding NAME", "Encoding of a text file; utf-8 by default.
 WHERE = option("--where COL=VALUE", "Use only the rows with this value; repeat for more.", repeats=True)
 MISSING = option("--missing drop", "Leave out rows that lack a needed value, in place of refusing them.")
 JSON = option("--json", "Print the result as JSON.", to="as_json")
+DETAILS = option("--details", "Print every table, interval and note, and the method.")
 REPORT = option("--report FILE.html", "Also write a report page.", read=Path)
 
 READING = [WHERE, MISSING, ENCODING]
@@ -122,7 +123,7 @@ CONLL = [
     option("--scheme NAME", "For CoNLL files: conlleval (the default), or strict IOB2, IOBES or BILOU."),
     option("--names A,B", "For CoNLL files: names for the last columns.", read=names),
 ]
-OUTPUT = [JSON, REPORT]
+OUTPUT = [DETAILS, JSON, REPORT]
 # What every command that fits on splits takes.
 FITTING = [SPLITS, CONFIDENCE, SEED, JOBS]
 

@@ -117,10 +117,11 @@ def command_line() -> str:
 
 @dataclass(frozen=True)
 class Output:
-    """What --json and --report ask for."""
+    """What --json, --details and --report ask for."""
 
     as_json: bool = False
     report: Path | None = None
+    details: bool = False
 
     def check(self, new_folder: Path | None = None) -> None:
         """Refuse a bad destination before the work starts. The work itself may make `new_folder`."""
@@ -141,9 +142,11 @@ class Output:
             )
 
     def emit(self, result: "Result", command: str | None = None) -> None:
-        from foldwise.report.terminal import text_of
-
-        show(json.dumps(result.to_dict(), indent=2, allow_nan=False) if self.as_json else text_of(result))
+        show(
+            json.dumps(result.to_dict(), indent=2, allow_nan=False)
+            if self.as_json
+            else result.to_text(self.details)
+        )
         self.write_report(result, command)
 
     def write_report(self, result: "Result", command: str | None = None) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Literal, Self, TypeVar
 
 # reading: what was read as what. positive_class: which class is positive, and why.
-# method: how the figures were made, whatever the data. warning: something about this data.
-Kind = Literal["reading", "positive_class", "method", "warning"]
+# warning: something about this data. method: how the figures were made, whatever the data.
+# detail: a finding beside the point. The last two are printed only on request.
+Kind = Literal["reading", "positive_class", "warning", "method", "detail"]
 Remark = TypeVar("Remark")
 
 

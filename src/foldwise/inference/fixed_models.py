@@ -6,14 +6,15 @@ from functools import partial
 
 from foldwise.core.predictions import Predictions
 from foldwise.inference.averages import averaged_evidence
-from foldwise.inference.baselines import baseline_scores
+from foldwise.inference.baselines import Baseline, baseline_scores, baselines_for
 from foldwise.inference.cells import condensed, reads_cells
+from foldwise.inference.elimination import standings_of
 from foldwise.inference.estimates import check_method, estimate_of
 from foldwise.inference.evidence import Evidence, evidence_of
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.pairs import ON_UNIT_SCORES, choose_test, name_of_test, pair_of
-from foldwise.inference.passes import Design, Plan, done, run_on, together, whole_of
-from foldwise.inference.standings import Standings, all_pairs
+from foldwise.inference.passes import Chunk, Design, Plan, done, run_on, through, together, whole_of
+from foldwise.inference.standings import Standings
 from foldwise.inference.unit_counts import count_units
 from foldwise.inference.unit_scores import tester
 from foldwise.inference.units import Units
@@ -72,7 +73,7 @@ def evaluation(
     if paired and named:
         between = tester(test, deciding, (yield from whole_of(design)), options, between)
     place = {name: model for model, name in enumerate(names)}
-    return Standings(
+    standings = standings_of(
         deciding.name,
         deciding.better,
         options.confidence,
@@ -80,7 +81,37 @@ def evaluation(
             name: {each.metric.name: estimate_of(each, place[name], options) for each in evidence}
             for name in names
         },
-        all_pairs(names, lambda a, b: between(place[a], place[b])),
+        lambda a, b: between(place[a], place[b]),
         name_of_test(test, design),
-        outcomes[-1] if baselines else {},
+        baselines=outcomes[-1] if baselines else {},
+        bounds=evidence[0].bounds,
+        units=design.units,
     )
+    if not (doubtful := standings.doubtful_baselines()):
+        return standings
+    rules = {
+        rule.name: rule for rule in (yield from baselines_for(metrics, design, unit_counts.class_weights))
+    }
+    leader = place[standings.order[0]]
+    tests = yield from together(
+        [_against(rules[name], leader, deciding, design, options) for name in doubtful]
+    )
+    return replace(
+        standings, unbeaten=[n for n, test in zip(doubtful, tests, strict=True) if not standings.clears(test)]
+    )
+
+
+def _against(
+    rule: Baseline, model: int, metric: Metric, design: Design, options: InferenceOptions
+) -> Plan[TestResult]:
+    """The paired test of a model minus a trivial rule."""
+
+    def beside_the_rule(chunk: Chunk) -> Chunk:
+        return replace(chunk, models=[chunk.models[model], rule.predict(chunk.models[model])])
+
+    pair = replace(design, sample=beside_the_rule(design.sample))
+    usual = replace(options, method="auto", test="bootstrap" if options.test == "bootstrap" else "auto")
+    standings = yield from through(
+        beside_the_rule, evaluation(["model", "rule"], [metric], pair, usual, False)
+    )
+    return standings.pairs[0].test

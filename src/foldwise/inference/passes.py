@@ -5,7 +5,7 @@ A `Plan` yields a function of a chunk of rows, and is sent its sum over all the 
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -153,6 +153,21 @@ def together(
         if not requests:
             return outcomes
         answers = yield combined(requests)
+
+
+def through(change: Callable[[Chunk], Chunk], plan: Plan[Outcome]) -> Plan[Outcome]:
+    """The plan, on chunks that are changed first."""
+    answer = None
+    try:
+        while True:
+            request = plan.send(answer)
+            answer = yield partial(_changed, request, change)
+    except StopIteration as finished:
+        return finished.value
+
+
+def _changed(request: Request, change: Callable[[Chunk], Chunk], chunk: Chunk) -> Any:
+    return request(change(chunk))
 
 
 def whole_of(design: Design) -> Plan[Chunk]:

@@ -14,9 +14,10 @@ from foldwise.core.estimate import Estimate, Undefined
 from foldwise.core.out_of_fold import OutOfFold
 from foldwise.core.predictions import Predictions
 from foldwise.core.ties import difference
+from foldwise.inference.elimination import standings_of
 from foldwise.inference.split_design import FoldMetric, SplitDesign
 from foldwise.inference.split_predictions import FoldScores, SplitPredictions
-from foldwise.inference.standings import Scores, Standings, all_pairs
+from foldwise.inference.standings import Scores, Standings
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.fold_tests import LEARNER_TESTS
@@ -34,7 +35,7 @@ class SplitScores:
     design: SplitDesign
     by_metric: Mapping[str, FoldScores]
     predictions: SplitPredictions | None = None
-    given_baselines: Scores = field(default_factory=dict)
+    trivial_scores: Mapping[str, Floats] = field(default_factory=dict)
     halves: Mapping[str, Floats] = field(default_factory=dict)
     _influences: dict[str, Influence | None] = field(default_factory=dict, init=False)
 
@@ -73,11 +74,7 @@ class SplitScores:
                 for name, own in by_fold.items()
             }
             by_metric[metric.name] = FoldScores(values, by_fold, design)
-        deciding = metrics[0]
-        trivial = {
-            name: {deciding.name: design.estimate(own, deciding)} for name, own in (baselines or {}).items()
-        }
-        return cls(metrics, design, by_metric, given_baselines=trivial)
+        return cls(metrics, design, by_metric, trivial_scores=baselines or {})
 
     @property
     def deciding(self) -> FoldScores:
@@ -151,7 +148,11 @@ class SplitScores:
     def baselines(self) -> Scores:
         """Trivial rules, scored as the learners are: a constant's R² on a fold can be far from its pooled one."""
         if (predictions := self.predictions) is None:
-            return self.given_baselines
+            metric = self.metrics[0]
+            return {
+                name: {metric.name: self.design.estimate(own, metric)}
+                for name, own in self.trivial_scores.items()
+            }
         return {
             name: {
                 m.name: Estimate(predictions.value(m, own, self.by_metric[m.name].pooled)) for m in metrics
@@ -180,9 +181,34 @@ class SplitScores:
         test_name = LEARNER_TESTS[ROW_T if from_rows else self.design.test_of_scores]
         if self._fixed:
             test_name = self._fixed.as_fixed_models(names[:1], metric).test_name
-        pairs = all_pairs(names, self.difference)
-        return Standings(
-            metric.name, metric.better, self.design.confidence, models, pairs, test_name, self.baselines
+        standings = standings_of(
+            metric.name,
+            metric.better,
+            self.design.confidence,
+            models,
+            self.difference,
+            test_name,
+            baselines=self.baselines,
+            bounds=metric.bounds,
+            units=self.predictions.units(metric.input.unit) if self.predictions else None,
+        )
+        doubtful = standings.doubtful_baselines()
+        tests = {rule: self._against(standings.order[0], rule) for rule in doubtful}
+        return replace(standings, unbeaten=[rule for rule in doubtful if not standings.clears(tests[rule])])
+
+    def _against(self, name: str, rule: str) -> TestResult:
+        """The paired test of a learner minus a trivial rule."""
+        if self.predictions is None:
+            return self.design.difference(self.deciding.by_fold[name], self.trivial_scores[rule])
+        pair = {
+            "learner": self.predictions.learners[name],
+            "rule": self.predictions.trivial_rules(self.metrics)[rule][1],
+        }
+        design = (
+            replace(self.design, test=ROW_T, rope=0.0) if self.halves or self.design.rope else self.design
+        )
+        return self.from_predictions(pair, self.metrics[:1], design, self.predictions.groups).difference(
+            *pair
         )
 
     def notes(self) -> list[str]:

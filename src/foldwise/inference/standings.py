@@ -1,57 +1,99 @@
 """Who leads, by how much, and who cannot be told apart: the part that every comparison shares."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
-from foldwise.core.estimate import Estimate
+import numpy as np
+
+from foldwise.core.arrays import Floats
+from foldwise.core.estimate import Estimate, plain
 from foldwise.core.ties import difference
-from foldwise.stats.adjust import holm
+from foldwise.inference.units import Units
+from foldwise.stats.multiplicity import EqualModels
 from foldwise.stats.result import TestResult
+from foldwise.stats.tails import Question
 
 Better = Literal["higher", "lower"]
 Scores = Mapping[str, Mapping[str, Estimate]]
+# The normal quantile of 80% power, and the growth of the data past which a gap is as good as none.
+_POWER_QUANTILE, _MOST_GROWTH = 0.8416, 1_000
 
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """A test of a minus b."""
+    """The comparison of two models, as a minus b.
+
+    Attributes:
+        a, b: The models' names.
+        test: The difference, with its own interval and p, as if no other pair were tested.
+        p_adjusted: The p that allows for the other models. It decides.
+        bounds: The interval that allows for them too, and leaves out zero just when the two are shown to differ.
+
+    >>> pair = fw.compare([0, 1] * 50, {"a": [0, 1] * 50, "b": [0, 1, 0, 0] * 25}).pairs[0]
+    >>> pair.test.effect, pair.p_adjusted < 0.05
+    (0.25, True)
+    """
 
     a: str
     b: str
     test: TestResult
-    p_adjusted: float
+    p_adjusted: float = math.nan
+    bounds: tuple[float, float] | None = None
 
-    def seen_from(self, name: str) -> Estimate:
-        """`name` minus the other model."""
+    def seen_from(self, name: str, adjusted: bool = False) -> Estimate:
+        """`name` minus the other model, with the test's own interval or with the `adjusted` one."""
         test = self.test
+        low, high = self.bounds if adjusted and self.bounds else (test.low, test.high)
         if name == self.a:
-            return test.as_estimate()
-        return Estimate(-test.effect + 0.0, -test.high, -test.low, test.method)
+            return Estimate(test.effect, low, high, test.method)
+        return Estimate(-test.effect + 0.0, -high + 0.0, -low + 0.0, test.method)
 
     def to_dict(self) -> dict[str, Any]:
+        """An entry of `pairs` in the JSON."""
         test = self.test.to_dict()
         shown = {key: test[key] for key in ("low", "high", "statistic", "df", "p")}
         adjusted = None if math.isnan(self.p_adjusted) else float(self.p_adjusted)
         fields = {"a": self.a, "b": self.b, "difference": test["effect"], **shown, "p_adjusted": adjusted}
+        if self.bounds:
+            fields |= plain({"low_adjusted": self.bounds[0], "high_adjusted": self.bounds[1]})
         return fields | {"method": test["method"]} | ({"note": test["note"]} if test["note"] else {})
 
 
-def all_pairs(names: Sequence[str], test: Callable[[str, str], TestResult]) -> list[Pair]:
-    """Every pair in the order given, with Holm's adjustment over all of them."""
-    tested = [(a, b, test(a, b)) for a, b in combinations(names, 2)]
-    adjusted = holm([result.p for _, _, result in tested]).tolist() if tested else []
-    return [Pair(*entry, p) for entry, p in zip(tested, adjusted, strict=True)]
+@dataclass(frozen=True)
+class Recommendation:
+    """Which model to use, and what is at stake.
+
+    Attributes:
+        model: The model to use.
+        risk: The most that any rival may be better by, at the result's confidence; NaN if one could not be tested.
+        ruled_out: The models that were shown to be worse.
+        units_to_settle: About how many rows, or groups, would rule out the rest, if the gaps are as they seem.
+
+    >>> advice = fw.compare([0, 1] * 50, {"a": [0, 1] * 50, "b": [0, 1, 0, 0] * 25}).recommendation
+    >>> advice.model, advice.risk, advice.ruled_out
+    ('a', 0.0, ['b'])
+    """
+
+    model: str
+    risk: float
+    ruled_out: list[str]
+    units_to_settle: int | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """`recommendation` in the JSON."""
+        return plain(vars(self))
 
 
 @dataclass(frozen=True)
 class Standings:
-    """`models` and `baselines` map a name to its estimates by metric; `metric` decides.
+    """`models` and `baselines` map a name to its estimates by metric; `metric` decides, and has these `bounds`.
 
-    `test_name` ends a sentence, as in "DeLong's test".
+    `test_name` ends a sentence, as in "DeLong's test". `units` are what the models were tested on, if that is known.
+    `unbeaten` are the baselines that the leader is not shown to beat. A `preferred` model leads whatever its value.
     """
 
     metric: str
@@ -61,6 +103,10 @@ class Standings:
     pairs: Sequence[Pair]
     test_name: str
     baselines: Scores = field(default_factory=dict)
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    units: Units | None = None
+    unbeaten: Sequence[str] = ()
+    preferred: str | None = None
 
     def value(self, name: str) -> float:
         return self.models[name][self.metric].value
@@ -74,7 +120,8 @@ class Standings:
         """Best first; models without a value come last."""
         sign = -1 if self.better == "higher" else 1
         values = {name: sign * self.value(name) for name in self.models}
-        return sorted(values, key=lambda name: math.inf if math.isnan(values[name]) else values[name])
+        order = sorted(values, key=lambda name: math.inf if math.isnan(values[name]) else values[name])
+        return sorted(order, key=lambda name: name != self.preferred)
 
     @property
     def best(self) -> str | None:
@@ -96,6 +143,79 @@ class Standings:
         best = self.best
         return [] if best is None else [n for n in self.order if n == best or not self.differ(best, n)]
 
+    def doubtful_baselines(self) -> list[str]:
+        """The trivial rules that the leader's own interval does not clear, best first; a paired test may yet.
+
+        A rule with a perfect score, as always positive has for recall, is no rival: nothing could beat it.
+        """
+        if (expected := self.expected) is None:
+            return []
+        worst = expected.low if self.better == "higher" else expected.high
+        worst, perfect = expected.value if math.isnan(worst) else worst, self.bounds[self.better == "higher"]
+        values = {name: row[self.metric].value for name, row in self.baselines.items() if self.metric in row}
+        leads = {name: self.lead(worst, value) for name, value in values.items() if value != perfect}
+        return sorted((name for name in leads if leads[name] <= 0), key=leads.__getitem__)
+
+    def clears(self, test: TestResult) -> bool:
+        """Whether a test of the leader minus a trivial rule shows it to be better, allowing for its being picked."""
+        return self.lead(test.effect, 0) > 0 and test.p * len(self.tied) < 1 - self.confidence
+
+    def behind(self, name: str) -> Estimate:
+        """How much worse than the leader a model is, with the interval that agrees with the verdict."""
+        leader = self.order[0]
+        return self.pair(leader, name).seen_from(leader if self.better == "higher" else name, adjusted=True)
+
+    def errors_among(self, names: Sequence[str]) -> Floats | None:
+        """The standard error of each pair's difference, as its interval implies it; None if one has no interval."""
+        widths = np.zeros((len(names), len(names)))
+        for a, b in combinations(range(len(names)), 2):
+            test = self.pair(names[a], names[b]).test
+            widths[a, b] = widths[b, a] = test.high - test.low
+        return (
+            widths / (2 * Question(confidence=self.confidence).quantile())
+            if np.isfinite(widths).all()
+            else None
+        )
+
+    @cached_property
+    def expected(self) -> Estimate | None:
+        """The leader's score on new rows, less the lead that the best of the tied models would have by chance.
+
+        The value stays at or above their mean. The interval grows only on the worse side, as the lead may be real.
+        """
+        if self.best is None:
+            return None
+        own = self.models[self.best][self.metric]
+        tied = [name for name in self.tied if not math.isnan(self.value(name))]
+        if len(tied) < 2 or (errors := self.errors_among(tied)) is None:
+            return own
+        luck = EqualModels(errors).lead_by_chance()
+        lead = max(self.lead(own.value, float(np.mean([self.value(name) for name in tied]))), 0.0)
+        if self.better == "higher":
+            return replace(
+                own, value=own.value - min(lead, luck), low=float(np.maximum(own.low - luck, self.bounds[0]))
+            )
+        return replace(
+            own, value=own.value + min(lead, luck), high=float(np.minimum(own.high + luck, self.bounds[1]))
+        )
+
+    @cached_property
+    def recommendation(self) -> Recommendation | None:
+        if self.best is None:
+            return None
+        gaps = [self.behind(name) for name in self.tied[1:] if not math.isnan(self.value(name))]
+        risk = float(np.max([0.0, *(-gap.low for gap in gaps)]))
+        ruled_out = [name for name in self.order if name not in self.tied]
+        return Recommendation(self.best, risk, ruled_out, self._units_to_settle(gaps))
+
+    def _units_to_settle(self, gaps: Sequence[Estimate]) -> int | None:
+        """Intervals shrink with the root of the units. The gap must clear its margin of error four times in five."""
+        if self.units is None or not gaps or not all(gap.low < gap.value > 0 for gap in gaps):
+            return None
+        for_power = 1 + _POWER_QUANTILE / Question(confidence=self.confidence).quantile()
+        growth = max(for_power * (gap.value - gap.low) / gap.value for gap in gaps) ** 2
+        return int(float(f"{self.units.count * growth:.2g}")) if growth < _MOST_GROWTH else None
+
     def to_dict(self) -> dict[str, Any]:
         def exported(scores: Scores) -> dict[str, Any]:
             return {name: {m: value.to_dict() for m, value in row.items()} for name, row in scores.items()}
@@ -109,4 +229,5 @@ class Standings:
             "pairs": [pair.to_dict() for pair in self.pairs],
             "best": self.best,
             "tied": self.tied,
+            "recommendation": self.recommendation,
         }

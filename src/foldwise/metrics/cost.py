@@ -56,6 +56,12 @@ class Costs:
                 raise InputError(f"A cost must be a number, 0 or more; got {quoted(cost)} for {quoted(key)}.")
         return cls(entries)
 
+    def __str__(self) -> str:
+        if self.table is not None:
+            return str(self.table.tolist())
+        named = {key: key if key in _OUTCOMES else f"{key[0]}>{key[1]}" for key in self.entries}
+        return ",".join(f"{named[key]}={cost:g}" for key, cost in self.entries.items())
+
     @property
     def needs_positive(self) -> bool:
         """Whether any cost is by outcome, which depends on the positive class."""

@@ -49,6 +49,8 @@ def _shared_decimals(cells: list[Cell]) -> int | None:
     estimates = [
         e for e in map(_as_estimate, cells) if e and math.isfinite(e.value) and (e.value or e.high > 0)
     ]
+    # Values with intervals set the digits of those without, such as the trivial rules'.
+    estimates = [e for e in estimates if e.low < e.high] or estimates
     needs = [wording.decimals_for(estimate) for estimate in estimates]
     return max(needs) if needs and max(needs) - min(needs) <= 3 else None
 

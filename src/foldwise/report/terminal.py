@@ -4,9 +4,11 @@ import shutil
 import textwrap
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
-from foldwise.report.cells import Column, columns_of, printable
+from foldwise.core.notes import kind_of_note
+from foldwise.report.cells import Column, Shown, columns_of, printable
 from foldwise.report.views import Displayable, Table
 
 _GAP = "  "
@@ -27,14 +29,13 @@ def _aligned(texts: list[str], right: bool) -> list[str]:
 
 
 def _lines_of(column: Column) -> list[str]:
-    """The heading, a rule and the cells, all of one width."""
+    """The heading and the cells, all of one width."""
     cells = _aligned([cell.value for cell in column.cells], column.numeric)
     has_intervals = column.interval_width > 0
     if has_intervals:
         intervals = _aligned([cell.interval for cell in column.cells], right=False)
         cells = [f"{value} {interval}" for value, interval in zip(cells, intervals, strict=True)]
-    heading, *cells = _aligned([column.heading, *cells], column.numeric and not has_intervals)
-    return [heading, "-" * width_of(heading), *cells]
+    return _aligned([column.heading, *cells], column.numeric and not has_intervals)
 
 
 def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
@@ -52,12 +53,17 @@ def _folded_row(cells: Sequence[str], width: int) -> list[str]:
     start = _GAP.join([*cells[:-1], ""])
     words = cells[-1].rstrip()
     room = max(width - width_of(start), _NARROWEST_PROSE)
-    first, *rest = [words[:room]] if set(words) <= {"-"} else _wrapped(words, room)
+    first, *rest = _wrapped(words, room) or [""]
     return [(start + first).rstrip(), *(" " * width_of(start) + line for line in rest)]
 
 
-def table_lines(table: Table, width: int) -> list[str]:
+def table_lines(table: Table, width: int, details: bool = True) -> list[str]:
     columns = columns_of(table)
+    for place, name in enumerate(table.columns):
+        if name in table.secondary and not details:
+            columns[place] = replace(
+                columns[place], cells=[Shown(cell.value) for cell in columns[place].cells]
+            )
     drawn = [_lines_of(column) for column in columns]
     # The leading columns of names are repeated in each block.
     leading = takewhile(lambda column: not column.interval_width, columns[:-1][:3])
@@ -67,19 +73,29 @@ def table_lines(table: Table, width: int) -> list[str]:
         if width_of(_GAP.join(lines[0] for lines in [*blocks[-1], column])) > width:
             blocks.append(drawn[:names])
         blocks[-1].append(column)
-    lines = _wrapped(table.title, width)
+    lines = []
     for block in blocks:
         is_prose = block[-1] is drawn[-1] and not columns[-1].numeric
         for row in zip(*block, strict=True):
             lines += _folded_row(row, width) if is_prose else [_GAP.join(row).rstrip()]
         lines.append("")
-    return lines[:-1] + _wrapped(table.caption, width)
+    return lines[:-1]
 
 
-def text_of(result: Displayable, width: int | None = None) -> str:
-    """The tables, the notes and then the verdict, which stays in sight however long the tables are."""
+def text_of(result: Displayable, width: int | None = None, details: bool = False) -> str:
+    """The decision first; then what was read, the main tables, and the notes that bear on this result."""
     width = width or max(shutil.get_terminal_size((_WIDEST_PROSE, 24)).columns, 40)
-    sections = [table_lines(table, width) for table in result.tables() if table.brief and table.rows]
-    sections.append([line for note in result.remarks() for line in _wrapped(f"Note: {note}", width, "  ")])
-    sections.append([line for sentence in result.verdict() for line in _wrapped(sentence, width)])
+    sections = [[line for sentence in result.verdict() for line in _wrapped(sentence, width)]]
+    tables = [table for table in result.tables() if table.rows and (table.brief or details)]
+    for place, table in enumerate(tables):
+        heading = result.summary() if place == 0 and result.summary() else table.title
+        caption = _wrapped(table.caption, width) if details else []
+        sections.append([*_wrapped(heading, width), *table_lines(table, width, details), *caption])
+    notes = [note for note in result.remarks() if details or kind_of_note(note) not in ("method", "detail")]
+    sections.append(
+        [line for note in dict.fromkeys(notes) for line in _wrapped(f"Note: {note}", width, "  ")]
+    )
+    if details:
+        facts = [f"{heading}: {text}" for heading, text in result.facts().items()]
+        sections.append([line for fact in facts for line in _wrapped(fact, width, "  ")])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

@@ -34,7 +34,10 @@ Cell = str | int | float | Estimate | PValue | None
 
 @dataclass(frozen=True)
 class Table:
-    """`brief` tables are printed in the terminal and in a notebook; the page shows all."""
+    """`brief` tables are printed in the terminal and in a notebook; the page shows all.
+
+    The `secondary` columns are printed without their intervals, unless details are asked for.
+    """
 
     title: str
     columns: Sequence[str]
@@ -43,6 +46,7 @@ class Table:
     brief: bool = True
     emphasised: Sequence[int] = ()
     muted: Sequence[int] = ()
+    secondary: Sequence[str] = ()
 
 
 def flat_columns(table: Table) -> list[tuple[str, list[object]]]:
@@ -175,6 +179,7 @@ class Displayable(Protocol):
 
     def title(self) -> str: ...
     def verdict(self) -> Sequence[str]: ...
+    def summary(self) -> str: ...
     def tables(self) -> Sequence[Table]: ...
     def charts(self) -> Sequence[Chart]: ...
     def facts(self) -> Mapping[str, str]: ...

@@ -6,13 +6,15 @@ from foldwise.core.estimate import Estimate
 
 
 def decimals_for(estimate: Estimate) -> int:
-    """Four significant digits of the value, or more if the interval's ends would read the same."""
-    size = max((abs(v) for v in (estimate.value, estimate.low, estimate.high) if math.isfinite(v)), default=0)
-    decimals = 4 if size == 0 or 0.001 <= size <= 1 else 3 - math.floor(math.log10(size))
-    width = estimate.high - estimate.low
-    if 0 < width < math.inf:
-        decimals = max(decimals, min(decimals + 4, -math.floor(math.log10(width))))
-    return max(decimals, 0)
+    """Two significant digits of the interval's width; without an interval, four of the value."""
+    ends = [abs(end) for end in (estimate.low, estimate.high) if 0 < abs(end) < math.inf]
+    if 0 < (width := estimate.high - estimate.low) < math.inf:
+        decimals = 1 - math.floor(math.log10(width))
+        # An end must not read as zero when it is not, since a verdict may hang on that.
+        needed = -math.floor(math.log10(2 * min(ends)))
+        return max(decimals, min(needed, decimals + 3), 0)
+    size = max([*ends, abs(estimate.value) if math.isfinite(estimate.value) else 0])
+    return 4 if size == 0 or 0.001 <= size <= 1 else max(3 - math.floor(math.log10(size)), 0)
 
 
 def number(value: float, decimals: int | None = None) -> str:

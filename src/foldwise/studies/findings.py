@@ -15,7 +15,7 @@ from foldwise.studies.result import Result
 if TYPE_CHECKING:
     from foldwise.studies.task import Task
 
-_OF_STANDINGS = ("models", "pairs", "best", "tied")
+_OF_STANDINGS = ("models", "pairs", "best", "tied", "recommendation")
 _MOST_MARKED_POINTS = 25
 
 
@@ -23,7 +23,7 @@ _MOST_MARKED_POINTS = 25
 class Findings(Result):
     """What a study found. Each of its own keys in `to_dict()` is an attribute too, as its function lists them.
 
-    Where models compete, it also has `models`, `pairs`, `best` and `tied`, as a `Comparison` does.
+    Where models compete, it also has `models`, `pairs`, `best`, `tied` and `recommendation`, as a `Comparison` does.
 
     Attributes:
         fitted: what was fitted or found, by model: each row's cluster, a topic's words, a policy.
@@ -41,6 +41,7 @@ class Findings(Result):
     own_charts: Sequence[Chart] = ()
     own_notes: list[str] = field(default_factory=list)
     standings: Standings | None = None
+    scope: Sequence[str] = ()
     design: Mapping[str, str] = field(default_factory=dict)
     # Both join the JSON. Where findings are part of others, those give the shared ones.
     shared_fields: Mapping[str, Any] = field(default_factory=dict)
@@ -62,6 +63,10 @@ class Findings(Result):
 
     def verdict(self) -> list[str]:
         return [*self.sentences, *(standings_views.sentences(self.standings) if self.standings else ())]
+
+    def summary(self) -> str:
+        direction = [f"{self.standings.better} is better"] if self.standings else []
+        return "; ".join([*self.scope, *direction])
 
     def tables(self) -> list[Table]:
         shared = standings_views.tables(self.standings) if self.standings else []
@@ -96,6 +101,7 @@ def findings_on_splits(
     splits, shared = task.splits, parts.pop("shared_fields", {})
     return Findings(
         heading,
+        scope=[task.rows_in_words(), splits.description],
         own_notes=list(dict.fromkeys([*task.notes_on_metrics(), *splits.notes])),
         design={
             "Rows": f"{task.rows:,}",

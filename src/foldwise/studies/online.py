@@ -172,7 +172,7 @@ def online(
         count = max(len(moments) // check_count(block, "block"), FEWEST_BLOCKS)
         units = Blocks.of(consecutive_blocks(moments, count))
     design = f"{counted(units.count, 'block')} of about {counted(round(len(moments) / units.count), 'row')}"
-    notes = [*study.notes_on_metrics(), f"The first {counted(first, 'row')} are a warm-up.", *units.notes()]
+    notes = [*study.notes_on_metrics(), *units.notes()]
     return Findings(
         "Online learning",
         standings=on_rows(models, study.metrics, units, options, baselines=True),
@@ -183,6 +183,7 @@ def online(
             "Seed": str(seed),
         },
         fields={"rows": len(moments), "warm_up": first, "chunk": chunk, "blocks": units.count, "seed": seed},
+        scope=[f"{len(moments):,} rows after a warm-up of {first:,}, resampled in {design}"],
         own_notes=notes,
         own_charts=[_chart(models, study.metrics[0], first)],
     )

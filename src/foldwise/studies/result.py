@@ -53,6 +53,10 @@ class Result(ABC):
     def contents(self) -> dict[str, Any]:
         """The fields of `to_dict()`, apart from format, verdict and notes."""
 
+    def summary(self) -> str:
+        """What was read, in a line: the rows, groups, positive class, threshold and costs, where they apply."""
+        return ""
+
     @property
     def notes(self) -> list[str]:
         """What was assumed, adapted, left out or undefined."""
@@ -147,10 +151,14 @@ class Result(ABC):
 
         return figure_of(self, chart)
 
-    def __repr__(self) -> str:
+    def to_text(self, details: bool = False) -> str:
+        """What printing the result shows. With `details`, every table, interval and note, and the method."""
         from foldwise.report.terminal import text_of
 
-        return text_of(self)
+        return text_of(self, details=details)
+
+    def __repr__(self) -> str:
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         from foldwise.report.notebook import notebook_view

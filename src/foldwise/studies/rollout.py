@@ -17,9 +17,10 @@ from foldwise.core.seeds import derived_seed, generator
 from foldwise.experiment.episodes import Policy, episode_returns, open_environment
 from foldwise.experiment.executors import run_locally
 from foldwise.experiment.failure import Failure
+from foldwise.inference.elimination import standings_of
 from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
-from foldwise.inference.standings import Standings, all_pairs
+from foldwise.inference.standings import Standings
 from foldwise.learners.agents import AGENTS, computed_return
 from foldwise.metrics import custom
 from foldwise.metrics.inputs import ITEMS
@@ -120,8 +121,14 @@ def _with_yuen(standings: Standings, scores: Mapping[str, Floats], options: Infe
         models[name][METRICS[1]] = spread if test.low < test.high else flat
     if standings.metric != METRICS[1]:
         return replace(standings, models=models)
-    pairs = all_pairs(list(scores), lambda a, b: yuen_paired(scores[a], scores[b], options.question))
-    return replace(standings, models=models, pairs=pairs, test_name="Yuen's paired test")
+    return standings_of(
+        standings.metric,
+        standings.better,
+        options.confidence,
+        models,
+        lambda a, b: yuen_paired(scores[a], scores[b], options.question),
+        "Yuen's paired test",
+    )
 
 
 def _all_runs(trial: _Trial, runs: int, jobs: int) -> dict[str, list[_Run]]:
@@ -190,6 +197,7 @@ def rollout(
     standings = replace(
         standings, baselines={"random actions": {METRICS[0]: Estimate(trial.at_random().mean())}}
     )
+    standings = replace(standings, unbeaten=standings.doubtful_baselines())
 
     computed = {
         name: float(np.mean([run.computed or 0.0 for run in its]))

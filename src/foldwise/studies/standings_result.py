@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from foldwise.core.estimate import Estimate
-from foldwise.inference.standings import Pair, Standings
+from foldwise.inference.standings import Pair, Recommendation, Standings
 from foldwise.studies.result import Result
 
 
@@ -31,6 +31,11 @@ class StandingsResult(Result):
     def tied(self) -> list[str]:
         """The leader and every model that was not shown to be worse, best first."""
         return self.standings.tied
+
+    @property
+    def recommendation(self) -> Recommendation | None:
+        """The model to use, and the most that any rival may be better by."""
+        return self.standings.recommendation
 
     def model_names(self) -> Sequence[str]:
         return list(self.standings.models)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from foldwise.core.arrays import Floats
-from foldwise.core.errors import listed
+from foldwise.core.errors import counted, listed
 from foldwise.core.estimate import Estimate
 from foldwise.core.notes import subjects_by_remark
 from foldwise.inference.standings import Standings
@@ -14,6 +14,7 @@ from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Tabl
 
 # With more pairs than this, tables and charts show only the leader's.
 _FEW_PAIRS = 10
+_MOST_NAMED = 5
 
 
 def notes_on(standings: Standings) -> list[str]:
@@ -33,65 +34,103 @@ def phrase(standings: Standings, estimate: Estimate) -> str:
     return wording.with_interval(estimate, standings.confidence)
 
 
-def sentences(standings: Standings) -> list[str]:
-    best = standings.best
-    if best is None:
-        reasons = [row[standings.metric].note for row in standings.models.values()]
-        return [
-            f"There is no verdict, because {standings.metric} is {next(iter(reasons), None) or 'undefined'}."
-        ]
-    score = f"{standings.metric} {phrase(standings, standings.models[best][standings.metric])}"
-    rivals = [name for name in standings.order if name != best and not math.isnan(standings.value(name))]
-    if not rivals:
-        return [f"{best} has {score}.", *_against_baselines(standings, best)]
-    gap = standings.pair(best, rivals[0]).seen_from(best if standings.better == "higher" else rivals[0])
-    if standings.lead(standings.value(best), standings.value(rivals[0])) == 0:
-        lead = f"{best} and {rivals[0]} show no difference, with {score}."
-    else:
-        lead = f"{best} leads with {score}, ahead of {rivals[0]} by {phrase(standings, gap)}."
-    return [lead, _who_differs(standings, best, rivals), *_against_baselines(standings, best)]
+def sentences(standings: Standings, expected: Estimate | None = None) -> list[str]:
+    """The decision. `expected` is the leader's score on new rows, if the verb has its own way to it."""
+    best, expected = standings.best, expected or standings.expected
+    if best is None or expected is None:
+        reason = next(iter(standings.models.values()))[standings.metric].note
+        return [f"There is no verdict, because {standings.metric} is {reason or 'undefined'}."]
+    score = f"{standings.metric} {phrase(standings, expected)}"
+    rivals = [name for name in standings.order[1:] if not math.isnan(standings.value(name))]
+    decision = (
+        [f"Use {best}: expect {score}.", _against_rivals(standings, rivals)]
+        if rivals
+        else [f"{best} has {score}."]
+    )
+    return [*decision, *_against_chance(standings, best)]
 
 
-def _who_differs(standings: Standings, best: str, rivals: Sequence[str]) -> str:
-    untested = [name for name in rivals if math.isnan(standings.pair(best, name).test.p)]
-    if len(untested) == len(rivals):
-        return f"The lead cannot be tested: {(standings.pair(best, rivals[0]).test.note or 'p is undefined').rstrip('.')}."
-    close = [name for name in rivals if name in standings.tied]
-    worse = [name for name in rivals if name not in standings.tied]
-    parts = [f"is better than {listed(worse, 4, quote=False)}"] if worse else []
-    parts += [f"cannot be told apart from {listed(close, 4, quote=False)}"] if close else []
-    detail = "Holm-adjusted" if len(standings.pairs) > 1 else wording.p_phrase(standings.pairs[0].p_adjusted)
-    if all(pair.p_adjusted == pair.test.p for pair in standings.pairs) and len(standings.pairs) > 1:
-        detail = f"{wording.percent(1 - standings.confidence)} level"
-    return f"{best} {', but '.join(parts)} ({standings.test_name}, {detail})."
+def _names(names: Sequence[str], singular: str = "", plural: str = "") -> str:
+    return f"{listed(names, _MOST_NAMED, quote=False)} {plural if names[1:] else singular}".rstrip()
 
 
-def _against_baselines(standings: Standings, best: str) -> list[str]:
-    values = {
-        name: row[standings.metric].value
-        for name, row in standings.baselines.items()
-        if standings.metric in row
-    }
-    leads = {name: standings.lead(standings.value(best), value) for name, value in values.items()}
-    unbeaten = [name for name, lead in leads.items() if lead <= 0]
-    if not unbeaten:
+def _against_rivals(standings: Standings, rivals: Sequence[str]) -> str:
+    best, advice = standings.order[0], standings.recommendation
+    assert advice is not None
+    tests = {name: standings.pair(best, name).test for name in rivals}
+    untested = [name for name in rivals if math.isnan(tests[name].p)]
+    close = [name for name in rivals if name in standings.tied and name not in untested]
+    parts = []
+    if len(rivals) == 1 and advice.ruled_out:
+        parts.append(f"It beats {rivals[0]} by {phrase(standings, standings.behind(rivals[0]))}.")
+    elif advice.ruled_out:
+        parts.append(f"It beats {_names(advice.ruled_out)}.")
+    if close:
+        gaps = [standings.behind(name) for name in close]
+        widest = min(gaps, key=lambda gap: gap.low)
+        risk = wording.number(max(-widest.low, 0.0), max(map(wording.decimals_for, gaps)))
+        bound = {1: "it is at most", 2: "neither is more than"}.get(len(close), "none is more than")
+        ending = "" if math.isnan(widest.low) else f"; {bound} {risk} better"
+        parts.append(f"{_names(close, 'is', 'are')} too close to call{ending}.")
+    if advice.units_to_settle and standings.units:
+        parts.append(f"About {counted(advice.units_to_settle, standings.units.noun)} would settle it.")
+    if untested:
+        reason = (tests[untested[0]].note or "p is undefined").rstrip(".")
+        parts.append(f"Its lead over {_names(untested)} cannot be tested: {reason}.")
+    return " ".join(parts)
+
+
+def _against_chance(standings: Standings, best: str) -> list[str]:
+    if not standings.unbeaten:
         return []
-    name = min(unbeaten, key=leads.__getitem__)
-    return [
-        f'No model beats the trivial rule "{name}", which has {standings.metric} {wording.number(values[name])}.'
-    ]
+    rule = standings.unbeaten[0]
+    value = standings.baselines[rule][standings.metric].value
+    claim = (
+        "No model beats" if standings.lead(standings.value(best), value) <= 0 else "No model is shown to beat"
+    )
+    score = wording.number(value, wording.decimals_for(standings.models[best][standings.metric]))
+    return [f'{claim} the trivial rule "{rule}", which has {standings.metric} {score}.']
 
 
-def score_table(standings: Standings) -> Table:
-    metrics = list(dict.fromkeys(metric for row in standings.models.values() for metric in row))
-    named = [*((name, standings.models[name]) for name in standings.order), *standings.baselines.items()]
+def _allowance(standings: Standings) -> str:
+    return ", allowing for the number of models" if len(standings.pairs) > 1 else ""
+
+
+def procedure(standings: Standings) -> str:
+    return standings.test_name + (", with stepwise elimination" if len(standings.pairs) > 1 else "")
+
+
+def _call(standings: Standings, name: str) -> str:
+    if name not in standings.tied:
+        return "worse"
+    return (
+        "not tested" if math.isnan(standings.pair(standings.order[0], name).test.p) else "too close to call"
+    )
+
+
+def score_table(standings: Standings, against_leader: bool = True) -> Table:
+    deciding, *others = dict.fromkeys(metric for row in standings.models.values() for metric in row)
+    leader, named = standings.order[0], {name: standings.models[name] for name in standings.order}
+    added = [f"behind {leader}", "verdict"] if against_leader and standings.pairs and standings.best else []
+    rows: list[list[Cell]] = []
+    for place, (name, scores) in enumerate([*named.items(), *standings.baselines.items()]):
+        against: list[Cell] = [None for _ in added]
+        if added and 0 < place < len(named):
+            against = [standings.behind(name), _call(standings, name)]
+        rows.append([name, scores.get(deciding), *against, *map(scores.get, others)])
+    caption = (
+        f"With {wording.percent(standings.confidence)} intervals; {standings.better} {deciding} is better."
+    )
+    if added:
+        caption += f" Gaps are by {standings.test_name}{_allowance(standings)}."
     return Table(
         "Scores",
-        ["model", *metrics],
-        [[name, *(row.get(metric) for metric in metrics)] for name, row in named],
-        caption=f"With {wording.percent(standings.confidence)} intervals; {standings.better} {standings.metric} is better.",
+        ["model", deciding, *added, *others],
+        rows,
+        caption=caption,
         emphasised=[0] if standings.best is not None else [],
-        muted=range(len(standings.models), len(named)),
+        muted=range(len(named), len(rows)),
+        secondary=others,
     )
 
 
@@ -105,7 +144,7 @@ def pair_table(standings: Standings) -> Table:
     rows: list[list[Cell]] = []
     for a, b in _shown_pairs(standings):
         pair = standings.pair(a, b)
-        rows.append([a, b, pair.seen_from(a), PValue(pair.test.p), PValue(pair.p_adjusted)])
+        rows.append([a, b, pair.seen_from(a, adjusted=True), PValue(pair.test.p), PValue(pair.p_adjusted)])
     scope = (
         ""
         if len(standings.pairs) <= _FEW_PAIRS
@@ -115,8 +154,8 @@ def pair_table(standings: Standings) -> Table:
         f"Differences in {standings.metric}",
         ["a", "b", "a − b", "p", "adjusted p"],
         rows,
-        caption=f"By {standings.test_name}; the intervals are not adjusted.{scope}",
-        brief=len(rows) <= _FEW_PAIRS,
+        caption=f"By {standings.test_name}{_allowance(standings)}.{scope}",
+        brief=False,
     )
 
 
@@ -167,12 +206,16 @@ def difference_chart(
         "differences",
         "Paired differences",
         [
-            IntervalRow(b if leader else f"{a} − {b}", standings.pair(a, b).seen_from(a), a if against else b)
+            IntervalRow(
+                b if leader else f"{a} − {b}",
+                standings.pair(a, b).seen_from(a, adjusted=True),
+                a if against else b,
+            )
             for a, b in shown
         ],
         {"no difference": 0.0},
         (-margin, margin) if margin else None,
-        caption=f"Bars are {wording.percent(standings.confidence)} intervals, not adjusted for the number of pairs.",
+        caption=f"Bars are {wording.percent(standings.confidence)} intervals{_allowance(standings)}.",
         x_label=f"{standings.metric}: {leader} minus this model"
         if leader
         else f"difference in {standings.metric}",

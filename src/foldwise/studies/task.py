@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Codes, Column, Floats, Indices
-from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.errors import InputError, counted, listed, quoted
 from foldwise.core.inputs import as_weights, check_aligned, check_count, check_fraction, library_of
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.notes import Note, kind_of_note
@@ -219,6 +219,10 @@ class Task:
             "prediction, it is a leak: drop it (--drop)."
         )
         return [f"These scores may rest on a leak: {listed(names)} all but gave the target away."]
+
+    def rows_in_words(self) -> str:
+        groups = f" in {counted(len(self.groups.classes), 'group')}" if self.groups else ""
+        return counted(self.rows, "row") + groups
 
     def refuse_bootstrap(self) -> None:
         if self.splits.kind == "bootstrap":

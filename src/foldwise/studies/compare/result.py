@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Floats
-from foldwise.core.errors import InputError, check_choice, counted, listed
+from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.notes import Note
 from foldwise.core.predictions import Predictions
 from foldwise.core.scores import why_not_probabilities
@@ -154,6 +154,25 @@ class Comparison(StandingsResult):
     def title(self) -> str:
         return f"{counted(len(self.standings.models), 'model')} on {counted(self.design.rows, self.unit)}"
 
+    def summary(self) -> str:
+        sample, costs = self.design.sample.models[0], self.options.costs
+        parts = [self._design_in_words()]
+        if sample.positive is not None:
+            parts.append(f"{quoted(sample.classes[sample.positive])} is positive")
+        if self.options.threshold is not None:
+            parts.append(f"threshold {self.options.threshold}")
+        if costs is not None:
+            parts.append(f"costs {costs}")
+        return "; ".join([*parts, f"{self.standings.better} is better"])
+
+    def _design_in_words(self) -> str:
+        design = self.design
+        words = counted(design.rows, self.unit)
+        if design.sample.models[0].weights is not None:
+            words += " with sampling weights"
+        words += design.units.described()
+        return f"{words}, scored in {counted(len(self.fold_names), 'fold')}" if self.folds else words
+
     def verdict(self) -> Sequence[str]:
         return [*standings_views.sentences(self.standings), *([self.gate.sentence()] if self.gate else [])]
 
@@ -166,10 +185,10 @@ class Comparison(StandingsResult):
         for name, (_, standings) in self.subgroups.items():
             notes += [f"In {name}: {note}" for note in standings_views.notes_on(standings)]
         if self._small and self.dominance:
-            notes.append(sentence_on(*self.dominance))
-        return list(
-            dict.fromkeys([*notes, *([_FIXED_MODELS] if self.pooled is None and not self._has_runs else [])])
-        )
+            notes.append(Note(sentence_on(*self.dominance), "detail"))
+        if self.pooled is None and not self._has_runs:
+            notes.append(_FIXED_MODELS)
+        return list(dict.fromkeys(notes))
 
     def tables(self) -> Sequence[Table]:
         shown = standings_views.tables(self.standings)
@@ -208,13 +227,12 @@ class Comparison(StandingsResult):
         )
 
     def facts(self) -> Mapping[str, str]:
-        design, options = self.design, self.options.inference
-        sample = design.sample.models[0]
-        rows = counted(design.rows, self.unit) + ("" if sample.weights is None else " with sampling weights")
-        rows += design.units.described()
-        facts = {
-            "Design": f"{rows}; scored in {counted(len(self.fold_names), 'fold')}" if self.folds else rows
-        }
+        sample, options = self.design.sample.models[0], self.options.inference
+        facts = {"Design": self._design_in_words()}
+        if self.options.threshold is not None:
+            facts["Threshold"] = str(self.options.threshold)
+        if self.options.costs is not None:
+            facts["Costs"] = str(self.options.costs)
         if sample.positive is not None:
             facts["Positive class"] = str(sample.classes[sample.positive])
         if self.spans:
@@ -223,9 +241,7 @@ class Comparison(StandingsResult):
         if named := [wording.method_name(method) for method in methods if method]:
             facts["Intervals"] = f"{wording.percent(options.confidence)}: {listed(named, quote=False)}"
         if self.pairs:
-            facts["Test"] = (
-                f"{self.standings.test_name}, with Holm's adjustment over {counted(len(self.pairs), 'pair')}"
-            )
+            facts["Test"] = standings_views.procedure(self.standings)
         if self.omnibus:
             facts["All models at once"] = (
                 f"Cochran's Q = {self.omnibus.statistic:.4g}, {wording.p_phrase(self.omnibus.p)}"
@@ -238,6 +254,7 @@ class Comparison(StandingsResult):
     def contents(self) -> dict[str, Any]:
         sample = self.design.sample.models[0]
         contents = {**self.standings.to_dict(), "rows": self.design.rows, "seed": self.options.inference.seed}
+        contents["expected"] = self.standings.expected
         if sample.positive is not None:
             contents["positive"] = sample.classes[sample.positive]
         if sample.tags is not None:

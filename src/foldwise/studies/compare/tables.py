@@ -58,7 +58,7 @@ def of_subgroups(subgroups: Subgroups) -> list[Table]:
     pairs: list[list[Cell]] = []
     for name, (rows, standings) in subgroups.items():
         score_table, pair_table = (
-            standings_views.score_table(standings),
+            standings_views.score_table(standings, against_leader=False),
             standings_views.pair_table(standings),
         )
         scores += [[name, rows, *row] for row in score_table.rows[: len(standings.models)]]

@@ -151,28 +151,21 @@ class Selection(StandingsResult):
         )
 
     def verdict(self) -> list[str]:
-        sentences = [*self.run.cautions, *standings_views.sentences(self.standings)]
-        if self.standings.pairs and self.corrected and self.corrected.defined:
-            score = f"{self.standings.metric} {standings_views.phrase(self.standings, self.corrected)}"
-            sentences.append(f"Corrected for having been picked, {self.best} should reach {score}.")
-        sentences += self._doubt()
+        corrected = self.corrected if self.corrected and self.corrected.defined else None
+        sentences = [*self.run.cautions, *standings_views.sentences(self.standings, corrected)]
         if self.failed:
             sentences.append(f"{listed(self.failed, 4, quote=False)} failed; the notes say why.")
         return sentences
 
-    def _doubt(self) -> list[str]:
-        """Where the leader is ahead of every trivial rule, but perhaps by chance."""
-        standings, metric = self.standings, self.standings.metric
-        trivial = {name: row[metric].value for name, row in standings.baselines.items() if metric in row}
-        if self.best is None or not self.corrected or not trivial:
-            return []
-        leads = {name: standings.lead(standings.value(self.best), value) for name, value in trivial.items()}
-        rule = min(leads, key=leads.__getitem__)
-        if leads[rule] <= 0 or not self.corrected.low <= trivial[rule] <= self.corrected.high:
-            return []
-        return [
-            f'That interval includes {wording.number(trivial[rule])}, the score of the trivial rule "{rule}".'
-        ]
+    def summary(self) -> str:
+        run = self.run
+        rows = counted(run.design["rows"], self._unit)
+        parts = [rows if run.groups is None else f"{rows} in {counted(run.units, 'group')}"]
+        if run.positive is not None:
+            parts.append(f"{quoted(run.classes[run.positive])} is positive")
+        if run.costs is not None:
+            parts.append(f"costs {Costs({}, run.costs)}")
+        return "; ".join([*parts, run.design["description"], f"{self.standings.better} is better"])
 
     def tables(self) -> list[Table]:
         tables = standings_views.tables(self.standings)
@@ -234,7 +227,7 @@ class Selection(StandingsResult):
             "Weights": "" if run.weights is None else "sampling weights, in fitting and in scoring",
             "Design": run.design["description"],
             "Tuning": run.search,
-            "Test": self.standings.test_name if self.standings.pairs else "",
+            "Test": standings_views.procedure(self.standings) if self.standings.pairs else "",
             "Level": wording.percent(run.confidence),
             "Seed": str(run.seed),
         }

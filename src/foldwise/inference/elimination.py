@@ -1,0 +1,90 @@
+"""The one procedure for many models: it gives who is ruled out, the adjusted p, and intervals that agree with both.
+
+It is Hansen, Lunde and Nason's (2011) model confidence set, with the leader as the only judge. While the rival
+that trails most clearly is behind by more than the largest gap among that many equal models would be, it is dropped.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from foldwise.inference.standings import Better, Pair, Scores, Standings
+from foldwise.stats.multiplicity import EqualModels
+from foldwise.stats.result import TestResult
+from foldwise.stats.tails import Question
+
+
+def standings_of(
+    metric: str,
+    better: Better,
+    confidence: float,
+    models: Scores,
+    test: Callable[[str, str], TestResult],
+    test_name: str,
+    **more: Any,
+) -> Standings:
+    """`test(a, b)` is of a minus b. `more` are further fields of `Standings`."""
+    pairs = [Pair(a, b, test(a, b)) for a, b in combinations(models, 2)]
+    return _adjusted(Standings(metric, better, confidence, models, pairs, test_name, **more))
+
+
+def preferring(standings: Standings, name: str) -> Standings:
+    """The same standings, led by a model that is tied with the one whose value is best."""
+    return _adjusted(replace(standings, preferred=name))
+
+
+def _adjusted(standings: Standings) -> Standings:
+    if not standings.pairs:
+        return standings
+    leader, *rivals = standings.order
+    p_of = {name: standings.pair(leader, name).test.p for name in rivals}
+    closest_first = sorted(
+        (name for name in rivals if not math.isnan(p_of[name])), key=p_of.__getitem__, reverse=True
+    )
+    alpha = 1 - standings.confidence
+    factors = _effective_pairs(standings, [leader, *closest_first], alpha)
+    adjusted, running, standing = {}, 0.0, len(closest_first)
+    for name in reversed(closest_first):
+        factor = factors[standing - 1]
+        running = max(running, min(p_of[name] * factor, 1.0))
+        standing -= running < alpha
+        adjusted[frozenset((leader, name))] = running, factor
+    # Pairs without the leader rule nothing out, so each gets the strictest step's factor.
+    strictest = factors[-1] if len(closest_first) == len(rivals) else len(standings.pairs)
+    pairs = []
+    for pair in standings.pairs:
+        p, factor = adjusted.get(
+            frozenset((pair.a, pair.b)), (float(np.minimum(pair.test.p * strictest, 1)), strictest)
+        )
+        pairs.append(
+            replace(pair, p_adjusted=p, bounds=_simultaneous(pair.test, alpha, factor, differs=p < alpha))
+        )
+    return replace(standings, pairs=pairs)
+
+
+def _effective_pairs(standings: Standings, names: list[str], alpha: float) -> list[float]:
+    if len(names) > 2 and (errors := standings.errors_among(names)) is not None:
+        return EqualModels(errors, alpha).effective_pairs()
+    return [math.comb(count, 2) for count in range(2, max(len(names), 2) + 1)]
+
+
+def _simultaneous(test: TestResult, alpha: float, factor: float, differs: bool) -> tuple[float, float]:
+    """The test's interval, widened to the level at which its pair was judged."""
+    df = test.df if isinstance(test.df, int | float) and test.df > 0 else math.inf
+
+    def critical(level: float) -> float:
+        return Question(confidence=1 - max(level, 1e-15)).quantile(df)
+
+    widening = critical(alpha / factor) / critical(alpha) if factor > 1 else 1.0
+    low, high = (test.effect + widening * (end - test.effect) for end in (test.low, test.high))
+    if math.isnan(low) or differs == (low > 0 or high < 0):
+        return low, high
+    if not differs:
+        return min(low, 0.0), max(high, 0.0)
+    # An exact test's interval is only close to its inverse, so Miettinen's test-based end stands in.
+    near = test.effect * max(1 - critical(alpha / factor) / critical(test.p), 1e-6)
+    return (near, high) if test.effect > 0 else (low, near)
