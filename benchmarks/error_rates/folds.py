@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from benchmarks.error_rates.learners import LEARNERS, TEST, TRAIN, row_values, split_scores
+from foldwise.core.estimate import Estimate
 from foldwise.core.seeds import generator
-from foldwise.inference.standings import all_pairs
+from foldwise.inference.elimination import standings_of
 from foldwise.splits import FiveByTwo, HalfSplits, KFold
 from foldwise.stats.conservative_z import conservative_z
 from foldwise.stats.five_by_two import five_by_two_f, five_by_two_t
@@ -85,10 +86,14 @@ def trial(setting, rng, every_candidate):
         setting.rows, y == 1 if stratified else None, groups, seed=int(rng.integers(2**31))
     )
     default, share = scores(roles_of(splits), MANY), splits.test_share
-    pairs = all_pairs(
-        range(len(default)),
+    pairs = standings_of(
+        setting.metric,
+        "lower" if setting.metric == "MSE" else "higher",
+        0.95,
+        {name: {setting.metric: Estimate(own.mean())} for name, own in enumerate(default)},
         lambda a, b: fold_test(default[a], default[b], test_share=share, folds=splits.folds, **sizes),
-    )
+        "fold t",
+    ).pairs
     found = {FOLD_T[0]: pairs[0].test.p}
     if len(pairs) > 1:
         found[FOLD_T[1]] = min(pair.p_adjusted for pair in pairs)

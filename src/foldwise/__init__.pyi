@@ -9,6 +9,7 @@ from .core.estimate import Estimate as Estimate
 from .core.estimate import Undefined as Undefined
 from .core.estimate import UndefinedWarning as UndefinedWarning
 from .inference.standings import Pair as Pair
+from .inference.standings import Recommendation as Recommendation
 from .learners.learner import Learner as Learner
 from .stats.result import TestResult as TestResult
 from .studies.compare import Comparison as Comparison
@@ -23,6 +24,7 @@ from .studies.diagnose.standalone import select_by_criteria as select_by_criteri
 from .studies.diagnose.verb import diagnose as diagnose
 from .studies.few_labels import active as active
 from .studies.few_labels import semisupervised as semisupervised
+from .studies.findings import Findings as Findings
 from .studies.online import online as online
 from .studies.plan import Plan as Plan
 from .studies.plan import plan as plan

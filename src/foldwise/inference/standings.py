@@ -49,8 +49,8 @@ class Pair:
         test = self.test
         low, high = self.bounds if adjusted and self.bounds else (test.low, test.high)
         if name == self.a:
-            return Estimate(test.effect, low, high, test.method)
-        return Estimate(-test.effect + 0.0, -high + 0.0, -low + 0.0, test.method)
+            return Estimate(test.effect, low, high, test.method, fragile=test.fragile)
+        return Estimate(-test.effect + 0.0, -high + 0.0, -low + 0.0, test.method, fragile=test.fragile)
 
     def to_dict(self) -> dict[str, Any]:
         """An entry of `pairs` in the JSON."""
@@ -60,7 +60,7 @@ class Pair:
         fields = {"a": self.a, "b": self.b, "difference": test["effect"], **shown, "p_adjusted": adjusted}
         if self.bounds:
             fields |= plain({"low_adjusted": self.bounds[0], "high_adjusted": self.bounds[1]})
-        return fields | {"method": test["method"]} | ({"note": test["note"]} if test["note"] else {})
+        return fields | {key: test[key] for key in ("method", "note", "fragile") if test.get(key)}
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,9 @@ def table_lines(table: Table, width: int, details: bool = True) -> list[str]:
     lines = []
     for block in blocks:
         is_prose = block[-1] is drawn[-1] and not columns[-1].numeric
-        for row in zip(*block, strict=True):
+        for place, row in enumerate(zip(*block, strict=True), -1):
+            if place in table.muted and block is not blocks[0] and not details:
+                continue
             lines += _folded_row(row, width) if is_prose else [_GAP.join(row).rstrip()]
         lines.append("")
     return lines[:-1]

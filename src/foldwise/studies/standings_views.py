@@ -47,6 +47,9 @@ def sentences(standings: Standings, expected: Estimate | None = None) -> list[st
         if rivals
         else [f"{best} has {score}."]
     )
+    shown = [expected, *(standings.behind(name) for name in rivals)]
+    if reason := next((estimate.fragile for estimate in shown if estimate.fragile), None):
+        decision.append(f"The intervals may be too short, because {reason}.")
     return [*decision, *_against_chance(standings, best)]
 
 

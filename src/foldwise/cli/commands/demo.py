@@ -1,5 +1,6 @@
 """foldwise demo"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from foldwise.cli.output import Output, tell
 
 OPTIONS = {
     "Options": [
+        options.DETAILS,
         options.JSON,
         option("--report FILE.html", "Where to write; foldwise-demo.html by default.", read=Path),
         options.SEED,
@@ -20,7 +22,7 @@ OPTIONS = {
 
 def run(output: Output, **typed: Any) -> None:
     """Run select on scikit-learn's breast cancer data, and write a report."""
-    output = Output(output.as_json, (output.report or Path("foldwise-demo.html")).resolve())
+    output = replace(output, report=(output.report or Path("foldwise-demo.html")).resolve())
     output.check()
     tell("Tuning and comparing five learners on the Wisconsin breast cancer data.")
     from sklearn.datasets import load_breast_cancer

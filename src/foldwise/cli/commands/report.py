@@ -1,5 +1,6 @@
 """foldwise report"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ OPTIONS = {
         option("--report FILE.html", "Where to write; DIR/report.html by default.", read=Path),
         options.METRICS,
         option("--confidence C", "A level other than the run's.", read=float),
+        options.DETAILS,
         options.JSON,
     ],
 }
@@ -29,7 +31,7 @@ def run(output: Output, run: Path, **typed: Any) -> None:
 
     if not run.is_dir():
         raise InputError(f"There is no folder {str(run)!r}. Name one that select --out has made.")
-    output = Output(output.as_json, output.report or run / "report.html")
+    output = replace(output, report=output.report or run / "report.html")
     output.check()
     result = foldwise.load(run, **typed)
     made_by = RunFolder(run).command()

@@ -169,7 +169,7 @@ def simultaneous_pairs(
             low = max(low, posthoc.rope)
         elif test.effect < -posthoc.rope:
             high = min(high, -posthoc.rope)
-        pairs.append(Pair(pair.a, pair.b, replace(pair.test, low=low, high=high), pair.p_adjusted))
+        pairs.append(replace(pair, bounds=(low, high)))
     return pairs
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import counted, listed
 from foldwise.core.notes import Note, subjects_by_remark
+from foldwise.inference.standings import Recommendation
 from foldwise.report import wording
 from foldwise.report.views import Chart, RankChart, Table
 from foldwise.stats.bayesian import Posterior
@@ -68,6 +69,11 @@ class Ranking(StandingsResult):
     def best(self) -> str:
         """The model with the best mean rank; over folds, the best mean score."""
         return self.standings.order[0]
+
+    @property
+    def recommendation(self) -> Recommendation | None:
+        """The model to use. Its risk is in the metric, or in mean ranks where the test is of those."""
+        return self._shown.recommendation
 
     @property
     def mean_ranks(self) -> dict[str, float]:
@@ -141,6 +147,9 @@ class Ranking(StandingsResult):
             elif self.posthoc.name not in SELF_ADJUSTING:
                 method += ", Holm-adjusted"
             sentences.append(f"{standings.standing_of(standings.control or self.best)} ({method}).")
+        if (advice := self.recommendation) and advice.risk > 0:
+            unit = standings.difference_in.replace("mean_rank", "mean rank")
+            sentences.append(f"No rival is more than {wording.number(advice.risk)} better in {unit}.")
         equivalent = [
             f"{pair.a} and {pair.b}"
             for pair in standings.pairs
@@ -158,9 +167,9 @@ class Ranking(StandingsResult):
         values = {name: self.standings.models[name][key].value for name in self.standings.order}
         best = values[self.best]
         leaders = [name for name, value in values.items() if value == best]
-        subject = f"{listed(leaders, 4, quote=False)} {'share' if leaders[1:] else 'has'}"
+        subject = f"{listed(leaders, 4, quote=False)} share" if leaders[1:] else "it has"
         score = f"rank, {best:.2f}" if key == "mean_rank" else f"{key}, {wording.number(best)}"
-        return f"{subject} the best mean {score}, over {self._scope()}."
+        return f"Use {self.best}: {subject} the best mean {score}, over {self._scope()}."
 
     def remarks(self) -> list[str]:
         standings = self.standings
@@ -243,7 +252,7 @@ class Ranking(StandingsResult):
     def contents(self) -> dict[str, Any]:
         standings = self.standings
         splitting = self.posthoc.splitting
-        shared = standings.to_dict()
+        shared = self._shown.to_dict()
         for entry, pair in zip(shared["pairs"], standings.pairs, strict=True):
             entry |= self.records[pair.a, pair.b]._asdict()
             if isinstance(test := pair.test, Posterior):
@@ -254,7 +263,7 @@ class Ranking(StandingsResult):
             "left_out": list(self.scores.left_out),
             "ordered_by": standings.ordered_by,
             "posthoc": self.posthoc.name,
-            "difference_in": "mean_rank" if self.posthoc.name in ON_RANKS else standings.metric,
+            "difference_in": standings.difference_in,
             "control": standings.control,
             "test_share": splitting and splitting.test_share,
             "omnibus": self.omnibus,

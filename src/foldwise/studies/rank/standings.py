@@ -1,10 +1,12 @@
 """Standings by mean rank, in which no pair differs unless the omnibus test rejects."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import listed
+from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
 from foldwise.stats.friedman import counted_exactly, friedman_of, iman_davenport_of, is_countable
 from foldwise.stats.result import TestResult
@@ -39,6 +41,7 @@ class RankStandings(Standings):
     omnibus_rejects: bool
     control: str | None
     ordered_by: str
+    difference_in: str
 
     @cached_property
     def order(self) -> list[str]:
@@ -61,13 +64,21 @@ class RankStandings(Standings):
     def tied(self) -> list[str]:
         return [name for name in self.order if not self.beats(self.order[0], name)]
 
+    def behind(self, name: str) -> Estimate:
+        leader = self.order[0]
+        if not self.was_tested(leader, name):
+            return Estimate(math.nan)
+        if self.difference_in == "mean_rank":
+            return self.pair(leader, name).seen_from(name, adjusted=True)
+        return super().behind(name)
+
     def standing_of(self, name: str) -> str:
-        """'A is better than B, but cannot be told apart from C'."""
+        """'A is better than B, but is too close to call against C'."""
         others = [other for other in self.order if other != name]
         claims = {
             "is better than": [other for other in others if self.beats(name, other)],
             "is worse than": [other for other in others if self.beats(other, name)],
-            "cannot be told apart from": [other for other in others if not self.differ(name, other)],
+            "is too close to call against": [other for other in others if not self.differ(name, other)],
         }
         parts = [f"{claim} {listed(names, 4, quote=False)}" for claim, names in claims.items() if names]
         return f"{name} {', but '.join(parts) if len(parts) < 3 else '; '.join(parts)}"

@@ -13,7 +13,7 @@ from foldwise.studies.rank.grid import ScoreGrid
 from foldwise.studies.rank.posthoc import ON_RANKS, Posthoc, Records
 from foldwise.studies.rank.standings import OMNIBUS_NAMES, RankStandings
 
-# With more models than this, the terminal shows only the leader's pairs, and groups by place.
+# With more models than this, the terminal leaves out the pairs, and groups are given by place.
 _FEW_MODELS = 8
 _EFFECTS = {
     **dict.fromkeys(ON_RANKS, "difference in mean rank"),
@@ -74,6 +74,7 @@ def omnibus_table(tests: Sequence[TestResult], deciding: TestResult) -> Table:
         rows,
         caption=caption,
         emphasised=[tests.index(deciding)],
+        brief=False,
     )
 
 
@@ -85,7 +86,7 @@ def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> 
     rows = []
     for a, b in shown:
         pair = standings.pair(a, b)
-        row: list[Cell] = [a, b, str(records[a, b]), pair.seen_from(a)]
+        row: list[Cell] = [a, b, str(records[a, b]), pair.seen_from(a, adjusted=True)]
         if isinstance(test := pair.test, Posterior):
             chances = [test.greater, test.equivalent, test.less]
             a_is_greater = (a == pair.a) == (standings.better == "higher")
@@ -99,7 +100,7 @@ def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> 
     if posthoc.is_bayesian:
         headings += ["a better", "equivalent", "b better"]
         caption += f" Equivalent means within ±{posthoc.rope:g}."
-    brief = len(standings.order) <= _FEW_MODELS or (posthoc.is_bayesian and control is not None)
+    brief = posthoc.is_bayesian and (len(standings.order) <= _FEW_MODELS or control is not None)
     return Table("Pairs", [*headings, "p", "adjusted p"], rows, caption=caption, brief=brief)
 
 
@@ -112,6 +113,7 @@ def group_table(standings: RankStandings, groups: Sequence[Sequence[str]]) -> Ta
         ["group", "places" if by_place else "models"],
         [[number, text] for number, text in enumerate(members, 1)],
         caption="No two models in a group were shown to differ.",
+        brief=False,
     )
 
 

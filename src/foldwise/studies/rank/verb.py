@@ -162,6 +162,7 @@ def _ranking(grid: ScoreGrid, posthoc: Posthoc, metric: str, better: Better, tie
         ),
         omnibus_rejects=omnibus is None or omnibus.p < question.alpha,
         control=posthoc.control,
+        difference_in="mean_rank" if posthoc.name in ON_RANKS else metric,
         ordered_by=metric if posthoc.splitting else "mean_rank",
     )
     return Ranking(

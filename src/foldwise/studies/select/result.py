@@ -164,8 +164,15 @@ class Selection(StandingsResult):
         if run.positive is not None:
             parts.append(f"{quoted(run.classes[run.positive])} is positive")
         if run.costs is not None:
-            parts.append(f"costs {Costs({}, run.costs)}")
+            parts.append(f"costs {self._costs_in_words()}")
         return "; ".join([*parts, run.design["description"], f"{self.standings.better} is better"])
+
+    def _costs_in_words(self) -> str:
+        run = self.run
+        costs = Costs({}, run.costs)
+        if len(run.classes) != 2 or run.positive is None:
+            return str(costs)
+        return "fn={:g},fp={:g}".format(*costs.regrets(run.classes, run.positive))
 
     def tables(self) -> list[Table]:
         tables = standings_views.tables(self.standings)
