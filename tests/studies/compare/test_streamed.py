@@ -117,6 +117,7 @@ LATER = {
     "a fraction in the truth": (BINARY, "0.5,1,1\n"),
     "a second spelling": ("1.1,1.1,1.2\n1.2,1.2,1.2\n" * 9, "1.10,1.1,1.10\n"),
     "a gap": (BINARY, "NA,1,1\n1,1,\n"),
+    "only gaps": (BINARY, "NA,1,1\nNA,0,1\n"),
     "the other class": ("no,0.2,0.4\nno,0.6,0.1\n" * 9, "yes,0.7,0.3\nyes,0.4,0.9\n" * 9),
     "another coding": ("1,0,1\n" * 12, "2,1,2\n" * 12),
     "a sum that is not 1": ("0,0.9,0.1\n1,0.2,0.8\n" * 9, "1,0.5,0.1\n"),

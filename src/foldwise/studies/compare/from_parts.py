@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from operator import or_
+from functools import partial
 from typing import Any
 
 from foldwise.core.errors import InputError
@@ -18,7 +17,14 @@ from foldwise.studies.roles.joins import Paired
 from foldwise.studies.roles.names import ColumnNames
 from foldwise.studies.roles.outputs import ModelColumns, classes_in, columns_by_model
 from foldwise.studies.roles.pairing import side_by_side
-from foldwise.studies.roles.predictions import LabelColumns, Surveys, label_columns, read_columns, survey
+from foldwise.studies.roles.predictions import (
+    LabelColumns,
+    Survey,
+    Surveys,
+    label_columns,
+    read_columns,
+    survey,
+)
 from foldwise.studies.roles.tables import TableOptions, offering_to_drop
 
 
@@ -88,9 +94,16 @@ def compare_in_parts(
     if options.where and not any(look.rows for look in looks):
         parts[0].read().where(options.where)  # Refuses, and says what the column holds.
     notes = list(dict.fromkeys(note for look in looks for note in look.notes))
-    notes += options.notes(sum(look.kept for look in looks), sum(look.rows for look in looks))
     surveyed = [look.surveys for look in looks if look.kept]
-    surveys = {model: reduce(or_, (each[model] for each in surveyed)) for model in surveyed[0]}
+    surveys = {
+        model: Survey.of_parts([each[model] for each in surveyed]) for model in next(iter(surveyed), ())
+    }
+    if options.drops_missing:  # A part that holds only NA could not tell that the column is numbers.
+        numeric = [model for model, cells in surveys.items() if cells.numeric]
+        for place, look in enumerate(looks):
+            if look.kept and not all(look.surveys[model].numeric for model in numeric):
+                looks[place] = replace(look, kept=0)
+    notes += options.notes(sum(look.kept for look in looks), sum(look.rows for look in looks))
     labels = label_columns(surveys, names)
     readers = [
         partial(reader.read, part, labels) for part, look in zip(parts, looks, strict=True) if look.kept

@@ -5,7 +5,7 @@ each column's distinct cells. Those of parts add up to those of the whole, so a 
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,7 @@ import polars as pl
 from foldwise.core import limits
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
+from foldwise.core.number_text import GAPS
 from foldwise.core.series import as_text
 from foldwise.files.spellings import without_trailing_zeros
 from foldwise.files.table import Table
@@ -47,9 +48,15 @@ class Survey:
             frozenset(cells.drop_nulls().sort().head(_HEAD).cast(pl.String)), values.dtype.is_numeric()
         )
 
-    def __or__(self, other: "Survey") -> "Survey":
-        cells = self.cells if len(self.cells) >= _HEAD else self.cells | other.cells
-        return Survey(cells, self.numeric and other.numeric)
+    @classmethod
+    def of_parts(cls, parts: Sequence["Survey"]) -> "Survey":
+        telling = [part for part in parts if not part.cells <= GAPS]
+        numeric = bool(telling) and all(part.numeric for part in telling)
+        cells: frozenset[str] = frozenset()
+        for part in telling if numeric else parts:
+            if len(cells) < _HEAD:
+                cells |= part.cells
+        return cls(cells, numeric)
 
     @cached_property
     def values(self) -> set[str]:
