@@ -10,7 +10,7 @@ import grimp
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 # Temporary: these predate the rules.
-SHARED_CLASS_NAMES = {"Curve", "Points", "Table"}
+SHARED_CLASS_NAMES = {"Curve", "Points"}
 
 
 def nodes_in(file, kind):

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 import foldwise as fw
 from foldwise.core.estimate import Estimate
-from foldwise.report.views import IntervalChart, IntervalRow, OperatingPoints, Table, ThresholdPanel
+from foldwise.report.views import IntervalChart, IntervalRow, OperatingPoints, TableView, ThresholdPanel
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.random(900) < 0.3
@@ -139,7 +139,7 @@ def test_hostile_names_stay_text_and_the_page_reads_without_scripts(browser, mad
     name = "</script><script>console.log(1)</script><!--<img src=x>\"' {{7*7}}"
     points = OperatingPoints(np.array([np.inf, 0.5]), np.array([0, 1]), np.array([0, 2]))
     chart = IntervalChart(name, name, [IntervalRow("<script>", Estimate(1.0))], caption=name)
-    table = Table(name, [name], [[name]], name)
+    table = TableView(name, [name], [[name]], name)
     made([table], [chart], [name], name, ThresholdPanel(name, {name: points})).to_html(tmp_path / "r.html")
     with opened(browser, tmp_path / "r.html") as page:
         for part in ("h1", "#verdict", ".table td", ".table th", ".chart h3", ".model h3", "#method dt"):

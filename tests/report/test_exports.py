@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from foldwise import InputError
 from foldwise.core.estimate import Estimate
-from foldwise.report.views import PValue, Table
+from foldwise.report.views import PValue, TableView
 
 NAMES = ["a_b & 5% #1 {$x$}", r"[k]~^\input|<b>", "=1+1", "*bold* `code` [x](y) a--b", "@sum", "-1"]
 
@@ -17,8 +17,8 @@ def result(made):
     rows = [[name, Estimate(0.5, -0.25, 1 / 3 + 1), PValue(1e-9)] for name in NAMES]
     return made(
         [
-            Table("Scores", ["model", "f_1", "p"], rows, "95% level.", emphasised=[0]),
-            Table("Pairs", ["x"], [[math.nan]]),
+            TableView("Scores", ["model", "f_1", "p"], rows, "95% level.", emphasised=[0]),
+            TableView("Pairs", ["x"], [[math.nan]]),
         ]
     )
 

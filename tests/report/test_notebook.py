@@ -9,12 +9,12 @@ import pytest
 from foldwise.core import progress
 from foldwise.core.estimate import Estimate
 from foldwise.report import notebook_progress
-from foldwise.report.views import IntervalChart, IntervalRow, Table
+from foldwise.report.views import IntervalChart, IntervalRow, TableView
 
 
 def test_the_view_has_the_verdict_the_table_and_the_main_chart(made):
     chart = IntervalChart("scores", "t", [IntervalRow("<b>", Estimate(0.5))])
-    html = made([Table("Scores", ["m", "v"], [["<b>", 0.25]])], [chart], words="<i>wins")._repr_html_()
+    html = made([TableView("Scores", ["m", "v"], [["<b>", 0.25]])], [chart], words="<i>wins")._repr_html_()
     assert (
         html.index("&lt;i&gt;wins")
         < html.index(">&lt;b&gt;</td>")

@@ -5,14 +5,14 @@ import pytest
 from foldwise.core.estimate import Estimate
 from foldwise.report.cells import columns_of
 from foldwise.report.terminal import table_lines, text_of, width_of
-from foldwise.report.views import PValue, Table
+from foldwise.report.views import PValue, TableView
 
 
 def test_a_small_result(made):
     rows = [["a", Estimate(0.82, 0.74, 0.9), PValue(0.02), 1200], ["long", Estimate(0.5), PValue(1e-9), None]]
     tables = [
-        Table("Scores", ["model", "auc", "p", "n"], rows, "A caption."),
-        Table("Hidden", ["x"], [[1]], brief=False),
+        TableView("Scores", ["model", "auc", "p", "n"], rows, "A caption."),
+        TableView("Hidden", ["x"], [[1]], brief=False),
     ]
     assert repr(made(tables, words="a wins.")).splitlines() == [
         "Scores",
@@ -31,7 +31,7 @@ def test_a_small_result(made):
 def test_many_measures_and_long_names_are_never_cut(made):
     names = [f"organisation--model-{number:02}-instruct-v1.5-hf" for number in range(49)]
     rows = [[name, *(Estimate(0.1 * m + n / 1000, 0, 1) for m in range(8))] for n, name in enumerate(names)]
-    text = text_of(made([Table("Scores", ["model", *"abcdefgh"], rows)]), 80)
+    text = text_of(made([TableView("Scores", ["model", *"abcdefgh"], rows)]), 80)
     assert max(map(len, text.splitlines())) <= 80
     for name, *cells in rows:
         own = " ".join(line for line in text.splitlines() if line.startswith(name))
@@ -40,25 +40,26 @@ def test_many_measures_and_long_names_are_never_cut(made):
 
 def test_a_name_wider_than_the_window_is_whole(made):
     assert (
-        text_of(made([Table("t", ["m", "v"], [["x" * 150, 1]])], words="x" * 150), 80).count("x" * 150) == 3
+        text_of(made([TableView("t", ["m", "v"], [["x" * 150, 1]])], words="x" * 150), 80).count("x" * 150)
+        == 3
     )
 
 
 def test_a_long_list_in_the_last_column_continues_under_itself():
     names = [f"model-{number}" for number in range(40)]
-    lines = table_lines(Table("Groups", ["group", "models"], [[1, ", ".join(names)]]), 80)
+    lines = table_lines(TableView("Groups", ["group", "models"], [[1, ", ".join(names)]]), 80)
     assert max(map(len, lines)) <= 80
     assert " ".join(line[7:] for line in lines[3:]).split(", ") == names
 
 
 def test_chinese_names_align():
-    lines = table_lines(Table("t", ["模型", "v"], [["随机森林", 1], ["svm", 2]]), 80)
+    lines = table_lines(TableView("t", ["模型", "v"], [["随机森林", 1], ["svm", 2]]), 80)
     assert {width_of(line) for line in lines[1:]} == {11}
 
 
 def test_markup_and_escape_codes_stay_text(made):
     name = "[red]a\x1b[2J\u202e\nb"
-    text = text_of(made([Table(name, [name], [[name]], name)], words=name))
+    text = text_of(made([TableView(name, [name], [[name]], name)], words=name))
     assert text.count(r"[red]a\x1b[2J\u202e b") == 6
 
 
@@ -72,4 +73,4 @@ def test_markup_and_escape_codes_stay_text(made):
     ],
 )
 def test_a_column_shares_its_decimals_without_losing_a_small_value(cells, texts):
-    assert list(map(str, columns_of(Table("t", ["v"], [[cell] for cell in cells]))[0].cells)) == texts
+    assert list(map(str, columns_of(TableView("t", ["v"], [[cell] for cell in cells]))[0].cells)) == texts

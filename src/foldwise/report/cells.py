@@ -7,7 +7,7 @@ from numbers import Integral
 
 from foldwise.core.estimate import Estimate
 from foldwise.report import wording
-from foldwise.report.views import Cell, MeanWithSD, PValue, Table
+from foldwise.report.views import Cell, MeanWithSD, PValue, TableView
 
 # Control characters, and those that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -72,7 +72,7 @@ def shown(cell: Cell, decimals: int | None = None) -> Shown:
     return Shown("" if cell is None else printable(str(cell)))
 
 
-def columns_of(table: Table) -> list[Column]:
+def columns_of(table: TableView) -> list[Column]:
     columns: list[Column] = []
     for place, heading in enumerate(table.columns):
         cells = [row[place] for row in table.rows]

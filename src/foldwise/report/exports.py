@@ -15,7 +15,7 @@ from foldwise.core.errors import unknown
 from foldwise.core.threads import blocks
 from foldwise.report.cells import Column, Shown, columns_of, printable
 from foldwise.report.destination import written
-from foldwise.report.views import Cell, Displayable, Table, flat_columns
+from foldwise.report.views import Cell, Displayable, TableView, flat_columns
 
 if TYPE_CHECKING:
     import polars as pl
@@ -45,7 +45,7 @@ _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~&$#]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def table_of(result: Displayable, title: str | None) -> Table:
+def table_of(result: Displayable, title: str | None) -> TableView:
     """The main table, or the one whose title starts with `title`."""
     tables = result.tables()
     for table in tables:
@@ -127,7 +127,7 @@ def _float(columns: Sequence[_LatexColumn], rows: slice, caption: str, label: st
     return "\n".join(lines) + "\n"
 
 
-def latex_of(table: Table) -> str:
+def latex_of(table: TableView) -> str:
     """A float that fits a two-column page, or several if the table is larger than one. It needs only booktabs."""
     shown = columns_of(table)
     columns = [
@@ -152,7 +152,7 @@ def _markdown(text: str) -> str:
     return _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text).strip())
 
 
-def markdown_of(table: Table) -> str:
+def markdown_of(table: TableView) -> str:
     columns = columns_of(table)
     rows = [
         [_markdown(column.heading) for column in columns],
@@ -177,7 +177,7 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
-def csv_of(table: Table) -> str:
+def csv_of(table: TableView) -> str:
     """Full precision, with each interval in a `_low` and a `_high` column. An undefined value is empty."""
 
     def cell(value: object) -> object:

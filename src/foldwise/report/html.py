@@ -6,14 +6,14 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foldwise.report.cells import Column, columns_of, printable
-from foldwise.report.views import Table
+from foldwise.report.views import TableView
 
 _MOST_ROWS = 1_500
 
 
 @dataclass(frozen=True)
 class ShownTable:
-    table: Table
+    table: TableView
     columns: list[Column]
     rows: int
 
@@ -32,7 +32,7 @@ class ShownTable:
         )
 
     @classmethod
-    def of(cls, table: Table) -> "ShownTable":
+    def of(cls, table: TableView) -> "ShownTable":
         return cls(table, columns_of(table), min(len(table.rows), _MOST_ROWS))
 
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from foldwise.core.notes import kind_of_note
 from foldwise.report.cells import Column, Shown, columns_of, printable
-from foldwise.report.views import Displayable, Table
+from foldwise.report.views import Displayable, TableView
 
 _GAP = "  "
 _NARROWEST_PROSE, _WIDEST_PROSE = 30, 100
@@ -57,7 +57,7 @@ def _folded_row(cells: Sequence[str], width: int) -> list[str]:
     return [(start + first).rstrip(), *(" " * width_of(start) + line for line in rest)]
 
 
-def table_lines(table: Table, width: int, details: bool = True) -> list[str]:
+def table_lines(table: TableView, width: int, details: bool = True) -> list[str]:
     columns = columns_of(table)
     for place, name in enumerate(table.columns):
         if name in table.secondary and not details:

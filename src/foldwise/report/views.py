@@ -33,7 +33,7 @@ Cell = str | int | float | Estimate | PValue | None
 
 
 @dataclass(frozen=True)
-class Table:
+class TableView:
     """`brief` tables are printed in the terminal and in a notebook; the page shows all.
 
     The `secondary` columns are printed without their intervals, unless details are asked for.
@@ -49,7 +49,7 @@ class Table:
     secondary: Sequence[str] = ()
 
 
-def flat_columns(table: Table) -> list[tuple[str, list[object]]]:
+def flat_columns(table: TableView) -> list[tuple[str, list[object]]]:
     """Named columns of plain values; each interval adds a `_low` and a `_high` column."""
     columns: list[tuple[str, list[object]]] = []
     for place, name in enumerate(table.columns):
@@ -180,7 +180,7 @@ class Displayable(Protocol):
     def title(self) -> str: ...
     def verdict(self) -> Sequence[str]: ...
     def summary(self) -> str: ...
-    def tables(self) -> Sequence[Table]: ...
+    def tables(self) -> Sequence[TableView]: ...
     def charts(self) -> Sequence[Chart]: ...
     def facts(self) -> Mapping[str, str]: ...
     def remarks(self) -> Sequence[str]: ...

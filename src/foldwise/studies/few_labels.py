@@ -22,7 +22,7 @@ from foldwise.learners.few_labels import STRATEGIES, BuysLabels, HidesLabels, Sp
 from foldwise.learners.learner import Learner
 from foldwise.metrics import Metric
 from foldwise.report import wording
-from foldwise.report.views import Cell, LineChart, Table
+from foldwise.report.views import Cell, LineChart, TableView
 from foldwise.studies.findings import Findings, banded, findings_on_splits
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
@@ -123,7 +123,7 @@ def _findings(
         rows: list[list[Cell]] = [
             [f"{budgets[at]:,} ({shares[at]:.0%})", *(line[at] for line in lines.values())] for at in shown
         ]
-        tables.append(Table(title, ["labels", *lines], rows, caption))
+        tables.append(TableView(title, ["labels", *lines], rows, caption))
         series = [banded(label, shares if as_shares else budgets, line) for label, line in lines.items()]
         x_label = "share of the training rows with a label" if as_shares else "labels bought"
         charts.append(

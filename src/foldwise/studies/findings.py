@@ -8,7 +8,7 @@ import numpy as np
 
 from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
-from foldwise.report.views import Chart, Series, Table
+from foldwise.report.views import Chart, Series, TableView
 from foldwise.studies import standings_views
 from foldwise.studies.result import Result
 
@@ -37,7 +37,7 @@ class Findings(Result):
     heading: str
     _: KW_ONLY
     sentences: Sequence[str] = ()
-    own_tables: Sequence[Table] = ()
+    own_tables: Sequence[TableView] = ()
     own_charts: Sequence[Chart] = ()
     own_notes: list[str] = field(default_factory=list)
     standings: Standings | None = None
@@ -68,7 +68,7 @@ class Findings(Result):
         direction = [f"{self.standings.better} is better"] if self.standings else []
         return "; ".join([*self.scope, *direction])
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableView]:
         shared = standings_views.tables(self.standings) if self.standings else []
         return [*shared[:1], *self.own_tables, *shared[1:]]
 

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from foldwise.core.estimate import plain
-from foldwise.report.views import Chart, Table, ThresholdPanel, flat_columns
+from foldwise.report.views import Chart, TableView, ThresholdPanel, flat_columns
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,7 +34,7 @@ class Result(ABC):
         """Two or three plain sentences."""
 
     @abstractmethod
-    def tables(self) -> Sequence[Table]:
+    def tables(self) -> Sequence[TableView]:
         """The evidence, main table first."""
 
     @abstractmethod

@@ -26,7 +26,7 @@ from foldwise.metrics import custom
 from foldwise.metrics.inputs import ITEMS
 from foldwise.metrics.items import mean_score
 from foldwise.metrics.metric import Metric
-from foldwise.report.views import Cell, Table
+from foldwise.report.views import Cell, TableView
 from foldwise.stats.trimmed import interquartile_mean, yuen_paired
 from foldwise.studies.findings import Findings
 from foldwise.studies.task import by_name
@@ -216,11 +216,11 @@ def rollout(
             f"The environment's own time limit of {steps:,} steps comes before the horizon of {horizon:,}."
         )
     rows: list[list[Cell]] = [[name, cut_short[name]] for name in standings.order]
-    table = Table("Episodes", ["model", "share cut short"], rows, "Cut short by the time limit.")
+    table = TableView("Episodes", ["model", "share cut short"], rows, "Cut short by the time limit.")
     if computed:
         rows = [[name, cut_short[name], computed.get(name)] for name in standings.order]
         caption = f"{table.caption} The computed return is exact, from the table of transitions."
-        table = Table(table.title, [*table.columns, "computed return"], rows, caption)
+        table = TableView(table.title, [*table.columns, "computed return"], rows, caption)
     return Findings(
         f"Returns in {title}",
         standings=standings,

@@ -12,7 +12,7 @@ from foldwise.core.predictions import Predictions
 from foldwise.metrics import Metric
 from foldwise.metrics.spans import LENIENT, scheme_named
 from foldwise.metrics.tagging import RATIOS, SpanCounts, counts_by_type, matched_spans
-from foldwise.report.views import Cell, Table
+from foldwise.report.views import Cell, TableView
 
 
 def _scored(counts: SpanCounts) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class SpanReport:
         }
         return {"scheme": self.scheme, "strict": self.scheme != LENIENT, "spans": spans}
 
-    def tables(self, order: Sequence[str]) -> list[Table]:
+    def tables(self, order: Sequence[str]) -> list[TableView]:
         """One model's whole table is short enough for the terminal; of several, only F1 is."""
         true = {kind: counts.true for types in self.by_type.values() for kind, counts in types.items()}
         scored = {
@@ -84,11 +84,13 @@ class SpanReport:
         rows: list[list[Cell]] = [
             [name, kind or "(none)", *row.values()] for (name, kind), row in scored.items()
         ]
-        whole = Table("Spans by type", columns, rows, brief=len(order) == 1)
+        whole = TableView("Spans by type", columns, rows, brief=len(order) == 1)
         rows = [
             [kind or "(none)", true[kind], *(scored[name, kind]["f1"] for name in order)]
             for kind in sorted(true)
         ]
         return (
-            [whole] if len(order) == 1 else [Table("F1 by type", ["type", "true spans", *order], rows), whole]
+            [whole]
+            if len(order) == 1
+            else [TableView("F1 by type", ["type", "true spans", *order], rows), whole]
         )

@@ -10,7 +10,7 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.notes import subjects_by_remark
 from foldwise.inference.standings import Standings
 from foldwise.report import wording
-from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
+from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, TableView
 
 # With more pairs than this, tables and charts show only the leader's.
 _FEW_PAIRS = 10
@@ -111,7 +111,7 @@ def _call(standings: Standings, name: str) -> str:
     )
 
 
-def score_table(standings: Standings, against_leader: bool = True) -> Table:
+def score_table(standings: Standings, against_leader: bool = True) -> TableView:
     deciding, *others = dict.fromkeys(metric for row in standings.models.values() for metric in row)
     leader, named = standings.order[0], {name: standings.models[name] for name in standings.order}
     added = [f"behind {leader}", "verdict"] if against_leader and standings.pairs and standings.best else []
@@ -126,7 +126,7 @@ def score_table(standings: Standings, against_leader: bool = True) -> Table:
     )
     if added:
         caption += f" Gaps are by {standings.test_name}{_allowance(standings)}."
-    return Table(
+    return TableView(
         "Scores",
         ["model", deciding, *added, *others],
         rows,
@@ -143,7 +143,7 @@ def _shown_pairs(standings: Standings) -> list[tuple[str, str]]:
     return [(standings.order[0], name) for name in standings.order[1:]]
 
 
-def pair_table(standings: Standings) -> Table:
+def pair_table(standings: Standings) -> TableView:
     rows: list[list[Cell]] = []
     for a, b in _shown_pairs(standings):
         pair = standings.pair(a, b)
@@ -153,7 +153,7 @@ def pair_table(standings: Standings) -> Table:
         if len(standings.pairs) <= _FEW_PAIRS
         else f" The leader's pairs, of {len(standings.pairs):,} tested."
     )
-    return Table(
+    return TableView(
         f"Differences in {standings.metric}",
         ["a", "b", "a − b", "p", "adjusted p"],
         rows,
@@ -162,7 +162,7 @@ def pair_table(standings: Standings) -> Table:
     )
 
 
-def tables(standings: Standings) -> list[Table]:
+def tables(standings: Standings) -> list[TableView]:
     return [score_table(standings), *([pair_table(standings)] if standings.pairs else [])]
 
 

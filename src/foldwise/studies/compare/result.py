@@ -21,7 +21,7 @@ from foldwise.metrics.curves import Curve
 from foldwise.metrics.matrices import ConfusionMatrix
 from foldwise.metrics.thresholds import Threshold
 from foldwise.report import wording
-from foldwise.report.views import Chart, Table, ThresholdPanel
+from foldwise.report.views import Chart, TableView, ThresholdPanel
 from foldwise.stats.result import TestResult
 from foldwise.studies import standings_views
 from foldwise.studies.compare import tables
@@ -190,7 +190,7 @@ class Comparison(StandingsResult):
             notes.append(_FIXED_MODELS)
         return list(dict.fromkeys(notes))
 
-    def tables(self) -> Sequence[Table]:
+    def tables(self) -> Sequence[TableView]:
         shown = standings_views.tables(self.standings)
         shown += [tables.of_gate(self.gate)] if self.gate else []
         shown += [tables.of_thresholds(self.thresholds)] if self.thresholds else []

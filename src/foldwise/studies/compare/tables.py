@@ -8,7 +8,7 @@ from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
 from foldwise.metrics.thresholds import Threshold
-from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
+from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, TableView
 from foldwise.stats.result import TestResult
 from foldwise.studies import standings_views
 from foldwise.studies.compare.dominance import CostRange
@@ -18,8 +18,8 @@ Subgroups = Mapping[str, tuple[int, Standings]]
 _MOST_CHART_ROWS = 60
 
 
-def of_gate(gate: Gate) -> Table:
-    return Table(
+def of_gate(gate: Gate) -> TableView:
+    return TableView(
         f"Against {gate.baseline}",
         ["model", "gain", "outcome", "no worse"],
         [
@@ -30,14 +30,14 @@ def of_gate(gate: Gate) -> Table:
     )
 
 
-def of_thresholds(thresholds: Mapping[str, Threshold]) -> Table:
+def of_thresholds(thresholds: Mapping[str, Threshold]) -> TableView:
     rows: list[list[Cell]] = [[name, f"{chosen.threshold:.6g}"] for name, chosen in thresholds.items()]
     caption = "Chosen on all rows, for use from now on: flag the scores at or above it."
-    return Table("Thresholds", ["model", "threshold"], rows, caption=caption)
+    return TableView("Thresholds", ["model", "threshold"], rows, caption=caption)
 
 
-def of_targets(tests: Mapping[str, TestResult], target: float | None) -> Table:
-    return Table(
+def of_targets(tests: Mapping[str, TestResult], target: float | None) -> TableView:
+    return TableView(
         f"Is the error above {target:g}?",
         ["model", "statistic", "critical value", "p"],
         [
@@ -53,7 +53,7 @@ def _count(value: float) -> Cell:
     return int(value) if float(value).is_integer() else value
 
 
-def of_subgroups(subgroups: Subgroups) -> list[Table]:
+def of_subgroups(subgroups: Subgroups) -> list[TableView]:
     scores: list[list[Cell]] = []
     pairs: list[list[Cell]] = []
     for name, (rows, standings) in subgroups.items():
@@ -63,7 +63,7 @@ def of_subgroups(subgroups: Subgroups) -> list[Table]:
         )
         scores += [[name, rows, *row] for row in score_table.rows[: len(standings.models)]]
         pairs += [[name, *row] for row in pair_table.rows]
-    tables = [Table("Scores by subgroup", ["subgroup", "rows", *score_table.columns], scores)]
+    tables = [TableView("Scores by subgroup", ["subgroup", "rows", *score_table.columns], scores)]
     caption = (
         "Adjusted within each subgroup, not across them: among many subgroups, one may differ by chance."
     )
@@ -89,13 +89,13 @@ def subgroup_chart(subgroups: Subgroups, overall: Standings) -> IntervalChart:
     )
 
 
-def of_folds(folds: Sequence[str], scores: Mapping[str, Floats], metric: str) -> Table:
+def of_folds(folds: Sequence[str], scores: Mapping[str, Floats], metric: str) -> TableView:
     rows = [list(row) for row in zip(folds, *(own.tolist() for own in scores.values()), strict=True)]
-    return Table(f"{metric} by fold", ["fold", *scores], rows, brief=False)
+    return TableView(f"{metric} by fold", ["fold", *scores], rows, brief=False)
 
 
-def of_calibration(calibration: Mapping[str, Mapping[str, Estimate]]) -> Table:
-    return Table(
+def of_calibration(calibration: Mapping[str, Mapping[str, Estimate]]) -> TableView:
+    return TableView(
         "Calibration",
         ["model", "slope", "intercept"],
         [[name, row["slope"], row["intercept"]] for name, row in calibration.items()],
@@ -104,8 +104,8 @@ def of_calibration(calibration: Mapping[str, Mapping[str, Estimate]]) -> Table:
     )
 
 
-def of_cost_ranges(ranges: Sequence[CostRange]) -> Table:
-    return Table(
+def of_cost_ranges(ranges: Sequence[CostRange]) -> TableView:
+    return TableView(
         "Who costs least",
         ["cost of a miss / cost of a false alarm", "model"],
         [

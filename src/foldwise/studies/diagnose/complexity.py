@@ -11,7 +11,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.estimate import Estimate
 from foldwise.learners.learner import Learner, Setting, short_name
-from foldwise.report.views import LineChart, Marker, Series, Table
+from foldwise.report.views import LineChart, Marker, Series, TableView
 from foldwise.splits import Splits
 from foldwise.studies.diagnose.knobs import named, shown
 from foldwise.studies.diagnose.task import DiagnosisTask
@@ -74,7 +74,7 @@ class Curve:
         markers = [Marker(label, self.x[at], self.validation[at].value) for label, at in marked.items()]
         return replace(self.chart(name, title, series, self.task.axis, caption), markers=markers)
 
-    def table(self, title: str, **more: Sequence[Any]) -> Table:
+    def table(self, title: str, **more: Sequence[Any]) -> TableView:
         """A long table is thinned in print; the JSON has every row."""
         columns = {
             short_name(self.parameter): self.values,
@@ -86,7 +86,7 @@ class Curve:
             for v, *rest in zip(*(columns | more).values(), strict=True)
         ]
         brief = len(cells) <= _ROWS_SHOWN
-        return Table(
+        return TableView(
             f"{title}: {self.task.metric.name}",
             [*columns, *more],
             cells,

@@ -11,7 +11,7 @@ from foldwise import theory
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.learners.learner import Learner, Setting, describe
-from foldwise.report.views import Cell, LineChart, Marker, Series, Table
+from foldwise.report.views import Cell, LineChart, Marker, Series, TableView
 from foldwise.studies.diagnose.task import DiagnosisTask
 from foldwise.studies.findings import Findings, banded
 from foldwise.theory.models import likelihood_kind
@@ -135,7 +135,7 @@ def _tables(
     choices: Mapping[str, str],
     weights: Mapping[str, Mapping[str, float]],
     by: str,
-) -> list[Table]:
+) -> list[TableView]:
     def cell(row: Mapping[str, Any], key: str) -> Cell:
         return abs(row[key] - models[choices[key]][key]) if key in weights else row[key]
 
@@ -147,7 +147,7 @@ def _tables(
     ]
     caption = "k is the effective number of parameters. Δ is the distance from the best (MDL in bits, evidence in logs)."
     best = [list(models).index(choices[by])]
-    values = Table(
+    values = TableView(
         "Criteria", ["candidate", "k", *(headings[key] for key in choices)], rows, caption, emphasised=best
     )
     shares: list[list[Cell]] = [
@@ -156,7 +156,7 @@ def _tables(
     columns = ["candidate", *(TITLES[key] for key in weights)]
     return [
         values,
-        Table("Weights", columns, shares, "Each candidate's share of the support.", emphasised=best),
+        TableView("Weights", columns, shares, "Each candidate's share of the support.", emphasised=best),
     ]
 
 

@@ -11,7 +11,7 @@ from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import as_numbers
 from foldwise.learners.learner import Learner
 from foldwise.report import wording
-from foldwise.report.views import LineChart, Series, Table
+from foldwise.report.views import LineChart, Series, TableView
 from foldwise.splits.units import SplitUnits
 from foldwise.studies.diagnose.task import DiagnosisTask, Variant
 from foldwise.studies.findings import Findings, banded
@@ -97,7 +97,7 @@ def learning_part(task: DiagnosisTask, learner: Learner, sizes: Sequence[float] 
         )
     caption = f"Bands are {task.bands}. The gap is variance; a floor that both share is bias or noise."
     cells = [list(row) for row in zip(rows.tolist(), training, validation, strict=True)]
-    table = Table(f"Learning curve: {task.metric.name}", ["rows", "training", "validation"], cells)
+    table = TableView(f"Learning curve: {task.metric.name}", ["rows", "training", "validation"], cells)
     chart = LineChart(
         "learning_curve",
         "Learning curve",

@@ -13,7 +13,7 @@ from foldwise.core.errors import InputError, counted, listed
 from foldwise.core.inputs import as_numbers
 from foldwise.experiment.data import take
 from foldwise.learners.learner import Learner
-from foldwise.report.views import LineChart, Series, Table
+from foldwise.report.views import LineChart, Series, TableView
 from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_ending
 from foldwise.studies.diagnose.complexity import Curve
 from foldwise.studies.diagnose.task import DiagnosisTask
@@ -111,7 +111,7 @@ def penalty_part(
     cells = [[names[at], lines[at, best]] for at in largest[:_LISTED]]
     tables = [
         curve.table(title, features=used.tolist()),
-        Table("Coefficients at the best value", ["feature", "coefficient"], cells, brief=False),
+        TableView("Coefficients at the best value", ["feature", "coefficient"], cells, brief=False),
     ]
     fields = {
         "penalty": penalty,

@@ -21,7 +21,7 @@ from foldwise.learners.boosters import unfitted
 from foldwise.learners.learner import Learner, Setting
 from foldwise.metrics import Metric
 from foldwise.report import wording
-from foldwise.report.views import Chart, Table
+from foldwise.report.views import Chart, TableView
 from foldwise.splits import KFold
 from foldwise.stats.pooling import BLOCKS
 from foldwise.stats.result import TestResult
@@ -193,7 +193,7 @@ class DiagnosisTask(Task):
         self,
         heading: str,
         sentences: Sequence[str],
-        tables: Sequence[Table],
+        tables: Sequence[TableView],
         charts: Sequence[Chart],
         **fields: Any,
     ) -> Findings:

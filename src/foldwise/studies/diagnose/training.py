@@ -12,7 +12,7 @@ from foldwise.core.limits import check_limit
 from foldwise.learners.epochs import EpochByEpoch
 from foldwise.learners.learner import Learner
 from foldwise.report import wording
-from foldwise.report.views import LineChart, Series, Table
+from foldwise.report.views import LineChart, Series, TableView
 from foldwise.studies.diagnose.anatomy import core_of, with_core
 from foldwise.studies.diagnose.complexity import Curve
 from foldwise.studies.diagnose.knobs import length_parameter, runs_in_epochs
@@ -102,7 +102,7 @@ def convergence_part(task: DiagnosisTask, learners: Mapping[str, Learner], epoch
     )
     cells = [[n, runs[n]["settled_at"], runs[n]["training"][-1], runs[n]["validation"][-1]] for n in order]
     columns = ["training by", "settled at epoch", "final training", "final validation"]
-    table = Table(
+    table = TableView(
         f"Convergence: {task.metric.name}", columns, cells, f"Settled means staying {goal}.", emphasised=[0]
     )
     charts = [

@@ -17,7 +17,7 @@ from foldwise.experiment.thread_limits import one_thread
 from foldwise.learners.learner import Learner, Setting
 from foldwise.learners.resampled import shortcut_for
 from foldwise.report import wording
-from foldwise.report.views import IntervalChart, IntervalRow, Table
+from foldwise.report.views import IntervalChart, IntervalRow, TableView
 from foldwise.splits import Bootstrap, HoldOut, Splits
 from foldwise.splits.repeats import Listed
 from foldwise.studies.diagnose.task import DiagnosisTask
@@ -164,7 +164,9 @@ def variance_part(task: DiagnosisTask, found: Decomposition, design: str) -> Fin
     helps = "" if found.kind == "squared" else " Variance helps on rows where the usual prediction is wrong."
     caption = f"The {loss} over {design}, with {wording.percent(found.confidence)} intervals.{helps}"
     rows = [IntervalRow(names[part], estimate) for part, estimate in found.estimates.items()]
-    table = Table("Bias and variance", ["part", loss], [[row.label, row.estimate] for row in rows], caption)
+    table = TableView(
+        "Bias and variance", ["part", loss], [[row.label, row.estimate] for row in rows], caption
+    )
     chart = IntervalChart("bias_variance", "Bias and variance", rows, caption=caption, x_label=loss)
     task.notes += filter(None, [found.note])
     return task.findings(

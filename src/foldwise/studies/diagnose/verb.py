@@ -9,7 +9,7 @@ from foldwise.core.errors import InputError, check_choice
 from foldwise.core.inputs import check_aligned, check_count
 from foldwise.learners.augmented import Augment
 from foldwise.learners.learner import Learner
-from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Table
+from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, TableView
 from foldwise.studies.diagnose import remedies as trying
 from foldwise.studies.diagnose.anatomy import core_of, inputs_of
 from foldwise.studies.diagnose.complexity import Curve, complexity_part
@@ -109,7 +109,9 @@ def _joined(
     }
     labels = ("training rows", "new rows", "new rows, ignoring the features")
     rows: list[list[Cell]] = [list(row) for row in zip(labels, scores.values(), strict=True)]
-    overview = Table(name, ["scored on", task.metric.name], rows, f"By {task.splits.description}.", muted=[2])
+    overview = TableView(
+        name, ["scored on", task.metric.name], rows, f"By {task.splits.description}.", muted=[2]
+    )
     tables = [*_remedy_table(task, remedies), overview, *variance.tables()]
     tables += [replace(table, brief=False) for curve in curves for table in curve.tables()]
     charts = [
@@ -137,7 +139,7 @@ def _outcome(remedy: trying.Remedy, task: DiagnosisTask) -> str:
     return "yes" if remedy.helped else "it hurt" if remedy.p_adjusted < 1 - task.confidence else ""
 
 
-def _remedy_table(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> list[Table]:
+def _remedy_table(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> list[TableView]:
     rows: list[list[Cell]] = [
         [r.name, r.change, r.gain.as_estimate(), PValue(r.p_adjusted), _outcome(r, task)] for r in remedies
     ]
@@ -146,7 +148,7 @@ def _remedy_table(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> lis
         "Paired with the learner on the same splits. Each fold's strength was chosen on the other folds."
     )
     helped = [place for place, remedy in enumerate(remedies) if remedy.helped]
-    return [Table("Remedies", columns, rows, caption, emphasised=helped)] if rows else []
+    return [TableView("Remedies", columns, rows, caption, emphasised=helped)] if rows else []
 
 
 def _remedy_chart(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> list[IntervalChart]:

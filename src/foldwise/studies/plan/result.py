@@ -8,7 +8,7 @@ import numpy as np
 
 from foldwise.core.errors import counted
 from foldwise.report import wording
-from foldwise.report.views import Cell, Chart, LineChart, Marker, Series, Table
+from foldwise.report.views import Cell, Chart, LineChart, Marker, Series, TableView
 from foldwise.studies.plan.forecast import Forecast
 from foldwise.studies.result import Result
 
@@ -131,7 +131,7 @@ class Plan(Result):
     def remarks(self) -> list[str]:
         return [*self.forecast.assumptions, *self.own_notes]
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableView]:
         forecast, goals = self.forecast, self.goals
         sizes = sorted({max(round(self.units * factor), 2) for factor in (0.25, 0.5, 1, 2, 4)})
         widths, powers = zip(*map(self._at, sizes), strict=True)
@@ -149,7 +149,7 @@ class Plan(Result):
         if goals.difference:
             caption += f" The power is for a difference of {goals.difference:.4g}."
         rows = list(zip(*shown.values(), strict=True))
-        return [Table("Sizes", list(shown), rows, caption, emphasised=[sizes.index(self.units)])]
+        return [TableView("Sizes", list(shown), rows, caption, emphasised=[sizes.index(self.units)])]
 
     def charts(self) -> list[Chart]:
         sizes = np.unique(

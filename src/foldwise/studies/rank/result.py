@@ -12,7 +12,7 @@ from foldwise.core.errors import counted, listed
 from foldwise.core.notes import Note, subjects_by_remark
 from foldwise.inference.standings import Recommendation
 from foldwise.report import wording
-from foldwise.report.views import Chart, RankChart, Table
+from foldwise.report.views import Chart, RankChart, TableView
 from foldwise.stats.bayesian import Posterior
 from foldwise.stats.midranks import ranks_of
 from foldwise.stats.nemenyi import critical_difference
@@ -208,7 +208,7 @@ class Ranking(StandingsResult):
             notes.append(f"There are too few data sets for {standings.test_name} ever to reject.")
         return notes
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableView]:
         standings = self.standings
         found = [tables.rank_table(standings, self.scores, self.records, self._scope())]
         if self.omnibus:

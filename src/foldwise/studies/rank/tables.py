@@ -6,7 +6,7 @@ from itertools import combinations, groupby
 import numpy as np
 
 from foldwise.report import wording
-from foldwise.report.views import Cell, MeanWithSD, PValue, Table
+from foldwise.report.views import Cell, MeanWithSD, PValue, TableView
 from foldwise.stats.bayesian import Posterior
 from foldwise.stats.result import TestResult
 from foldwise.studies.rank.grid import ScoreGrid
@@ -29,7 +29,7 @@ def _means_with_sd(grid: ScoreGrid) -> dict[str, MeanWithSD]:
     return dict(zip(grid.models, cells, strict=True))
 
 
-def rank_table(standings: RankStandings, grid: ScoreGrid, records: Records, scope: str) -> Table:
+def rank_table(standings: RankStandings, grid: ScoreGrid, records: Records, scope: str) -> TableView:
     metric = standings.metric
     reference = standings.control or standings.order[0]
     means = _means_with_sd(grid)
@@ -47,7 +47,7 @@ def rank_table(standings: RankStandings, grid: ScoreGrid, records: Records, scop
         for place, row in enumerate(rows, 1):
             row.insert(1, place)
     spread = "" if standings.ordered_by == metric else " (mean ± SD)"
-    return Table(
+    return TableView(
         "Mean ranks",
         headings,
         rows,
@@ -57,7 +57,7 @@ def rank_table(standings: RankStandings, grid: ScoreGrid, records: Records, scop
     )
 
 
-def omnibus_table(tests: Sequence[TestResult], deciding: TestResult) -> Table:
+def omnibus_table(tests: Sequence[TestResult], deciding: TestResult) -> TableView:
     caption = f"{OMNIBUS_NAMES[deciding.method]} decides."
     if tests[0].statistic != tests[-2].statistic:
         caption += " The textbook form has no correction for ties."
@@ -68,7 +68,7 @@ def omnibus_table(tests: Sequence[TestResult], deciding: TestResult) -> Table:
         df = ", ".join(map(str, test.df)) if isinstance(test.df, tuple) else str(test.df)
         reference = [None, None] if test.method == "friedman_exact" else [df, test.critical]
         rows.append([OMNIBUS_NAMES[test.method], test.statistic, *reference, PValue(test.p)])
-    return Table(
+    return TableView(
         "Do the models differ at all?",
         ["test", "statistic", "df", "critical", "p"],
         rows,
@@ -78,7 +78,7 @@ def omnibus_table(tests: Sequence[TestResult], deciding: TestResult) -> Table:
     )
 
 
-def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> Table:
+def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> TableView:
     control = standings.control
     shown = list(combinations(standings.order, 2))
     if control:
@@ -101,14 +101,14 @@ def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> 
         headings += ["a better", "equivalent", "b better"]
         caption += f" Equivalent means within ±{posthoc.rope:g}."
     brief = posthoc.is_bayesian and (len(standings.order) <= _FEW_MODELS or control is not None)
-    return Table("Pairs", [*headings, "p", "adjusted p"], rows, caption=caption, brief=brief)
+    return TableView("Pairs", [*headings, "p", "adjusted p"], rows, caption=caption, brief=brief)
 
 
-def group_table(standings: RankStandings, groups: Sequence[Sequence[str]]) -> Table:
+def group_table(standings: RankStandings, groups: Sequence[Sequence[str]]) -> TableView:
     place = {name: number for number, name in enumerate(standings.order, 1)}
     by_place = len(place) > _FEW_MODELS
     members = [_ranges([place[name] for name in group]) if by_place else ", ".join(group) for group in groups]
-    return Table(
+    return TableView(
         "Groups",
         ["group", "places" if by_place else "models"],
         [[number, text] for number, text in enumerate(members, 1)],
@@ -126,13 +126,13 @@ def _ranges(numbers: Sequence[int]) -> str:
     return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
-def score_table(standings: RankStandings, grid: ScoreGrid, over_folds: bool) -> Table:
+def score_table(standings: RankStandings, grid: ScoreGrid, over_folds: bool) -> TableView:
     metric = standings.metric
     if over_folds:
         means = _means_with_sd(grid)
         rows: list[list[Cell]] = [[name, means[name]] for name in standings.order]
         caption = f"Mean ± SD over the folds; {standings.better} is better."
-        return Table("Scores", ["model", metric], rows, caption=caption, brief=False, emphasised=[0])
+        return TableView("Scores", ["model", metric], rows, caption=caption, brief=False, emphasised=[0])
     order = [grid.models.index(name) for name in standings.order]
     values = grid.values[:, order].tolist()
     caption = f"The {metric} of each model on each data set; {standings.better} is better."
@@ -143,4 +143,4 @@ def score_table(standings: RankStandings, grid: ScoreGrid, over_folds: bool) -> 
             for row in zip(values, grid.deviations[:, order].tolist(), strict=True)
         ]
     rows = [[name, *row] for name, row in zip(grid.datasets, values, strict=True)]
-    return Table("Scores", ["data set", *standings.order], rows, caption=caption, brief=False)
+    return TableView("Scores", ["data set", *standings.order], rows, caption=caption, brief=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldwise.core.errors import InputError, listed
-from foldwise.report.views import Chart, Table
+from foldwise.report.views import Chart, TableView
 from foldwise.studies.rank import rank
 from foldwise.studies.result import Result
 from foldwise.studies.select.result import Selection
@@ -26,11 +26,11 @@ class AcrossDataSets(Result):
     def verdict(self) -> Sequence[str]:
         return self.ranking.verdict()
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableView]:
         names, results = self.model_names(), self.selections
         metric = next(iter(results.values())).standings.metric
         rows = [[name, *(one.standings.value(model) for model in names)] for name, one in results.items()]
-        return [*self.ranking.tables(), Table(f"{metric} on each data set", ["data set", *names], rows)]  # type: ignore[arg-type]
+        return [*self.ranking.tables(), TableView(f"{metric} on each data set", ["data set", *names], rows)]  # type: ignore[arg-type]
 
     def charts(self) -> Sequence[Chart]:
         return self.ranking.charts()

@@ -11,7 +11,7 @@ from foldwise.core.errors import counted
 from foldwise.core.estimate import plain
 from foldwise.experiment.fits import Fits
 from foldwise.learners.learner import Setting, describe, short_name
-from foldwise.report.views import Cell, LineChart, Marker, Series, Table
+from foldwise.report.views import Cell, LineChart, Marker, Series, TableView
 
 _MOST_LINES = 8
 
@@ -95,7 +95,7 @@ class Choices:
         )
 
 
-def choice_table(tuned: list[Choices]) -> Table:
+def choice_table(tuned: list[Choices]) -> TableView:
     columns = ["model", "settings", "chosen most", "splits"]
     if any(choices.thresholds for choices in tuned):
         columns.append("median threshold")
@@ -111,7 +111,7 @@ def choice_table(tuned: list[Choices]) -> Table:
             choices.threshold,
         ]
         rows.append(row[: len(columns)])
-    return Table(
+    return TableView(
         "Tuning",
         columns,
         rows,

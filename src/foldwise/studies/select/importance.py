@@ -23,7 +23,7 @@ from foldwise.inference.options import InferenceOptions
 from foldwise.inference.units import units_of
 from foldwise.learners import columns as read
 from foldwise.learners.preprocessing import takes_raw_table
-from foldwise.report.views import IntervalChart, IntervalRow, Table
+from foldwise.report.views import IntervalChart, IntervalRow, TableView
 from foldwise.studies.task import Task
 
 # The time goes to refitting on each fold that is used, and to predicting each held-out row once per column.
@@ -136,11 +136,11 @@ def importance_of(
     return dict(sorted(losses.items(), key=lambda item: -np.nan_to_num(item[1].value, nan=-np.inf)))
 
 
-def importance_table(losses: Mapping[str, Estimate], winner: str, metric: str) -> Table:
+def importance_table(losses: Mapping[str, Estimate], winner: str, metric: str) -> TableView:
     some = (
         f" The first {_COLUMNS_PRINTED} of {len(losses):,} columns." if len(losses) > _COLUMNS_PRINTED else ""
     )
-    return Table(
+    return TableView(
         f"Importance for {winner}",
         ["column", f"loss in {metric}"],
         list(losses.items())[:_COLUMNS_PRINTED],

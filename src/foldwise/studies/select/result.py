@@ -15,7 +15,7 @@ from foldwise.experiment.scoring import by_probability, class_probabilities
 from foldwise.inference.options import InferenceOptions
 from foldwise.metrics import Costs, Metric
 from foldwise.report import wording
-from foldwise.report.views import Chart, Table, ThresholdPanel
+from foldwise.report.views import Chart, TableView, ThresholdPanel
 from foldwise.studies import standings_views
 from foldwise.studies.select.choices import Choices, choice_table
 from foldwise.studies.select.importance import importance_chart, importance_table
@@ -174,12 +174,12 @@ class Selection(StandingsResult):
             return str(costs)
         return "fn={:g},fp={:g}".format(*costs.regrets(run.classes, run.positive))
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableView]:
         tables = standings_views.tables(self.standings)
         if self._bootstrap:
             parts = ("apparent", "out_of_bag", "point632", "point632_plus")
             tables.append(
-                Table(
+                TableView(
                     f"Bootstrap estimates of {self.standings.metric}",
                     ["model", "training rows", "out of bag", ".632", ".632+"],
                     [

@@ -20,7 +20,7 @@ from foldwise.inference.split_scores import SplitScores
 from foldwise.learners.learner import Learner, short_name
 from foldwise.learners.unsupervised import Shelf
 from foldwise.report import wording
-from foldwise.report.views import Cell, LineChart, Marker, Table
+from foldwise.report.views import Cell, LineChart, Marker, TableView
 from foldwise.splits import Splits
 from foldwise.studies.findings import Findings, banded, findings_on_splits
 from foldwise.studies.task import Task, by_name
@@ -232,7 +232,7 @@ def sizing(
 
 def _table(
     name: str, own: Tried, curves: Mapping[str, Sequence[Any]], chosen: int, metric: SizeMetric
-) -> Table:
+) -> TableView:
     start = max(min(chosen - _SIZES_IN_A_TABLE // 2, len(own.sizes) - _SIZES_IN_A_TABLE), 0)
     shown = range(len(own.sizes))[start : start + _SIZES_IN_A_TABLE]
     deciding, *others = curves.values()
@@ -240,7 +240,7 @@ def _table(
         [own.sizes[at], deciding[at], *(row[at].value for row in others)] for at in shown
     ]
     rule = "the simplest within one standard error of the best" if own.prefers_simple(metric) else "the best"
-    return Table(
+    return TableView(
         f"{name} at each size",
         [own.noun if own.noun == "bandwidth" else f"{own.noun}s", *curves],
         rows,

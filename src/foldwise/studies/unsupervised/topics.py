@@ -11,7 +11,7 @@ from foldwise.core.arrays import Column, Floats
 from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import TOPIC_MODELS
 from foldwise.metrics.perplexity import halves, perplexity
-from foldwise.report.views import Table
+from foldwise.report.views import TableView
 from foldwise.splits import KFold
 from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import TableArguments, takes_table
@@ -74,7 +74,7 @@ def topics(
         shares = search.fit(name, estimators[name], [size], _topics, search.whole)[0][0]
         words[name] = [[points.names[word] for word in np.argsort(-topic)[:_WORDS_SHOWN]] for topic in shares]
     tables = [
-        Table(
+        TableView(
             f"Topics of {name}",
             ["topic", "leading words"],
             [[at, " ".join(w)] for at, w in enumerate(own, 1)],
