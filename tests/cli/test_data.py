@@ -121,8 +121,9 @@ def test_the_verbs_that_fit_take_a_table(tmp_path):
         fw.learning_curve(["a"], "y", "naive_bayes", data=gappy, **quick)
     curve = fw.learning_curve(["a"], "y", "naive_bayes", data=gappy, missing="drop", **quick)
     assert "Left out: 1 of 120 rows, for a missing value." in curve.to_dict()["notes"]
-    chosen = fw.select(["a"], "y", ["naive_bayes"], data=gappy, missing="drop", **quick)
-    assert "Left out: 1 of 120 rows, for a missing value." in chosen.notes
+    chosen = fw.select(["a"], "y", ["naive_bayes"], data=gappy, missing="drop", out=tmp_path / "run", **quick)
+    for result in (chosen, fw.load(tmp_path / "run")):
+        assert result.notes.count("Left out: 1 of 120 rows, for a missing value.") == 1
     assert (
         fw.plan("y", ["a", "b"], data=WIDE, difference=0.05).rows
         == fw.plan(TRUTH, WIDE["a", "b"], difference=0.05).rows

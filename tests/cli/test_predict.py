@@ -44,7 +44,7 @@ def test_a_respelt_column_gives_the_same_predictions(cli, run, tmp_path, spellin
 
 def test_unseen_levels_are_counted_and_a_column_without_a_known_one_is_refused(run, caplog):
     fw.predict(run, TRAINED.assign(shop=["01", "77", "78"] * 10))
-    assert "'shop' has a level that the model does not know in 20 of 30 rows" in caplog.text
+    assert "'shop' has a new or rare level, which the model does not know, in 20 of 30 rows" in caplog.text
     recoded = TRAINED.assign(shop=["m", "n"] * 15)
     assert len(fw.predict(run, recoded[:19])) == 19
     with pytest.raises(fw.InputError, match="'shop' holds 'm' and 'n', but none of the levels"):
@@ -61,3 +61,11 @@ def test_a_tagger_reads_a_conll_file(cli, tmp_path):
     assert fw.predict(tmp_path / "run", tmp_path / "words.txt") == fw.predict(
         tmp_path / "run", [["Paris", "left"], ["Ada"]]
     )
+
+
+def test_a_column_of_mostly_rare_levels_is_not_refused():
+    table = pd.DataFrame(
+        {"cabin": ["deck"] * 20 + [f"c{n // 2}" for n in range(80)], "x": np.arange(100) / 7}
+    )
+    result = fw.select(table, table["x"] ** 2, ["linear"], splits=2, jobs=1)
+    assert len(fw.predict(result, table[20:])) == 80

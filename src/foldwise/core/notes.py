@@ -1,7 +1,8 @@
 """Notes on a result. Each has a kind, so that code can choose among them without reading their words."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from typing import Literal, Self, TypeVar
 
 # reading: what was read as what. positive_class: which class is positive, and why.
@@ -33,3 +34,7 @@ def subjects_by_remark(remarks: Iterable[tuple[str, Remark | None]]) -> dict[Rem
         if remark:
             subjects[remark].append(subject)
     return subjects
+
+
+# What was left out as a table was read, for the study that follows to keep with its own notes.
+notes_on_reading: ContextVar[Sequence[str]] = ContextVar("notes_on_reading", default=())

@@ -24,8 +24,11 @@ def _meaning(level: str) -> str:
     return {"true": "1", "false": "0"}.get(text, text)
 
 
-def respelt(column: pl.Series, levels: Sequence[str]) -> pl.Series | None:
-    """The column with each cell that can mean only one level spelt as that level; None if nothing changes."""
+def respelt(column: pl.Series, levels: Sequence[str], mostly_rare: bool = False) -> pl.Series | None:
+    """The column with each cell that can mean only one level spelt as that level; None if nothing changes.
+
+    With `mostly_rare`, training kept only a few common levels of many, so rows may well have none of them.
+    """
     cells = as_text(column)
     is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
     new = cells.filter(~cells.is_in([level.strip() for level in levels]))
@@ -39,13 +42,13 @@ def respelt(column: pl.Series, levels: Sequence[str]) -> pl.Series | None:
     unseen = new.filter(~new.is_in(list(matches)))
     if len(unseen):
         examples = listed(unseen.unique(maintain_order=True), 3)
-        if len(unseen) == cells.count() >= _ROWS_TO_REFUSE:
+        if len(unseen) == cells.count() >= _ROWS_TO_REFUSE and not mostly_rare:
             raise InputError(
                 f"Column {quoted(column.name)} holds {examples}, but none of the levels that the model knows: "
                 f"{listed(list(filter(None, levels)), 3)}. Code it as in training or, if all are new, leave it empty."
             )
         logging.getLogger("foldwise").warning(
-            "Column %s has a level that the model does not know in %s of %s: %s.",
+            "Column %s has a new or rare level, which the model does not know, in %s of %s: %s.",
             quoted(column.name),
             f"{len(unseen):,}",
             counted(len(cells), "row"),

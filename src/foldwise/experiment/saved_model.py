@@ -23,7 +23,7 @@ from foldwise.experiment.scoring import class_probabilities
 from foldwise.learners import columns as read
 from foldwise.learners.boosters import booster_library
 from foldwise.learners.preprocessing import takes_raw_table
-from foldwise.learners.schema import schema_from_json
+from foldwise.learners.schema import FEW_LEVELS, Feature, schema_from_json
 
 _LIKE_MISSING = ("?", "na", "n/a", "nan", "null")
 _MOST_LEVELS = 10_000
@@ -66,7 +66,12 @@ class FinalModel:
         if not self.levels or not read.has_names(X):
             return X
         given = read.columns_of(X)
-        found = {n: respelt(read.as_series(n, given[n]), self.levels[n]) for n in self.levels if n in given}
+        thinned = {f.name for f in _categories(self.fitted) if f.least > 1 and len(f.levels) <= FEW_LEVELS}
+        found = {
+            name: respelt(read.as_series(name, given[name]), levels, mostly_rare=name in thinned)
+            for name, levels in self.levels.items()
+            if name in given
+        }
         changed = {name: column for name, column in found.items() if column is not None}
         return given | changed if changed else X
 
@@ -186,9 +191,13 @@ def pandas_categories(X: Any) -> dict[str, list[Any]]:
     return {name: index.tolist() for name, index in levels.items() if index.inferred_type in plain_kinds}
 
 
-def _catalogue_levels(estimator: Any) -> dict[str, list[str]]:
+def _categories(estimator: Any) -> list[Feature]:
     features = schema_from_json(estimator[0].schema).features if takes_raw_table(estimator) else []
-    return {feature.name: feature.levels for feature in features if feature.kind == "category"}
+    return [feature for feature in features if feature.kind == "category"]
+
+
+def _catalogue_levels(estimator: Any) -> dict[str, list[str]]:
+    return {feature.name: feature.levels for feature in _categories(estimator)}
 
 
 def _spellings(levels: dict[str, list[str]]) -> dict[str, dict[str, str]]:

@@ -12,7 +12,7 @@ from foldwise.core.arrays import Codes, Column, Floats, Indices
 from foldwise.core.errors import InputError, counted, listed, quoted
 from foldwise.core.inputs import as_weights, check_aligned, check_count, check_fraction, library_of
 from foldwise.core.labels import Labels, as_labels
-from foldwise.core.notes import Note, kind_of_note
+from foldwise.core.notes import Note, kind_of_note, notes_on_reading
 from foldwise.core.out_of_fold import OutOfFold
 from foldwise.core.predictions import Predictions
 from foldwise.core.sentences import as_sentences, check_same_tokens, sentence_rows
@@ -132,7 +132,7 @@ class Task:
             confidence=float(confidence),
             jobs=jobs,
             seed=int(seed),
-            notes=list(target.notes),
+            notes=[*notes_on_reading.get(), *target.notes],
         )
 
     @property

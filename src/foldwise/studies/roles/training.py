@@ -9,6 +9,7 @@ from typing import Any, TypedDict, TypeVar, cast
 import polars as pl
 
 from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.notes import notes_on_reading
 from foldwise.files.table import MissingValue, Table
 from foldwise.studies.roles import tagged
 from foldwise.studies.roles.tables import (
@@ -86,9 +87,13 @@ class takes_table:
             else:
                 with offering_to_drop():
                     X, given, notes = self._read(data, features, given)
-            result = verb(X, **given)
-            if notes:
-                result.own_notes[:0] = notes
+            token = notes_on_reading.set(notes)
+            try:
+                result = verb(X, **given)
+            finally:
+                notes_on_reading.reset(token)
+            if unsaid := [note for note in notes if note not in result.notes]:
+                result.own_notes[:0] = unsaid
             return result
 
         with_data.__doc__ = (verb.__doc__ or "").rstrip() + _HELP
