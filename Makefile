@@ -18,7 +18,7 @@ pytest: $(VENV)/.test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
 
 snapshots: $(VENV)/.test
-	RECORD_SNAPSHOTS=1 $(BIN)/pytest --quiet tests/test_snapshots.py
+	RECORD_SNAPSHOTS=1 $(BIN)/pytest --quiet tests/test_snapshots.py tests/test_docs.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

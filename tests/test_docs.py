@@ -1,5 +1,6 @@
-"""The manual's examples run, its links lead somewhere, and its tables match the code."""
+"""The manual's examples print what it shows, its links lead somewhere, and its tables match the code."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -9,14 +10,22 @@ import pytest
 from foldwise.cli.app import build_app
 from foldwise.core import limits
 from foldwise.metrics import METRICS
+from tests.transcripts import WIDTH, reads_alike, with_output
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = build_app().commands
 
+# Temporary: these pages do not show their output yet.
+WITHOUT_OUTPUT = """
+    README architecture beyond-tables compare coverage diagnose error-rates eval-logs files large-data learners methods
+    metrics migrating performance rank reference reports run-folder select selection-bias splits stats tagging
+    theory applied-scientist engineer researcher student
+"""
+
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+    return re.findall(rf"^```(?:{language})\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
 def pages_with(language):
@@ -26,29 +35,46 @@ def pages_with(language):
 
 
 def commands_in(page):
-    lines = "".join(blocks(page, "console")).replace("\\\n", " ").splitlines()
+    lines = "".join(blocks(page, "console|sh")).replace("\\\n", " ").splitlines()
     words = (
-        shlex.split(re.split(r" [|>] ", line)[0], comments=True)[2:]
+        shlex.split(re.split(r" [|>] ", line.removeprefix("$ "))[0], comments=True)[1:]
         for line in lines
-        if line.startswith("$ foldwise ")
+        if line.startswith(("$ foldwise ", "foldwise "))
     )
-    return [arguments for arguments in words if not arguments[0].startswith("-")]
+    return [arguments for arguments in words if arguments[0] in COMMANDS]
 
 
-@pages_with("python")
-def test_examples_run(page, tmp_path, monkeypatch, cli):
-    """Then the `compare` and `rank` commands on files that the page made, which take no time."""
+@pages_with("python|console")
+def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "example"}
-    for block in blocks(page, "python"):
-        exec(compile(block, str(page), "exec"), namespace)
-    for arguments in commands_in(page):
-        if arguments[0] in ("compare", "rank") and Path(arguments[1]).exists():
-            run = cli(*arguments)
-            assert run.status == 0, run.err
+    monkeypatch.setenv("COLUMNS", str(WIDTH))
+    recorded = page.read_text(encoding="utf-8")
+    if page.stem in WITHOUT_OUTPUT.split():
+        exec("".join(blocks(page, "python")), {"__name__": "example"})
+        return
+    printed = with_output(recorded, cli)
+    if os.environ.get("RECORD_SNAPSHOTS"):
+        page.write_text(printed, encoding="utf-8")
+    elif not reads_alike(recorded, printed):
+        assert printed == recorded, "if the change is meant, run: make snapshots"
 
 
-@pages_with("console")
+@pytest.mark.parametrize(
+    ("printed", "is_alike"),
+    [
+        ("Use a: 0.912 [-0.001, 0.95] on 40 rows", True),
+        ("Use a:  0.914\n[0.000, 0.946] on 40 rows", True),
+        ("Use a: 0.915 [-0.001, 0.95] on 40 rows", False),
+        ("Use a: 0.912 [-0.001, 0.95] on 41 rows", False),
+        ("Use b: 0.912 [-0.001, 0.95] on 40 rows", False),
+        ("Use a: 0.912 on 40 rows", False),
+    ],
+)
+def test_only_rounding_may_differ(printed, is_alike):
+    assert reads_alike("Use a: 0.912 [-0.001, 0.95] on 40 rows", printed) == is_alike
+
+
+@pages_with("console|sh")
 def test_commands_use_options_that_exist(page):
     for name, *arguments in commands_in(page):
         known = {
@@ -77,7 +103,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
-def test_the_table_of_measures_is_the_registry():
+def test_the_table_of_metrics_is_the_registry():
     page = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
     rows = [
         f"| `{name}` | {m.summary.replace('|', '&#124;')} | {m.reads.name if m.reads else m.needs} | {m.better} |"
