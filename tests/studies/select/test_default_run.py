@@ -126,3 +126,12 @@ def test_a_time_stamp_is_a_feature_and_the_neighbours_fit_the_first_period():
 def test_a_year_that_counts_up_is_a_feature():
     table = pl.DataFrame({"year": range(1900, 2020), "row": range(120)})
     assert Problem(table, Y, "regression").schema.left_out == {"row": "id-like"}
+
+
+def test_the_blend_wins_a_tie_but_not_against_a_learner_that_is_clearly_ahead(tmp_path):
+    line = X[:, 0] + np.random.default_rng(3).normal(size=120)
+    options = {"splits": 3, "inner": "holdout:0.3"}
+    tie = select(X, line, ["linear", "ridge", "blend"], out=tmp_path / "run", **options)
+    assert tie.models["linear"]["rmse"].value < tie.models["blend"]["rmse"].value
+    assert tie.best == tie.model.learner == fw.load(tmp_path / "run").best == "blend"
+    assert select(X, X[:, 0] * X[:, 1], ["polynomial", "tree", "blend"], **options).best == "polynomial"

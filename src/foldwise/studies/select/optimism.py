@@ -53,7 +53,7 @@ def corrected_score(predictions: SplitPredictions, metric: Metric, standings: St
         return None
     estimate = standings.models[best][metric.name]
     names = [name for name in standings.order if not math.isnan(standings.value(name))]
-    if len(names) == 1:
+    if len(names) == 1 or standings.preferred:  # It was not picked for its value.
         return estimate
     gaps = _gaps_on_unseen_rows(predictions, metric, {name: standings.value(name) for name in names})
     if not len(gaps):

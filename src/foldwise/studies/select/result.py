@@ -21,7 +21,7 @@ from foldwise.studies.select.choices import Choices, choice_table
 from foldwise.studies.select.importance import importance_chart, importance_table
 from foldwise.studies.select.optimism import bootstrap_estimates, corrected_score
 from foldwise.studies.select.run import Run
-from foldwise.studies.select.scoring import scores_of, sorted_out
+from foldwise.studies.select.scoring import led_by_blend, scores_of, sorted_out
 from foldwise.studies.span_report import SpanReport
 from foldwise.studies.standings_result import StandingsResult
 
@@ -58,7 +58,7 @@ class Selection(StandingsResult):
         self._scores = scores_of(run, self._fits, metrics)
         assert self._scores.predictions is not None
         self._outer = self._scores.predictions
-        self.standings = self._scores.standings()
+        self.standings = led_by_blend(self._scores.standings(), run.blend)
 
     @cached_property
     def corrected(self) -> Estimate | None:

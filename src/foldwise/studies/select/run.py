@@ -36,6 +36,7 @@ class Run:
     seed: int
     notes: list[str]
     scheme: str | None
+    blend: str | None
     cautions: list[str]
     importance: dict[str, Estimate]
     settings: dict[str, list[Setting]]
@@ -62,6 +63,7 @@ class Run:
 
 
 _PLAIN = [field.name for field in fields(Run)][:-4]
+_ABSENT_FROM_EARLIER_RUNS: dict[str, Any] = {"scheme": None, "blend": None, "cautions": [], "importance": {}}
 
 
 def plain_setting(setting: Setting) -> dict[str, Any]:
@@ -99,7 +101,7 @@ def _estimate(stored: dict[str, Any]) -> Estimate:
 
 def restore(folder: RunFolder) -> Run:
     with folder.finished() as manifest:
-        manifest = {"scheme": None, "cautions": [], "importance": {}} | manifest  # Earlier runs lack these.
+        manifest = _ABSENT_FROM_EARLIER_RUNS | manifest
         recorded = {name: manifest[name] for name in _PLAIN}
         classes = recorded["classes"] = tuple(recorded["classes"])
         recorded["costs"] = None if recorded["costs"] is None else np.array(recorded["costs"])

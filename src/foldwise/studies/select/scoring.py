@@ -6,8 +6,10 @@ from dataclasses import replace
 from foldwise.core.errors import InputError
 from foldwise.experiment.failure import Failure
 from foldwise.experiment.fits import Fits
+from foldwise.inference.elimination import preferring
 from foldwise.inference.split_design import SplitDesign
 from foldwise.inference.split_scores import SplitScores
+from foldwise.inference.standings import Standings
 from foldwise.metrics import Metric
 from foldwise.splits import HalfSplits, parse_scheme
 from foldwise.studies.select.run import Run
@@ -52,3 +54,12 @@ def scores_of(run: Run, learners: Mapping[str, Fits], metrics: Sequence[Metric])
     )
     outer = {name: fits.between(0, splits) for name, fits in learners.items()}
     return SplitScores.from_predictions(outer, metrics, design, run.groups, halves)
+
+
+def led_by_blend(standings: Standings, blend: str | None) -> Standings:
+    """Where no learner is clearly ahead of the others, or of the blend, the blend is the safest choice."""
+    if blend is None or blend not in standings.tied or len(standings.tied) < 3:
+        return standings
+    led = preferring(standings, blend)
+    ahead = standings.order[: standings.order.index(blend)]
+    return led if set(ahead) <= set(led.tied) else standings

@@ -168,6 +168,7 @@ def select(
         seed=study.seed,
         notes=[*study.notes, *study.splits.notes],
         scheme=scheme,
+        blend=next(iter(blends), None),
         cautions=cautions,
         importance={},
         settings={name: settings.get(name, [{}]) for name in specs},
