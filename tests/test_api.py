@@ -33,8 +33,6 @@ BY_PATH = {
 UNFINISHED = """
     compare.*[.]models
     Comparison Pair Selection select load
-    diagnose bias_variance complexity_curve convergence epoch_curve learning_curve regularisation_path
-    select_by_criteria cluster density reduce topics active semisupervised online rollout
 """
 
 

@@ -10,7 +10,6 @@ import grimp
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 # Temporary: these predate the rules.
-SHARED_CLASS_NAMES = {"Curve", "Points"}
 
 
 def nodes_in(file, kind):
@@ -19,7 +18,7 @@ def nodes_in(file, kind):
 
 def test_no_two_classes_share_a_name():
     names = Counter(node.name for file in SOURCE.rglob("*.py") for node in nodes_in(file, ast.ClassDef))
-    assert {name for name, count in names.items() if count > 1} - SHARED_CLASS_NAMES == set()
+    assert {name for name, count in names.items() if count > 1} == set()
 
 
 def test_no_files_import_in_a_circle():

@@ -26,7 +26,7 @@ from foldwise.report.views import Cell, LineChart, TableView
 from foldwise.studies.findings import Findings, banded, findings_on_splits
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
-from foldwise.studies.untuned import USUAL_METRICS, behind, parts_of
+from foldwise.studies.untuned import USUAL_METRICS, pipeline_learner, steps_and_model
 
 SEMI_SUPERVISED = ("self_training", "label_spreading")
 _SHARES = (0.02, 0.05, 0.1, 0.2, 0.5)
@@ -185,10 +185,27 @@ def semisupervised(
     data: Any = None,  # noqa: ARG001
     **_table: Unpack[TableArguments],
 ) -> Findings:
-    """Do unlabelled rows help? All labels are known, and all but a share are hidden inside each training fold.
+    """Find out whether unlabelled rows help, by hiding all but a share of the labels in each training fold.
 
-    `base` is the supervised-only reference, and the classifier that self-training wraps. A learner of your own
-    takes class codes, with −1 for a row without a label.
+    Args:
+        X, y: The features, and classes that are all known.
+        learners: self_training, label_spreading, or estimators that take class codes, with −1 for a hidden label.
+        base: The classifier that learns from the labelled rows alone, and that self-training wraps.
+        shares: The shares of labels to keep; from 0.02 to 0.5 by default.
+        draws: The random orders of labelling that each split averages over.
+        metric, positive: The metrics (accuracy by default) and the positive class, as for `select`.
+        data: A path or a data frame, whose columns the other arguments then name.
+        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
+        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+
+    Returns:
+        `best`, `models` and `pairs` for the mean score over the budgets; `labels` and `shares`, which are the budgets;
+        and at each budget the `curves` of scores and the `gains` over the `reference`.
+
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(200, noise=0.06, random_state=0)
+    >>> fw.semisupervised(X, y, "label_spreading", shares=[0.1], splits=3, draws=1, jobs=1).best
+    'label_spreading'
     """
     task, pool = _task_of(
         X,
@@ -214,7 +231,7 @@ def semisupervised(
         )
     fewest = min(len(task.target.classes), pool)
     budgets = sorted({max(round(share * pool), fewest) for share in asked.tolist()})
-    steps, model = parts_of(task, base)
+    steps, model = steps_and_model(task, base)
     built = {}
     for name, spec in _with_reference(by_name(learners), "supervised_only").items():
         if isinstance(spec, str):
@@ -227,12 +244,12 @@ def semisupervised(
             own_steps, own = steps, SelfTrainingClassifier(model, threshold=0.9)
         elif spec == "label_spreading":
             neighbours = min(10, max(pool // 4, 1))
-            own_steps = parts_of(task, "knn")[0]
+            own_steps = steps_and_model(task, "knn")[0]
             own = Spreading("knn", n_neighbors=neighbours, alpha=0.8, max_iter=50)
         else:
-            own_steps, own = parts_of(task, spec)
-        built[name] = behind(own_steps, HidesLabels(own, budgets))
-    built["supervised_only"] = behind(steps, BuysLabels(model, budgets))
+            own_steps, own = steps_and_model(task, spec)
+        built[name] = pipeline_learner(own_steps, HidesLabels(own, budgets))
+    built["supervised_only"] = pipeline_learner(steps, BuysLabels(model, budgets))
     return _findings(task, "Semi-supervised learning", built, budgets, draws, as_shares=True)
 
 
@@ -257,10 +274,27 @@ def active(
     data: Any = None,  # noqa: ARG001
     **_table: Unpack[TableArguments],
 ) -> Findings:
-    """Does choosing which rows to label beat picking them at random? Each training fold serves as the pool.
+    """Find out whether choosing the rows to label beats picking them at random. Each training fold is the pool.
 
-    From `start` labels, `batch` more are bought at a time, up to `budget`. A strategy is "margin",
-    "least_confident", "entropy", or a function of (fitted model, pool) that gives each row's priority.
+    Args:
+        X, y: The features, and classes that are all known.
+        strategies: margin, least_confident, entropy, or a function of (fitted model, pool) that gives each row's priority.
+        learner: A classifier that gives probabilities or margins.
+        budget, batch, start: The labels in all, the labels bought at a time, and the labels to begin with.
+        draws: The random orders of labelling that each split averages over.
+        metric, positive: The metrics (accuracy by default) and the positive class, as for `select`.
+        data: A path or a data frame, whose columns the other arguments then name.
+        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
+        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+
+    Returns:
+        `best`, `models` and `pairs` for the mean score over the budgets; `labels` and `shares`, which are the budgets;
+        and at each budget the `curves` of scores and the `gains` over the `reference`.
+
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> result = fw.active(X, X.sum(axis=1) > 0, budget=30, batch=10, splits=3, draws=1, jobs=1)
+    >>> result.best, result.labels
+    ('margin', [10, 20, 30])
     """
     task, pool = _task_of(
         X,
@@ -281,7 +315,7 @@ def active(
         raise InputError(f"The budget of {budget:,} labels exceeds the {pool:,} rows of a training fold.")
     batch = check_count(-((start - budget) // 20) if batch is None else batch, "batch")
     budgets = [*range(start, budget, batch), int(budget)]
-    steps, model = parts_of(task, learner)
+    steps, model = steps_and_model(task, learner)
     chosen: dict[str, Callable[..., Any] | None] = {}
     for name, spec in _with_reference(by_name(strategies, "strategies"), "random").items():
         if not callable(spec):
@@ -290,7 +324,7 @@ def active(
                 raise InputError(f"{spec} needs a classifier that gives probabilities or margins.")
         chosen[name] = spec if callable(spec) else STRATEGIES[spec]
     built = {
-        name: behind(steps, BuysLabels(model, budgets, spec))
+        name: pipeline_learner(steps, BuysLabels(model, budgets, spec))
         for name, spec in (chosen | {"random": None}).items()
     }
     return _findings(task, "Active learning", built, budgets, draws, as_shares=False)

@@ -26,7 +26,7 @@ from foldwise.stats.blocks import FEWEST_BLOCKS, consecutive_blocks
 from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
-from foldwise.studies.untuned import USUAL_METRICS, behind, parts_of
+from foldwise.studies.untuned import USUAL_METRICS, pipeline_learner, steps_and_model
 
 _DEFAULTS = {"classification": ("sgd", "naive_bayes"), "regression": ("sgd",)}
 _UPDATES = 1_000
@@ -57,7 +57,7 @@ def _edges(stamps: Array, start: int, size: int) -> Indices:
 
 def _parts_of(spec: Any, task: Task) -> tuple[list[Any], Any]:
     """Of a pipeline, only the last step goes on learning."""
-    steps, model = ([], spec) if hasattr(spec, "partial_fit") else parts_of(task, spec)
+    steps, model = ([], spec) if hasattr(spec, "partial_fit") else steps_and_model(task, spec)
     if spec == "neural_net" and hasattr(model, "solver"):
         model.set_params(solver="adam")  # The one for small tables cannot learn in parts.
     if spec == "sgd" and not task.target.classes:
@@ -112,11 +112,28 @@ def online(
     data: Any = None,  # noqa: ARG001
     **_table: Unpack[TableArguments],
 ) -> Findings:
-    """Test-then-train, in the order of the rows or of `time`. A learner is anything with `partial_fit`.
+    """Compare learners on a stream: each row is predicted before it is learnt from.
 
-    The first `warm_up` rows are only trained on; then `chunk` rows at a time are predicted, and learnt from.
-    Each learner also has a batch twin, fitted afresh on all the past `refits` times (0 for none).
-    Intervals come from blocks of the stream, whose length follows the dependence unless `block` gives it.
+    Args:
+        X, y: The features and the target.
+        learners: Names or estimators with `partial_fit`; by default sgd, and for classes naive_bayes too.
+        time: The order of the stream, if it is not that of the rows.
+        metric, positive, task: As for `select`. The default metric is accuracy, or rmse.
+        warm_up: The first rows, which are trained on but not scored.
+        chunk: The rows between updates.
+        refits: How often each learner's batch twin is fitted afresh on all the past; 0 for no twin.
+        block: The rows in a block of the bootstrap; by default it follows the errors' dependence.
+        resamples, confidence: The bootstrap's replicates, and the level of the intervals.
+        jobs, seed: The cores to use, and the seed of every random choice.
+        data: A path or a data frame, whose columns the other arguments then name.
+
+    Returns:
+        `best`, `tied`, `models` and `pairs`; the scored `rows`; and the `warm_up`, `chunk` and `blocks` that were used.
+
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> result = fw.online(X, X[:, 0] > 0, "naive_bayes", chunk=20, refits=2, jobs=1)
+    >>> list(result.models), result.rows
+    (['naive_bayes', 'naive_bayes (batch)'], 180)
     """
     options = InferenceOptions(resamples=resamples, seed=seed, confidence=confidence)
     study = Task.of(
@@ -157,12 +174,12 @@ def online(
                 f"{quoted(name)} has no partial_fit, so it cannot learn online. Try sgd, perceptron or naive_bayes."
             )
         stream, in_turn = [(order[:first], order[first:])], _TestThenTrain(read, edges - first)
-        learner = behind(steps, Incremental(model, classes))
+        learner = pipeline_learner(steps, Incremental(model, classes))
         ((models[name],),) = study.fit(learner, in_turn, pairs=stream, name=quoted(name))
         check_outputs(quoted(name), models[name], study.metrics)
         if refits and hasattr(model, "fit") and hasattr(model, "get_params"):
             past = [(order[:start], order[start:stop]) for start, stop in pairwise(stages)]
-            (parts,) = study.fit(behind(steps, model), read, pairs=past, name=quoted(name))
+            (parts,) = study.fit(pipeline_learner(steps, model), read, pairs=past, name=quoted(name))
             models[f"{name} (batch)"] = joined(parts)
 
     moments = ranks[order[first:]].astype(np.int32)

@@ -166,10 +166,29 @@ def rollout(
     jobs: int = -1,
     seed: int = 0,
 ) -> Findings:
-    """Compare policies and learners in a Gymnasium environment, given as itself, its name, or its maker.
+    """Compare policies and reinforcement learners by their returns on shared episodes.
 
-    Among fixed policies the episode is the unit (1,000 by default). If any agent's training depends on a seed,
-    the unit is the training run: there are `runs` of them, each scored by the mean of its episodes (100).
+    Among fixed policies the unit is the episode. If any agent's training depends on a seed, it is the training run.
+
+    Args:
+        env: A Gymnasium environment, its name, or a function that makes one.
+        agents: By name, a policy (a function from an observation to an action), an object whose `train(env, seed)`
+            returns one, q_learning or policy_iteration.
+        metric: mean_return, or iqm_return for the interquartile mean.
+        episodes: The episodes to score; by default 1,000, or 100 for each training run.
+        runs: The training runs of each learner.
+        discount: The factor by which each step's reward counts less than the one before.
+        horizon: The most steps of an episode; by default the environment's time limit, or 1,000.
+        resamples, confidence: The bootstrap's replicates, and the level of the intervals.
+        jobs, seed: The cores to use, and the seed of every random choice.
+
+    Returns:
+        `best`, `tied`, `models` and `pairs`; and by agent the `returns` of each `unit`, the share of episodes
+        `cut_short`, the exact `computed_return` where it is known, and the `fitted` policies.
+
+    >>> agents = {"planner": "policy_iteration", "down": lambda state: 1}
+    >>> fw.rollout("FrozenLake-v1", agents, episodes=50, jobs=1).tied
+    ['planner']
     """
     options = InferenceOptions(resamples=resamples, seed=seed, confidence=confidence)
     check_choice("metric of returns", metric, METRICS)

@@ -12,7 +12,7 @@ from foldwise.studies.task import Task
 USUAL_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
 
-def parts_of(task: Task, spec: Any) -> tuple[list[Any], Any]:
+def steps_and_model(task: Task, spec: Any) -> tuple[list[Any], Any]:
     """The steps that prepare a raw table for a named learner, and the model. A user's estimator stays whole."""
     if isinstance(spec, Learner) and spec.grid:
         raise InputError("This study does not tune. Pass the estimator with the settings that you want.")
@@ -20,5 +20,5 @@ def parts_of(task: Task, spec: Any) -> tuple[list[Any], Any]:
     return (estimator.steps[:-1], estimator.steps[-1][1]) if isinstance(spec, str) else ([], estimator)
 
 
-def behind(steps: Sequence[Any], model: Any) -> Learner:
+def pipeline_learner(steps: Sequence[Any], model: Any) -> Learner:
     return Learner(Pipeline([*steps, ("model", model)]))

@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 import foldwise as fw
 from benchmarks.recovery import blobs, corpus, low_rank
 from foldwise.learners.unsupervised import GaussianKernelDensity, KernelKMeans
-from foldwise.studies.unsupervised.sizes import SizeMetric, Tried
+from foldwise.studies.unsupervised.sizes import ScoresBySize, SizeMetric
 
 QUICK = {"splits": 4, "jobs": 1}
 
@@ -93,7 +93,7 @@ def test_a_raw_table_keeps_its_row_numbers(cli, tmp_path):
 
 def test_choosing_among_equal_sizes_earns_nothing():
     splits, metric, random = fw.splits.KFold(5, repeats=3).make(100), SizeMetric("m"), rng()
-    trials = [Tried("bandwidth", range(30), {"m": random.normal(size=(30, 15))}) for _ in range(60)]
+    trials = [ScoresBySize("bandwidth", range(30), {"m": random.normal(size=(30, 15))}) for _ in range(60)]
     assert np.mean([each.scores["m"].mean(1).max() for each in trials]) > 0.4
     assert abs(np.mean([each.chosen_elsewhere(metric, splits)["m"] for each in trials])) < 0.15
 

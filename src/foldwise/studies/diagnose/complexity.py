@@ -13,7 +13,7 @@ from foldwise.core.estimate import Estimate
 from foldwise.learners.learner import Learner, Setting, short_name
 from foldwise.report.views import LineChart, Marker, Series, TableView
 from foldwise.splits import Splits
-from foldwise.studies.diagnose.knobs import named, shown
+from foldwise.studies.diagnose.capacity import named, shown
 from foldwise.studies.diagnose.task import DiagnosisTask
 from foldwise.studies.diagnose.variance import decompositions, part_names
 from foldwise.studies.findings import Findings, banded
@@ -22,7 +22,7 @@ _ROWS_SHOWN = 16
 
 
 @dataclass(frozen=True)
-class Curve:
+class ValidationCurve:
     """Scores along a parameter. Numbers lie on an axis in order; other values are spaced evenly."""
 
     task: DiagnosisTask
@@ -35,7 +35,7 @@ class Curve:
     @classmethod
     def of(
         cls, task: DiagnosisTask, learner: Learner, parameter: str, values: Sequence[Any], own: Any = ...
-    ) -> "Curve":
+    ) -> "ValidationCurve":
         """`own` is the learner's value, whose fits may be known already."""
         values = sorted(values) if _numeric(values) else list(values)
         settings = [{} if value is own else {parameter: value} for value in values]
@@ -121,7 +121,7 @@ def _numeric(values: Sequence[Any]) -> bool:
     )
 
 
-def complexity_part(curve: Curve, learner: Learner, samples: Splits | None = None) -> Findings:
+def complexity_part(curve: ValidationCurve, learner: Learner, samples: Splits | None = None) -> Findings:
     """With bootstrap `samples`, the loss is also decomposed at each value."""
     task, fields = curve.task, curve.fields()
     own = learner.estimator.get_params().get(curve.parameter, ...)

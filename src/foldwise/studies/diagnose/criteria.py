@@ -109,7 +109,7 @@ def criteria_part(
                 weights[key] = theory.weights(dict(zip(names, cells, strict=True)), key)
     if by not in choices:
         raise InputError(f"There are too few rows for any candidate to have a finite {TITLES[by]}.")
-    if task.groups is not None or task.stamps is not None:
+    if task.groups is not None or task.time_order is not None:
         task.notes.append(
             "The criteria count the rows as independent; only cross-validation respects groups and time."
         )

@@ -27,7 +27,7 @@ def _subsets(task: DiagnosisTask, share: float) -> Iterator[tuple[Indices, Indic
     """
     units = SplitUnits(task.rows, task.labels, task.groups)
     stratum = units.to_rows(units.stratum)
-    age = None if task.stamps is None else -task.stamps
+    age = None if task.time_order is None else -task.time_order
     for index, (train, test) in enumerate(task.splits):
         if age is None:
             rng, turn = seeds.generator(task.seed, "learning curve", index), np.empty(units.count)

@@ -14,8 +14,8 @@ from foldwise.core.inputs import as_numbers
 from foldwise.experiment.data import take
 from foldwise.learners.learner import Learner
 from foldwise.report.views import LineChart, Series, TableView
-from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_ending
-from foldwise.studies.diagnose.complexity import Curve
+from foldwise.studies.diagnose.complexity import ValidationCurve
+from foldwise.studies.diagnose.pipelines import ModelInput, inner_model, with_last_steps
 from foldwise.studies.diagnose.task import DiagnosisTask
 from foldwise.studies.findings import Findings
 
@@ -33,7 +33,7 @@ def _l1_logistic(classes: int) -> Any:
 
 
 def penalised(
-    task: DiagnosisTask, estimator: Any, penalty: str, inputs: Inputs, count: int
+    task: DiagnosisTask, estimator: Any, penalty: str, inputs: ModelInput, count: int
 ) -> tuple[Learner, str, list[float]]:
     """The learner's preprocessing before a penalised linear model; its parameter; values, strongest first."""
     if not (inputs.dense or inputs.sparse):
@@ -56,9 +56,9 @@ def penalised(
             name = "C"
         else:  # scikit-learn 1.14 keeps only its inverse.
             ends = 1 / ends
-    learner = with_ending(estimator, [("standardise", StandardScaler(with_mean=inputs.dense))], model)
+    learner = with_last_steps(estimator, [("standardise", StandardScaler(with_mean=inputs.dense))], model)
     values = [float(f"{value:.3g}") for value in np.geomspace(ends[0], ends[1], count)]
-    return learner, core_of(learner.estimator)[0] + name, values
+    return learner, inner_model(learner.estimator)[0] + name, values
 
 
 def _read_coefficients(model: Any, _X: Any, _y: Any) -> Floats:
@@ -74,13 +74,13 @@ def _feature_names(task: DiagnosisTask, learner: Learner, width: int) -> list[st
 
 
 def penalty_part(
-    task: DiagnosisTask, base: Learner, penalty: str, inputs: Inputs, values: Sequence[float] | None
+    task: DiagnosisTask, base: Learner, penalty: str, inputs: ModelInput, values: Sequence[float] | None
 ) -> Findings:
     learner, parameter, usual = penalised(task, base.estimator, penalty, inputs, 16)
     strengths = usual if values is None else as_numbers(values, "the values").tolist()
     if min(strengths) <= 0:
         raise InputError(f"The values of a penalty path must be above 0; got {min(strengths):g}.")
-    curve = Curve.of(task, learner, parameter, strengths)
+    curve = ValidationCurve.of(task, learner, parameter, strengths)
     path = np.array(task.fit_all_rows(learner, curve.settings, _read_coefficients))
     features = _feature_names(task, learner, path.shape[2])
     used, best = path.any(axis=1).sum(axis=1), curve.best

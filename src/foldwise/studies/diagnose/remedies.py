@@ -20,9 +20,9 @@ from foldwise.learners.learner import Learner, Setting, describe
 from foldwise.splits import Splits
 from foldwise.stats.adjust import holm
 from foldwise.stats.result import TestResult
-from foldwise.studies.diagnose.anatomy import Inputs, core_of, with_core, with_ending
-from foldwise.studies.diagnose.knobs import Knob, length_parameter, named
+from foldwise.studies.diagnose.capacity import Hyperparameter, length_parameter, named
 from foldwise.studies.diagnose.penalties import penalised
+from foldwise.studies.diagnose.pipelines import ModelInput, inner_model, with_last_steps, with_model
 from foldwise.studies.diagnose.task import DiagnosisTask
 
 Cure = Literal["under-fit", "over-fit"]
@@ -64,31 +64,35 @@ class Remedy:
         return plain(said | gain | {"p_adjusted": self.p_adjusted, "helped": self.helped})
 
 
-def _by_knob(learner: Learner, knob: Knob) -> Iterator[Trial]:
+def _by_hyperparameter(learner: Learner, each: Hyperparameter) -> Iterator[Trial]:
     sides: list[tuple[str, Cure, Sequence[Any]]] = [
-        (knob.remedy, "over-fit", knob.simpler),
-        ("more capacity", "under-fit", knob.richer),
+        (each.remedy, "over-fit", each.simpler),
+        ("more capacity", "under-fit", each.richer),
     ]
     for name, cures, values in sides:
         if values:
             yield Trial(
-                name, cures, learner, [named(knob.parameter, v) for v in values], knob.settings(values)
+                name,
+                cures,
+                learner,
+                [named(each.parameter, v) for v in values],
+                each.settings(values),
             )
 
 
 def _for_linear_models(
-    task: DiagnosisTask, estimator: Any, knobs: Sequence[Knob], inputs: Inputs
+    task: DiagnosisTask, estimator: Any, hyperparameters: Sequence[Hyperparameter], inputs: ModelInput
 ) -> Iterator[Trial]:
-    core = core_of(estimator)[1]
+    core = inner_model(estimator)[1]
     if (
         type(core).__name__ in ("LinearRegression", "Ridge", "Lasso", "LogisticRegression")
         and inputs.width > 1
     ):
         for penalty in ("l1", "l2"):
             name = f"{penalty.upper()} penalty"
-            if (inputs.dense or inputs.sparse) and all(knob.remedy != name for knob in knobs):
+            if (inputs.dense or inputs.sparse) and all(each.remedy != name for each in hyperparameters):
                 learner, parameter, values = penalised(task, estimator, penalty, inputs, 8)
-                kind = type(core_of(learner.estimator)[1]).__name__
+                kind = type(inner_model(learner.estimator)[1]).__name__
                 changes = [f"{kind}, {named(parameter, value)}" for value in values]
                 yield Trial(name, "over-fit", learner, changes, [{parameter: value} for value in values])
     family = f"{type(core).__module__}.{type(core).__name__}"
@@ -96,24 +100,24 @@ def _for_linear_models(
         any(mark in family for mark in ("linear_model", "Linear", "Descent"))
         or getattr(core, "kernel", "") == "linear"
     )
-    if not linear or not inputs.dense or any(knob.parameter.endswith("degree") for knob in knobs):
+    if not linear or not inputs.dense or any(each.parameter.endswith("degree") for each in hyperparameters):
         return
     room = min(_MOST_COLUMNS, int(task.splits.sizes[0].min()) // 3) - inputs.width
     if counts := [knots for knots in (2, 5, 11, 23) if 0 < knots * inputs.measured <= room]:
         changes = [f"splines with {knots} knots" for knots in counts]
-        learner = with_ending(estimator, [("bends", Bends())])
+        learner = with_last_steps(estimator, [("bends", Bends())])
         yield Trial(
             "more capacity", "under-fit", learner, changes, [{"bends__knots": knots} for knots in counts]
         )
     if 1 < inputs.width * (inputs.width + 1) // 2 <= room:
         steps = [("standardise", StandardScaler()), ("products", PolynomialFeatures(include_bias=False))]
-        yield Trial("more capacity", "under-fit", with_ending(estimator, steps), ["squares and products"])
+        yield Trial("more capacity", "under-fit", with_last_steps(estimator, steps), ["squares and products"])
 
 
 def _for_any_model(
-    task: DiagnosisTask, estimator: Any, inputs: Inputs, augment: Augment | None
+    task: DiagnosisTask, estimator: Any, inputs: ModelInput, augment: Augment | None
 ) -> Iterator[Trial]:
-    core, classifies = core_of(estimator)[1], task.labels is not None
+    core, classifies = inner_model(estimator)[1], task.labels is not None
     if (inputs.dense or inputs.sparse) and not (
         "n_estimators" in core.get_params(deep=False) or length_parameter(core)
     ):
@@ -124,14 +128,14 @@ def _for_any_model(
         yield Trial(
             "bagging",
             "over-fit",
-            with_core(estimator, lambda model: bag(model, size)),
+            with_model(estimator, lambda model: bag(model, size)),
             [f"{size} bagged copies"],
         )
     if augment is not None:
         change = getattr(augment, "__name__", None) or repr(augment)
         yield Trial("augmentation", "over-fit", Learner(Augmented(unfitted(estimator), augment)), [change])
     elif inputs.measured:
-        jittered = with_core(estimator, lambda model: Augmented(model, Jitter(0.2, 3)))
+        jittered = with_model(estimator, lambda model: Augmented(model, Jitter(0.2, 3)))
         yield Trial("augmentation", "over-fit", jittered, ["3 copies with 0.2 SD of noise"])
     if inputs.dense and not type(core).__name__.startswith("HistGradientBoosting"):
         boost = (
@@ -141,8 +145,8 @@ def _for_any_model(
         model = boost(
             max_iter=80, max_leaf_nodes=8, min_samples_leaf=leaf, early_stopping=False, learning_rate=0.15
         )
-        learner, lengths = with_ending(estimator, [], model), (10, 20, 40, 80)
-        settings = [{core_of(learner.estimator)[0] + "max_iter": length} for length in lengths]
+        learner, lengths = with_last_steps(estimator, [], model), (10, 20, 40, 80)
+        settings = [{inner_model(learner.estimator)[0] + "max_iter": length} for length in lengths]
         yield Trial(
             "another model", "under-fit", learner, [f"{n} boosted trees instead" for n in lengths], settings
         )
@@ -151,13 +155,13 @@ def _for_any_model(
 def trials_for(
     task: DiagnosisTask,
     learner: Learner,
-    knobs: Sequence[Knob],
-    inputs: Inputs,
+    hyperparameters: Sequence[Hyperparameter],
+    inputs: ModelInput,
     augment: Augment | None,
     own_grid: bool,
 ) -> list[Trial]:
-    trials = [trial for knob in knobs for trial in _by_knob(learner, knob)]
-    trials += _for_linear_models(task, learner.estimator, knobs, inputs)
+    trials = [trial for each in hyperparameters for trial in _by_hyperparameter(learner, each)]
+    trials += _for_linear_models(task, learner.estimator, hyperparameters, inputs)
     trials += _for_any_model(task, learner.estimator, inputs, augment)
     if own_grid and learner.grid:
         settings = learner.settings(task.seed)

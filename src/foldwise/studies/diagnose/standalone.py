@@ -11,12 +11,12 @@ from foldwise.core.errors import InputError, check_choice, quoted
 from foldwise.core.inputs import check_aligned
 from foldwise.learners.learner import Learner
 from foldwise.splits import as_splits
-from foldwise.studies.diagnose.anatomy import core_of, inputs_of, with_ending
-from foldwise.studies.diagnose.complexity import Curve, complexity_part
+from foldwise.studies.diagnose.capacity import capacity_hyperparameters
+from foldwise.studies.diagnose.complexity import ValidationCurve, complexity_part
 from foldwise.studies.diagnose.criteria import TITLES, criteria_part
-from foldwise.studies.diagnose.knobs import knobs_of
 from foldwise.studies.diagnose.learning import learning_part
 from foldwise.studies.diagnose.penalties import penalty_part
+from foldwise.studies.diagnose.pipelines import inner_model, model_input, with_last_steps
 from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
 from foldwise.studies.diagnose.training import convergence_part, epoch_part
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
@@ -46,14 +46,27 @@ def bias_variance(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """Trains on bootstrap samples, scores the rows out of bag, and decomposes the loss.
+    """Split a learner's loss into bias and variance, from bootstrap samples scored out of bag.
 
-    loss:          "squared" or "zero_one"; by default, that of the task
-    test:          positions, or a mask, of rows to hold out and score in every round
-    truth:         the noise-free target, which separates noise from bias
-    measurements:  repeated measurements of the target, a column each, which do so too
+    Args:
+        X, y: The features and the target.
+        learner: An estimator, a pipeline, a `Learner` or a name from `foldwise learners`.
+        loss: "squared" or "zero_one"; by default the one that suits the target.
+        rounds: The number of bootstrap samples.
+        test: Positions, or a mask, of rows to hold out and score in every round.
+        truth: The noise-free target, which separates noise from bias.
+        measurements: Repeated measurements of the target, a column each, which separate it too.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: Those of `diagnose`. Given `splits` are the rounds, such as a simulation's independent training sets.
 
-    With `splits=`, those are the rounds: independent training sets from a simulation, say.
+    Returns:
+        `loss`, `bias`, `variance` and `noise`, and their `intervals` by name.
+
+    >>> X = np.linspace(0, 6, 120)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.3, 120)
+    >>> result = fw.bias_variance(X, y, "linear", rounds=10, jobs=1)
+    >>> result.bias > 10 * result.variance
+    True
     """
     check_aligned({"the target": y, "the truth": truth, "the measurements": measurements})
     if (loss := loss or options.get("metric")) is not None:
@@ -80,7 +93,7 @@ def _held_out(test: Column, task: DiagnosisTask) -> Indices:
         train = np.delete(np.arange(task.rows), np.asarray(test))
     except (IndexError, ValueError):
         raise InputError(f"test= takes row positions, or a mask of all {task.rows:,} rows.") from None
-    return as_splits([(train, test)], task.rows, None, task.groups, task.stamps).test(0)
+    return as_splits([(train, test)], task.rows, None, task.groups, task.time_order).test(0)
 
 
 @takes_table()
@@ -93,7 +106,23 @@ def learning_curve(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """Training and validation scores against the training rows; `sizes` are shares, or numbers of rows."""
+    """Score a learner on ever more training rows, and forecast what twice the rows would bring.
+
+    Args:
+        X, y: The features and the target.
+        learner: An estimator, a pipeline, a `Learner` or a name from `foldwise learners`.
+        sizes: Shares of a training set, or numbers of rows. Half and all are always added.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        `sizes` in rows, the `training` and `validation` scores at each, and the `gain_from_doubling`.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> fw.learning_curve(X, y, "linear", sizes=[0.25], splits=5, jobs=1).sizes
+    [20, 40, 80]
+    """
     task = diagnosis_task(X, y, [learner], options)
     return learning_part(task, task.learner(learner), sizes)
 
@@ -111,9 +140,26 @@ def complexity_curve(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """Training and validation scores against a parameter; by default the one that governs capacity.
+    """Score a learner on its training rows and on new rows, at each value of one hyperparameter.
 
-    `decompose` adds bias and variance along the curve, from `rounds` bootstrap samples.
+    Args:
+        X, y: The features and the target.
+        learner: An estimator, a pipeline, a `Learner` or a name from `foldwise learners`.
+        parameter: The hyperparameter; by default the one that governs capacity.
+        values: Its values; by default a range from simple to flexible.
+        decompose: Also give bias and variance at each value.
+        rounds: The bootstrap samples for that.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        `parameter`, `values`, the `training` and `validation` scores at each, the `best` value and, on request,
+        `bias_variance`.
+
+    >>> X = np.linspace(0, 6, 120)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.3, 120)
+    >>> fw.complexity_curve(X, y, "knn", "n_neighbors", [1, 9, 81], splits=5, jobs=1).best
+    9
     """
     task = diagnosis_task(X, y, [learner], options)
     subject = task.learner(learner)
@@ -121,22 +167,24 @@ def complexity_curve(
     if name is None and values is not None:
         raise InputError("Which parameter are these values of? Name it with parameter= (--parameter).")
     if name is None or values is None:
-        ladders = (
+        grids = (
             dict(subject.grid) if isinstance(subject.grid, Mapping) and isinstance(learner, Learner) else {}
         )
-        ladders = {key: ladder for key, ladder in ladders.items() if not hasattr(ladder, "rvs")}
-        for knob in knobs_of(subject, int(task.splits.sizes[0].min()), inputs_of(task, subject)):
-            ladders.setdefault(knob.parameter, knob.values)
-        name = name or next(iter(ladders), None)
+        grids = {key: grid for key, grid in grids.items() if not hasattr(grid, "rvs")}
+        for each in capacity_hyperparameters(
+            subject, int(task.splits.sizes[0].min()), model_input(task, subject)
+        ):
+            grids.setdefault(each.parameter, each.values)
+        name = name or next(iter(grids), None)
         if name is None:
-            model = type(core_of(subject.estimator)[1]).__name__
+            model = type(inner_model(subject.estimator)[1]).__name__
             raise InputError(f"{model} has no known parameter of capacity. Give a parameter and its values.")
-        values = ladders.get(name)
+        values = grids.get(name)
     if values is None or isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
         raise InputError(f"Give a list of the values of {quoted(parameter)} to try (values=, --values).")
     samples = resampled(task, rounds) if decompose else None
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return complexity_part(Curve.of(task, subject, name, plain), subject, samples)
+    return complexity_part(ValidationCurve.of(task, subject, name, plain), subject, samples)
 
 
 @takes_table()
@@ -150,17 +198,31 @@ def regularisation_path(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """The lasso, ridge or logistic path: scores, coefficients and sparsity against the penalty.
+    """Follow a linear or logistic model's scores, coefficients and sparsity as its penalty changes.
 
-    `values` are scikit-learn's alpha, or its C for classes. Of a `learner`, only the preprocessing is used.
+    Args:
+        X, y: The features and the target.
+        learner: A learner whose preprocessing is used; its model is replaced.
+        penalty: "l1" or "l2".
+        values: scikit-learn's alpha, or its C for classes; by default 16 values from strong to weak.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        What `complexity_curve` does, with each feature's `coefficients` and the number that are `nonzero`.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> fw.regularisation_path(X, y, values=[0.001, 0.5, 5], splits=5, jobs=1).nonzero
+    [3, 1, 0]
     """
     check_choice("penalty", penalty, ("l1", "l2"))
     task = diagnosis_task(X, y, [] if learner is None else [learner], options, for_classes="log_loss")
     base = task.learner(("logistic" if task.labels else "ridge") if learner is None else learner)
-    inputs = inputs_of(
-        task, with_ending(base.estimator, [], DummyClassifier() if task.labels else DummyRegressor())
+    inputs = model_input(
+        task, with_last_steps(base.estimator, [], DummyClassifier() if task.labels else DummyRegressor())
     )
-    if not hasattr(core_of(base.estimator)[1], "fit_intercept"):
+    if not hasattr(inner_model(base.estimator)[1], "fit_intercept"):
         task.notes.append("The path is a linear model's; of the learner, only the preprocessing is used.")
     return penalty_part(task, base, penalty, inputs, values)
 
@@ -175,7 +237,23 @@ def epoch_curve(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """Training and validation scores after each epoch or boosting stage; `stop` is where to stop early."""
+    """Score a learner after each epoch or boosting stage, to find where to stop early.
+
+    Args:
+        X, y: The features and the target.
+        learner: An estimator, a pipeline, a `Learner` or a name from `foldwise learners`.
+        epochs: How long to train; by default the learner's own length, or up to 100 iterations.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        What `complexity_curve` does, and `stop`: the epoch with the best validation score.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> fw.epoch_curve(X, y, "descent", epochs=3, jobs=1).values
+    [1, 2, 3]
+    """
     if options.get("splits") is None and options.get("time") is None:
         options["splits"] = "kfold:5"
     task = diagnosis_task(X, y, [learner], options)
@@ -192,9 +270,24 @@ def convergence(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """The loss per epoch of several ways to train; by default full-batch, mini-batch and one-row descent.
+    """Compare how quickly several ways to train reach their lowest loss.
 
-    `learners` maps a name to a learner, or to settings of gradient descent such as {"schedule": "step"}.
+    Args:
+        X, y: The features and the target.
+        learners: By name, a learner or settings of gradient descent, such as {"schedule": "step"}. By default
+            full-batch, mini-batch and one-row descent.
+        epochs: How long to train.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        `runs`, with each one's `epochs`, `training`, `validation` and `settled_at`; the `fastest`; and why any `failed`.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> steps = {"small": {"learning_rate": 0.001}, "large": {"learning_rate": 0.3}}
+    >>> fw.convergence(X, y, steps, epochs=10, jobs=1).fastest
+    'large'
     """
     specs = by_name(_BATCHES if learners is None else learners)
     if options.get("splits") is None:
@@ -219,11 +312,25 @@ def select_by_criteria(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """Chooses among linear, logistic or (with y=None) Gaussian mixture models, by every criterion at once.
+    """Choose among linear, logistic or Gaussian mixture models by information criteria, beside cross-validation.
 
-    candidates:  a dict or list of learners; each setting in a learner's grid is a candidate
-    by:          aic, aicc, bic, mdl, evidence, structural_risk or cv, which decides `best`
-    strength:    makes the structural risk the training loss + strength × parameters, in place of Vapnik's
+    Args:
+        X, y: The features and the target. Mixtures take y=None.
+        candidates: A dict or list of learners. Each setting in a learner's grid is a candidate.
+        by: The criterion that decides: aic, aicc, bic, mdl, evidence, structural_risk or cv.
+        strength: Makes the structural risk the training loss + strength × parameters, in place of Vapnik's bound.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        The `best` candidate, each criterion's `choices` and `weights`, and in `models` every candidate's values.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> candidates = {"weak penalty": Ridge(1), "strong penalty": Ridge(1000)}
+    >>> fw.select_by_criteria(X, y, candidates, splits=5, jobs=1).best
+    'weak penalty'
     """
     by = "log_evidence" if by == "evidence" else str(by).lower()
     check_choice("criterion", by, TITLES)

@@ -74,7 +74,7 @@ class DiagnosisTask(Task):
         return 1 if self.metric.better == "lower" else -1
 
     @property
-    def stamps(self) -> Codes | None:
+    def time_order(self) -> Codes | None:
         """Each row's place in time, if training must come before testing."""
         if self.time is None and self.in_time:
             return np.arange(self.rows, dtype=np.int32)

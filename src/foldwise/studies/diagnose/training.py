@@ -13,9 +13,9 @@ from foldwise.learners.epochs import EpochByEpoch
 from foldwise.learners.learner import Learner
 from foldwise.report import wording
 from foldwise.report.views import LineChart, Series, TableView
-from foldwise.studies.diagnose.anatomy import core_of, with_core
-from foldwise.studies.diagnose.complexity import Curve
-from foldwise.studies.diagnose.knobs import length_parameter, runs_in_epochs
+from foldwise.studies.diagnose.capacity import length_parameter, runs_in_epochs
+from foldwise.studies.diagnose.complexity import ValidationCurve
+from foldwise.studies.diagnose.pipelines import inner_model, with_model
 from foldwise.studies.diagnose.task import DiagnosisTask
 from foldwise.studies.findings import Findings
 
@@ -28,9 +28,9 @@ def _lengths(last: int, most: int) -> list[int]:
     return sorted(set(spaced.astype(int).tolist()))
 
 
-def _curve(task: DiagnosisTask, learner: Learner, epochs: int | None) -> tuple[Curve, str]:
+def _curve(task: DiagnosisTask, learner: Learner, epochs: int | None) -> tuple[ValidationCurve, str]:
     """The curve, and what its steps are called."""
-    prefix, core = core_of(learner.estimator)
+    prefix, core = inner_model(learner.estimator)
     own, staged = core.get_params(deep=False), length_parameter(core)
     if not staged and "max_iter" not in own:
         raise InputError(
@@ -46,10 +46,10 @@ def _curve(task: DiagnosisTask, learner: Learner, epochs: int | None) -> tuple[C
     visible = prefix.count("__") <= hasattr(learner.estimator, "steps")
     if not staged and runs_in_epochs(core):
         if own.get("early_stopping"):
-            learner = with_core(learner.estimator, lambda model: model.set_params(early_stopping=False))
-        learner, name, unit = with_core(learner.estimator, EpochByEpoch), "epochs", "epoch"
+            learner = with_model(learner.estimator, lambda model: model.set_params(early_stopping=False))
+        learner, name, unit = with_model(learner.estimator, EpochByEpoch), "epochs", "epoch"
     lengths = _lengths(last, _EVERY_EPOCH if visible and unit != "iteration" else _REFITS)
-    return Curve.of(task, learner, prefix + name, lengths), unit
+    return ValidationCurve.of(task, learner, prefix + name, lengths), unit
 
 
 def epoch_part(task: DiagnosisTask, learner: Learner, epochs: int | None) -> Findings:

@@ -32,14 +32,14 @@ _ROWS_WORTH_A_THREAD = 500
 def resampled(task: DiagnosisTask, rounds: int | None, test: Indices | None = None) -> Splits:
     """Bootstrap samples, tested out of bag, on the rows `test`, or, where there is time, on the latest rows."""
     rounds = check_count((50 if task.rows <= 5_000 else 20) if rounds is None else rounds, "rounds", least=2)
-    if test is None and task.stamps is None:
+    if test is None and task.time_order is None:
         # A stratum of one row or group would never be out of bag.
         strata = (
             task.labels if task.groups is None and task.labels and task.labels.counts().min() > 1 else None
         )
         return Bootstrap(rounds).make(task.rows, strata, task.groups, seed=task.seed)
     if test is None:
-        train, test = HoldOut(_LATEST_SHARE).make(task.rows, None, task.groups, time=task.stamps)[0]
+        train, test = HoldOut(_LATEST_SHARE).make(task.rows, None, task.groups, time=task.time_order)[0]
     else:
         train = np.delete(np.arange(task.rows), test)
     y, groups = (None if c is None else as_labels(c.codes[train], "rows") for c in (task.labels, task.groups))

@@ -10,12 +10,12 @@ from foldwise.core.inputs import check_aligned, check_count
 from foldwise.learners.augmented import Augment
 from foldwise.learners.learner import Learner
 from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, TableView
-from foldwise.studies.diagnose import remedies as trying
-from foldwise.studies.diagnose.anatomy import core_of, inputs_of
-from foldwise.studies.diagnose.complexity import Curve, complexity_part
+from foldwise.studies.diagnose import remedies as remedy_search
+from foldwise.studies.diagnose.capacity import Hyperparameter, capacity_hyperparameters
+from foldwise.studies.diagnose.complexity import ValidationCurve, complexity_part
 from foldwise.studies.diagnose.judgement import Judgement
-from foldwise.studies.diagnose.knobs import Knob, knobs_of
 from foldwise.studies.diagnose.learning import learning_part
+from foldwise.studies.diagnose.pipelines import inner_model, model_input
 from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
 from foldwise.studies.findings import Findings
@@ -35,39 +35,55 @@ def diagnose(
     data: Any = None,  # noqa: ARG001
     **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    """Says whether a learner under-fits or over-fits, and measures what would help.
+    """Say whether a learner under-fits or over-fits, and measure what would help.
 
-    learner:   an estimator, a pipeline, a `Learner` or a catalogue name. It is diagnosed as it is, untuned
-    remedies:  the names of those to try; all that apply by default
-    augment:   a function (X, y, rng) that returns an enlarged training set; jitter by default
-    rounds:    bootstrap samples for the bias-variance decomposition
-    truth:     the noise-free target, if it is known, to separate noise from bias
-    options:   metric, splits, groups, time, positive, task, keep, parameters, confidence, jobs, seed
+    Args:
+        X, y: The features and the target.
+        learner: An estimator, a pipeline, a `Learner` or a name from `foldwise learners`. It is not tuned.
+        remedies: The names of the remedies to try; by default all that apply.
+        augment: A function of (X, y, rng) that returns an enlarged training set; by default, noisy copies.
+        rounds: The bootstrap samples for bias and variance.
+        truth: The noise-free target, if it is known, which separates noise from bias.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: `metric` (by default error, or mse) and `parameters`, which changes the learner's hyperparameters;
+            also `splits`, `groups`, `time`, `positive`, `task`, `keep`, `confidence`, `jobs` and `seed`, as for `select`.
 
-    The result has `diagnosis`, `remedies`, `training`, `validation`, `bias_variance`, `learning_curve`
-    and `complexity_curve`.
+    Returns:
+        `diagnosis` ("under-fit", "over-fit" or "neither"); the `training`, `validation` and `trivial` scores, and the
+        `gap` between the first two; `remedies`, best first, each with its `gain` and an `estimator`; the names of those
+        that `helped`; and the parts `bias_variance`, `learning_curve` and `complexity_curve`.
+
+    >>> X = np.linspace(0, 6, 120)[:, None]
+    >>> y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.3, 120)
+    >>> result = fw.diagnose(X, y, "linear", remedies=["more capacity"], splits=5, rounds=5, jobs=1)
+    >>> result.diagnosis, result.helped
+    ('under-fit', ['more capacity'])
     """
-    wanted = trying.NAMES if remedies is None else [remedies] if isinstance(remedies, str) else remedies
+    wanted = (
+        remedy_search.NAMES if remedies is None else [remedies] if isinstance(remedies, str) else remedies
+    )
     for remedy in wanted:
-        check_choice("remedy", remedy, trying.NAMES)
+        check_choice("remedy", remedy, remedy_search.NAMES)
     check_aligned({"the target": y, "the truth": truth})
     check_count(2 if rounds is None else rounds, "rounds", least=2)
     task = diagnosis_task(X, y, [learner], options)
     subject = task.learner(learner)
-    name = learner if isinstance(learner, str) else type(core_of(subject.estimator)[1]).__name__
+    name = learner if isinstance(learner, str) else type(inner_model(subject.estimator)[1]).__name__
     (own,) = task.variants(subject, train_too=True)
     scores = task.validation(own.tested)
     task.notes += scores.notes()
     task.look_for_leaks([learner])
-    inputs = inputs_of(task, subject)
+    inputs = model_input(task, subject)
     if not inputs.converged:
         task.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")
     if subject.grid and isinstance(learner, Learner):
         task.notes.append("The estimator is diagnosed with its own settings; its grid is tried as a remedy.")
-    knobs = knobs_of(subject, int(task.splits.sizes[0].min()), inputs)
-    complexity = _complexity(task, subject, knobs)
-    trials = trying.trials_for(task, subject, knobs, inputs, augment, isinstance(learner, Learner))
-    tried = trying.measured(task, own.tested, [trial for trial in trials if trial.name in wanted])
+    hyperparameters = capacity_hyperparameters(subject, int(task.splits.sizes[0].min()), inputs)
+    complexity = _complexity(task, subject, hyperparameters)
+    trials = remedy_search.trials_for(
+        task, subject, hyperparameters, inputs, augment, isinstance(learner, Learner)
+    )
+    tried = remedy_search.measured(task, own.tested, [trial for trial in trials if trial.name in wanted])
     trivial = scores.best_trivial_rule()
     judgement = Judgement(
         task,
@@ -85,12 +101,16 @@ def diagnose(
     return _joined(name, judgement, variance, learning_part(task, subject), complexity)
 
 
-def _complexity(task: DiagnosisTask, learner: Learner, knobs: Sequence[Knob]) -> Findings | None:
-    if not knobs:
+def _complexity(
+    task: DiagnosisTask, learner: Learner, hyperparameters: Sequence[Hyperparameter]
+) -> Findings | None:
+    if not hyperparameters:
         return None
+    main = hyperparameters[0]
     try:
         return complexity_part(
-            Curve.of(task, learner, knobs[0].parameter, knobs[0].values, knobs[0].own), learner
+            ValidationCurve.of(task, learner, main.parameter, main.values, main.own),
+            learner,
         )
     except InputError as error:
         task.notes.append(f"There is no complexity curve. {error}")
@@ -135,11 +155,11 @@ def _joined(
     )
 
 
-def _outcome(remedy: trying.Remedy, task: DiagnosisTask) -> str:
+def _outcome(remedy: remedy_search.Remedy, task: DiagnosisTask) -> str:
     return "yes" if remedy.helped else "it hurt" if remedy.p_adjusted < 1 - task.confidence else ""
 
 
-def _remedy_table(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> list[TableView]:
+def _remedy_table(task: DiagnosisTask, remedies: Sequence[remedy_search.Remedy]) -> list[TableView]:
     rows: list[list[Cell]] = [
         [r.name, r.change, r.gain.as_estimate(), PValue(r.p_adjusted), _outcome(r, task)] for r in remedies
     ]
@@ -151,7 +171,7 @@ def _remedy_table(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> lis
     return [TableView("Remedies", columns, rows, caption, emphasised=helped)] if rows else []
 
 
-def _remedy_chart(task: DiagnosisTask, remedies: Sequence[trying.Remedy]) -> list[IntervalChart]:
+def _remedy_chart(task: DiagnosisTask, remedies: Sequence[remedy_search.Remedy]) -> list[IntervalChart]:
     rows = [IntervalRow(f"{remedy.name}: {remedy.change}", remedy.gain.as_estimate()) for remedy in remedies]
     caption, label = (
         f"Bars are paired {task.bands}; right of the line is better.",

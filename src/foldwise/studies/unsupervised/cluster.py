@@ -18,8 +18,15 @@ from foldwise.splits import KFold
 from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
-from foldwise.studies.unsupervised.points import points_of
-from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
+from foldwise.studies.unsupervised.features import numeric_features
+from foldwise.studies.unsupervised.sizes import (
+    ScoresBySize,
+    SizeMetric,
+    SizeSearch,
+    estimators_of,
+    size_findings,
+    sizes_of,
+)
 
 METRICS = {
     metric.name: metric
@@ -81,7 +88,7 @@ def _stability(
 
 def _try(
     search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], truth: Labels | None
-) -> tuple[Tried, list[Array]]:
+) -> tuple[ScoresBySize, list[Array]]:
     """The scores, and the clusters of all the rows at each size."""
     readings = search.fit(name, estimator, sizes, partial(_held_out, search.task.seed))
     assigned = [[reading[0] for reading in row] for row in readings]
@@ -100,7 +107,7 @@ def _try(
             key: np.array([list(map(agree, classes, row)) for row in assigned])
             for key, agree in _OF_TRUTH.items()
         }
-    return Tried("cluster", sizes, scores), [clusters for clusters, _ in whole]
+    return ScoresBySize("cluster", sizes, scores), [clusters for clusters, _ in whole]
 
 
 def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -> SizeMetric:
@@ -120,7 +127,7 @@ def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -
     return METRICS[metric]
 
 
-def _doubts(tried: dict[str, Tried]) -> list[str]:
+def _doubts(tried: dict[str, ScoresBySize]) -> list[str]:
     """A silhouette cannot vote for one cluster, so other signs of that are passed on."""
     doubts = [
         f"BIC prefers one cluster for {name}: the rows may have no cluster structure."
@@ -150,23 +157,43 @@ def cluster(
     data: Any = None,  # noqa: ARG001
     **_table: Unpack[TableArguments],
 ) -> Findings:
-    """Choose each learner's number of clusters (from 1 to 8 by default) on held-out rows, and compare them.
+    """Choose each learner's number of clusters on held-out rows, and compare the learners.
 
-    The silhouette decides, or the held-out likelihood if all learners are mixtures. `result.chosen[name]` is
-    the number, and `result.fitted[name]` each row's cluster; a row that was left out has −1.
+    Args:
+        X: A table. Its numeric columns are used.
+        learners: kmeans, gaussian_mixture, kernel_kmeans, or estimators; by default the first two.
+        clusters: The numbers to try; 1 to 8 by default.
+        metric: silhouette, stability, log_likelihood, bic, adjusted_rand or nmi. By default the silhouette, or the
+            likelihood if all learners are mixtures.
+        truth: Known classes to compare the clusters with.
+        scale: Give each column unit variance, within each training set.
+        data: A path or a data frame, whose columns the other arguments then name.
+        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
+        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+
+    Returns:
+        The `best` learner and, by learner, the `chosen` number, the scores at all `sizes`, and in `fitted` each row's
+        cluster. A row that was left out has −1.
+
+    >>> X = np.repeat([0, 10, 20], 30) + np.random.default_rng(0).normal(size=90)
+    >>> fw.cluster(X, "kmeans", clusters=[2, 3, 4], splits=3, jobs=1).chosen
+    {'kmeans': 3}
     """
-    points = points_of(X)
-    default = ("kmeans",) if points.sparse else ("kmeans", "gaussian_mixture")
+    features = numeric_features(X)
+    default = ("kmeans",) if features.sparse else ("kmeans", "gaussian_mixture")
     default = ("gaussian_mixture",) if metric in ("bic", "log_likelihood") else default
     estimators = estimators_of(default if learners is None else learners, CLUSTERERS)
-    deciding, classes = _deciding(metric, estimators, truth is not None), points.labels(truth, "the truth", X)
+    deciding, classes = (
+        _deciding(metric, estimators, truth is not None),
+        features.labels(truth, "the truth", X),
+    )
     if classes is not None and len(classes.classes) == 1:
         raise InputError("The truth has only one class, so there is nothing for clusters to agree with.")
     within_folds = deciding.name in ("silhouette", "stability")
-    if splits is None and within_folds and len(points.kept) < _FEW_ROWS:
+    if splits is None and within_folds and len(features.kept) < _FEW_ROWS:
         splits = KFold(2, repeats=8)
     search = SizeSearch.of(
-        X, points, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
+        X, features, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
     )
     if within_folds and (fewest := search.splits.sizes[1].min()) < _FEWEST_TESTED:
         raise InputError(
@@ -181,12 +208,12 @@ def cluster(
     for name, estimator in estimators.items():
         predicting = estimator if hasattr(estimator, "predict") else ByNearestRow(estimator)
         tried[name], assigned[name] = _try(search, name, predicting, sizes, classes)
-    result = sizing(
+    result = size_findings(
         "Clusters", search, tried, [deciding, *(m for m in METRICS.values() if m is not deciding)]
     )
-    fitted = {name: np.full(points.given, -1) for name in tried}
+    fitted = {name: np.full(features.given, -1) for name in tried}
     for name, size in result.chosen.items():
-        fitted[name][points.kept] = assigned[name][sizes.index(size)]
+        fitted[name][features.kept] = assigned[name][sizes.index(size)]
     notes = list(result.own_notes)
     if search.splits.sizes[1].max() > _SILHOUETTE_ROWS:
         notes.append(f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random.")

@@ -13,15 +13,15 @@ from foldwise.core.limits import check_limit
 from foldwise.learners.unsupervised import DENSITIES
 from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import TableArguments, takes_table
-from foldwise.studies.unsupervised.points import points_of
+from foldwise.studies.unsupervised.features import numeric_features
 from foldwise.studies.unsupervised.sizes import (
+    ScoresBySize,
     SizeMetric,
     SizeSearch,
-    Tried,
     estimators_of,
+    size_findings,
     size_parameter,
     sizes_of,
-    sizing,
 )
 
 LOG_LIKELIHOOD = SizeMetric("log_likelihood", lacking="a held-out row has no density", levels_off=True)
@@ -39,8 +39,8 @@ def _log_likelihood(model: Any, X: Any, _y: None) -> float:
 
 def _bandwidths(search: SizeSearch) -> list[float]:
     """From an eighth of Scott's rule, which suits one Gaussian and is too wide for most else, to twice it."""
-    rows, columns = search.points.matrix.shape
-    spread = 1.0 if search.scaled else float(np.sqrt(search.points.matrix.var(0).mean()))
+    rows, columns = search.features.matrix.shape
+    spread = 1.0 if search.scaled else float(np.sqrt(search.features.matrix.var(0).mean()))
     return [float(f"{spread * rows ** (-1 / (columns + 4)) * 2 ** (step / 2):.2g}") for step in range(-8, 3)]
 
 
@@ -60,15 +60,30 @@ def density(
     data: Any = None,  # noqa: ARG001
     **_table: Unpack[TableArguments],
 ) -> Findings:
-    """Choose a bandwidth, or a number of components, by the mean log density of held-out rows.
+    """Choose a bandwidth, or a mixture's number of components, by the mean log density of held-out rows.
 
-    The density is in the columns' own units. With `scale`, a bandwidth is in each column's standard deviations.
+    Args:
+        X: A table. Its numeric columns are used, and the density is in their own units.
+        learners: kernel_density, gaussian_mixture, or estimators with `score_samples`.
+        bandwidths: The bandwidths to try. With `scale`, they are in each column's standard deviations.
+        components: The numbers of components to try; 1 to 8 by default.
+        scale: Give each column unit variance, within each training set.
+        data: A path or a data frame, whose columns the other arguments then name.
+        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
+        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+
+    Returns:
+        The `best` learner and, by learner, the `chosen` size and the scores at all `sizes`.
+
+    >>> X = np.repeat([0, 10], 50) + np.random.default_rng(0).normal(size=100)
+    >>> fw.density(X, "gaussian_mixture", components=[1, 2, 3], splits=3, jobs=1).chosen
+    {'gaussian_mixture': 2}
     """
-    points, estimators = points_of(X), estimators_of(learners, DENSITIES)
-    if points.sparse:
+    features, estimators = numeric_features(X), estimators_of(learners, DENSITIES)
+    if features.sparse:
         raise InputError("A density needs a dense table. Reduce sparse features to a few columns first.")
     search = SizeSearch.of(
-        X, points, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
+        X, features, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
     )
     plans = {}
     for name, estimator in estimators.items():
@@ -78,12 +93,14 @@ def density(
             )
         if size_parameter(name, estimator) == "bandwidth":
             check_limit(
-                len(points.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their square."
+                len(features.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their square."
             )
-            plans[name] = Tried("bandwidth", sizes_of(bandwidths, _bandwidths(search), "bandwidths")[::-1])
+            plans[name] = ScoresBySize(
+                "bandwidth", sizes_of(bandwidths, _bandwidths(search), "bandwidths")[::-1]
+            )
         else:
             most = int(search.splits.sizes[0].min())
-            plans[name] = Tried("component", sizes_of(components, range(1, 9), "components", most))
+            plans[name] = ScoresBySize("component", sizes_of(components, range(1, 9), "components", most))
     stretch = search.log_stretch()
 
     def scores(name: str, estimator: Any, sizes: Any) -> Any:
@@ -94,11 +111,11 @@ def density(
         for name, plan in plans.items()
     }
     baselines = {"one Gaussian": scores("one Gaussian", GaussianMixture(), [1])[0]}
-    result = sizing("Density", search, tried, [LOG_LIKELIHOOD], baselines)
+    result = size_findings("Density", search, tried, [LOG_LIKELIHOOD], baselines)
     notes = list(result.own_notes)
     if search.scaled and any(own.noun == "bandwidth" for own in tried.values()):
         notes.append("A bandwidth is in standard deviations of each column.")
-    if 2 * len(np.unique(points.matrix, axis=0)) < len(points.kept):
+    if 2 * len(np.unique(features.matrix, axis=0)) < len(features.kept):
         notes.append(
             "Most rows repeat another's values. Rounding like that rewards spikes that are not really there."
         )

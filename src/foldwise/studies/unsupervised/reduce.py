@@ -17,8 +17,15 @@ from foldwise.learners.unsupervised import REDUCERS
 from foldwise.metrics.reconstruction import iterated_error, linear_error
 from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import TableArguments, takes_table
-from foldwise.studies.unsupervised.points import documents_of, holds_text, points_of
-from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
+from foldwise.studies.unsupervised.features import holds_text, numeric_features, word_features
+from foldwise.studies.unsupervised.sizes import (
+    ScoresBySize,
+    SizeMetric,
+    SizeSearch,
+    estimators_of,
+    size_findings,
+    sizes_of,
+)
 
 ERROR = SizeMetric("reconstruction_error", "lower", (0, math.inf), levels_off=True)
 _COLUMN_GROUPS = 10
@@ -50,7 +57,7 @@ def _errors(
 
 
 def _check(name: str, estimator: Any, search: SizeSearch) -> None:
-    if search.points.sparse and not isinstance(estimator, TruncatedSVD):
+    if search.features.sparse and not isinstance(estimator, TruncatedSVD):
         raise InputError(
             f"{quoted(name)} would make the sparse rows dense. Use lsa on words and sparse features."
         )
@@ -58,14 +65,14 @@ def _check(name: str, estimator: Any, search: SizeSearch) -> None:
         raise InputError(f"{quoted(name)} has no inverse_transform, so it cannot reconstruct a row.")
     if isinstance(estimator, KernelPCA):
         check_limit(
-            len(search.points.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube."
+            len(search.features.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube."
         )
 
 
 def _of_column_means(search: SizeSearch) -> Floats:
-    matrix, errors = search.points.matrix, []
+    matrix, errors = search.features.matrix, []
     for train, test in search.splits:
-        if search.points.sparse:
+        if search.features.sparse:
             means, rows = (np.asarray(matrix[part].mean(0)).ravel() for part in (train, test))
             errors.append(matrix[test].power(2).mean() + np.mean(means * (means - 2 * rows)))
         else:
@@ -92,20 +99,35 @@ def reduce(
 ) -> Findings:
     """Choose each learner's number of components by how well it fills in hidden cells of held-out rows.
 
-    X is a table (by default for pca), or a sparse matrix or a column of texts (lsa, on log(1 + count) for texts).
+    Args:
+        X: A table, a sparse matrix, or a column of texts, whose words count as log(1 + count).
+        learners: pca, kernel_pca, lsa, or estimators; by default pca for a table, and otherwise lsa.
+        components: The numbers to try; up to 30 by default.
+        scale: Give each column unit variance, within each training set.
+        data: A path or a data frame, whose columns the other arguments then name.
+        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
+        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+
+    Returns:
+        The `best` learner and, by learner, the `chosen` number and the scores at all `sizes`.
+
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 2)) @ rng.normal(size=(2, 12)) + rng.normal(0, 0.3, (100, 12))
+    >>> fw.reduce(X, splits=5, jobs=1).chosen
+    {'pca': 2}
     """
-    points = documents_of(X) if holds_text(X) else points_of(X)
+    features = word_features(X) if holds_text(X) else numeric_features(X)
     if holds_text(X):
-        points = replace(points, matrix=points.matrix.log1p())
-    if (width := len(points.names)) < 2:
+        features = replace(features, matrix=features.matrix.log1p())
+    if (width := len(features.names)) < 2:
         raise InputError(
-            " ".join(["There is only one column, so there is nothing to reduce.", *points.notes])
+            " ".join(["There is only one column, so there is nothing to reduce.", *features.notes])
         )
     estimators = estimators_of(
-        ("lsa" if points.sparse else "pca") if learners is None else learners, REDUCERS
+        ("lsa" if features.sparse else "pca") if learners is None else learners, REDUCERS
     )
     search = SizeSearch.of(
-        X, points, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
+        X, features, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
     )
     for name, estimator in estimators.items():
         _check(name, estimator, search)
@@ -114,7 +136,9 @@ def reduce(
     for name, estimator in estimators.items():
         default = range(1, 31) if isinstance(estimator, PCA | TruncatedSVD) else (1, 2, 3, 4, 6, 8, 12)
         sizes = sizes_of(components, default, "components", most)
-        tried[name] = Tried("component", sizes, {ERROR.name: _errors(search, name, estimator, sizes, hidden)})
-    result = sizing("Components", search, tried, [ERROR], {"column means": _of_column_means(search)})
+        tried[name] = ScoresBySize(
+            "component", sizes, {ERROR.name: _errors(search, name, estimator, sizes, hidden)}
+        )
+    result = size_findings("Components", search, tried, [ERROR], {"column means": _of_column_means(search)})
     scheme = f"{len(hidden)} groups of columns are hidden in turn, and filled in from the others"
     return replace(result, design={**result.design, "Reconstruction": scheme})

@@ -24,7 +24,7 @@ from foldwise.report.views import Cell, LineChart, Marker, TableView
 from foldwise.splits import Splits
 from foldwise.studies.findings import Findings, banded, findings_on_splits
 from foldwise.studies.task import Task, by_name
-from foldwise.studies.unsupervised.points import Points
+from foldwise.studies.unsupervised.features import Features
 
 _SIZE_PARAMETERS = ("n_clusters", "bandwidth", "n_components")
 _MOST_SIZES = 1_000
@@ -66,17 +66,19 @@ class SizeMetric(FoldMetric):
 class SizeSearch:
     """A task whose learners are each tried at several sizes."""
 
-    points: Points
+    features: Features
     task: Task
     scale: bool
 
     @classmethod
-    def of(cls, X: Any, points: Points, scale: bool, groups: Column | None, **options: Any) -> "SizeSearch":
-        """`points` are the usable rows of X, and `options` are those of `Task.of`."""
-        task = Task.of(points.matrix, groups=points.labels(groups, "the groups", X), **options)
+    def of(
+        cls, X: Any, features: Features, scale: bool, groups: Column | None, **options: Any
+    ) -> "SizeSearch":
+        """`features` are the usable rows of X, and `options` are those of `Task.of`."""
+        task = Task.of(features.matrix, groups=features.labels(groups, "the groups", X), **options)
         task.refuse_bootstrap()
-        task.notes += points.notes
-        return cls(points, task, scale)
+        task.notes += features.notes
+        return cls(features, task, scale)
 
     @property
     def splits(self) -> Splits:
@@ -84,7 +86,7 @@ class SizeSearch:
 
     @property
     def scaled(self) -> bool:
-        return self.scale and not self.points.sparse
+        return self.scale and not self.features.sparse
 
     @property
     def whole(self) -> list[tuple[Indices, Indices]]:
@@ -114,7 +116,7 @@ class SizeSearch:
         if not self.scaled:
             return np.zeros(len(trains))
         return np.array(
-            [np.log(StandardScaler().fit(self.points.matrix[rows]).scale_).sum() for rows in trains]
+            [np.log(StandardScaler().fit(self.features.matrix[rows]).scale_).sum() for rows in trains]
         )
 
 
@@ -128,7 +130,7 @@ def size_parameter(name: str, estimator: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Tried:
+class ScoresBySize:
     """One learner at each of its `sizes`, simplest first. `scores[metric]` is sizes by splits."""
 
     noun: str
@@ -170,10 +172,10 @@ class Tried:
         }
 
 
-def sizing(
+def size_findings(
     heading: str,
     search: SizeSearch,
-    tried: Mapping[str, Tried],
+    tried: Mapping[str, ScoresBySize],
     metrics: Sequence[SizeMetric],
     baselines: Mapping[str, Floats] | None = None,
 ) -> Findings:
@@ -206,7 +208,7 @@ def sizing(
         ]
         for name, own in tried.items()
     }
-    columns = listed(search.points.names, quote=False)
+    columns = listed(search.features.names, quote=False)
     charts = (
         _chart(metric, noun, tried, curves, places, task.confidence)
         for metric in metrics
@@ -231,7 +233,7 @@ def sizing(
 
 
 def _table(
-    name: str, own: Tried, curves: Mapping[str, Sequence[Any]], chosen: int, metric: SizeMetric
+    name: str, own: ScoresBySize, curves: Mapping[str, Sequence[Any]], chosen: int, metric: SizeMetric
 ) -> TableView:
     start = max(min(chosen - _SIZES_IN_A_TABLE // 2, len(own.sizes) - _SIZES_IN_A_TABLE), 0)
     shown = range(len(own.sizes))[start : start + _SIZES_IN_A_TABLE]
@@ -252,7 +254,7 @@ def _table(
 def _chart(
     metric: SizeMetric,
     noun: str,
-    tried: Mapping[str, Tried],
+    tried: Mapping[str, ScoresBySize],
     curves: Any,
     places: Mapping[str, int],
     confidence: float,

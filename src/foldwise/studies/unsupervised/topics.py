@@ -15,8 +15,15 @@ from foldwise.report.views import TableView
 from foldwise.splits import KFold
 from foldwise.studies.findings import Findings
 from foldwise.studies.roles.training import TableArguments, takes_table
-from foldwise.studies.unsupervised.points import documents_of
-from foldwise.studies.unsupervised.sizes import SizeMetric, SizeSearch, Tried, estimators_of, sizes_of, sizing
+from foldwise.studies.unsupervised.features import word_features
+from foldwise.studies.unsupervised.sizes import (
+    ScoresBySize,
+    SizeMetric,
+    SizeSearch,
+    estimators_of,
+    size_findings,
+    sizes_of,
+)
 
 PERPLEXITY = SizeMetric(
     "perplexity",
@@ -54,25 +61,43 @@ def topics(
 ) -> Findings:
     """Choose the number of topics by the perplexity of half of each held-out document, given its other half.
 
-    `documents` are texts, or a table of word counts. `result.fitted[name]` has each topic's leading words.
+    Args:
+        documents: Texts, or a table of word counts.
+        learners: lda, or estimators with `n_components`.
+        topics: The numbers to try; 1 to 6, 8 and 10 by default.
+        data: A path or a data frame, whose columns the other arguments then name.
+        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
+        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+
+    Returns:
+        The `best` learner and, by learner, the `chosen` number, the scores at all `sizes`, and each topic's leading
+        `words`, which are in `fitted` too.
+
+    >>> texts = ["goal match team " * 5, "loan rate bank " * 5] * 10
+    >>> fw.topics(texts, topics=[1, 2], splits=2, jobs=1).chosen
+    {'lda': 2}
     """
-    points, estimators = documents_of(documents), estimators_of(learners, TOPIC_MODELS)
+    features, estimators = word_features(documents), estimators_of(learners, TOPIC_MODELS)
     # Topic models are slow to fit, so by default the folds are not repeated.
     scheme = KFold(5) if splits is None else splits
     search = SizeSearch.of(
-        documents, points, False, groups, splits=scheme, confidence=confidence, jobs=jobs, seed=seed
+        documents, features, False, groups, splits=scheme, confidence=confidence, jobs=jobs, seed=seed
     )
-    most = min(int(search.splits.sizes[0].min()), len(points.names))
+    most = min(int(search.splits.sizes[0].min()), len(features.names))
     sizes = sizes_of(topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", most)
     read = partial(_completed, seed)
     tried = {
-        name: Tried("topic", sizes, {PERPLEXITY.name: np.array(search.fit(name, estimator, sizes, read))})
+        name: ScoresBySize(
+            "topic", sizes, {PERPLEXITY.name: np.array(search.fit(name, estimator, sizes, read))}
+        )
         for name, estimator in estimators.items()
     }
-    result, words = sizing("Topics", search, tried, [PERPLEXITY]), {}
+    result, words = size_findings("Topics", search, tried, [PERPLEXITY]), {}
     for name, size in result.chosen.items():
         shares = search.fit(name, estimators[name], [size], _topics, search.whole)[0][0]
-        words[name] = [[points.names[word] for word in np.argsort(-topic)[:_WORDS_SHOWN]] for topic in shares]
+        words[name] = [
+            [features.names[word] for word in np.argsort(-topic)[:_WORDS_SHOWN]] for topic in shares
+        ]
     tables = [
         TableView(
             f"Topics of {name}",

@@ -21,7 +21,7 @@ _PASSING_ON = {
 }
 
 
-def core_of(estimator: Any) -> tuple[str, Any]:
+def inner_model(estimator: Any) -> tuple[str, Any]:
     """The model inside pipelines and wrappers, and the prefix of its parameters."""
     if isinstance(estimator, Pipeline):
         name, inner = estimator.steps[-1]
@@ -30,18 +30,18 @@ def core_of(estimator: Any) -> tuple[str, Any]:
         inner = getattr(estimator, name, None)
     if inner is None:
         return "", estimator
-    prefix, core = core_of(inner)
+    prefix, core = inner_model(inner)
     return f"{name}__{prefix}", core
 
 
-def with_core(estimator: Any, make: Callable[[Any], Any]) -> Learner:
+def with_model(estimator: Any, make: Callable[[Any], Any]) -> Learner:
     """The same learner, with its model replaced by `make(model)`."""
     estimator = unfitted(estimator)
-    prefix, core = core_of(estimator)
+    prefix, core = inner_model(estimator)
     return Learner(estimator.set_params(**{prefix[:-2]: make(core)}) if prefix else make(core))
 
 
-def with_ending(estimator: Any, steps: Sequence[tuple[str, Any]], model: Any = None) -> Learner:
+def with_last_steps(estimator: Any, steps: Sequence[tuple[str, Any]], model: Any = None) -> Learner:
     """The same learner, with `steps` put before its last step, which `model` may replace."""
     estimator = unfitted(estimator)
     if not isinstance(estimator, Pipeline):
@@ -51,7 +51,7 @@ def with_ending(estimator: Any, steps: Sequence[tuple[str, Any]], model: Any = N
 
 
 @dataclass(frozen=True)
-class Inputs:
+class ModelInput:
     """The table that reaches a pipeline's last step. `measured` counts its columns that are not indicators."""
 
     width: int = 0
@@ -71,24 +71,24 @@ def _converged(model: Any) -> bool:
     return not 0 < limit <= np.max(steps)
 
 
-def _read_inputs(model: Any, X: Any, _y: Any) -> Inputs:
+def _read_inputs(model: Any, X: Any, _y: Any) -> ModelInput:
     converged = _converged(model)
     if "precomputed" in (getattr(model, "kernel", None), getattr(model, "metric", None)):
-        return Inputs(converged=converged)  # Its columns are rows, not features.
+        return ModelInput(converged=converged)  # Its columns are rows, not features.
     if hasattr(type(X), "tocsr"):
-        return Inputs(
+        return ModelInput(
             X.shape[1], sparse=True, variance=float(X.power(2).mean() - X.mean() ** 2), converged=converged
         )
     matrix = np.asarray(X)
     try:
         matrix = matrix.astype(np.float64)
     except (TypeError, ValueError):
-        return Inputs(converged=converged)
+        return ModelInput(converged=converged)
     if matrix.ndim != 2 or not np.isfinite(matrix).all():
-        return Inputs(math.prod(matrix.shape[1:]), converged=converged)
+        return ModelInput(math.prod(matrix.shape[1:]), converged=converged)
     measured = int(continuous_columns(matrix).sum())
-    return Inputs(matrix.shape[1], True, False, measured, float(matrix.var()), converged)
+    return ModelInput(matrix.shape[1], True, False, measured, float(matrix.var()), converged)
 
 
-def inputs_of(task: DiagnosisTask, learner: Learner) -> Inputs:
+def model_input(task: DiagnosisTask, learner: Learner) -> ModelInput:
     return task.fit_all_rows(learner, [{}], _read_inputs)[0]

@@ -20,7 +20,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 
 
 @dataclass(frozen=True)
-class Points:
+class Features:
     """`matrix` has the rows `kept`, of the `given` ones. `names` are its columns or words."""
 
     matrix: Any
@@ -41,19 +41,19 @@ class Points:
         return as_labels(as_labels(column, role).codes[self.kept], role)
 
 
-def _enough(points: Points, noun: str) -> Points:
-    if len(points.kept) < FEWEST_ROWS:
-        problem = f"Holding rows out takes at least {FEWEST_ROWS} {noun}s; got {len(points.kept)}."
-        raise InputError(" ".join([problem, *points.notes]))
-    return points
+def _enough(features: Features, noun: str) -> Features:
+    if len(features.kept) < FEWEST_ROWS:
+        problem = f"Holding rows out takes at least {FEWEST_ROWS} {noun}s; got {len(features.kept)}."
+        raise InputError(" ".join([problem, *features.notes]))
+    return features
 
 
-def points_of(X: Any) -> Points:
+def numeric_features(X: Any) -> Features:
     """Columns that are not numbers, and rows with a gap, are left out; filling gaps in would invent structure."""
     if hasattr(type(X), "tocsr"):
         rows, width = X.shape
         return _enough(
-            Points(as_points(X), [f"x{i + 1}" for i in range(width)], np.arange(rows), rows, []), "row"
+            Features(as_points(X), [f"x{i + 1}" for i in range(width)], np.arange(rows), rows, []), "row"
         )
     if read.has_names(X):
         schema, columns = infer_schema(X), read.columns_of(X)
@@ -81,7 +81,7 @@ def points_of(X: Any) -> Points:
     if not varies.all():
         notes.append(f"Left out as constant: {listed(np.array(names)[~varies].tolist())}.")
     names = np.array(names, dtype=object)[varies].tolist()
-    return _enough(Points(matrix[np.ix_(kept, varies)], names, kept, len(matrix), notes), "row")
+    return _enough(Features(matrix[np.ix_(kept, varies)], names, kept, len(matrix), notes), "row")
 
 
 def holds_text(X: Any) -> bool:
@@ -117,7 +117,7 @@ def _word_counts(documents: Column) -> tuple[Any, list[str]]:
     return counts, counter.get_feature_names_out().tolist()
 
 
-def documents_of(X: Any) -> Points:
+def word_features(X: Any) -> Features:
     """Sparse counts, documents by words, from texts or from a table of counts."""
     from scipy.sparse import csr_array
 
@@ -142,4 +142,4 @@ def documents_of(X: Any) -> Points:
     kept = np.flatnonzero(counts.sum(1))
     if empty := counts.shape[0] - len(kept):
         notes.append(f"Left out {counted(empty, 'document')} with no word of the vocabulary.")
-    return _enough(Points(counts[kept], words, kept, counts.shape[0], notes), "document")
+    return _enough(Features(counts[kept], words, kept, counts.shape[0], notes), "document")

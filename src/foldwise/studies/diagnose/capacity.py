@@ -8,13 +8,13 @@ from typing import Any
 from sklearn.preprocessing import PolynomialFeatures
 
 from foldwise.learners.learner import Learner, Setting, short_name
-from foldwise.studies.diagnose.anatomy import Inputs, core_of
+from foldwise.studies.diagnose.pipelines import ModelInput, inner_model
 
 _MOST_TERMS = 3_000
 
 
 @dataclass(frozen=True)
-class Knob:
+class Hyperparameter:
     """`simpler` and `richer` run away from `own`, the learner's value. `remedy` names a move to `simpler`."""
 
     parameter: str
@@ -48,24 +48,24 @@ def _times(value: float, factors: Sequence[float]) -> list[float]:
     return [float(f"{value * factor:.3g}") for factor in factors]
 
 
-def _among(name: str, own: Any, ladder: Sequence[Any], remedy: str = "less capacity") -> Knob:
-    """`ladder` runs from simple to rich. None, like LightGBM's −1, is without limit."""
+def _among(name: str, own: Any, grid: Sequence[Any], remedy: str = "less capacity") -> Hyperparameter:
+    """`grid` runs from simple to rich. None, like LightGBM's −1, is without limit."""
 
     def size(value: Any) -> float:
         return math.inf if value is None or value < 0 else value
 
-    direction = 1 if size(ladder[0]) <= size(ladder[-1]) else -1
-    simpler = [value for value in ladder if direction * size(value) < direction * size(own)]
-    return Knob(
-        name, own, simpler[::-1], [v for v in ladder if direction * size(v) > direction * size(own)], remedy
+    direction = 1 if size(grid[0]) <= size(grid[-1]) else -1
+    simpler = [value for value in grid if direction * size(value) < direction * size(own)]
+    return Hyperparameter(
+        name, own, simpler[::-1], [v for v in grid if direction * size(v) > direction * size(own)], remedy
     )
 
 
-def _structure(core: Any, own: dict[str, Any], rows: int, inputs: Inputs) -> Iterator[Knob]:
+def _structure(core: Any, own: dict[str, Any], rows: int, inputs: ModelInput) -> Iterator[Hyperparameter]:
     boosted, forest = length_parameter(core) is not None, "n_estimators" in own
     if own.get("n_neighbors") is not None:
-        ladder = [k for k in (129, 65, 33, 17, 9, 5, 3, 1) if k <= max(rows // 2, 1)]
-        yield _among("n_neighbors", own["n_neighbors"], ladder)
+        grid = [k for k in (129, 65, 33, 17, 9, 5, 3, 1) if k <= max(rows // 2, 1)]
+        yield _among("n_neighbors", own["n_neighbors"], grid)
     for name in ("num_leaves", "max_leaf_nodes"):
         if own.get(name):
             yield _among(name, own[name], [2, 4, 8, 16, 31, 63] if boosted else [2, 4, 8, 16, 64, 256])
@@ -83,16 +83,18 @@ def _structure(core: Any, own: dict[str, Any], rows: int, inputs: Inputs) -> Ite
         narrow = [
             tuple(max(width // by, 1) for width in layers) for by in (4, 16) if max(layers, default=0) >= by
         ]
-        yield Knob("hidden_layer_sizes", sizes, narrow, [tuple(3 * width for width in layers) or (32,)])
+        yield Hyperparameter(
+            "hidden_layer_sizes", sizes, narrow, [tuple(3 * width for width in layers) or (32,)]
+        )
     if own.get("kernel") == "poly" and "degree" in own:
         yield _among("degree", own["degree"], [1, 2, 3, 4, 5])
     elif own.get("kernel") in ("rbf", "laplacian") and "gamma" in own:
         unit = 1 / max(inputs.width, 1) / ((inputs.variance or 1) if own["gamma"] == "scale" else 1)
         width = own["gamma"] if isinstance(own["gamma"], int | float) else unit
-        yield Knob("gamma", own["gamma"], _times(width, [0.2, 0.03, 0.003]), _times(width, [5, 30]))
+        yield Hyperparameter("gamma", own["gamma"], _times(width, [0.2, 0.03, 0.003]), _times(width, [5, 30]))
 
 
-def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Knob]:
+def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Hyperparameter]:
     name = type(core).__name__
     lasso = name.startswith("Lasso") or own.get("penalty") == "l1" or own.get("l1_ratio") == 1
     penalty = "L1 penalty" if lasso else "L2 penalty"
@@ -100,7 +102,7 @@ def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Knob]:
     if has_c and own.get("penalty", "l2") is not None:
         richest = 100 if math.isinf(own["C"]) else own["C"]
         larger = [] if math.isinf(own["C"]) else _times(richest, [10, 100])
-        yield Knob("C", own["C"], _times(min(richest, 1_000), [0.1, 0.01, 0.001]), larger, penalty)
+        yield Hyperparameter("C", own["C"], _times(min(richest, 1_000), [0.1, 0.01, 0.001]), larger, penalty)
     if (
         isinstance(own.get("alpha"), int | float)
         and not has_c
@@ -110,16 +112,16 @@ def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Knob]:
         if name.startswith("MLP"):
             yield _among("alpha", own["alpha"], [10.0, 1.0, 0.1, 1e-4], "weight decay")
         elif "Ridge" in name:
-            ladder = [10.0**power for power in range(math.ceil(math.log10(rows)) + 1, -4, -1)]
-            yield _among("alpha", own["alpha"], ladder, penalty)
+            grid = [10.0**power for power in range(math.ceil(math.log10(rows)) + 1, -4, -1)]
+            yield _among("alpha", own["alpha"], grid, penalty)
         elif own["alpha"]:
             remedy = "smoothing" if name.endswith("NB") else penalty
             larger, smaller = (
                 _times(own["alpha"], [3, 10, 100, 1000]),
                 _times(own["alpha"], [0.1, 0.01, 0.001]),
             )
-            yield Knob("alpha", own["alpha"], larger, smaller, remedy)
-    for parameter, ladder, remedy in (
+            yield Hyperparameter("alpha", own["alpha"], larger, smaller, remedy)
+    for parameter, grid, remedy in (
         ("var_smoothing", [1.0, 0.1, 1e-3, 1e-9], "smoothing"),
         ("l2_regularization", [100.0, 10.0, 0.0], "L2 penalty"),
         ("reg_lambda", [100.0, 10.0, 0.0], "L2 penalty"),
@@ -128,10 +130,10 @@ def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Knob]:
         ("l1", [0.1, 0.01, 0.001, 0.0], "L1 penalty"),
     ):
         if isinstance(own.get(parameter), int | float):
-            yield _among(parameter, own[parameter], ladder, remedy)
+            yield _among(parameter, own[parameter], grid, remedy)
 
 
-def _length(core: Any, own: dict[str, Any]) -> Iterator[Knob]:
+def _length(core: Any, own: dict[str, Any]) -> Iterator[Hyperparameter]:
     staged = length_parameter(core)
     name = staged or ("max_iter" if runs_in_epochs(core) or "hidden_layer_sizes" in own else None)
     if name and own[name]:
@@ -139,32 +141,32 @@ def _length(core: Any, own: dict[str, Any]) -> Iterator[Knob]:
         shorter = sorted(
             {max(length // by, 1) for by in ((2, 4, 8, 16) if staged else (3, 10, 30))} - {length}
         )
-        yield Knob(
+        yield Hyperparameter(
             name, own[name], shorter[::-1], [2 * length, 4 * length] if staged else [], "early stopping"
         )
 
 
-def _degrees(estimator: Any, inputs: Inputs) -> Iterator[Knob]:
+def _degrees(estimator: Any, inputs: ModelInput) -> Iterator[Hyperparameter]:
     for name, step in estimator.get_params().items():
         if isinstance(step, PolynomialFeatures) and isinstance(step.degree, int):
             # The terms that reach the model tell how many columns the expansion was given.
             terms, degree = inputs.width, max(step.degree, 1)
             columns = next(c for c in range(1, terms + 2) if math.comb(c + degree, degree) >= terms)
-            ladder = [
+            grid = [
                 d for d in (1, 2, 3, 4, 5, 7, 9, 12) if d == 1 or math.comb(columns + d, d) <= _MOST_TERMS
             ]
-            yield _among(f"{name}__degree", step.degree, ladder)
+            yield _among(f"{name}__degree", step.degree, grid)
 
 
-def knobs_of(learner: Learner, rows: int, inputs: Inputs) -> list[Knob]:
+def capacity_hyperparameters(learner: Learner, rows: int, inputs: ModelInput) -> list[Hyperparameter]:
     """The main one first. `rows` is the size of the smallest training set."""
-    prefix, core = core_of(learner.estimator)
+    prefix, core = inner_model(learner.estimator)
     own = core.get_params(deep=False)
     found = [*_structure(core, own, rows, inputs), *_length(core, own), *_penalties(core, own, rows)]
     if length_parameter(core):
-        found.sort(key=lambda knob: knob.remedy != "early stopping")
-    named = [Knob(prefix + k.parameter, k.own, k.simpler, k.richer, k.remedy) for k in found]
-    return [knob for knob in (*_degrees(learner.estimator, inputs), *named) if knob.simpler or knob.richer]
+        found.sort(key=lambda each: each.remedy != "early stopping")
+    named = [Hyperparameter(prefix + k.parameter, k.own, k.simpler, k.richer, k.remedy) for k in found]
+    return [each for each in (*_degrees(learner.estimator, inputs), *named) if each.simpler or each.richer]
 
 
 def shown(value: Any) -> str:
