@@ -54,28 +54,3 @@ def p_phrase(p: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
-
-
-_METHOD_NAMES = {
-    "wilson": "Wilson",
-    "clopper_pearson": "Clopper-Pearson",
-    "wilson_effective_n": "Wilson on the effective sample size",
-    "clopper_pearson_effective_n": "Clopper-Pearson on the effective sample size",
-    "delong": "DeLong",
-    "delong_logit": "DeLong on the logit scale",
-    "clustered_delong_logit": "clustered DeLong on the logit scale",
-    "t": "Student's t",
-    "t_unseen_unit": "Student's t with room for one unseen unit",
-    "bootstrap_unseen_unit": "bootstrap with room for one unseen unit",
-    "stratified_t_unseen_unit": "Student's t within tasks, with room for one unseen unit",
-    "stratified_bootstrap_unseen_unit": "bootstrap of the mean over tasks, with room for one unseen unit",
-    "crossed_t_unseen_unit": "Student's t over runs and items, with room for one unseen unit",
-    "crossed_bootstrap_unseen_unit": "bootstrap of items and t over runs, with room for one unseen unit",
-    "bca_bootstrap": "BCa bootstrap",
-    "row_t": "t over the rows, with room for training",
-    "fold_t": "corrected t over the folds",
-}
-
-
-def method_name(method: str) -> str:
-    return _METHOD_NAMES.get(method, method.replace("_", " "))

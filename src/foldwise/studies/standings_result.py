@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from foldwise.core.estimate import Estimate
+from foldwise.core.version import VERSION
 from foldwise.inference.standings import Pair, Recommendation, Standings
 from foldwise.studies.result import Result
 
@@ -36,6 +37,33 @@ class StandingsResult(Result):
     def recommendation(self) -> Recommendation | None:
         """The model to use, and the most that any rival may be better by."""
         return self.standings.recommendation
+
+    def methods(self, *, latex: bool = False) -> str:
+        """A paragraph for a paper, followed by its references. `latex` escapes it, and parts the references."""
+        from foldwise.report.citations import with_references
+
+        level = f"Tests were two-sided at the {1 - self.standings.confidence:.10g} level"
+        return with_references([*self._steps(), f"{level}, and computed with foldwise {VERSION}."], latex)
+
+    def _steps(self) -> list[str]:
+        """What was done, a sentence for each step. A verb puts its design before these."""
+        from foldwise.report.citations import in_words
+
+        standings, steps = self.standings, []
+        if intervals := in_words(row[standings.metric].method for row in self.models.values()):
+            steps.append(f"Intervals for {standings.metric} were found by {intervals}.")
+        if self.pairs:
+            steps.append(f"Models were compared in pairs by {in_words(p.test.method for p in self.pairs)}.")
+        if len(self.pairs) > 1:
+            steps.append(
+                "Those behind the leader were ruled out one by one, as in the model confidence set (Hansen et al., "
+                "2011), and the intervals of their gaps were widened to match."
+            )
+        return steps
+
+    def _methods_as_facts(self) -> dict[str, str]:
+        paragraph, _, references = self.methods().partition("\n\n")
+        return {"Methods": paragraph} | ({"References": references.strip()} if references else {})
 
     def model_names(self) -> Sequence[str]:
         return list(self.standings.models)

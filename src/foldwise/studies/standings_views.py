@@ -99,10 +99,6 @@ def _allowance(standings: Standings) -> str:
     return ", allowing for the number of models" if len(standings.pairs) > 1 else ""
 
 
-def procedure(standings: Standings) -> str:
-    return standings.test_name + (", with stepwise elimination" if len(standings.pairs) > 1 else "")
-
-
 def _call(standings: Standings, name: str) -> str:
     if name not in standings.tied:
         return "worse"

@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Floats
-from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
+from foldwise.core.errors import InputError, check_choice, counted, quoted
 from foldwise.core.notes import Note
 from foldwise.core.predictions import Predictions
 from foldwise.core.scores import why_not_probabilities
@@ -226,6 +226,13 @@ class Comparison(StandingsResult):
             *(costs.regrets(sample.classes, sample.positive) if costs and priced else ())
         )
 
+    def _steps(self) -> list[str]:
+        models = counted(len(self.models), "model")
+        steps = [f"We scored {models} by {self.standings.metric} on {self._design_in_words()}."]
+        if self.thresholds:
+            steps.append("Each model's threshold was chosen on the same rows.")
+        return steps + super()._steps()
+
     def facts(self) -> Mapping[str, str]:
         sample, options = self.design.sample.models[0], self.options.inference
         facts = {"Design": self._design_in_words()}
@@ -237,11 +244,7 @@ class Comparison(StandingsResult):
             facts["Positive class"] = str(sample.classes[sample.positive])
         if self.spans:
             facts["Spans"] = self.spans.rule
-        methods = dict.fromkeys(estimate.method for row in self.models.values() for estimate in row.values())
-        if named := [wording.method_name(method) for method in methods if method]:
-            facts["Intervals"] = f"{wording.percent(options.confidence)}: {listed(named, quote=False)}"
-        if self.pairs:
-            facts["Test"] = standings_views.procedure(self.standings)
+        facts |= self._methods_as_facts()
         if self.omnibus:
             facts["All models at once"] = (
                 f"Cochran's Q = {self.omnibus.statistic:.4g}, {wording.p_phrase(self.omnibus.p)}"
@@ -254,7 +257,7 @@ class Comparison(StandingsResult):
     def contents(self) -> dict[str, Any]:
         sample = self.design.sample.models[0]
         contents = {**self.standings.to_dict(), "rows": self.design.rows, "seed": self.options.inference.seed}
-        contents["expected"] = self.standings.expected
+        contents |= {"expected": self.standings.expected, "methods": self.methods()}
         if sample.positive is not None:
             contents["positive"] = sample.classes[sample.positive]
         if sample.tags is not None:

@@ -21,7 +21,7 @@ from foldwise.studies import standings_views
 from foldwise.studies.rank import tables
 from foldwise.studies.rank.grid import ScoreGrid
 from foldwise.studies.rank.groups import groups_of
-from foldwise.studies.rank.methods import methods_of
+from foldwise.studies.rank.paragraph import steps_of
 from foldwise.studies.rank.posthoc import (
     ON_RANKS,
     SELF_ADJUSTING,
@@ -99,14 +99,8 @@ class Ranking(StandingsResult):
         rows, models = self.scores.values.shape
         return critical_difference(models, rows, confidence=self.standings.confidence, control=control)
 
-    def methods(self, *, latex: bool = False) -> str:
-        """A paragraph for a paper, followed by its references. `latex` escapes it, and parts the references."""
-        text = methods_of(self.scores, self.posthoc, self.omnibus, len(self.standings.pairs))
-        if not latex:
-            return text
-        from foldwise.report.exports import latex_text
-
-        return "\n\n".join(latex_text(line) for line in text.split("\n") if line) + "\n"
+    def _steps(self) -> list[str]:
+        return steps_of(self.scores, self.posthoc, self.omnibus, len(self.standings.pairs))
 
     @cached_property
     def _shown(self) -> RankStandings:
@@ -245,9 +239,8 @@ class Ranking(StandingsResult):
         return gap * (self.posthoc.widening or 1) if gap and self.posthoc.name in SELF_ADJUSTING else None
 
     def facts(self) -> Mapping[str, str]:
-        paragraph, _, references = self.methods().partition("\n\n")
         seed = {"Seed": str(self.posthoc.seed)} if self.posthoc.name in ("bayesian", "permutation") else {}
-        return {"Design": self._scope(), "Methods": paragraph, "References": references.strip(), **seed}
+        return {"Design": self._scope(), **self._methods_as_facts(), **seed}
 
     def contents(self) -> dict[str, Any]:
         standings = self.standings

@@ -14,7 +14,6 @@ from foldwise.core.predictions import Predictions
 from foldwise.experiment.scoring import by_probability, class_probabilities
 from foldwise.inference.options import InferenceOptions
 from foldwise.metrics import Costs, Metric
-from foldwise.report import wording
 from foldwise.report.views import Chart, TableView, ThresholdPanel
 from foldwise.studies import standings_views
 from foldwise.studies.select.choices import Choices, choice_table
@@ -224,6 +223,18 @@ class Selection(StandingsResult):
             return self._drawn.panel()
         return self._drawn.panel(*Costs({}, run.costs).regrets(run.classes, run.positive))
 
+    def _steps(self) -> list[str]:
+        run, learners = self.run, counted(len(self.models), "learner")
+        rows = counted(run.design["rows"], self._unit)
+        steps = [
+            f"We scored {learners} by {self.standings.metric} on {rows}, with {run.design['description']}."
+        ]
+        if run.groups is not None:
+            steps.append(f"No split parted any of the {counted(run.units, 'group')}.")
+        if run.search:
+            steps.append(f"Hyperparameters were chosen within each training set ({run.search}).")
+        return steps + super()._steps()
+
     def facts(self) -> dict[str, str]:
         run = self.run
         groups = "" if run.groups is None else f" in {counted(run.units, 'group')}"
@@ -234,8 +245,7 @@ class Selection(StandingsResult):
             "Weights": "" if run.weights is None else "sampling weights, in fitting and in scoring",
             "Design": run.design["description"],
             "Tuning": run.search,
-            "Test": standings_views.procedure(self.standings) if self.standings.pairs else "",
-            "Level": wording.percent(run.confidence),
+            **self._methods_as_facts(),
             "Seed": str(run.seed),
         }
         return {heading: text for heading, text in facts.items() if text}
@@ -274,6 +284,7 @@ class Selection(StandingsResult):
             "fold_scores": None if scores.pooled else scores.by_fold,
             "tuning": {choices.name: choices for choices in self._choices if choices.tuned},
             "seed": run.seed,
+            "methods": self.methods(),
         }
         if self.importance:
             contents["importance"] = self.importance
