@@ -97,7 +97,7 @@ def test_the_gate_passes_no_model_that_is_shown_to_be_worse(metric):
         result = comparison(metric, "rows", seed, baseline="m0", margin=1e-9)
         standings = result.standings
         for name in standings.order[standings.order.index("m0") + 1 :]:
-            assert not (standings.differ("m0", name) and result.gate)
+            assert not (standings.differ("m0", name) and result.gate.passed)
 
 
 @pytest.mark.parametrize("sets", [4, 8, 15, 40])

@@ -18,7 +18,7 @@ def table(tmp_path):
 
 
 def test_rank_prints_its_evidence(cli, table):
-    run = cli("rank", table(), "--better", "higher")
+    run = cli("rank", table(), "--better", "higher", "--details")
     assert run.status == 0 and "a is better than" in run.out
     assert all(part in run.out for part in ("mean rank", "Friedman", "9/0/0", "adjusted p", "Groups"))
 

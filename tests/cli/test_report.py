@@ -12,7 +12,7 @@ def test_a_report_is_rebuilt_from_a_run_folder_without_fitting(cli, tmp_path, mo
     monkeypatch.setattr("sklearn.naive_bayes.GaussianNB.fit", lambda *_, **__: pytest.fail("it fitted"))
     run = cli("report", tmp_path / "run", "--json")
     assert run.json()["models"] == result.to_dict()["models"]
-    assert result.verdict()[0] in (tmp_path / "run/report.html").read_text("utf-8")
+    assert result.verdict()[1] in (tmp_path / "run/report.html").read_text("utf-8")
     other = cli("report", tmp_path / "run", "--metric", "brier", "--json", "--report", tmp_path / "b.html")
     assert other.json()["metric"] == "brier" and (tmp_path / "b.html").exists()
 

@@ -33,7 +33,7 @@ def test_latex(result):
         r"\midrule",
     ]
     assert lines[7].startswith(
-        r"\textbf{a\_b \& 5\% \#1 \{\$x\$\}} & \textbf{0.500} {\footnotesize [$-$0.250, 1.333]}"
+        r"\textbf{a\_b \& 5\% \#1 \{\$x\$\}} & \textbf{0.5} {\footnotesize [$-$0.2, 1.3]}"
     )
     assert lines[8].startswith(
         r"{[}k{]}\textasciitilde{}\textasciicircum{}\textbackslash{}input\textbar{}\textless{}b"

@@ -14,18 +14,18 @@ def test_a_small_result(made):
         TableView("Scores", ["model", "auc", "p", "n"], rows, "A caption."),
         TableView("Hidden", ["x"], [[1]], brief=False),
     ]
-    assert repr(made(tables, words="a wins.")).splitlines() == [
+    result = made(tables, words="a wins.")
+    assert repr(result).splitlines() == [
+        "a wins.",
+        "",
         "Scores",
-        "model  auc                             p      n",
-        "-----  -----------------------  --------  -----",
-        "a      0.8200 [0.7400, 0.9000]    0.0200  1,200",
-        "long   0.5000                   < 0.0001",
-        "A caption.",
+        "model  auc                       p      n",
+        "a      0.82 [0.74, 0.90]    0.0200  1,200",
+        "long   0.50               < 0.0001",
         "",
         "Note: a wins.",
-        "",
-        "a wins.",
     ]
+    assert "A caption." in result.to_text(details=True) and "Hidden" in result.to_text(details=True)
 
 
 def test_many_measures_and_long_names_are_never_cut(made):
@@ -35,7 +35,7 @@ def test_many_measures_and_long_names_are_never_cut(made):
     assert max(map(len, text.splitlines())) <= 80
     for name, *cells in rows:
         own = " ".join(line for line in text.splitlines() if line.startswith(name))
-        assert all(f"{cell.value:.4f} [0.0000, 1.0000]" in own for cell in cells)
+        assert all(f"{cell.value:.1f} [0.0, 1.0]" in own for cell in cells)
 
 
 def test_a_name_wider_than_the_window_is_whole(made):
@@ -49,7 +49,7 @@ def test_a_long_list_in_the_last_column_continues_under_itself():
     names = [f"model-{number}" for number in range(40)]
     lines = table_lines(TableView("Groups", ["group", "models"], [[1, ", ".join(names)]]), 80)
     assert max(map(len, lines)) <= 80
-    assert " ".join(line[7:] for line in lines[3:]).split(", ") == names
+    assert " ".join(line[7:] for line in lines[1:]).split(", ") == names
 
 
 def test_chinese_names_align():
@@ -59,8 +59,8 @@ def test_chinese_names_align():
 
 def test_markup_and_escape_codes_stay_text(made):
     name = "[red]a\x1b[2J\u202e\nb"
-    text = text_of(made([TableView(name, [name], [[name]], name)], words=name))
-    assert text.count(r"[red]a\x1b[2J\u202e b") == 6
+    text = text_of(made([TableView(name, [name], [[name]], name)], words=name), details=True)
+    assert text.count(r"[red]a\x1b[2J\u202e b") >= 6 and "\x1b" not in text
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def reader_may_leave(stream: TextIO) -> Iterator[None]:
 
 def show(text: str) -> None:
     """Print to a terminal of any encoding."""
-    stream = _results.get()
+    stream = _results.get(sys.stdout)
     encoding = stream.encoding or "utf-8"
     lacking = {ord(sign): plain for sign, plain in _PLAINER.items() if not sign.encode(encoding, "ignore")}
     with reader_may_leave(stream):
@@ -98,7 +98,7 @@ def show(text: str) -> None:
 
 
 def show_bytes(content: bytes) -> None:
-    stream = _results.get()
+    stream = _results.get(sys.stdout)
     left = memoryview(content)
     with reader_may_leave(stream):
         while left:  # A filling disk takes a part, and refuses only the next write.

@@ -76,6 +76,7 @@ def list_parts(
         The parts in the order of the file. `part.read()` gives a part's `Table`.
 
     >>> from pathlib import Path
+    >>> from foldwise.files.parts import list_parts
     >>> _ = Path("scores.csv").write_text("id,score\\n1,0.5\\n2,0.25\\n")
     >>> sum(part.read().numbers("score").sum() for part in list_parts("scores.csv", ["score"]))
     0.75

@@ -263,6 +263,7 @@ def read_table(
         encoding: The encoding of text without a byte-order mark.
         empty_rows: Whether a row of empty cells among the others counts as a row.
 
+    >>> from foldwise.files.table import read_table
     >>> table = read_table({"site": ["NA", "01"], "score": ["93,5%", "0,8"]})
     >>> table.labels("site").to_list(), table.numbers("score").to_list()
     (['NA', '01'], [0.935, 0.8])

@@ -189,7 +189,9 @@ class Standings:
         tied = [name for name in self.tied if not math.isnan(self.value(name))]
         if len(tied) < 2 or (errors := self.errors_among(tied)) is None:
             return own
-        luck = EqualModels(errors).lead_by_chance()
+        # A rival's wildness adds nothing to the leader's luck, which its own standard error bounds.
+        own_error = (own.high - own.low) / (2 * Question(confidence=self.confidence).quantile())
+        luck = EqualModels(np.fmin(errors, 2**0.5 * own_error)).lead_by_chance()
         lead = max(self.lead(own.value, float(np.mean([self.value(name) for name in tied]))), 0.0)
         if self.better == "higher":
             return replace(

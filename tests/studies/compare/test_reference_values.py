@@ -79,7 +79,7 @@ def test_delong_from_the_command_line(data, agrees, cli):
     result = cli("compare", data / "asah.csv", *options).json()
     for pair in result["pairs"]:
         agrees("asah.csv", f"delong_paired:{pair['a']}|{pair['b']}", of_delong(pair))
-    assert (result["best"], result["tied"], result["rows"]) == ("wfns", ["wfns", "s100b"], 113)
+    assert (result["best"], result["tied"], result["rows"]) == ("wfns", ["wfns"], 113)
 
 
 def test_thresholds_and_folds(data, agrees, cli):

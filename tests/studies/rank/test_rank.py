@@ -268,7 +268,7 @@ def test_every_posthoc_finds_the_winner_and_no_difference_between_twins(posthoc,
     assert result.standings.pair("b", "twin").p_adjusted == 1 and "no difference" in " ".join(
         result.remarks()
     )
-    assert result.standings.test_name in result.methods() and "a has the best" in repr(result)
+    assert result.standings.test_name in result.methods() and "Use a: it has the best" in repr(result)
 
 
 def test_unequal_scales_are_pointed_out():
@@ -332,6 +332,7 @@ def test_the_leader_by_rank_can_lose_its_own_pair():
     rows = [[0.9, 0.899, 0.8995, 0.8994, 0.8993, 0.8992]] * 12 + [[0.5, 0.6, 0.1, 0.2, 0.3, 0.4]] * 28
     result = fw.rank(rows, "higher")
     assert result.best == "0" and result.tied == ["0", "1"] and "is worse than 1" in result.verdict()[-1]
+    assert result.recommendation.model == "1" and result.verdict()[0].startswith("Use 1: 0 has the best")
 
 
 def test_folds_of_one_data_set_get_the_fold_test():

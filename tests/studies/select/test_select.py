@@ -415,7 +415,7 @@ def test_a_regressor_among_classifiers_fails_wherever_it_is_listed():
 def test_the_verdict_says_when_the_leader_may_be_no_better_than_chance():
     noise = np.random.default_rng(0).normal(size=(len(Y), 12))
     learners = {str(column): selection_bias.OneFeature(column) for column in range(12)}
-    assert "includes 0.5" in select(noise, Y, learners, splits="3x5").verdict()[-1]
+    assert "is shown to beat the trivial rule" in select(noise, Y, learners, splits="3x5").verdict()[-1]
     assert "trivial" not in " ".join(select(X, Y, TWO, splits="3x5").verdict())
 
 

@@ -70,10 +70,12 @@ class Ranking(StandingsResult):
         """The model with the best mean rank; over folds, the best mean score."""
         return self.standings.order[0]
 
-    @property
+    @cached_property
     def recommendation(self) -> Recommendation | None:
-        """The model to use. Its risk is in the metric, or in mean ranks where the test is of those."""
-        return self._shown.recommendation
+        """The best-ranked model that no other beats. Its risk is in mean ranks where the test is of those."""
+        shown = self._shown
+        unbeaten = (name for name in shown.order if not any(shown.beats(n, name) for n in shown.order))
+        return replace(shown, preferred=next(unbeaten, None)).recommendation
 
     @property
     def mean_ranks(self) -> dict[str, float]:
@@ -161,9 +163,11 @@ class Ranking(StandingsResult):
         values = {name: self.standings.models[name][key].value for name in self.standings.order}
         best = values[self.best]
         leaders = [name for name, value in values.items() if value == best]
-        subject = f"{listed(leaders, 4, quote=False)} share" if leaders[1:] else "it has"
+        advised = self.recommendation.model if self.recommendation else self.best
+        subject = "it" if leaders == [advised] else listed(leaders, 4, quote=False)
+        subject += " share" if leaders[1:] else " has"
         score = f"rank, {best:.2f}" if key == "mean_rank" else f"{key}, {wording.number(best)}"
-        return f"Use {self.best}: {subject} the best mean {score}, over {self._scope()}."
+        return f"Use {advised}: {subject} the best mean {score}, over {self._scope()}."
 
     def remarks(self) -> list[str]:
         standings = self.standings
@@ -251,6 +255,7 @@ class Ranking(StandingsResult):
             if isinstance(test := pair.test, Posterior):
                 entry |= {"greater": test.greater, "equivalent": test.equivalent, "less": test.less}
         return shared | {
+            "recommendation": self.recommendation,
             "rows": len(self.scores.values),
             "datasets": list(self.scores.datasets),
             "left_out": list(self.scores.left_out),

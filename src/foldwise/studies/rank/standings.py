@@ -49,7 +49,8 @@ class RankStandings(Standings):
         key = {
             name: (row["mean_rank"].value, sign * row[self.metric].value) for name, row in self.models.items()
         }
-        return sorted(key, key=lambda name: key[name] if self.ordered_by == "mean_rank" else key[name][::-1])
+        order = sorted(key, key=lambda name: key[name] if self.ordered_by == "mean_rank" else key[name][::-1])
+        return sorted(order, key=lambda name: name != self.preferred)
 
     def beats(self, a: str, b: str) -> bool:
         return self.omnibus_rejects and (a, b) in self.winners
