@@ -18,7 +18,7 @@ from foldwise.inference.unit_counts import count_units
 from foldwise.inference.units import mean_over
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Additive
-from foldwise.stats.moments import Moments, Spread, by_group, combined_spread
+from foldwise.stats.moments import Moments, SkewedMoments, Spread, by_group, combined_spread
 
 
 @dataclass(kw_only=True)
@@ -41,7 +41,7 @@ class AveragedEvidence(Evidence):
 
 
 def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions) -> AveragedEvidence:
-    parts, models = design.units.parts(), design.sample.models
+    parts, models, tally = design.units.parts(), design.sample.models, metric.tally
     runs, tasks = parts[-1].run + 1, parts[-1].task + 1
     linear = design.units.variation_of(metric) == "mean"
     width = design.units.count if linear else options.resamples
@@ -72,9 +72,9 @@ def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions)
     if not linear:  # Their mean is a bias, and no variance.
         deviations -= deviations.mean(2, keepdims=True)
         shared = deviations.mean(0)
-    of_items = Moments.of(shared)
+    of_items = SkewedMoments.of(shared) if linear else Moments.of(shared)
     drop, rise = np.max(reaches, axis=0) / tasks
-    if linear and not (metric.graded or metric.needs == "labels"):
+    if linear and metric.variation == "mean" and metric.needs != "labels":
         drop, rise = -of_items.least, of_items.most
     # A task of one unit shows no variance of its own, so its distance from the mean stands in.
     lonely = (by_part.mean(0) - by_part.mean((0, 1)))[scarce <= 1] / tasks
@@ -84,11 +84,14 @@ def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions)
         values=values,
         units=np.full(len(models), min(_units_behind_mean(scarce), design.units.count)),
         rarest=float(rarest.sum()),
+        totals=np.array([tally.totals(m, metric.options) for m in models])
+        if isinstance(tally, Additive)
+        else None,
         drop=drop,
         rise=rise,
-        influence=of_items,
+        influence=of_items if linear else None,
         replicates=replicates,
-        of_items=of_items + Moments.of(lonely.T),
+        of_items=Moments.of(lonely.T) + of_items,
         of_runs=_between(by_part.mean(1)[:, :, None]),
         of_noise=_between(deviations),
         runs=runs,

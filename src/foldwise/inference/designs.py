@@ -93,10 +93,10 @@ class Blocks(Groups):
         return f" in {counted(self.count, 'block')} of time"
 
     def notes(self) -> list[str]:
-        notes: list[str] = [Note(f"The series is cut into {counted(self.count, 'block')} of time.", "method")]
-        if self.too_short:
-            notes.append("The errors drift, or depend on each other, over more than a block.")
-        return notes
+        return [Note(f"The series is cut into {counted(self.count, 'block')} of time.", "method")]
+
+    def why_fragile(self) -> str | None:
+        return "the errors drift over more than a block of time" if self.too_short else None
 
     def name_of_test(self, test: str) -> str | None:
         names = {"paired_t": "a t test on blocks of time", "bootstrap": "a paired block bootstrap"}

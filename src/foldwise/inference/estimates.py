@@ -14,7 +14,7 @@ from foldwise.inference.options import InferenceOptions
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.quantiles import Quantiles
 from foldwise.stats import intervals
-from foldwise.stats.moments import SMALL_SAMPLE, Spread
+from foldwise.stats.moments import FEW_UNITS, SMALL_SAMPLE, Spread
 
 _VARIATION_OF_METHOD = {"wilson": "proportion", "clopper_pearson": "proportion", "delong": "auc", "t": "mean"}
 _TOO_FEW_TO_ORDER = 5
@@ -71,7 +71,18 @@ def estimate_of(evidence: Evidence, model: int, options: InferenceOptions) -> Es
         estimate = _DEFAULTS[variation](evidence, model, options)
     if not estimate.low < estimate.high:
         return Estimate(value, note=estimate.note or "no interval: the rows show no variation to measure")
-    return replace(estimate, value=value, note=note)
+    return replace(estimate, value=value, note=note, fragile=why_fragile(evidence, model))
+
+
+def why_fragile(evidence: Evidence, model: int) -> str | None:
+    """Why no interval can be trusted. An unbounded loss is too wild if one unit has over half its variance."""
+    influence, units = evidence.influence, evidence.design.units
+    if influence is not None and units.count > FEW_UNITS and math.isinf(np.ptp(evidence.bounds)):
+        largest = max(influence.most[model], -influence.least[model])
+        # Among few units, a tame loss often does that too; but it seldom lies five standard deviations out.
+        if largest > math.sqrt(influence.squares[model] * max(1 / 2, 25 / evidence.units[model])):
+            return f"a few {units.noun}s carry the sum"
+    return units.why_fragile()
 
 
 def finite(values: Floats) -> Floats:
@@ -99,11 +110,14 @@ def _of_proportion(evidence: Evidence, model: int, options: InferenceOptions) ->
     if evidence.design.plain:
         return method(round(value * rows), rows, options.confidence)
     # Korn and Graubard's (1998) effective sample size. With no spread to measure, each unit counts once.
-    variance, units = evidence.spread(model).variance, float(evidence.whole_units[model])
-    if 0 < value < 1 and variance > 1e-20:
-        widening = _widening(evidence.units[model], options) if evidence.design.groups else 1.0
-        exact = variance if evidence.design.groups else variance / evidence.correction[model]
-        units = max(min(value * (1 - value) / exact, rows) / widening, min(units, 1.0))
+    spread = evidence.spread(model) if options.method == "auto" else evidence.textbook_spread(model)
+    units = min(float(evidence.whole_units[model]), rows)
+    if 0 < value < 1 and spread.variance > 1e-20:
+        if evidence.design.groups:
+            variance, widening = spread.variance, _widening(spread.df + 1, options)
+        else:
+            variance, widening = spread.variance * spread.df / (spread.df + 1), 1.0
+        units = max(min(value * (1 - value) / variance, rows) / widening, min(units, 1.0))
     estimate = method(value * units, units, options.confidence)
     return replace(estimate, method=f"{estimate.method}_effective_n")
 
@@ -112,7 +126,8 @@ def _of_mean(evidence: Evidence, model: int, options: InferenceOptions) -> Estim
     value, spread = evidence.values[model], evidence.spread(model)
     variance = spread.variance
     if options.method == "t":
-        reach = options.question.quantile(spread.df) * math.sqrt(variance)
+        variance, df = evidence.textbook_spread(model)
+        reach = options.question.quantile(df) * math.sqrt(variance)
         return Estimate(value, *intervals.symmetric(value, reach, evidence.bounds), "t")
     if not math.isfinite(variance):
         return Estimate(value, note="no interval: the losses are too large to square in 64 bits")
@@ -122,13 +137,10 @@ def _of_mean(evidence: Evidence, model: int, options: InferenceOptions) -> Estim
 
 
 def _of_auc(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
-    value, error, question = (
-        evidence.values[model],
-        math.sqrt(evidence.spread(model).variance),
-        options.question,
-    )
-    if options.method == "delong" and error > 0:
+    value, question = evidence.values[model], options.question
+    if options.method == "delong" and (error := math.sqrt(evidence.textbook_spread(model).variance)):
         return Estimate(value, *intervals.symmetric(value, question.quantile() * error, (0, 1)), "delong")
+    error = math.sqrt(evidence.spread(model).variance)
     units = evidence.units[model]
     small = units < SMALL_SAMPLE or evidence.design.groups
     low, high = intervals.on_logit_scale(value, question.quantile(units - 1 if small else math.inf) * error)
@@ -139,9 +151,8 @@ def _of_auc(evidence: Evidence, model: int, options: InferenceOptions) -> Estima
     # So few rows fall into perfect order by chance, and then say nothing against the opposite order.
     towards = (0.0, 1.0) if evidence.rarest < _TOO_FEW_TO_ORDER else (0.5, 0.5)
     ends = min(low, value + unseen * (towards[0] - value)), max(high, value + unseen * (towards[1] - value))
-    return Estimate(
-        value, *ends, "delong_logit" if evidence.design.groups is None else "clustered_delong_logit"
-    )
+    method = "delong_logit" if evidence.design.groups is None else "clustered_delong_logit"
+    return Estimate(value, *ends, method if ends == (low, high) else f"{method}_floor")
 
 
 def _of_median(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
@@ -170,6 +181,8 @@ def _by_bootstrap(evidence: Evidence, model: int, options: InferenceOptions) -> 
     bias = float(np.nanmean(evidence.replicates[model])) - evidence.values[model]
     if evidence.metric.variation == "envelope":
         bias, spread = bias * _ENVELOPE_BIAS, Spread(spread.variance * _ENVELOPE_VARIANCE, spread.df)
+    if evidence.hidden is not None:
+        spread = Spread(spread.variance + evidence.hidden[model], spread.df)
     unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]
     return _with_unseen_unit(evidence, model, options, spread, bias, unseen, "bootstrap_unseen_unit")
 

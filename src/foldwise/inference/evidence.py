@@ -1,6 +1,6 @@
 """What the rows say about one metric of every model: its values, and how much they would vary."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,19 @@ from foldwise.core.predictions import Predictions
 from foldwise.core.ties import difference
 from foldwise.inference.baselines import class_prior
 from foldwise.inference.options import InferenceOptions
-from foldwise.inference.passes import Chunk, Design, Kept, Plan, done, moments_of, run_on, together, whole_of
+from foldwise.inference.passes import (
+    Chunk,
+    Design,
+    Kept,
+    Plan,
+    RowColumns,
+    done,
+    moments_of,
+    run_on,
+    sums_of,
+    together,
+    whole_of,
+)
 from foldwise.inference.resampling import bootstrap, jackknife
 from foldwise.inference.unit_counts import UnitCounts
 from foldwise.metrics.metric import Metric, Variation
@@ -20,7 +32,7 @@ from foldwise.metrics.quantiles import Quantiles
 from foldwise.metrics.ranks import Ranks, binary_contest
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.delong import Areas, areas_in_parts, areas_of
-from foldwise.stats.moments import Moments, Spread
+from foldwise.stats.moments import SMALL_SAMPLE, Moments, SkewedMoments, Spread, jackknife_factors
 
 BOOTSTRAPPED = ("smooth", "envelope", "unknown")
 
@@ -31,10 +43,17 @@ class Evidence:
 
     units:       the effective independent units behind each variance; degrees of freedom are one fewer
     rarest:      the effective units of the rarer class
-    influence:   moments of the units' influence on the values; `squares` times `correction` are variances
+    influence:   moments of the units' influence on the values
+    jackknifed:  the same, scaled so that its squares are the jackknife's variances
+    totals:      what the rows add up to, where they do
+    present:     the units that have any influence, from which textbooks count degrees of freedom
     drop, rise:  how far one more unit, of the worst kind, would move the value each way
+    hidden:      the variance that resampling cannot see in classes of very few rows, where there are such
     wholes:      for a proportion, the effective rows in its denominator, were they independent
     whole_units: and the effective units there, however many
+    replicates, jackknife: the values in the bootstrap's replicates, and without each unit
+    seldom_differ: the pairs of models that differ on only a few units
+    swaps:       moments of the rows' scores; `gaps` are the variances were two models' answers swapped at random
     """
 
     metric: Metric
@@ -45,12 +64,17 @@ class Evidence:
     drop: Floats
     rise: Floats
     influence: Moments | None = None
-    correction: Any = 1.0
+    jackknifed: Moments | None = None
+    totals: Any = None
+    present: Any = None
+    hidden: Any = None
     wholes: Any = None
     whole_units: Any = None
     replicates: Any = None
     jackknife: Any = None
     errors: Sequence[Predictions] = ()
+    seldom_differ: Collection[tuple[int, int]] = ()
+    swaps: Moments | None = None
 
     @property
     def variation(self) -> Variation:
@@ -60,17 +84,40 @@ class Evidence:
     def bounds(self) -> tuple[float, float]:
         return self.metric.range_on(self.design.sample.models[0])
 
+    @property
+    def is_graded(self) -> bool:
+        return self.metric.needs == "labels" or self.metric.graded
+
+    @property
+    def is_paired(self) -> bool:
+        """False for a proportion whose rows depend on the model, as those of precision do."""
+        return not isinstance(self.metric.formula, Share) or self.metric.formula.same_rows
+
     def spread(self, a: int, b: int | None = None, drawn: bool = False) -> Spread:
         """Of model a's value, or of a − b: from the units' influence, or if `drawn` from the replicates."""
         units = float(self.units[a] if b is None else min(self.units[a], self.units[b]))
         if not drawn:
-            assert self.influence is not None
-            correction = np.broadcast_to(self.correction, len(self.values))[a]
-            return Spread(self.influence.square(a, b) * float(correction), units - 1)
-        if b is None:
-            return Spread(float(np.nanvar(self.replicates[a], ddof=1)), units - 1)
-        gaps = difference(self.replicates[a], self.replicates[b])
-        return Spread(float(np.nanvar(gaps, ddof=1)) * units / (units - 1), units - 1)
+            if self.jackknifed is not None:
+                return Spread(self.jackknifed.square(a, b), units - 1)
+            return self._of_influence(a, b, units)
+
+        def of(values: Floats) -> Floats:
+            own = values[a] if b is None else difference(values[a], values[b])
+            return own[~np.isnan(own)]
+
+        variance = float(of(self.replicates).var(ddof=1)) * (1 if b is None else _corrected(units))
+        if self.jackknife is not None and len(left_out := of(self.jackknife)):
+            variance = max(variance, float(left_out.var()) * (len(left_out) - 1))
+        return Spread(variance, units - 1)
+
+    def textbook_spread(self, a: int, b: int | None = None) -> Spread:
+        """Of a method that was asked for by name, which takes no heed of the units' sizes."""
+        return self._of_influence(a, b, float(self.present[a]))
+
+    def _of_influence(self, a: int, b: int | None, units: float) -> Spread:
+        assert self.influence is not None
+        correction = 1.0 if self.variation == "auc" else _corrected(units)  # Placements are already scaled.
+        return Spread(self.influence.square(a, b) * correction, units - 1)
 
 
 def evidence_of(
@@ -81,16 +128,19 @@ def evidence_of(
     unpaired_rows = isinstance(metric.formula, Share) and not metric.formula.same_rows
     needs_replicates = paired and (unpaired_rows or variation == "median" or options.test == "bootstrap")
     resampled = options.resampled or needs_replicates or variation in BOOTSTRAPPED
+    # The bootstrap misses much of a large group's deviation, as the influence does.
+    unequal = design.units.clustered and unit_counts.units < design.units.count / 2
+    jackknifed = resampled and unequal and variation in ("smooth", "proportion") and not options.resampled
     evidence, replicates, left_out = yield from together(
         [
-            _analytic(metric, design, unit_counts, lazily=options.resampled),
+            _analytic(metric, design, unit_counts, lazily=options.resampled, paired=paired),
             bootstrap(metric, design, options) if resampled else done(None),
-            jackknife(metric, design) if options.method == "bca" else done(None),
+            jackknife(metric, design) if options.method == "bca" or jackknifed else done(None),
         ]
     )
     if options.resampled and (options.test != "auto" or _degenerate(replicates)):
         # The default interval stands in for one of zero width, and named tests need their own evidence.
-        evidence = yield from _analytic(metric, design, unit_counts, lazily=False)
+        evidence = yield from _analytic(metric, design, unit_counts, lazily=False, paired=paired)
     return replace(evidence, replicates=replicates, jackknife=left_out)
 
 
@@ -99,10 +149,12 @@ def _degenerate(replicates: Floats) -> bool:
     return not (middle[:, 0] < middle[:, 1]).all()
 
 
-def _analytic(metric: Metric, design: Design, unit_counts: UnitCounts, lazily: bool) -> Plan[Evidence]:
+def _analytic(
+    metric: Metric, design: Design, unit_counts: UnitCounts, lazily: bool, paired: bool
+) -> Plan[Evidence]:
     variation, tally = design.units.variation_of(metric), metric.tally
     if isinstance(tally, Additive):
-        return (yield from _of_totals(metric, tally, design, unit_counts, lazily))
+        return (yield from _of_totals(metric, tally, design, unit_counts, lazily, paired))
     if variation == "auc" and isinstance(tally, Ranks) and not lazily:
         return _of_areas(metric, design, unit_counts, (yield from _areas(tally, design)))
     whole = yield from whole_of(design)
@@ -116,7 +168,10 @@ def unseen_reach(metric: Metric, design: Design, unit_counts: UnitCounts, values
     # One row can cost up to ½, though the best threshold keeps the area of all rows together below ¼.
     ends = (0.0, 0.5) if metric.variation == "envelope" else metric.range_on(sample)
     distances = np.nan_to_num(np.abs(np.subtract.outer(ends, values)), posinf=0)
-    return distances / (unit_counts.rarest(metric, len(sample.classes)) + 1)
+    share = 1 / (unit_counts.rarest(metric, len(sample.classes)) + 1)
+    if sample.weights is not None and len(sample.classes) == 2 and not metric.within_classes:
+        share = max(share, unit_counts.heaviest_share())
+    return distances * share
 
 
 def _bare(metric: Metric, design: Design, unit_counts: UnitCounts, values: list[float]) -> Evidence:
@@ -141,17 +196,23 @@ def _of_areas(metric: Metric, design: Design, unit_counts: UnitCounts, areas: Ar
     evidence = _bare(
         metric, design, unit_counts, [metric.explained(v, design.sample.models[0]) for v in values.tolist()]
     )
-    units = np.full(len(values), min(areas.scarce, unit_counts.units))
-    return replace(evidence, influence=areas.influence, units=units, rarest=areas.rarest)
+    return replace(
+        evidence,
+        influence=areas.influence,
+        jackknifed=areas.jackknifed,
+        present=np.full(len(values), areas.scarce),
+        units=np.minimum(evidence.units, areas.scarce),
+        rarest=min(evidence.rarest, areas.rarest),
+    )
 
 
-def _corrected(units: Floats) -> Floats:
+def _corrected(units: float) -> float:
     """The factor that makes a sum of squared deviations an unbiased variance."""
-    return np.divide(units, units - 1, out=np.full(len(units), np.nan), where=units > 1)
+    return units / (units - 1) if units > 1 else np.nan
 
 
 def _of_totals(
-    metric: Metric, tally: Additive, design: Design, unit_counts: UnitCounts, lazily: bool
+    metric: Metric, tally: Additive, design: Design, unit_counts: UnitCounts, lazily: bool, paired: bool
 ) -> Plan[Evidence]:
     sample = design.sample.models
     totals = yield lambda chunk: np.array([tally.totals(model, metric.options) for model in chunk.counted()])
@@ -162,46 +223,66 @@ def _of_totals(
     evidence = _bare(metric, design, unit_counts, values)
     if lazily:
         return evidence
+    evidence.totals = totals
     slopes = np.array([tally.gradient(metric.formula, each, sample[0], metric.options) for each in totals])
     slopes[~np.isfinite(slopes) | np.isnan(values)[:, None]] = 0.0
     if sample[0].classes:
-        unseen = _unseen_rows(metric, sample[0], unit_counts)
-        pulls = (
-            np.array([tally.per_row(unseen, slope, metric.options) for slope in slopes])
-            * unit_counts.usual_weight
-        )
-        evidence.drop, evidence.rise = -pulls.min(1, initial=0), pulls.max(1, initial=0)
+        _add_unseen_rows(evidence, tally, slopes, unit_counts)
     if evidence.variation in BOOTSTRAPPED:
         return evidence
 
-    def per_row(coefficients: Floats) -> Plan[Moments]:
-        return moments_of(
-            design,
-            lambda chunk: [
-                tally.per_row(m, c, metric.options) for m, c in zip(chunk.models, coefficients, strict=True)
-            ],
-        )
+    def per_row(coefficients: Floats) -> RowColumns:
+        return lambda chunk: [
+            tally.per_row(m, c, metric.options) for m, c in zip(chunk.models, coefficients, strict=True)
+        ]
 
-    evidence.units = np.full(len(values), unit_counts.units)
-    if isinstance(metric.formula, Share):
-        counted = np.array(
-            [tally.gradient(metric.formula.whole, each, sample[0], metric.options) for each in totals]
-        )
+    # Each row's part in the denominator.
+    exposed: RowColumns = lambda chunk: [np.ones(len(chunk))]  # noqa: E731
+    if share := metric.formula if isinstance(metric.formula, Share) else None:
+        counted = np.array([tally.gradient(share.whole, each, sample[0], metric.options) for each in totals])
         evidence.wholes = np.round((counted * totals).sum(1) / unit_counts.usual_weight, 6)
-        evidence.influence, *exposure = yield from together(
-            [per_row(slopes), *([] if design.plain else [per_row(counted)])]
-        )
-        evidence.units = exposure[0].units() if exposure else evidence.wholes
-        evidence.whole_units = exposure[0].kish() if exposure else evidence.wholes
-        if design.groups is None:
-            evidence.wholes = evidence.whole_units
+        exposed = per_row(counted)
+    kind = SkewedMoments if paired and not (share and design.plain) else Moments
+    sums, exposure = yield from together(
+        [sums_of(design, per_row(slopes), kind), done(None) if design.plain else sums_of(design, exposed)]
+    )
+    influence = evidence.influence = design.units.moments(sums, kind)
+    if design.plain:
+        evidence.units = evidence.present = evidence.wholes if share else np.full(len(values), design.rows)
     else:
-        influence = evidence.influence = yield from per_row(slopes)
+        sizes = design.units.moments(exposure, Moments)
+        evidence.units, evidence.present = (
+            np.resize(sizes.kish(), len(values)),
+            np.resize(sizes.nonzero, len(values)),
+        )
+    if design.units.clustered:
+        shares = exposure / np.where(sizes.sums, sizes.sums, 1)[:, None]
+        evidence.jackknifed = Moments.of(sums * jackknife_factors(shares, sizes.nonzero[:, None]))
+    if share:
+        evidence.whole_units = evidence.units
+        if not design.units.clustered and share.same_rows:
+            evidence.wholes = evidence.units
+        elif sample[0].weights is not None and sample[0].classes:
+            # A row that the denominator lacks may be of a class whose rows are heavy.
+            evidence.wholes = 1 / np.maximum(evidence.drop + evidence.rise, 1e-300)
+    else:
         known = (evidence.drop, evidence.rise) if sample[0].classes else (0.0, 0.0)
         evidence.drop = np.maximum(known[0], -influence.least)
         evidence.rise = np.maximum(known[1], influence.most)
-    evidence.correction = _corrected(evidence.units)
     return evidence
+
+
+def _add_unseen_rows(evidence: Evidence, tally: Additive, slopes: Floats, unit_counts: UnitCounts) -> None:
+    metric = evidence.metric
+    unseen = _unseen_rows(metric, evidence.design.sample.models[0], unit_counts)
+    pulls = np.array([tally.per_row(unseen, slope, metric.options) for slope in slopes])
+    pulls *= unit_counts.usual_weights[unseen.truth]
+    evidence.drop, evidence.rise = -pulls.min(1, initial=0), pulls.max(1, initial=0)
+    rows = (unit_counts.class_weights / unit_counts.usual_weights)[unit_counts.class_weights > 0]
+    if metric.needs == "labels" and len(rows) > 2 and rows.min() < SMALL_SAMPLE:
+        # The bootstrap misses one row's variance in each class, which is at most a quarter of its range squared.
+        ranges = np.ptp(pulls.reshape(len(slopes), -1, len(rows)), axis=1)[:, rows < SMALL_SAMPLE]
+        evidence.hidden = (np.square(ranges).sum(1) - np.square(ranges).max(1)) / 4
 
 
 def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -> Predictions:
@@ -234,7 +315,9 @@ def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
     total = len(whole) if weights is None else weights.sum()
     independent = len(whole) if weights is None else total**2 / (weights @ weights)
     with np.errstate(all="ignore"):
-        wholes = np.fmin(total**2 * q * (1 - q) / (moments.squares * _corrected(evidence.units)), independent)
+        wholes = np.fmin(
+            total**2 * q * (1 - q) / (moments.squares * _corrected(evidence.units[0])), independent
+        )
     return replace(
         evidence, wholes=np.full(len(quantiles), len(whole)) if design.plain else wholes, errors=whole.models
     )

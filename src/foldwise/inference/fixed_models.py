@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from foldwise.core.predictions import Predictions
+from foldwise.inference.allowances import with_disagreements
 from foldwise.inference.averages import averaged_evidence
 from foldwise.inference.baselines import Baseline, baseline_scores, baselines_for
 from foldwise.inference.cells import condensed, reads_cells
@@ -54,15 +55,23 @@ def evaluation(
     unit_counts = run_on(count_units(cells), cells.sample) if cells else (yield from count_units(design))
     paired = len(names) > 1
 
-    def gathering(metric: Metric) -> Plan[Evidence]:
-        asked = (options, paired) if metric is deciding else (replace(options, test="auto"), False)
-        if design.units.averaged:
-            return done(averaged_evidence(metric, design, options))
-        if cells and reads_cells(metric):
-            return done(run_on(evidence_of(metric, cells, unit_counts, *asked), cells.sample))
-        return evidence_of(metric, design, unit_counts, *asked)
+    def gathering(metric: Metric, rows: Design) -> Plan[Evidence]:
+        tested = paired and metric is deciding
+        if rows.units.averaged:
+            evidence: Evidence = averaged_evidence(metric, rows, options)
+        else:
+            asked = options if metric is deciding else replace(options, test="auto")
+            evidence = yield from evidence_of(metric, rows, unit_counts, asked, tested)
+        if tested and not test.startswith("mcnemar"):
+            evidence = yield from with_disagreements(evidence)
+        return evidence
 
-    plans: list[Plan[object]] = [gathering(metric) for metric in metrics]
+    def plan_of(metric: Metric) -> Plan[Evidence]:
+        if cells and reads_cells(metric):
+            return done(run_on(gathering(metric, cells), cells.sample))
+        return gathering(metric, design)
+
+    plans: list[Plan[object]] = [plan_of(metric) for metric in metrics]
     plans += [baseline_scores(metrics, design, unit_counts.class_weights)] if baselines else []
     outcomes = yield from together(plans)
     evidence = outcomes[: len(metrics)]

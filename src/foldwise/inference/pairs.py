@@ -8,7 +8,8 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.ties import difference
-from foldwise.inference.estimates import finite, why_too_few
+from foldwise.inference.allowances import allowing, step_of
+from foldwise.inference.estimates import finite, why_fragile, why_too_few
 from foldwise.inference.evidence import Evidence
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design
@@ -16,7 +17,7 @@ from foldwise.metrics.metric import Metric
 from foldwise.metrics.tally import Share
 from foldwise.stats import intervals
 from foldwise.stats.mcnemar import Agreement, mcnemar
-from foldwise.stats.moments import SMALL_SAMPLE
+from foldwise.stats.moments import SMALL_SAMPLE, SkewedMoments, Spread
 from foldwise.stats.result import TestResult
 
 # The tests that users can name, each with words that end a sentence.
@@ -30,7 +31,6 @@ TESTS = {
     "sign": "the sign test",
     "wilcoxon": "Wilcoxon's signed-rank test",
 }
-_FEW_DISAGREEMENTS = 6
 ON_UNIT_SCORES = ("permutation", "sign", "wilcoxon")
 
 
@@ -74,54 +74,24 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, options: InferenceOpt
     if test.startswith("mcnemar"):
         return _mcnemar(evidence, a, b, "exact" if test == "mcnemar" else "chi2", options)
     result = (_by_bootstrap if test == "bootstrap" else _by_influence)(evidence, a, b, effect, options)
-    if result.low == result.high == 0 and (_graded(evidence) or _perfect(evidence, a)):
-        # Agreeing on every row so far leaves room for disagreement on rows not yet seen.
-        reach = -math.log(options.question.tail) * _pull(evidence, a, b)
-        result = replace(result, low=-reach, high=reach)
-    span = evidence.bounds[1] - evidence.bounds[0]
-    method = evidence.design.units.name_of_method(result.method.replace("cluster_robust", "paired"))
-    result = replace(result, method=method) if evidence.design.units.averaged else result
-    return replace(result, low=max(result.low, -span), high=min(result.high, span))
+    span, units = evidence.bounds[1] - evidence.bounds[0], evidence.design.units
+    return replace(
+        result,
+        method=units.name_of_method(result.method),
+        low=max(result.low, -span),
+        high=min(result.high, span),
+        fragile=units.why_fragile() or (_why_fragile(evidence, a, b) if result.statistic else None),
+    )
 
 
-def _graded(evidence: Evidence) -> bool:
-    return evidence.metric.needs == "labels" or evidence.metric.graded
-
-
-def _perfect(evidence: Evidence, model: int) -> bool:
-    return evidence.metric.needs == "scores" and evidence.values[model] in evidence.bounds
-
-
-def _pull(evidence: Evidence, a: int, b: int) -> float:
-    """How far one unit that only one model gets right would move the difference."""
-    if evidence.variation == "proportion" and evidence.whole_units is not None:
-        return 2 / float(evidence.whole_units[a] + evidence.whole_units[b])
-    if evidence.metric.graded:
-        span, seen = np.ptp(evidence.bounds), (evidence.drop + evidence.rise)[[a, b]].max()
-        return float(span / evidence.units[a] if math.isfinite(span) else seen)
-    return float(max(evidence.drop[a], evidence.rise[a]) + max(evidence.drop[b], evidence.rise[b])) / 2
-
-
-def _with_unseen_disagreement(
-    evidence: Evidence, a: int, b: int, plain: TestResult, variance: float, options: InferenceOptions
-) -> TestResult:
-    """Where the models differ on few units, t's interval is far too short; so allow for one more such unit."""
-    pull, df = _pull(evidence, a, b), float(evidence.units[a]) - 1
-    if evidence.variation == "proportion" and evidence.design.groups and variance:
-        # A group counts for as many rows as its errors are correlated, which the models' own variances show.
-        binomial = sum(evidence.values[model] * (1 - evidence.values[model]) for model in (a, b))
-        own = evidence.influence.squares[[a, b]].sum() if evidence.influence else 0.0
-        pull = min(pull, max(own / binomial, 1 / evidence.wholes[a])) if binomial else pull
-    if not pull or variance >= _FEW_DISAGREEMENTS * pull * pull or (not variance and not plain.effect):
-        return plain
-    error = math.sqrt(variance + pull * pull)
-    reach = pull + options.question.quantile(df) * error
-    widened = replace(plain, low=plain.effect - reach, high=plain.effect + reach)
-    if evidence.variation != "proportion":
-        return widened
-    shrunk = math.copysign(max(abs(plain.effect) - pull, 0.0), plain.effect)
-    corrected = options.question.studentised(plain.method, shrunk, error, df)
-    return replace(widened, p=corrected.p, statistic=corrected.statistic, df=df, note=None)
+def _why_fragile(evidence: Evidence, a: int, b: int) -> str | None:
+    """Wild losses do no harm where the models share them."""
+    reason, moments = why_fragile(evidence, a) or why_fragile(evidence, b), evidence.influence
+    if reason and isinstance(moments, SkewedMoments):
+        return (
+            reason if np.abs(moments.extreme_gaps(a, b)).max() > math.sqrt(moments.gaps[a, b] / 2) else None
+        )
+    return None
 
 
 def _mcnemar(evidence: Evidence, a: int, b: int, method: str, options: InferenceOptions) -> TestResult:
@@ -138,49 +108,51 @@ def _mcnemar(evidence: Evidence, a: int, b: int, method: str, options: Inference
 
 
 def _by_influence(evidence: Evidence, a: int, b: int, effect: float, options: InferenceOptions) -> TestResult:
-    assert evidence.influence is not None
-    influence, units = evidence.influence, float(evidence.units[a])
-    grouped = evidence.design.units.clustered
+    units, question = evidence.design.units, options.question
+    named = options.test in ("paired_t", "delong") or options.method in ("t", "delong")
+    variance, df = evidence.textbook_spread(a, b) if named else evidence.spread(a, b)
     if evidence.variation == "auc":
-        method = "clustered_delong" if grouped else "delong"
-        normal = not grouped and (units >= SMALL_SAMPLE or "delong" in (options.method, options.test))
-        variance, df = influence.gaps[a, b], math.inf if normal else units - 1
+        method = "clustered_delong" if units.clustered else "delong"
+        if not units.clustered and (named or evidence.units[a] >= SMALL_SAMPLE):
+            df = math.inf
     else:
-        method = "cluster_robust_t" if grouped else "paired_t"
-        variance, df = evidence.spread(a, b)
-    size = max(abs(evidence.values[a]), abs(evidence.values[b]))
+        method = "cluster_robust_t" if units.clustered and not units.averaged else "paired_t"
     if not math.isfinite(variance):
         return TestResult(method, math.nan, effect, note="the differences are too large to square in 64 bits")
-    if math.sqrt(variance * units) <= 1e-12 * size:
-        variance, result = 0.0, options.question.without_spread(method, effect)
-    else:
-        result = options.question.studentised(method, effect, math.sqrt(variance), df)
-    return (
-        _with_unseen_disagreement(evidence, a, b, result, variance, options) if _graded(evidence) else result
-    )
+    if math.sqrt(variance * evidence.units[a]) <= 1e-12 * max(
+        abs(evidence.values[a]), abs(evidence.values[b])
+    ):
+        return allowing(question.without_spread(method, effect), evidence, a, b, Spread(0.0, df), question)
+    result = question.studentised(method, effect, math.sqrt(variance), df)
+    return result if named else allowing(result, evidence, a, b, Spread(variance, df), question)
 
 
 def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, options: InferenceOptions) -> TestResult:
-    question = options.question
+    question, method = options.question, "paired_bootstrap"
     gaps = finite(difference(evidence.replicates[a], evidence.replicates[b]))
     undefined = options.resamples - len(gaps)
     note = f"undefined in {undefined:,} of {options.resamples:,} replicates" if undefined else None
     if 2 * undefined > options.resamples:
-        return TestResult("paired_bootstrap", 1.0 if effect == 0 else math.nan, effect, note=note)
-    if not evidence.design.units.averaged and (np.ptp(gaps) <= 1e-12 * abs(effect) or not gaps.var()):
-        return question.without_spread("paired_bootstrap", effect)
+        return TestResult(method, 1.0 if effect == 0 else math.nan, effect, note=note)
+    # The bootstrap gives the standard error only: counting replicates could never give a p small enough to adjust.
+    variance, df = evidence.spread(a, b, drawn=True)
+    if math.sqrt(variance) <= 1e-12 * abs(effect) or not (evidence.design.units.averaged or gaps.var()):
+        return allowing(question.without_spread(method, effect), evidence, a, b, Spread(0.0, df), question)
     if options.resampled:
         return replace(_by_quantiles(evidence, a, b, effect, gaps, options), note=note)
-    # The bootstrap gives the standard error only: counting replicates could never give a p small enough for Holm.
-    units = float(min(evidence.units[a], evidence.units[b]))
-    if units <= 1:
-        return TestResult("paired_bootstrap", math.nan, effect, note="a model flags fewer than 2 rows")
-    variance, df = evidence.spread(a, b, drawn=True)
-    if evidence.metric.needs == "labels" or evidence.variation == "envelope":
-        variance += _pull(evidence, a, b) ** 2
-    if not variance:
-        return question.without_spread("paired_bootstrap", effect)
-    return replace(question.studentised("paired_bootstrap", effect, math.sqrt(variance), df), note=note)
+    if df <= 0:
+        return TestResult(method, math.nan, effect, note="a model flags fewer than 2 rows")
+    floors = {method: variance}
+    weighted = evidence.design.sample.models[0].weights is not None
+    if evidence.metric.needs == "labels" or evidence.variation == "envelope" or weighted:
+        floors[f"{method}_unseen_unit"] = variance + step_of(evidence, a, b) ** 2
+    if evidence.hidden is not None and evidence.swaps is not None:
+        floors["paired_swap"] = evidence.swaps.square(a, b)
+    # A rule that adds under 1% to the standard error goes unnamed.
+    method = method if max(floors.values()) < 1.02 * variance else max(floors, key=floors.__getitem__)
+    spread = Spread(max(floors.values()), df)
+    result = question.studentised(method, effect, math.sqrt(spread.variance), df)
+    return replace(allowing(result, evidence, a, b, spread, question), note=note)
 
 
 def _by_quantiles(

@@ -179,15 +179,23 @@ def whole_of(design: Design) -> Plan[Chunk]:
     return Chunk([joined(parts) for parts in zip(*(chunk.models for chunk in chunks), strict=True)], groups)
 
 
-def moments_of(design: Design, columns: Callable[[Chunk], Sequence[Floats]]) -> Plan[Moments]:
+RowColumns = Callable[[Chunk], Sequence[Floats]]
+
+
+def moments_of(design: Design, columns: RowColumns, kind: type[Moments] = Moments) -> Plan[Moments]:
     """The moments over units of some columns, each given per row at weight 1."""
+    return design.units.moments((yield from sums_of(design, columns, kind)), kind)
+
+
+def sums_of(design: Design, columns: RowColumns, kind: type[Moments] = Moments) -> Plan[Any]:
+    """What the units make of some columns: for groups, an array of columns by groups."""
 
     def of_block(block: Chunk) -> Any:
         with np.errstate(all="ignore"):
             values, weights = np.array(columns(block), np.float64), block.models[0].weights
             if weights is not None:
                 values *= weights
-            return design.units.summed(values, block.groups, block.repeats)
+            return design.units.summed(values, block.groups, block.repeats, kind)
 
     def of_chunk(chunk: Chunk) -> Any:
         size = max(_BLOCK_CELLS // len(chunk.models), 4096, design.groups or 0)
@@ -198,4 +206,4 @@ def moments_of(design: Design, columns: Callable[[Chunk], Sequence[Floats]]) -> 
             added, thread_map(lambda rows: of_block(chunk.take(rows)), blocks(len(chunk), size), work)
         )
 
-    return design.units.moments((yield of_chunk))
+    return (yield of_chunk)

@@ -69,11 +69,13 @@ class Units:
     def draws(self, resamples: int, seed: int) -> Draws:
         return UnitDraws.of(self.count, resamples, seed)
 
-    def summed(self, influence: Floats, _codes: Codes | None, repeats: Floats | None) -> Any:
+    def summed(
+        self, columns: Floats, _codes: Codes | None, repeats: Floats | None, kind: type[Moments]
+    ) -> Any:
         """Columns by rows, as something that adds up over the parts of a data set."""
-        return Moments.of(influence, repeats)
+        return kind.of(columns, repeats)
 
-    def moments(self, summed: Any) -> Moments:
+    def moments(self, summed: Any, _kind: type[Moments]) -> Moments:
         return summed
 
     def variation_of(self, metric: Metric) -> Variation:
@@ -85,6 +87,10 @@ class Units:
 
     def notes(self) -> list[str]:
         return []
+
+    def why_fragile(self) -> str | None:
+        """Why these units may not be independent after all."""
+        return None
 
     def name_of_method(self, method: str) -> str:
         return method
@@ -111,12 +117,14 @@ class Groups(Units):
     def described(self) -> str:
         return f" in {counted(self.count, self.noun)}"
 
-    def summed(self, influence: Floats, codes: Codes | None, _repeats: Floats | None) -> Floats:
+    def summed(
+        self, columns: Floats, codes: Codes | None, _repeats: Floats | None, _kind: type[Moments]
+    ) -> Floats:
         assert codes is not None
-        return by_group(influence, codes, self.count)
+        return by_group(columns, codes, self.count)
 
-    def moments(self, summed: Floats) -> Moments:
-        return Moments.of(summed)
+    def moments(self, summed: Floats, kind: type[Moments]) -> Moments:
+        return kind.of(summed)
 
     def name_of_test(self, test: str) -> str | None:
         names = {"delong": "Obuchowski's clustered DeLong test", "paired_t": "a cluster-robust t test"}

@@ -12,7 +12,7 @@ from foldwise.core.arrays import Array, Codes, Column, Floats, Indices, Mask
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_aligned
 from foldwise.core.jit import helper, kernel
-from foldwise.core.labels import as_labels
+from foldwise.core.labels import as_labels, rows_by_code
 from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Predictions
 from foldwise.core.threads import blocks, thread_map
@@ -21,7 +21,7 @@ from foldwise.metrics import order
 from foldwise.metrics.metric import absent_class
 from foldwise.metrics.ranking import AUC
 from foldwise.metrics.ranks import Contest, Ranks, one_vs_one, positive_or
-from foldwise.stats.moments import Moments, by_group, satterthwaite_units
+from foldwise.stats.moments import Moments, by_group, jackknife_factors, satterthwaite_units
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import Question
 
@@ -31,12 +31,14 @@ class Areas:
     """Each model's AUC, and moments of the units' influence on them, whose squares are the variances.
 
     `scarce` is the effective number of units that the variances rest on; `rarest` that of the smallest class.
+    `jackknifed` allows for groups of unequal size, and for weights.
     """
 
     values: Floats
     influence: Moments
     scarce: float
     rarest: float
+    jackknifed: Moments | None = None
 
 
 @kernel(interpretable=True)
@@ -73,7 +75,7 @@ def _influence(placements: Floats, positive: Mask, area: float, sides: Floats, u
 
 
 def _sides(contest: Contest, groups: Codes | None) -> tuple[Floats, Floats]:
-    """The total weight and the effective units of the negatives and of the positives."""
+    """The total weight and the units of the negatives and of the positives."""
     if groups is None and contest.weights is None:
         count = np.count_nonzero(contest.positive)
         sides = np.array([len(contest.positive) - count, count], np.float64)
@@ -86,7 +88,7 @@ def _sides(contest: Contest, groups: Codes | None) -> tuple[Floats, Floats]:
             weights, groups if contest.rows is None else groups[contest.rows], int(groups.max()) + 1
         )
     moments = Moments.of(weights)
-    return moments.sums, moments.units()
+    return moments.sums, moments.nonzero.astype(np.float64)
 
 
 def auc_influence(rows: Predictions, tally: Ranks, groups: Codes | None) -> tuple[float, Floats, Floats]:
@@ -122,12 +124,30 @@ def areas_of(models: Sequence[Predictions], tally: Ranks, groups: Codes | None) 
     )
     influence = np.array([entry[1] for entry in measured])
     units = measured[0][2]
-    if groups is not None:
-        influence = by_group(influence, groups, int(groups.max()) + 1)
-    with np.errstate(invalid="ignore"):
-        return Areas(
-            np.array([entry[0] for entry in measured]), Moments.of(influence), _scarce(units), units.min()
+
+    def moments_of(of_rows: Floats) -> Moments:
+        with np.errstate(invalid="ignore"):
+            return Moments.of(of_rows if groups is None else by_group(of_rows, groups, int(groups.max()) + 1))
+
+    plain = groups is None and models[0].weights is None
+    jackknifed = None if plain else moments_of(influence * _leverage(models[0], groups))
+    values = np.array([entry[0] for entry in measured])
+    return Areas(values, moments_of(influence), _scarce(units), units.min(), jackknifed)
+
+
+def _leverage(rows: Predictions, groups: Codes | None) -> Floats:
+    """Each row's factor from Obuchowski's influence to the jackknife's, by its group's share of its class."""
+    sides = rows.truth if rows.positive is None else rows.is_positive.astype(np.int32)
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    factors = np.ones(len(rows))
+    for members in filter(len, rows_by_code(sides)):
+        codes = np.arange(len(members)) if groups is None else groups[members]
+        sizes = np.bincount(codes, weights[members])
+        count = np.float64(max(np.count_nonzero(sizes), 1))
+        factors[members] = jackknife_factors(sizes[codes] / (sizes.sum() or 1), count) * np.sqrt(
+            1 - 1 / count
         )
+    return factors
 
 
 @helper

@@ -183,12 +183,12 @@ def _counts_from(y: Column | None, a: Column | None, b: Column | None, counts: d
 
 
 def _lower_end(wins: int, losses: int, rows: int, one_sided_p: float, question: Question) -> float:
-    """Tango's (1998) score limit with a continuity correction, which is above 0 just when the test rejects."""
+    """Tango's (1998) score limit, which is above 0 just when the test rejects."""
     z = question.quantile()
     spread = math.sqrt(wins + losses)
-    correction = 1.0
-    if (wins - losses - 1 > z * spread) != (one_sided_p < question.tail) and 0 < one_sided_p < 1:
-        # The rare count at which the normal tail and the exact one fall on different sides of the level.
+    correction = 0.0
+    if (wins - losses > z * spread) != (one_sided_p < question.tail) and 0 < one_sided_p < 1:
+        # A count at which the normal tail and the exact one fall on different sides of the level.
         correction = wins - losses + float(special.ndtri(one_sided_p)) * spread
 
     def excess(gap: float) -> float:
@@ -197,4 +197,5 @@ def _lower_end(wins: int, losses: int, rows: int, one_sided_p: float, question: 
         variance = (root - linear) / 2 + rows * gap * (1 - gap)
         return wins - losses - correction - rows * gap - z * math.sqrt(max(variance, 0.0))
 
-    return crossing(excess, (wins - losses) / rows, -1.0)
+    # Without discordant rows the observed difference is itself a root, so the search starts beside it.
+    return crossing(excess, max((wins - losses - 1e-3) / rows, -1.0), -1.0)

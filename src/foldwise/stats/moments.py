@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from foldwise.stats.tails import Question, crossing
 
 # With fewer units than this, in effect, their unequal sizes and the noise in a variance both matter.
 SMALL_SAMPLE = 30
+# No more units than this say nothing about the shape of their distribution.
+FEW_UNITS = 10
 
 
 class Spread(NamedTuple):
@@ -34,7 +36,7 @@ def combined_spread(parts: Sequence[Spread], confidence: float) -> Spread:
     return Spread(variance, 1 / inverse)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Moments:
     """Of several columns with an entry per unit. `gaps[a, b]` is the sum of squares of a − b."""
 
@@ -51,21 +53,17 @@ class Moments:
         repeated = columns if repeats is None else columns * repeats
         products = repeated @ columns.T
         squares = products.diagonal()
-        both = squares[:, None] + squares
-        gaps = both - 2 * products
-        # Columns that are nearly the same cancel in the products.
-        for a, b in zip(*np.nonzero(gaps < 1e-5 * both), strict=True):
-            if a < b:
-                gap = columns[a] - columns[b]
-                gaps[a, b] = gaps[b, a] = gap @ (gap if repeats is None else gap * repeats)
+        gaps = squares[:, None] + squares - 2 * products
+        for a, b in _nearly_equal(squares, gaps):
+            gap = columns[a] - columns[b]
+            gaps[a, b] = gaps[b, a] = gap @ (gap if repeats is None else gap * repeats)
         nonzero = np.array(
             [np.count_nonzero(c != 0) if repeats is None else repeats[c != 0].sum() for c in columns]
         )
-        return cls(
-            nonzero, repeated.sum(1), squares, columns.min(1, initial=0), columns.max(1, initial=0), gaps
-        )
+        least, most = columns.min(1, initial=0), columns.max(1, initial=0)
+        return Moments(nonzero, repeated.sum(1), squares, least, most, gaps)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Self) -> "Moments":
         return Moments(
             self.nonzero + other.nonzero,
             self.sums + other.sums,
@@ -83,10 +81,52 @@ class Moments:
         """For columns of weights: how many equal units would be as informative (Kish, 1965)."""
         return np.round(self.sums**2 / np.where(self.squares > 0, self.squares, 1.0), 9)
 
-    def units(self) -> Floats:
-        """For columns of weights: the units that degrees of freedom are counted from."""
-        kish = self.kish()
-        return np.where(kish >= SMALL_SAMPLE, self.nonzero, kish)
+
+def _nearly_equal(squares: Floats, gaps: Floats) -> Array:
+    """The pairs of columns whose differences are lost when their products cancel."""
+    return np.argwhere(np.triu(gaps < 1e-5 * (squares[:, None] + squares), 1))
+
+
+@dataclass(frozen=True)
+class SkewedMoments(Moments):
+    """`cubes[a, b]` is the sum of cubes of a − b. `extremes[0 or 1, a]` is the unit where a is least or most."""
+
+    cubes: Floats
+    extremes: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, repeats: Floats | None = None) -> "SkewedMoments":
+        moments, counts = Moments.of(columns, repeats), 1.0 if repeats is None else repeats
+        with np.errstate(all="ignore"):
+            products = np.square(columns) @ (columns if repeats is None else columns * repeats).T
+            cubes = products.diagonal()[:, None] - products.diagonal() - 3 * (products - products.T)
+            for a, b in _nearly_equal(moments.squares, moments.gaps):
+                gap = columns[a] - columns[b]
+                cubes[a, b] = np.square(gap) @ (gap * counts)
+                cubes[b, a] = -cubes[a, b]
+        return cls(
+            **vars(moments), cubes=cubes, extremes=columns.T[[columns.argmin(1), columns.argmax(1)], :]
+        )
+
+    def __add__(self, other: Self) -> "SkewedMoments":
+        ours, theirs = (each.extremes.diagonal(axis1=1, axis2=2) * [[-1], [1]] for each in (self, other))
+        extremes = np.where((theirs > ours)[:, :, None], other.extremes, self.extremes)
+        return SkewedMoments(
+            **vars(super().__add__(other)), cubes=self.cubes + other.cubes, extremes=extremes
+        )
+
+    def extreme_gaps(self, a: int, b: int) -> Floats:
+        """a − b at the four units where either is least or most."""
+        units = self.extremes[:, [a, b]]
+        return (units[..., a] - units[..., b]).ravel()
+
+
+def jackknife_factors(shares: Floats, units: Floats) -> Floats:
+    """What makes the squares of units' influence sum to the jackknife's variance (MacKinnon and White, 1985).
+
+    A large group pulls the estimate towards itself, which hides its share of its own deviation.
+    """
+    return np.sqrt(1 - 1 / np.maximum(units, 1)) / np.maximum(1 - shares, 1e-9)
 
 
 def satterthwaite_units(units: Floats) -> float:

@@ -25,7 +25,8 @@ def test_a_series_gives_about_diebold_and_marianos_standard_error():
         gaps = np.abs(a) - np.abs(b)
         theirs = OLS(gaps, np.ones(1_000)).fit(cov_type="HAC", cov_kwds={"maxlags": 6, "kernel": "uniform"})
         order = rng.permutation(1_000)
-        ours = fw.compare(np.zeros(1_000), {"a": a[order], "b": b[order]}, metric="mae", time=order).pairs[0]
+        models = {"a": a[order], "b": b[order]}
+        ours = fw.compare(np.zeros(1_000), models, metric="mae", time=order, test="paired_t").pairs[0]
         assert ours.test.effect == pytest.approx(theirs.params[0])
         ratios.append(error_of(ours.test) / theirs.bse[0])
     assert np.mean(ratios) == pytest.approx(1, abs=0.07)

@@ -49,9 +49,9 @@ def test_mean_losses_have_the_paired_t_test_and_its_cluster_robust_form():
     assert plain.pairs[0].test.p == pytest.approx(stats.ttest_rel(a, b).pvalue)
     assert ends(plain) == pytest.approx(tuple(stats.ttest_1samp(a, 0).confidence_interval()))
     robust = sm.OLS(a - b, np.ones(ROWS)).fit(cov_type="cluster", cov_kwds={"groups": GROUPS}, use_t=True)
-    assert fw.compare(NUMBERS, FITTED, metric="mse", groups=GROUPS).pairs[0].test.p == pytest.approx(
-        robust.pvalues[0]
-    )
+    assert fw.compare(NUMBERS, FITTED, metric="mse", groups=GROUPS, test="paired_t").pairs[
+        0
+    ].test.p == pytest.approx(robust.pvalues[0])
 
 
 def test_named_tests_read_each_rows_loss():
