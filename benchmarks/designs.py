@@ -1,7 +1,7 @@
 """python -m benchmarks.designs: compare's error rates in every design, and in the cases that are hardest for it.
 
 Two models are compared on fresh test sets. The table gives the worse model's coverage, the false alarms, and how
-often a gate would pass wrongly if the margin were the true difference, whichever model is the challenger.
+often a gate would pass wrongly if the margin were the true difference, and the challenger no better.
 """
 
 import argparse
@@ -308,7 +308,7 @@ def rates_of(setting, trials, resamples=256, seed=0, draws=600):
     return Rates(
         coverage=np.mean(covered, axis=0).min(),
         false_alarms=np.mean(p < 0.05) if setting.equal else np.nan,
-        false_passes=max(np.mean(low > gap), np.mean(high < gap)),
+        false_passes=max(np.mean(low > gap) if gap <= 0 else 0, np.mean(high < gap) if gap >= 0 else 0),
         width=np.nanmedian(high - low) / (3.92 * np.nanstd(effect)),
         fragile=fragile.mean(),
         contradictions=int(np.sum((p < 0.05) != ((low > 0) | (high < 0)))),

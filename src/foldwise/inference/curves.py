@@ -14,13 +14,16 @@ from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
 from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
+from foldwise.inference.passes import Design, run_on
 from foldwise.inference.resampling import drawn_sizes
+from foldwise.inference.unit_counts import count_units
 from foldwise.inference.units import Units
 from foldwise.metrics import METRICS
 from foldwise.metrics.calibration import Calibration, Recalibration
 from foldwise.metrics.curves import DECISION_THRESHOLDS, Curve, Points, points_of
 from foldwise.metrics.order import Steps
 from foldwise.metrics.ranks import binary_contest
+from foldwise.stats.intervals import exact_ends
 
 KINDS = ("roc", "precision_recall", "cost", "calibration", "decision")
 _DRAWN_POINTS = 400
@@ -93,7 +96,30 @@ class ModelCurves:
             heights = [_height(kind, replicate, curve.x) for replicate in self._replicates]
         tail = self._options.question.tail
         low, high = np.quantile(heights, [tail, 1 - tail], axis=0)
+        if kind in ("roc", "precision_recall"):
+            # Near its edges a curve rests on a few rows, which the replicates cannot move past.
+            exact = self._exact_heights(kind, curve)
+            low, high = np.min([low, *exact], axis=0), np.max([high, *exact], axis=0)
         return replace(curve, low=np.minimum(low, curve.y), high=np.maximum(high, curve.y))
+
+    def _exact_heights(self, kind: str, curve: Curve) -> list[Floats]:
+        """The curve at each end of Clopper and Pearson's interval for its y, and for its x."""
+        design, points = Design.of([self._rows], self._units), self.thinned
+        counts, tail = run_on(count_units(design), design.sample), self._options.question.tail
+        assert counts.sides is not None
+        negatives, positives = counts.sides
+        if kind == "roc":
+            across, rows, units = negatives, points.tp[-1], positives
+        else:
+            across, rows, units = positives, (points.tp + points.fp)[1:], np.maximum(positives * curve.x, 1)
+        rows = rows / (
+            counts.usual_weights[self._rows.positive] if kind == "roc" else counts.usual_weights.max()
+        )
+        # With no spread to measure, a group counts once.
+        trials = np.where((curve.y > 0) & (curve.y < 1), rows, np.minimum(rows, units))
+        across = np.where((curve.x > 0) & (curve.x < 1), across * len(self._rows) / self._units.count, across)
+        moved = [np.interp(curve.x, np.sort(x), curve.y) for x in exact_ends(curve.x * across, across, tail)]
+        return [*exact_ends(curve.y * trials, trials, tail), *moved]
 
     def _calibration_curve(self, band: bool) -> Curve:
         """Each bin's share of positives is the accuracy of flagging all its rows, with that interval."""

@@ -61,11 +61,16 @@ def clopper_pearson(successes: float, trials: float, confidence: float = 0.95) -
     >>> round(fw.stats.clopper_pearson(20, 20).low, 4)
     0.8316
     """
-    tail = _checked(successes, trials, confidence).tail
+    low, high = exact_ends(successes, trials, _checked(successes, trials, confidence).tail)
+    return Estimate(successes / trials, float(low), float(high), "clopper_pearson")
+
+
+def exact_ends(successes: float | Floats, trials: float | Floats, tail: float) -> tuple[Floats, Floats]:
+    """Those of Clopper and Pearson's interval, for any number of proportions."""
     failures = trials - successes
-    low = float(special.betaincinv(successes, failures + 1, tail)) if successes else 0.0
-    high = float(special.betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0
-    return Estimate(successes / trials, low, high, "clopper_pearson")
+    low = np.where(successes > 0, special.betaincinv(successes, failures + 1, tail), 0.0)
+    high = np.where(failures > 0, special.betaincinv(successes + 1, failures, 1 - tail), 1.0)
+    return low, high
 
 
 def proportion(successes: float, trials: float, confidence: float = 0.95) -> Estimate:

@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import scale as standardised
 
 from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, check_choice, listed
@@ -51,6 +53,7 @@ _SILHOUETTE_ROWS = 2_000
 _FEW_ROWS, _FEWEST_TESTED = 150, 4
 # Kaufman and Rousseeuw (1990) read a silhouette below this as no substantial structure.
 _NO_STRUCTURE = 0.25
+_REFERENCE_SETS, _REFERENCE_ROWS = 10, 500
 
 
 def _assigned(model: Any, X: Any, _y: None) -> Array:
@@ -140,6 +143,25 @@ def _doubts(tried: dict[str, ScoresBySize]) -> list[str]:
     return doubts
 
 
+def _like_noise(search: SizeSearch, clusters: Array) -> bool:
+    """Whether k-means separates rows that are spread evenly about as well, as it does in few columns.
+
+    The even rows fill a box along the principal axes, as for the gap statistic (Tibshirani et al., 2001).
+    """
+    random, count = generator(search.task.seed, "reference"), len(np.unique(clusters))
+    some = random.permutation(len(clusters))[:_REFERENCE_ROWS]
+    rows = standardised(search.points.matrix[some], with_std=search.scaled)
+    on_axes = rows @ np.linalg.svd(rows, full_matrices=False)[2].T
+    widths = []
+    for seed in range(_REFERENCE_SETS):
+        even = random.uniform(on_axes.min(0), on_axes.max(0), on_axes.shape)
+        found = KMeans(min(count, len(even)), n_init=1, random_state=seed).fit_predict(even)
+        widths.append(mean_silhouette(even, as_labels(found, "the clusters")))
+    own = mean_silhouette(rows, as_labels(clusters[some], "the clusters"))
+    # Three standard deviations, since the number of clusters was chosen to make the silhouette large.
+    return bool(own < np.mean(widths) + 3 * np.std(widths, ddof=1))
+
+
 @takes_table()
 def cluster(
     X: Any = None,
@@ -217,4 +239,9 @@ def cluster(
     notes = list(result.own_notes)
     if search.splits.sizes[1].max() > _SILHOUETTE_ROWS:
         notes.append(f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random.")
-    return replace(result, own_notes=notes, sentences=[*result.sentences, *_doubts(tried)], fitted=fitted)
+    doubts, leader = _doubts(tried), str(result.standings and result.standings.best)
+    if within_folds and not doubts and not points.sparse and _like_noise(search, fitted[leader][points.kept]):
+        doubts = [
+            "Evenly spread rows split about as well: the rows may have no cluster structure, only one cluster."
+        ]
+    return replace(result, own_notes=notes, sentences=[*doubts, *result.sentences], fitted=fitted)
