@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
 from benchmarks.recovery import Echo, spells
-from foldwise.stats.blocks import block_length
+from foldwise.stats.blocks import dependence_of
 
 
 class Latest(BaseEstimator):
@@ -68,10 +68,10 @@ def test_a_feature_that_drifts_does_not_make_sgd_diverge():
 
 def test_blocks_follow_the_dependence():
     noise = np.random.default_rng(0).normal(size=(21, 20_000))
-    assert block_length(noise[0]) < 5 and block_length(np.zeros(100)) == 1
+    assert dependence_of(noise[0])[0] < 0.25 and dependence_of(np.zeros(100)) == (0, 1)
     # For an AR(1) series, Σ|k|γ(k) / Σγ(k) is 2ρ / (1 − ρ²).
-    lengths = list(map(block_length, lfilter([1], [1, -0.98], noise)))
-    assert np.median(lengths) == pytest.approx(20 * 1.96 / (1 - 0.98**2), rel=0.2)
+    found = np.median(list(map(dependence_of, lfilter([1], [1, -0.98], noise))), axis=0)
+    assert found == pytest.approx([1.96 / (1 - 0.98**2), 1.98 / 0.02], rel=0.2)
 
 
 def test_blocks_cover_where_single_rows_do_not():

@@ -38,7 +38,7 @@ def step_of(evidence: Evidence, a: int, b: int) -> float:
     return (span if math.isfinite(span) else size) / float(evidence.units[a])
 
 
-def _step_among_rows(evidence: Evidence, a: int, b: int) -> float:
+def step_among_rows(evidence: Evidence, a: int, b: int) -> float:
     """A group counts for only as many rows as its errors are correlated, which the models' own variances show."""
     step = step_of(evidence, a, b)
     if evidence.variation != "proportion" or not evidence.design.groups or evidence.influence is None:
@@ -71,7 +71,7 @@ def with_disagreements(evidence: Evidence) -> Plan[Evidence]:
         (a, b)
         for a, b in combinations(range(len(sample)), 2)
         if not math.isnan(evidence.values[a] + evidence.values[b])
-        and evidence.spread(a, b, drawn).variance < _FEW_DISAGREEMENTS * _step_among_rows(evidence, a, b) ** 2
+        and evidence.spread(a, b, drawn).variance < _FEW_DISAGREEMENTS * step_among_rows(evidence, a, b) ** 2
     ]
     of_rows = replace(design, units=Units(design.rows))
     swaps, *counts = yield from together(
@@ -94,7 +94,7 @@ def allowing(
     if not spread.variance:
         return _without_spread(plain, evidence, a, b, question)
     if (min(a, b), max(a, b)) in evidence.seldom_differ:
-        pulls = np.full(2, _step_among_rows(evidence, a, b))
+        pulls = np.full(2, step_among_rows(evidence, a, b))
     else:
         pulls = _pulls_of_tails(evidence, a, b)
     pulls[~(pulls > _NEGLIGIBLE * math.sqrt(spread.variance))] = 0.0

@@ -73,10 +73,10 @@ class Tries(Groups):
 
 @dataclass(frozen=True, eq=False)
 class Blocks(Groups):
-    """Stretches of a series, long enough to be nearly independent; or as long as they can be, if `too_short`."""
+    """Stretches of a series, long enough to be nearly independent. They miss a share `lost` of the variance."""
 
     noun: str = "block"
-    too_short: bool = False
+    lost: float = 0.0
     refuses = (
         ("groups", "Give the time alone: rows of one moment stay together, whatever their group."),
         ("folds", "For forecasts from a rolling origin, give the time alone."),
@@ -86,8 +86,13 @@ class Blocks(Groups):
     def over(cls, models: Sequence[Predictions], _units: Units, roles: Roles) -> Self:
         errors = [_errors(model) for model in models]
         series = [*errors, *(own - errors[0] for own in errors[1:])]
-        codes, too_short = blocks_of(time_ranks(roles["time"]), series)
-        return replace(cls.of(codes), too_short=too_short)
+        codes, lost = blocks_of(time_ranks(roles["time"]), series)
+        return replace(cls.of(codes), lost=lost)
+
+    @property
+    def inflation(self) -> float:
+        # Three times over, since a series shows too little of its own memory when that is long.
+        return 1 + 3 * self.lost
 
     def described(self) -> str:
         return f" in {counted(self.count, 'block')} of time"
@@ -96,7 +101,7 @@ class Blocks(Groups):
         return [Note(f"The series is cut into {counted(self.count, 'block')} of time.", "method")]
 
     def why_fragile(self) -> str | None:
-        return "the errors drift over more than a block of time" if self.too_short else None
+        return "the errors drift over more than a block of time" if self.lost > 0.15 else None
 
     def name_of_test(self, test: str) -> str | None:
         names = {"paired_t": "a t test on blocks of time", "bootstrap": "a paired block bootstrap"}

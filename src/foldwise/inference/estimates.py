@@ -75,12 +75,13 @@ def estimate_of(evidence: Evidence, model: int, options: InferenceOptions) -> Es
 
 
 def why_fragile(evidence: Evidence, model: int) -> str | None:
-    """Why no interval can be trusted. An unbounded loss is too wild if one unit has over half its variance."""
+    """Why no interval can be trusted. An unbounded loss is too wild if one unit has much of its variance."""
     influence, units = evidence.influence, evidence.design.units
     if influence is not None and units.count > FEW_UNITS and math.isinf(np.ptp(evidence.bounds)):
         largest = max(influence.most[model], -influence.least[model])
-        # Among few units, a tame loss often does that too; but it seldom lies five standard deviations out.
-        if largest > math.sqrt(influence.squares[model] * max(1 / 2, 25 / evidence.units[model])):
+        # Squared normal errors pass this share in at most 3 samples of 100, whatever their number.
+        share = min(max(50 / evidence.units[model], 0.25), 0.8)
+        if largest > math.sqrt(influence.squares[model] * share):
             return f"a few {units.noun}s carry the sum"
     return units.why_fragile()
 

@@ -32,6 +32,7 @@ from foldwise.metrics.quantiles import Quantiles
 from foldwise.metrics.ranks import Ranks, binary_contest
 from foldwise.metrics.tally import Additive, Share
 from foldwise.stats.delong import Areas, areas_in_parts, areas_of
+from foldwise.stats.draws import EXACT_UNITS
 from foldwise.stats.moments import SMALL_SAMPLE, Moments, SkewedMoments, Spread, jackknife_factors
 
 BOOTSTRAPPED = ("smooth", "envelope", "unknown")
@@ -96,19 +97,23 @@ class Evidence:
     def spread(self, a: int, b: int | None = None, drawn: bool = False) -> Spread:
         """Of model a's value, or of a − b: from the units' influence, or if `drawn` from the replicates."""
         units = float(self.units[a] if b is None else min(self.units[a], self.units[b]))
-        if not drawn:
-            if self.jackknifed is not None:
-                return Spread(self.jackknifed.square(a, b), units - 1)
-            return self._of_influence(a, b, units)
+        if drawn:
+            variance = self._drawn_variance(a, b, units)
+        elif self.jackknifed is not None:
+            variance = self.jackknifed.square(a, b)
+        else:
+            variance = self._of_influence(a, b, units).variance
+        return Spread(variance * self.design.units.inflation, units - 1)
 
+    def _drawn_variance(self, a: int, b: int | None, units: float) -> float:
         def of(values: Floats) -> Floats:
             own = values[a] if b is None else difference(values[a], values[b])
             return own[~np.isnan(own)]
 
-        variance = float(of(self.replicates).var(ddof=1)) * (1 if b is None else _corrected(units))
+        variance = float(of(self.replicates).var(ddof=1)) * (_corrected(units) if units > 1 else 1.0)
         if self.jackknife is not None and len(left_out := of(self.jackknife)):
-            variance = max(variance, float(left_out.var()) * (len(left_out) - 1))
-        return Spread(variance, units - 1)
+            return max(variance, float(left_out.var()) * (len(left_out) - 1))
+        return variance
 
     def textbook_spread(self, a: int, b: int | None = None) -> Spread:
         """Of a method that was asked for by name, which takes no heed of the units' sizes."""
@@ -128,8 +133,8 @@ def evidence_of(
     unpaired_rows = isinstance(metric.formula, Share) and not metric.formula.same_rows
     needs_replicates = paired and (unpaired_rows or variation == "median" or options.test == "bootstrap")
     resampled = options.resampled or needs_replicates or variation in BOOTSTRAPPED
-    # The bootstrap misses much of a large group's deviation, as the influence does.
-    unequal = design.units.clustered and unit_counts.units < design.units.count / 2
+    # The bootstrap misses much of a large unit's deviation, as the influence does.
+    unequal = unit_counts.units < min(design.units.count / 2, EXACT_UNITS)
     jackknifed = resampled and unequal and variation in ("smooth", "proportion") and not options.resampled
     evidence, replicates, left_out = yield from together(
         [
@@ -316,7 +321,11 @@ def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
     independent = len(whole) if weights is None else total**2 / (weights @ weights)
     with np.errstate(all="ignore"):
         wholes = np.fmin(
-            total**2 * q * (1 - q) / (moments.squares * _corrected(evidence.units[0])), independent
+            total**2
+            * q
+            * (1 - q)
+            / (moments.squares * _corrected(evidence.units[0]) * design.units.inflation),
+            independent,
         )
     return replace(
         evidence, wholes=np.full(len(quantiles), len(whole)) if design.plain else wholes, errors=whole.models

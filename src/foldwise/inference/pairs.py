@@ -8,7 +8,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.ties import difference
-from foldwise.inference.allowances import allowing, step_of
+from foldwise.inference.allowances import allowing, step_among_rows
 from foldwise.inference.estimates import finite, why_fragile, why_too_few
 from foldwise.inference.evidence import Evidence
 from foldwise.inference.options import InferenceOptions
@@ -145,7 +145,7 @@ def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, options: In
     floors = {method: variance}
     weighted = evidence.design.sample.models[0].weights is not None
     if evidence.metric.needs == "labels" or evidence.variation == "envelope" or weighted:
-        floors[f"{method}_unseen_unit"] = variance + step_of(evidence, a, b) ** 2
+        floors[f"{method}_unseen_unit"] = variance + step_among_rows(evidence, a, b) ** 2
     if evidence.hidden is not None and evidence.swaps is not None:
         floors["paired_swap"] = evidence.swaps.square(a, b)
     # A rule that adds under 1% to the standard error goes unnamed.

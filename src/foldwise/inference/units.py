@@ -55,6 +55,11 @@ class Units:
     # The roles that cannot go with this kind, each with what to do instead.
     refuses: ClassVar[Sequence[tuple[str, str]]] = ()
 
+    @property
+    def inflation(self) -> float:
+        """The factor on a variance for what dependence is left between the units."""
+        return 1.0
+
     def subset(self, rows: Array) -> Self:
         """The units of some rows, given by position, numbered anew."""
         if self.codes is None:
@@ -83,7 +88,7 @@ class Units:
 
     def described(self) -> str:
         """Words that follow the number of rows."""
-        return ", taken as independent"
+        return ""
 
     def notes(self) -> list[str]:
         return []

@@ -13,13 +13,15 @@ _ENOUGH_BLOCKS = 30
 _LOST_VARIANCE = 0.05
 # Dependence that is short beside a block does not matter, so longer series are first summed to this many steps.
 _STEPS = 4_096
+# A short series of independent rows seldom shows a factor on its variance above this.
+_CLEAR_DEPENDENCE = 3
 
 
-def block_length(series: Floats) -> float:
-    """The length at which blocks miss about a twentieth of the variance of the series' mean.
+def dependence_of(series: Floats) -> tuple[float, float]:
+    """The series' memory, Σ|k|γ(k) / Σγ(k), and the factor by which dependence multiplies its mean's variance.
 
-    Blocks of length b miss Σ|k|γ(k) / (b·Σγ(k)) of it. The sums stop at the first pair of autocovariances
-    that is not positive (Geyer, 1992). The length of least squared error is shorter, and covers too little.
+    Blocks of length b miss memory / b of that variance. The sums stop at the first pair of autocovariances
+    that is not positive (Geyer, 1992).
     """
     rows = len(series)
     spectrum = np.fft.rfft(series - series.mean(), 2 * rows)
@@ -27,8 +29,9 @@ def block_length(series: Floats) -> float:
     positive = covariances[::2] + covariances[1::2] > 0
     kept = covariances[: 2 * (len(positive) if positive.all() else int(positive.argmin()))]
     total = 2 * kept.sum() - kept[:1].sum()
-    memory = 2 * float(np.arange(len(kept)) @ kept) / total if total > 0 else 0.0
-    return max(memory / _LOST_VARIANCE, 1.0)
+    if not total > 0:
+        return 0.0, 1.0
+    return 2 * float(np.arange(len(kept)) @ kept) / total, total / kept[0]
 
 
 def consecutive_blocks(moments: Codes, count: int) -> Codes:
@@ -38,10 +41,12 @@ def consecutive_blocks(moments: Codes, count: int) -> Codes:
     return (np.cumsum(np.diff(blocks, prepend=0) > 0, dtype=np.int32))[moments]
 
 
-def blocks_of(moments: Codes, series: Sequence[Floats]) -> tuple[Codes, bool]:
-    """Blocks that suit all of these series, and whether even the fewest miss over a quarter of the variance."""
+def blocks_of(moments: Codes, series: Sequence[Floats]) -> tuple[Codes, float]:
+    """Blocks that suit all of these series, and the share of the variance that they miss, up to a half."""
     steps = consecutive_blocks(moments, _STEPS)
-    length = max(block_length(np.bincount(steps, own - own.mean()).astype(np.float64)) for own in series)
-    fitting = (int(steps.max()) + 1) / length
-    count = min(max(int(fitting), FEWEST_BLOCKS), _ENOUGH_BLOCKS)
-    return consecutive_blocks(moments, count), count * _LOST_VARIANCE > fitting / 4
+    sums = (np.bincount(steps, own - own.mean()).astype(np.float64) for own in series)
+    memory, factor = np.max([dependence_of(own) for own in sums], axis=0)
+    lost_per_block = memory / (steps.max() + 1)
+    count = int(np.clip(_LOST_VARIANCE / max(lost_per_block, 1e-9), FEWEST_BLOCKS, _ENOUGH_BLOCKS))
+    lost = min(float(count * lost_per_block), 0.5) if factor > _CLEAR_DEPENDENCE else 0.0
+    return consecutive_blocks(moments, count), lost
