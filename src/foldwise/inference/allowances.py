@@ -98,7 +98,8 @@ def allowing(
     else:
         pulls = _pulls_of_tails(evidence, a, b)
     pulls[~(pulls > _NEGLIGIBLE * math.sqrt(spread.variance))] = 0.0
-    return _with_pulls(plain, spread, *pulls, question) if pulls.any() else plain
+    drop, rise = pulls.tolist()
+    return _with_pulls(plain, spread, drop, rise, question) if drop or rise else plain
 
 
 def _named(plain: TestResult) -> str:

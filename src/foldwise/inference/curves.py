@@ -109,15 +109,14 @@ class ModelCurves:
         assert counts.sides is not None
         negatives, positives = counts.sides
         if kind == "roc":
-            across, rows, units = negatives, points.tp[-1], positives
+            rows = np.full(len(curve.y), points.tp[-1] / counts.usual_weights[self._rows.positive])
+            y_units, x_units = np.full(len(curve.y), positives), negatives
         else:
-            across, rows, units = positives, (points.tp + points.fp)[1:], np.maximum(positives * curve.x, 1)
-        rows = rows / (
-            counts.usual_weights[self._rows.positive] if kind == "roc" else counts.usual_weights.max()
-        )
-        # With no spread to measure, a group counts once.
-        trials = np.where((curve.y > 0) & (curve.y < 1), rows, np.minimum(rows, units))
-        across = np.where((curve.x > 0) & (curve.x < 1), across * len(self._rows) / self._units.count, across)
+            rows = (points.tp + points.fp)[1:] / counts.usual_weights.max()
+            y_units, x_units = np.maximum(positives * curve.x, 1), positives
+        # At 0 or 1 there is no spread to measure, so a group counts once.
+        trials = np.where((curve.y > 0) & (curve.y < 1), rows, np.minimum(rows, y_units))
+        across = x_units * np.where((curve.x > 0) & (curve.x < 1), len(self._rows) / self._units.count, 1)
         moved = [np.interp(curve.x, np.sort(x), curve.y) for x in exact_ends(curve.x * across, across, tail)]
         return [*exact_ends(curve.y * trials, trials, tail), *moved]
 

@@ -143,7 +143,7 @@ def _leverage(rows: Predictions, groups: Codes | None) -> Floats:
     for members in filter(len, rows_by_code(sides)):
         codes = np.arange(len(members)) if groups is None else groups[members]
         sizes = np.bincount(codes, weights[members])
-        count = np.float64(max(np.count_nonzero(sizes), 1))
+        count = int(np.count_nonzero(sizes)) or 1
         factors[members] = jackknife_factors(sizes[codes] / (sizes.sum() or 1), count) * np.sqrt(
             1 - 1 / count
         )

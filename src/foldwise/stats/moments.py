@@ -121,7 +121,7 @@ class SkewedMoments(Moments):
         return (units[..., a] - units[..., b]).ravel()
 
 
-def jackknife_factors(shares: Floats, units: Floats) -> Floats:
+def jackknife_factors(shares: Floats, units: Array | int) -> Floats:
     """What makes the squares of units' influence sum to the jackknife's variance (MacKinnon and White, 1985).
 
     A large group pulls the estimate towards itself, which hides its share of its own deviation.

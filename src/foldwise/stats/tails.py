@@ -50,7 +50,7 @@ class Question:
 
     def interval(
         self, low: float, high: float, bounds: tuple[float, float] = (-math.inf, math.inf)
-    ) -> dict[str, float]:
+    ) -> dict[str, Any]:
         """The two ends, with the one that a one-sided question leaves open at its bound."""
         return {
             "low": bounds[0] if self.alternative == "less" else max(float(low), bounds[0]),

@@ -195,3 +195,9 @@ ROWS = blobs(rng(), 2, 40)
 def test_refusals(study, X, options, message):
     with pytest.raises(fw.InputError, match=message):
         getattr(fw, study)(X, **options)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_k_means_alone_doubts_clusters_in_even_noise(columns):
+    result = fw.cluster(rng().random((200, columns)), "kmeans", clusters=range(1, 6), **QUICK)
+    assert "no cluster structure" in result.verdict()[0]

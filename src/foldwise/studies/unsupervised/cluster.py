@@ -150,7 +150,7 @@ def _like_noise(search: SizeSearch, clusters: Array) -> bool:
     """
     random, count = generator(search.task.seed, "reference"), len(np.unique(clusters))
     some = random.permutation(len(clusters))[:_REFERENCE_ROWS]
-    rows = standardised(search.points.matrix[some], with_std=search.scaled)
+    rows = standardised(search.features.matrix[some], with_std=search.scaled)
     on_axes = rows @ np.linalg.svd(rows, full_matrices=False)[2].T
     widths = []
     for seed in range(_REFERENCE_SETS):
@@ -240,7 +240,12 @@ def cluster(
     if search.splits.sizes[1].max() > _SILHOUETTE_ROWS:
         notes.append(f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random.")
     doubts, leader = _doubts(tried), str(result.standings and result.standings.best)
-    if within_folds and not doubts and not points.sparse and _like_noise(search, fitted[leader][points.kept]):
+    if (
+        within_folds
+        and not doubts
+        and not search.features.sparse
+        and _like_noise(search, fitted[leader][search.features.kept])
+    ):
         doubts = [
             "Evenly spread rows split about as well: the rows may have no cluster structure, only one cluster."
         ]
