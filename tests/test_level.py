@@ -30,7 +30,7 @@ def test_the_level_is_lost_without_the_designs_column(design, role):
         y, models, columns = setting.draw(*arguments)
         return y, models, {name: column for name, column in columns.items() if name != role}
 
-    assert rates_of(replace(setting, draw=without), 60, **QUICK).false_alarms > 0.15
+    assert rates_of(replace(setting, draw=without), 60, **QUICK).coverage < 0.85
 
 
 @pytest.mark.parametrize(

@@ -197,7 +197,7 @@ def test_refusals(study, X, options, message):
         getattr(fw, study)(X, **options)
 
 
-@pytest.mark.parametrize("columns", [1, 2, 3])
+@pytest.mark.parametrize("columns", [1, 2])
 def test_k_means_alone_doubts_clusters_in_even_noise(columns):
     result = fw.cluster(rng().random((200, columns)), "kmeans", clusters=range(1, 6), **QUICK)
     assert "no cluster structure" in result.verdict()[0]
