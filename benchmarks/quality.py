@@ -12,6 +12,7 @@ import json
 import time
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,6 @@ from benchmarks.tables import TABLES
 
 def foldwise(table, X, y, roles, new, seconds):
     model = fw.select(X, y, task=table.task, jobs=1, **roles).model
-    print(f"  {model.learner} {model.setting}")
     return model.predict(new) if table.task == "regression" else model.predict_proba(new)
 
 
@@ -59,9 +59,9 @@ def flaml(table, X, y, roles, new, seconds):
         design = {"split_type": "group", "groups": roles["groups"].to_numpy()}
     X, new = (_with_date_parts(part).reset_index(drop=True) for part in (X, new))
     model = AutoML()
-    model.fit(
-        X, y.to_numpy(), task=table.task, metric=metric, time_budget=seconds, n_jobs=1, verbose=0, **design
-    )
+    options = {"task": table.task, "metric": metric, "time_budget": seconds, "n_jobs": 1, "verbose": 0}
+    with mock.patch("time.time", time.process_time):  # A busy machine must not eat into its budget.
+        model.fit(X, y.to_numpy(), **options, **design)
     return _predicted(table, model, new)
 
 

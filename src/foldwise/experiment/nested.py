@@ -175,7 +175,8 @@ class Experiment:
         inner = self.inner_splits(split)
         if inner is None:
             return self._search(name).untuned()
-        if self.in_time and self._may_economise(name) and self.tuning.few_folds_do:
+        is_final = split == len(self.splits)
+        if self.in_time and self._may_economise(name) and self.tuning.few_folds_do and not is_final:
             inner = inner.latest()
         return self._search(name).run(inner)
 

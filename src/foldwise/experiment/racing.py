@@ -9,16 +9,16 @@ import numpy as np
 from foldwise.core.arrays import Array, Floats, Mask
 
 _OPENING_SHARE = 0.4
-_OPENING_ROWS = 100
+OPENING_ROWS = 100
 # One inner fold of this many rows is enough to tell settings apart.
-LARGE_FOLD = 1_000
+_LARGE_FOLD = 1_000
 # A gain below this share of the leader's standard error is not worth more fits.
 _WORTHWHILE = 0.5
 
 
 def opening_folds(test_sizes: Sequence[int], folds_per_repeat: int) -> int:
     """How many folds every setting runs before any is dropped."""
-    enough_rows = int(np.searchsorted(np.cumsum(test_sizes), _OPENING_ROWS)) + 1
+    enough_rows = int(np.searchsorted(np.cumsum(test_sizes), OPENING_ROWS)) + 1
     return max(2, math.ceil(_OPENING_SHARE * folds_per_repeat), enough_rows)
 
 
@@ -30,7 +30,7 @@ def fold_pairs(test_sizes: Sequence[int], few: bool) -> list[tuple[int, int]]:
     folds = len(test_sizes)
     if not few:
         return list(combinations(range(folds), 2))
-    if min(test_sizes) >= LARGE_FOLD:
+    if min(test_sizes) >= _LARGE_FOLD:
         return [(fold, (fold + 1) % folds) for fold in range(0, folds, 2)]
     reach = math.ceil(opening_folds(test_sizes, folds - 1) / 2)
     return [(a, b) for a, b in combinations(range(folds), 2) if min(b - a, a + folds - b) <= reach]

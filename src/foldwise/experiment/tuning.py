@@ -76,7 +76,7 @@ class InnerSplits:
     def latest(self) -> "InnerSplits":
         """Of forward folds, only the last, if it has enough rows to tell settings apart."""
         train, test = self.splits[-1]
-        if len(test) < racing.LARGE_FOLD:
+        if len(test) < racing.OPENING_ROWS:
             return self
         return replace(self, splits=as_splits([(train, test)], self.splits.rows))
 

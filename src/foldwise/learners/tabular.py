@@ -106,7 +106,14 @@ def _tree(problem: Problem, model: Any) -> Learner:
     return on_table(problem, model, max_depth=[2, 3, 5, 8, None], min_samples_leaf=[leaf])
 
 
+def _may_drift(problem: Problem) -> bool:
+    """Over time, columns that stood in for the telling one part from it, so a tree should see most columns."""
+    return any(feature.kind == "date" for feature in problem.schema.features)
+
+
 def _forest(problem: Problem, model: Any) -> Learner:
+    if _may_drift(problem):
+        model.set_params(max_features=0.7)
     # A forest barely depends on its leaf size, so it is not tuned.
     if problem.rows > _ROWS_OF_A_TREE:
         model.set_params(min_samples_leaf=2, max_samples=math.sqrt(_ROWS_OF_A_TREE / problem.rows))
@@ -127,7 +134,7 @@ def _boosting(problem: Problem, model: Any) -> Learner:
         max_leaf_nodes=10 if is_small else 24,
         min_samples_leaf=min(max(problem.rows // 20, 1), 5),
         l2_regularization=min(problem.rows / 100, 10.0),
-        max_features=0.5,
+        max_features=1.0 if _may_drift(problem) else 0.5,
         # On a small, wide table, most of the time goes to the bins of indicator columns.
         max_bins=63 if is_small and _width(problem) > 40 else 255,
     )
