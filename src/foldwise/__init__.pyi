@@ -43,3 +43,4 @@ from .studies.unsupervised.reduce import reduce as reduce
 from .studies.unsupervised.topics import topics as topics
 
 __version__: str
+from .studies.compare.gate import Gate as Gate

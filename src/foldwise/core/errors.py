@@ -16,6 +16,10 @@ class InputError(ValueError):
     """
 
 
+class NeedsAllRows(InputError):
+    """Raised while rows are read in parts, which the caller may then read whole."""
+
+
 class RowError(InputError):
     """Bad input in one row. Where the rows were a selection, `renumbered` names the row among all of them."""
 

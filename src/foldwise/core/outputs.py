@@ -63,7 +63,7 @@ class ReadOptions:
 
     assumed_threshold:  cuts probabilities into labels when `threshold` is not given
     needs_order:        the classes are a scale
-    cut_later:          scores get no labels
+    cut_later:          scores get no labels, but for those of the models in `own_thresholds`, by place
     against_the_rest:   a named positive class makes two classes of many
     score_names:        the models' names, in the order of the outputs
     settled:            conclusions to follow instead of drawing them
@@ -79,6 +79,7 @@ class ReadOptions:
     unchecked: bool = False
     needs_order: bool = False
     cut_later: bool = False
+    own_thresholds: Mapping[int, float] = field(default_factory=dict)
     against_the_rest: bool = False
     score_names: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
@@ -160,8 +161,11 @@ def _classifications(truth: Column, outputs: Mapping[str, Column], options: Read
     ):
         models = [against_the_rest(model) for model in models]
         _note(options, f"Every metric sets the class {quoted(classes[coding.positive])} against the rest.")
-    for model, title in zip(models, titles.values(), strict=True):
-        _complete_from_scores(model, title, options)
+    for place, (model, title) in enumerate(zip(models, titles.values(), strict=True)):
+        own = options.own_thresholds.get(place)
+        _complete_from_scores(
+            model, title, options if own is None else replace(options, threshold=own, cut_later=False)
+        )
     return models
 
 

@@ -65,6 +65,11 @@ class Table:
         """Where a row, counted from 0, stands in the file: "row 3 (line 5 of 'a.csv')"."""
         return self._place(row if self._taken is None else self._taken[int(row)])
 
+    @property
+    def row_numbers(self) -> pl.Series:
+        """Each row's number in the file, from 1."""
+        return 1 + (pl.int_range(len(self), eager=True) if self._taken is None else self._taken)
+
     def take(self, rows: Any) -> Self:
         """Some rows, given as a mask or as indices. Messages still name their places in the file."""
         rows = pl.Series(rows)

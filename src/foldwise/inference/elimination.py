@@ -5,14 +5,13 @@ that trails most clearly is behind by more than the largest gap among that many 
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from foldwise.inference.standings import Better, Pair, Scores, Standings
+from foldwise.inference.standings import Better, Pair, PairedTest, Scores, Standings
 from foldwise.stats.multiplicity import EqualModels
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
@@ -23,7 +22,7 @@ def standings_of(
     better: Better,
     confidence: float,
     models: Scores,
-    test: Callable[[str, str], TestResult],
+    test: PairedTest,
     test_name: str,
     **more: Any,
 ) -> Standings:
@@ -37,7 +36,24 @@ def preferring(standings: Standings, name: str) -> Standings:
     return _adjusted(replace(standings, preferred=name))
 
 
-def _adjusted(standings: Standings) -> Standings:
+def retested(standings: Standings, test: PairedTest) -> Standings:
+    return _adjusted(
+        replace(standings, pairs=[Pair(pair.a, pair.b, test(pair.a, pair.b)) for pair in standings.pairs])
+    )
+
+
+def among_subgroups(standings: Standings, subgroups: int) -> Standings:
+    """The same standings, with Bonferroni's allowance for their being those of one of many subgroups."""
+    return _adjusted(standings, subgroups)
+
+
+def among_many(pair: Pair, confidence: float, tests: int) -> Pair:
+    """The pair, with Bonferroni's allowance for its being one of many tests."""
+    p, alpha = float(np.minimum(pair.test.p * tests, 1)), 1 - confidence
+    return replace(pair, p_adjusted=p, bounds=_simultaneous(pair.test, alpha, tests, differs=p < alpha))
+
+
+def _adjusted(standings: Standings, families: int = 1) -> Standings:
     if not standings.pairs:
         return standings
     leader, *rivals = standings.order
@@ -46,7 +62,7 @@ def _adjusted(standings: Standings) -> Standings:
         (name for name in rivals if not math.isnan(p_of[name])), key=p_of.__getitem__, reverse=True
     )
     alpha = 1 - standings.confidence
-    factors = _effective_pairs(standings, [leader, *closest_first], alpha)
+    factors = _effective_pairs(standings, [leader, *closest_first], alpha, families)
     adjusted, running, standing = {}, 0.0, len(closest_first)
     for name in reversed(closest_first):
         factor = factors[standing - 1]
@@ -54,7 +70,7 @@ def _adjusted(standings: Standings) -> Standings:
         standing -= running < alpha
         adjusted[frozenset((leader, name))] = running, factor
     # Pairs without the leader rule nothing out, so each gets the strictest step's factor.
-    strictest = factors[-1] if len(closest_first) == len(rivals) else len(standings.pairs)
+    strictest = factors[-1] if len(closest_first) == len(rivals) else len(standings.pairs) * families
     pairs = []
     for pair in standings.pairs:
         p, factor = adjusted.get(
@@ -66,10 +82,11 @@ def _adjusted(standings: Standings) -> Standings:
     return replace(standings, pairs=pairs)
 
 
-def _effective_pairs(standings: Standings, names: list[str], alpha: float) -> list[float]:
-    if len(names) > 2 and (errors := standings.errors_among(names)) is not None:
+def _effective_pairs(standings: Standings, names: list[str], alpha: float, families: int) -> list[float]:
+    # At the small level of one family among many, correlated pairs count nearly as separate ones.
+    if families == 1 and len(names) > 2 and (errors := standings.errors_among(names)) is not None:
         return EqualModels(errors, alpha).effective_pairs()
-    return [math.comb(count, 2) for count in range(2, max(len(names), 2) + 1)]
+    return [families * math.comb(count, 2) for count in range(2, max(len(names), 2) + 1)]
 
 
 def _simultaneous(test: TestResult, alpha: float, factor: float, differs: bool) -> tuple[float, float]:

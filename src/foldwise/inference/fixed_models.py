@@ -53,16 +53,16 @@ def evaluation(
     if any(map(reads_cells, metrics)) and options.method != "bca":
         cells = yield from condensed(design)
     unit_counts = run_on(count_units(cells), cells.sample) if cells else (yield from count_units(design))
-    paired = len(names) > 1
+    paired, usual = len(names) > 1, replace(options, test="auto")
 
     def gathering(metric: Metric, rows: Design) -> Plan[Evidence]:
-        tested = paired and metric is deciding
+        tested = paired and (metric is deciding or metric.name in options.also_paired)
+        asked = options if metric is deciding else usual
         if rows.units.averaged:
             evidence: Evidence = averaged_evidence(metric, rows, options)
         else:
-            asked = options if metric is deciding else replace(options, test="auto")
             evidence = yield from evidence_of(metric, rows, unit_counts, asked, tested)
-        if tested and not test.startswith("mcnemar"):
+        if tested and not choose_test(metric, design, asked).startswith("mcnemar"):
             evidence = yield from with_disagreements(evidence)
         return evidence
 
@@ -82,6 +82,10 @@ def evaluation(
     if paired and named:
         between = tester(test, deciding, (yield from whole_of(design)), options, between)
     place = {name: model for model, name in enumerate(names)}
+
+    def other_test(own: Evidence, a: str, b: str) -> TestResult:
+        return pair_of(own, place[a], place[b], choose_test(own.metric, design, usual), usual)
+
     standings = standings_of(
         deciding.name,
         deciding.better,
@@ -95,6 +99,11 @@ def evaluation(
         baselines=outcomes[-1] if baselines else {},
         bounds=evidence[0].bounds,
         units=design.units,
+        other_tests={
+            own.metric.name: partial(other_test, own)
+            for own in evidence[1:]
+            if own.metric.name in options.also_paired
+        },
     )
     if not (doubtful := standings.doubtful_baselines()):
         return standings

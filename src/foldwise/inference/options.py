@@ -1,5 +1,6 @@
 """The choices that govern intervals and tests of fixed models."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,13 +15,17 @@ METHODS = ("auto", "bootstrap", "bca", "wilson", "clopper_pearson", "delong", "t
 
 @dataclass(frozen=True)
 class InferenceOptions:
-    """`method` picks the intervals, and `test` the paired test; "auto" follows the metric and the design."""
+    """`method` picks the intervals, and `test` the paired test; "auto" follows the metric and the design.
+
+    Pairs can be tested in the deciding metric, and in those that `also_paired` names.
+    """
 
     method: str = "auto"
     test: str = "auto"
     resamples: int = 2000
     seed: int = 0
     confidence: float = 0.95
+    also_paired: Collection[str] = ()
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)

@@ -1,7 +1,7 @@
 """Who leads, by how much, and who cannot be told apart: the part that every comparison shares."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -19,6 +19,8 @@ from foldwise.stats.tails import Question
 
 Better = Literal["higher", "lower"]
 Scores = Mapping[str, Mapping[str, Estimate]]
+# Of the first model minus the second.
+PairedTest = Callable[[str, str], TestResult]
 # The normal quantile of 80% power, and the growth of the data past which a gap is as good as none.
 _POWER_QUANTILE, _MOST_GROWTH = 0.8416, 1_000
 
@@ -94,6 +96,7 @@ class Standings:
 
     `test_name` ends a sentence, as in "DeLong's test". `units` are what the models were tested on, if that is known.
     `unbeaten` are the baselines that the leader is not shown to beat. A `preferred` model leads whatever its value.
+    `other_tests` compare two models in further metrics, when called.
     """
 
     metric: str
@@ -107,6 +110,7 @@ class Standings:
     units: Units | None = None
     unbeaten: Sequence[str] = ()
     preferred: str | None = None
+    other_tests: Mapping[str, PairedTest] = field(default_factory=dict, repr=False, compare=False)
 
     def value(self, name: str) -> float:
         return self.models[name][self.metric].value
@@ -133,6 +137,20 @@ class Standings:
 
     def pair(self, a: str, b: str) -> Pair:
         return self._pair_of[frozenset((a, b))]
+
+    def between(self, metric: str, a: str, b: str) -> TestResult:
+        """The test of a minus b, in the deciding metric or in one of `other_tests`."""
+        if metric != self.metric:
+            return self.other_tests[metric](a, b)
+        pair = self.pair(a, b)
+        seen = pair.seen_from(a)
+        return replace(
+            pair.test,
+            effect=seen.value,
+            low=seen.low,
+            high=seen.high,
+            statistic=pair.test.statistic if a == pair.a else -pair.test.statistic,
+        )
 
     def differ(self, a: str, b: str) -> bool:
         return bool(self.pair(a, b).p_adjusted < 1 - self.confidence)

@@ -1,12 +1,13 @@
-"""Where to cut scores: the best threshold for costs, an F-measure, or a floor on precision or recall."""
+"""Where to cut scores: the best threshold for costs, an F-measure, or a floor on one rate."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Codes, Column, Floats, Mask
+from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.estimate import Undefined
 from foldwise.core.outputs import ReadOptions, as_predictions
@@ -17,8 +18,18 @@ from foldwise.metrics.cost import Costs
 from foldwise.metrics.metric import absent_class
 from foldwise.metrics.order import Steps
 from foldwise.metrics.ranks import binary_contest
+from foldwise.metrics.requirements import Requirement
 
-_GOALS = "cost, youden, f1, f2 (any F-beta), precision>=0.9 or recall>=0.9"
+_GOALS = (
+    "cost, youden, f1, f2 (any F-beta), or a floor such as precision>=0.9, recall>=0.9 or specificity>=0.9"
+)
+Merit = Callable[[Floats, Floats, Any, Any], Floats]
+# For each metric that can have a floor: the metric that is then maximised, and how far a cut is above the floor.
+_FLOORS: dict[str, tuple[str, Callable[..., Floats]]] = {
+    "precision": ("recall", lambda floor, tp, fp, _p, _n: tp - floor * (tp + fp)),
+    "recall": ("precision", lambda floor, tp, _fp, p, _n: tp - floor * p),
+    "specificity": ("recall", lambda floor, _tp, fp, _p, n: n - fp - floor * n),
+}
 
 
 @dataclass(frozen=True)
@@ -26,8 +37,16 @@ class Goal:
     """`merit(tp, fp, positives, negatives)` is to be as high as possible. `metrics` are what it trades."""
 
     description: str
-    merit: Callable[[Floats, Floats, float, float], Floats]
-    measures: tuple[str, ...]
+    merit: Merit
+    metrics: tuple[str, ...]
+    floor: Requirement | None = None
+
+    def best_cut(self, tp: Floats, fp: Floats) -> Array:
+        """The first of the best cuts along the last axis, which runs from flagging no row to flagging all."""
+        with np.errstate(all="ignore"):
+            merit = self.merit(tp, fp, tp[..., -1:], fp[..., -1:])
+            best = np.fmax.reduce(merit, axis=-1, keepdims=True)
+            return np.argmax(merit >= best - TOLERANCE * np.abs(best), axis=-1)
 
 
 def goal_of(goal: str, regrets: tuple[float, float] | None = None) -> Goal:
@@ -46,22 +65,22 @@ def goal_of(goal: str, regrets: tuple[float, float] | None = None) -> Goal:
     except ValueError:
         level = math.nan
     if not sign and 0 < level < math.inf:
-        measure = "f1" if level == 1 else f"fbeta(beta={level:g})"
-        return Goal(f"F{level:g}", lambda tp, fp, p, _n: f_measure(tp, p - tp, fp, level), (measure,))
-    floor = level * (1 - TOLERANCE)
-    if name == "precision" and 0 < level <= 1:
-        return Goal(
-            f"the most recall at a precision of at least {level:g}",
-            lambda tp, fp, _p, _n: np.where(tp >= floor * (tp + fp), tp, -1.0),
-            ("recall", "precision"),
-        )
-    if name == "recall" and 0 < level <= 1:
-        return Goal(
-            f"the most precision at a recall of at least {level:g}",
-            lambda tp, fp, p, _n: np.where(tp >= floor * p, tp / (tp + fp), -1.0),
-            ("precision", "recall"),
-        )
+        metric = "f1" if level == 1 else f"fbeta(beta={level:g})"
+        return Goal(f"the best F{level:g}", lambda tp, fp, p, _n: f_measure(tp, p - tp, fp, level), (metric,))
+    if name in _FLOORS and 0 < level <= 1:
+        return _with_floor(name, level)
     raise InputError(f"A threshold is a number or a goal ({_GOALS}); got {quoted(goal)}.")
+
+
+def _with_floor(name: str, level: float) -> Goal:
+    maximised, slack = _FLOORS[name]
+
+    def merit(tp: Floats, fp: Floats, positives: Any, negatives: Any) -> Floats:
+        allowed = slack(level * (1 - TOLERANCE), tp, fp, positives, negatives) >= 0
+        return np.where(allowed, tp if maximised == "recall" else tp / (tp + fp), -1.0)
+
+    description = f"the most {maximised} at a {name} of at least {level:g}"
+    return Goal(description, merit, (maximised, name), Requirement(name, ">=", level))
 
 
 def goal_for(goal: str, rows: Predictions, costs: Costs | None) -> Goal:
@@ -74,7 +93,7 @@ def goal_for(goal: str, rows: Predictions, costs: Costs | None) -> Goal:
 
 @dataclass(frozen=True)
 class Threshold:
-    """Flag scores at or above `threshold`, the midpoint between `lowest_flagged` and the next lower score.
+    """Flag scores at or above `threshold`, the midpoint between `lowest_flagged` and `highest_unflagged`.
 
     The rates are those of the rows that it was chosen on, so they flatter it; `compare` scores it honestly.
     """
@@ -84,50 +103,46 @@ class Threshold:
     recall: float = math.nan
     specificity: float = math.nan
     precision: float = math.nan
+    highest_unflagged: float = math.nan
+
+    def __str__(self) -> str:
+        """With as many digits as it takes to flag the same rows."""
+        for digits in range(4, 17):
+            text = f"{self.threshold:.{digits}g}"
+            if _separates(float(text), self.highest_unflagged, self.lowest_flagged):
+                return text
+        return repr(self.threshold)
 
 
-def _chosen(steps: Steps, goal: Goal) -> Threshold:
+def _separates(threshold: float, below: float, above: float) -> bool:
+    """Also for scores of 32 bits, beside which a threshold is rounded to that many."""
+    with np.errstate(over="ignore"):
+        return below < threshold <= above and float(np.float32(threshold)) != below
+
+
+def threshold_among(steps: Steps, goal: Goal) -> Threshold:
     """The highest of the best cuts. Infinity flags no row, and −infinity all."""
-    tp, fp = np.append(0, np.cumsum(steps.positives)), np.append(0, np.cumsum(steps.negatives))
-    with np.errstate(all="ignore"):
-        merit = np.nan_to_num(goal.merit(tp, fp, tp[-1], fp[-1]), nan=-math.inf)
-        best = int(np.argmax(merit >= merit.max() - TOLERANCE * abs(merit.max())))
-        rates = (
-            float(tp[best] / tp[-1]),
-            float(1 - fp[best] / fp[-1]),
-            float(tp[best] / (tp[best] + fp[best])),
-        )
-    if best == 0:
-        return Threshold(math.inf, math.inf, *rates)
-    lowest = float(steps.scores[best - 1])
+    tp = np.append(0, np.cumsum(steps.positives))
+    fp = np.append(0, np.cumsum(steps.negatives))
+    best = int(goal.best_cut(tp, fp))
+    lowest = float(steps.scores[best - 1]) if best else math.inf
     below = float(steps.scores[best]) if best < len(steps.scores) else -math.inf
     middle = lowest / 2 + below / 2
-    return Threshold(middle if middle > below or below == -math.inf else lowest, lowest, *rates)
+    return Threshold(
+        threshold=middle if math.isinf(middle) or _separates(middle, below, lowest) else lowest,
+        lowest_flagged=lowest,
+        highest_unflagged=below,
+        recall=float(tp[best] / tp[-1]),
+        specificity=float(1 - fp[best] / fp[-1]),
+        precision=float(tp[best] / (tp[best] + fp[best])) if best else math.nan,
+    )
 
 
 def threshold_for(rows: Predictions, goal: Goal) -> Threshold:
     steps = binary_contest(rows).steps()
     if not steps.positives.any() or not steps.negatives.any():
         return Threshold(Undefined(absent_class(rows)))
-    return _chosen(steps, goal)
-
-
-def flagged_out_of_fold(rows: Predictions, goal: Goal, folds: Codes) -> Mask:
-    """Each row's decision under the threshold that was chosen without its fold. The scores are sorted once."""
-    places, scores, signed = binary_contest(rows).ordered()
-    fold_in_order = folds[places]
-    flagged = np.empty(len(rows), np.bool_)
-    for fold in np.unique(folds):
-        held_out = fold_in_order == fold
-        threshold = _chosen(_steps_of(scores[~held_out], signed[~held_out]), goal).threshold
-        flagged[places[held_out]] = scores[held_out] >= threshold
-    return flagged
-
-
-def _steps_of(scores: Floats, signed: Array) -> Steps:
-    starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
-    sides = (np.add.reduceat(np.maximum(side, 0), starts) for side in (signed, -signed))
-    return Steps(scores[starts], *sides)
+    return threshold_among(steps, goal)
 
 
 def best_threshold(
@@ -144,7 +159,7 @@ def best_threshold(
     Args:
         truth: The true labels.
         scores: Higher for the positive class.
-        goal: "cost", "youden", "f1", "f2", "precision>=0.9" or "recall>=0.9".
+        goal: "cost", "youden", "f1", "f2", "precision>=0.9", "recall>=0.9" or "specificity>=0.9".
         cost: For the goal "cost", such as "fn=5,fp=1".
         positive: The positive class, unless the labels are a pair such as 0/1 or no/yes.
         weights: Sampling weights.

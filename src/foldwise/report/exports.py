@@ -148,25 +148,27 @@ def latex_of(table: TableView) -> str:
     return "".join(floats)
 
 
-def _markdown(text: str) -> str:
-    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text).strip())
+def markdown_text(text: str) -> str:
+    """One line that stays text. A zero-width space keeps an @name from notifying anyone."""
+    escaped = _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text).strip())
+    return re.sub(r"(?<!\w)@", "@&#8203;", escaped)
 
 
 def markdown_of(table: TableView) -> str:
     columns = columns_of(table)
     rows = [
-        [_markdown(column.heading) for column in columns],
+        [markdown_text(column.heading) for column in columns],
         ["---:" if c.numeric else ":---" for c in columns],
     ]
     for row, raw_cells in enumerate(table.rows):
         rows.append([])
         for column, raw in zip(columns, raw_cells, strict=True):
             shown = column.cells[row]
-            value = _markdown(shown.value) if isinstance(raw, str) else shown.value
+            value = markdown_text(shown.value) if isinstance(raw, str) else shown.value
             bold = value and column.decides and row in table.emphasised
             rows[-1].append(str(Shown(f"**{value}**" if bold else value, shown.interval)))
     lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([*lines, *(["", _markdown(table.caption)] if table.caption else [])]) + "\n"
+    return "\n".join([*lines, *(["", markdown_text(table.caption)] if table.caption else [])]) + "\n"
 
 
 def spreadsheet_text(text: str) -> str:

@@ -50,7 +50,7 @@ def sentences(standings: Standings, expected: Estimate | None = None) -> list[st
     shown = [expected, *(standings.behind(name) for name in rivals)]
     if reason := next((estimate.fragile for estimate in shown if estimate.fragile), None):
         decision.append(f"The intervals may be too short, because {reason}.")
-    return [*decision, *_against_chance(standings, best)]
+    return [*decision, *against_chance(standings, best)]
 
 
 def _names(names: Sequence[str], singular: str = "", plural: str = "") -> str:
@@ -83,7 +83,7 @@ def _against_rivals(standings: Standings, rivals: Sequence[str]) -> str:
     return " ".join(parts)
 
 
-def _against_chance(standings: Standings, best: str) -> list[str]:
+def against_chance(standings: Standings, best: str) -> list[str]:
     if not standings.unbeaten:
         return []
     rule = standings.unbeaten[0]
@@ -158,8 +158,8 @@ def pair_table(standings: Standings) -> TableView:
     )
 
 
-def tables(standings: Standings) -> list[TableView]:
-    return [score_table(standings), *([pair_table(standings)] if standings.pairs else [])]
+def tables(standings: Standings, against_leader: bool = True) -> list[TableView]:
+    return [score_table(standings, against_leader), *([pair_table(standings)] if standings.pairs else [])]
 
 
 def score_chart(standings: Standings, points: Mapping[str, Floats] | None = None) -> IntervalChart:

@@ -59,9 +59,9 @@ def test_a_subgroup_is_a_comparison_of_its_own_rows():
     few = by == "few"
     alone = fw.compare(TRUTH[few], {n: s[few] for n, s in MODELS.items()}, groups=groups[few]).to_dict()
     within = fw.compare(TRUTH, MODELS, groups=groups, by=by).to_dict()["by"]["few"]
-    assert [within[key] for key in ("rows", "models", "pairs")] == [
-        alone[key] for key in ("rows", "models", "pairs")
-    ]
+    assert (within["rows"], within["models"]) == (alone["rows"], alone["models"])
+    (pair,), (own,) = within["pairs"], alone["pairs"]
+    assert (pair["low"], pair["p"], pair["p_adjusted"]) == (own["low"], own["p"], 2 * own["p"])
 
 
 def test_folds_are_averaged_or_pooled_when_too_small():
@@ -128,7 +128,7 @@ def test_the_default_measure_follows_the_predictions(truth, said, metric):
         ({"folds": np.arange(ROWS) % 5, "groups": np.arange(ROWS) // 2}, "row 2 lies in more than one fold"),
         ({"baseline": "god"}, "Did you mean 'good'"),
         ({"margin": 0.1}, "needs a baseline"),
-        ({"by": np.arange(ROWS)}, "1,500 subgroups"),
+        ({"by": np.arange(ROWS).astype(str)}, "1,500 subgroups"),
         ({"threshold": "best"}, "a number or a goal"),
         ({"cost": "fn=-1"}, "0 or more"),
         ({"confidence": 95}, "between 0 and 1"),

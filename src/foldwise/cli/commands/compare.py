@@ -1,5 +1,6 @@
 """foldwise compare"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from foldwise.cli import options
 from foldwise.cli.options import argument, number_or_text, option
 from foldwise.cli.output import Output
 from foldwise.core.errors import InputError
+from foldwise.report.destination import check_writable, written
 
 OPTIONS = {
     "Input": [
@@ -28,10 +30,14 @@ OPTIONS = {
     ],
     "Scoring": [
         options.METRICS,
-        option("--by COL", "Also give every figure for each subgroup."),
+        option(
+            "--by COL", "Also give every figure for each subgroup; repeat for more columns.", repeats=True
+        ),
+        option("--bins N", "Cut numbers in --by into N ranges, or with 0 never.", read=int),
         option(
             "--threshold X",
-            "Scores at or above X are positive; or a goal: cost, youden, f1, 'precision>=0.9', 'recall>=0.9'.",
+            "Scores at or above X are positive; or a goal: cost, youden, f1, or a floor on precision, "
+            "recall or specificity, as in 'recall>=0.9'; or one for each model, as in old=0.5,new=0.4.",
             read=number_or_text,
         ),
         options.COST,
@@ -39,8 +45,17 @@ OPTIONS = {
     ],
     "Release gate": [
         option("--baseline A", "Judge the other models against this one."),
-        option("--margin X", "The largest difference that does not matter.", read=float),
-        option("--gate", "Exit 1 unless each challenger is shown to be no worse."),
+        option(
+            "--margin X", "The largest loss that does not matter; or by metric, as in f1=0.01,brier=0.005."
+        ),
+        option(
+            "--require RULE",
+            "What an interval must clear, as in 'recall>=0.9'; repeat for more.",
+            repeats=True,
+        ),
+        option("--gate", "Exit 1 unless every check passes."),
+        option("--markdown FILE", "Also write a short comment for a pull request.", read=Path),
+        option("--changes FILE.csv", "Also write the items that were fixed and broken.", read=Path),
     ],
     "Intervals and tests": [
         option("--method NAME", "auto, bootstrap, bca, wilson, clopper_pearson, delong or t."),
@@ -60,15 +75,34 @@ OPTIONS = {
 }
 
 
-def run(output: Output, gate: bool = False, **typed: Any) -> None:
+def run(
+    output: Output,
+    gate: bool = False,
+    markdown: Path | None = None,
+    changes: Path | None = None,
+    **typed: Any,
+) -> None:
     """Score models' predictions on the same rows, with intervals and paired tests.
 
     FILE is a table, a folder of parts, a CoNLL file, or - for standard input. With a file for each model,
     --id pairs the rows, and NAME=PATH names a model.
     """
-    if gate and "baseline" not in typed:
-        raise InputError("--gate needs --baseline: the model that the others must be no worse than.")
+    if gate and "baseline" not in typed and "require" not in typed:
+        raise InputError(
+            "--gate needs --baseline, the model that the others must be no worse than, or --require."
+        )
+    inputs = [Path(text).resolve() for given in typed["data"] for text in (given, given.partition("=")[2])]
+    for path in filter(None, (markdown, changes)):
+        check_writable(path)
+        if path.resolve() in inputs:
+            raise InputError(f"Writing {str(path)!r} would overwrite an input. Give it another name.")
     result = foldwise.compare(**typed)
+    if changes is not None:
+        from foldwise.report.exports import csv_of_frame
+
+        written(csv_of_frame(result.changes()), changes)
+    if markdown is not None:
+        result.to_comment(markdown)
     output.emit(result)
-    if gate and not (result.gate and result.gate.passed):
+    if gate and not result.gate:
         raise click.exceptions.Exit(1)

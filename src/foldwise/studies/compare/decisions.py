@@ -1,93 +1,66 @@
-"""Labels from scores, by a rule that never sees the row that it labels."""
+"""Labels from scores, where costs or a goal decide them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.core.arrays import Codes
-from foldwise.core.errors import InputError
+from foldwise.core.errors import InputError, listed
 from foldwise.core.inputs import frozen
 from foldwise.core.labels import which_is_positive
+from foldwise.core.notes import Note
 from foldwise.core.predictions import Predictions
 from foldwise.core.scores import why_not_probabilities
-from foldwise.inference.passes import Chunk, Design
+from foldwise.inference.chosen_thresholds import ChosenThresholds
+from foldwise.inference.passes import Design
 from foldwise.metrics.cost import Costs
 from foldwise.metrics.curves import has_both_sides
 from foldwise.metrics.metric import absent_class
-from foldwise.metrics.thresholds import Threshold, flagged_out_of_fold, goal_for, threshold_for
-from foldwise.splits import KFold, as_splits
-
-_FOLDS = 10
+from foldwise.metrics.thresholds import goal_for
+from foldwise.studies.compare.options import CompareOptions
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """`thresholds`, by the model's place, were chosen on all rows, and are the ones to use from now on."""
+    """Every model with labels. `chosen` is set if thresholds were chosen on these rows."""
 
-    labelled: Chunk
-    thresholds: Mapping[int, Threshold]
-    notes: Sequence[str]
+    models: Sequence[Predictions]
+    chosen: ChosenThresholds | None = None
+    notes: Sequence[str] = ()
 
 
-def decide(design: Design, goal: str, costs: Costs | None, folds: Codes | None, seed: int) -> Decisions:
-    """Models that gave labels keep them."""
-    whole = design.sample
-    first = whole.models[0]
-    if all(model.has("labels") for model in whole.models):
-        return Decisions(whole, {}, [])
+def decide(names: Sequence[str], design: Design, options: CompareOptions) -> Decisions:
+    """Models that have labels keep them."""
+    models, goal, costs = design.sample.models, options.goal, options.costs
+    first = models[0]
+    if goal is None or all(model.has("labels") for model in models):
+        return Decisions(models)
     if len(first.classes) > 2 and goal == "cost" and costs is not None:
-        labelled = replace(
-            whole,
-            models=[model if model.has("labels") else _cheapest(model, costs) for model in whole.models],
-        )
-        return Decisions(
-            labelled, {}, ["Each row was given the class of least expected cost under its probabilities."]
-        )
+        note = "Each row was given the class of least expected cost under its probabilities."
+        return Decisions([m if m.has("labels") else _cheapest(m, costs) for m in models], notes=[note])
+    if design.units.averaged:
+        raise InputError("A threshold cannot be chosen for a mean over runs or tasks; give it as a number.")
     if first.positive is None and len(first.classes) == 2:
         raise which_is_positive(first.classes)
     aim = goal_for(goal, first, costs)
     if not has_both_sides(first):
         raise InputError(f"No threshold can be chosen: {absent_class(first)}.")
-    folds = _folds_of(design, seed) if folds is None or not folds.any() else folds
-
-    def labelled_by_others(model: Predictions) -> Predictions:
-        if model.has("labels"):
-            return model
-        flagged = flagged_out_of_fold(model, aim, folds)
-        return replace(model, labels=frozen((flagged == bool(model.positive)).astype(np.int32)))
-
-    thresholds = {
-        place: threshold_for(model, aim)
-        for place, model in enumerate(whole.models)
-        if not model.has("labels")
-    }
-    notes = [
-        f"Thresholds aim at {aim.description}. To score them honestly, each of {folds.max() + 1} folds "
-        "was labelled by a threshold chosen on the others."
-    ]
-    if goal.strip().lower().startswith("precision") and any(
-        chosen.threshold == np.inf for chosen in thresholds.values()
-    ):
-        notes.append("A model whose threshold is ∞ never reaches that precision, so it flags nothing.")
-    return Decisions(
-        replace(whole, models=[labelled_by_others(model) for model in whole.models]), thresholds, notes
-    )
-
-
-def _folds_of(design: Design, seed: int) -> Codes:
-    whole, units = design.sample, design.units.count
-    if units < 2:
+    if design.units.count < 2:
         raise InputError(
             "A threshold cannot be chosen and then scored on fewer than 2 independent rows or groups."
         )
-    splits = as_splits(
-        KFold(min(_FOLDS, units)), len(whole), y=whole.models[0].truth, groups=whole.groups, seed=seed
+    chosen = ChosenThresholds.of(names, design, aim, options.inference)
+    method = (
+        f"Thresholds aim at {aim.description}. A bootstrap that chooses them again takes their luck on these rows "
+        "off the values, and adds their variance to the intervals. Confusion matrices are left as they are."
     )
-    folds = np.empty(len(whole), np.int32)
-    for number, (_, test) in enumerate(splits):
-        folds[test] = number
-    return folds
+    notes: list[str] = [Note(method, "method")]
+    if idle := [name for name, own in chosen.thresholds.items() if aim.floor and own.threshold == np.inf]:
+        notes.append(f"No threshold of {listed(idle, quote=False)} finds a positive with {aim.floor}.")
+    labelled = [
+        replace(model, labels=chosen.labels_of(name)) for name, model in zip(names, models, strict=True)
+    ]
+    return Decisions(labelled, chosen, notes)
 
 
 def _cheapest(model: Predictions, costs: Costs) -> Predictions:

@@ -11,7 +11,6 @@ from foldwise.core.inputs import as_array, as_numbers
 from foldwise.core.labels import as_labels
 from foldwise.core.targets import exact_hits, holds_numbers, is_whole
 from foldwise.studies.compare.options import Columns
-from foldwise.studies.compare.subgroups import check_subgroups
 
 _SPREAD_ROWS = 1_000
 _HEAD = 5_000
@@ -53,7 +52,8 @@ def digest_of(columns: Columns) -> Digest | None:
     places = np.unique(np.concatenate(telling))
     weighted = None if columns.weights is None else as_numbers(columns.weights, "the weights") > 0
     subgroups = _present(columns.by, "the subgroups", None)
-    check_subgroups(0 if subgroups is None else len(subgroups))
+    if subgroups is not None:  # So many are refused anyway.
+        subgroups = subgroups[: limits.SUBGROUPS + 1]
     return Digest(
         columns=_each([columns], lambda values: values[0][places]),
         places=places,

@@ -1,6 +1,7 @@
 """Out-of-fold predictions, scored fold by fold and tested as folds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design
 from foldwise.inference.split_design import SplitDesign
 from foldwise.inference.split_scores import SplitScores
+from foldwise.inference.standings import Standings
 from foldwise.metrics.metric import Metric
 from foldwise.stats.fold_tests import LEARNER_TESTS
 from foldwise.stats.row_t import METHOD
@@ -50,3 +52,9 @@ def scores_by_fold(
         for name, model in zip(names, design.sample.models, strict=True)
     }
     return SplitScores.from_predictions(learners, metrics, splits, design.units.codes)
+
+
+def standings_of_folds(scores: SplitScores, also_paired: Collection[str]) -> Standings:
+    others = [metric for metric in scores.metrics[1:] if metric.name in also_paired]
+    tests = {metric.name: replace(scores, metrics=[metric]).difference for metric in others}
+    return replace(scores.standings(), other_tests=tests)

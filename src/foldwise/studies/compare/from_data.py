@@ -53,9 +53,10 @@ def read_whole(
         paired = pair(sources, names, reading)
         notes += [*paired.notes, *options.notes(len(paired), paired.rows)]
         columns = read_columns(paired, names, label_columns(survey(paired, names), names))
-    return replace(columns, notes=notes, place=paired.place), replace(
-        asked, score_name=names.value or asked.score_name
-    )
+        table, _ = next(iter(paired.models.values()))
+        ids = {name: table.labels(name) for name in names.keys} or {"row": table.row_numbers}
+    columns = replace(columns, notes=notes, place=paired.place, ids=ids)
+    return columns, replace(asked, score_name=names.value or asked.score_name)
 
 
 def streams(sources: Mapping[str, Any], names: ColumnNames, options: CompareOptions, asked: bool) -> bool:
@@ -66,12 +67,12 @@ def streams(sources: Mapping[str, Any], names: ColumnNames, options: CompareOpti
     elif source == "-":
         obstacle = "Standard input cannot be streamed, since the rows are read more than once."
     elif not names.truth or names.ids or names.of_rows.keys() - set(STREAMED_ROLES) or options.target_error:
-        obstacle = "Streaming needs --truth, and takes no --id, --fold, --time, --run, --macro, --sample or --target-error."
-    else:
-        chooses = isinstance(options.threshold, str) or (
-            options.costs is not None and options.threshold is None
+        obstacle = (
+            "Streaming needs --truth, and takes no --id, --fold, --time, --run, --macro, --sample, "
+            "--target-error or second --by."
         )
-        return asked or (not chooses and _is_large(Path(source)))
+    else:
+        return asked or (options.goal is None and _is_large(Path(source)))
     if asked:
         raise InputError(obstacle)
     return False

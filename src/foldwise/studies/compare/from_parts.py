@@ -109,6 +109,6 @@ def compare_in_parts(
         partial(reader.read, part, labels) for part, look in zip(parts, looks, strict=True) if look.kept
     ]
     digests = [look.digest if look.labels == labels else None for look in looks if look.kept]
-    result = compare_parts(readers, asked, scheduler, digests)
+    result = compare_parts(readers, asked, scheduler, digests, names.of_rows.get("by", ""))
     result.own_notes[:0] = notes
     return result

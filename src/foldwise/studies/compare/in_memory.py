@@ -1,52 +1,58 @@
 """A comparison of rows that are all in memory, which allows thresholds, folds and subgroups."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from foldwise.core.arrays import Column
+from foldwise.core.arrays import Array, Column
 from foldwise.core.errors import InputError, counted
+from foldwise.core.inputs import check_aligned
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.notes import Note
+from foldwise.inference.chosen_thresholds import ChosenThresholds
 from foldwise.inference.designs import design_of
 from foldwise.inference.fixed_models import evaluation
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design, Plan, done, run_on
+from foldwise.inference.split_scores import SplitScores
 from foldwise.inference.standings import Standings
 from foldwise.inference.unit_scores import unit_scores
 from foldwise.metrics import METRICS
-from foldwise.metrics.metric import Metric
 from foldwise.stats.binomial import binomial_test
 from foldwise.stats.fold_tests import LEARNER_TESTS
 from foldwise.stats.friedman import cochran_q
 from foldwise.stats.mcnemar import McNemar
 from foldwise.stats.result import TestResult
 from foldwise.stats.ttests import one_sample_t
+from foldwise.studies.compare.changes import Items
 from foldwise.studies.compare.decisions import decide
-from foldwise.studies.compare.folds import check_folds, scores_by_fold
-from foldwise.studies.compare.options import Columns, CompareOptions, interpret
+from foldwise.studies.compare.folds import check_folds, scores_by_fold, standings_of_folds
+from foldwise.studies.compare.options import Columns, CompareOptions, Interpretation, interpret
 from foldwise.studies.compare.result import Comparison
-from foldwise.studies.compare.subgroups import by_subgroup, check_subgroups
+from foldwise.studies.compare.slices import columns_of_by, read_slices, side_by_side
+from foldwise.studies.compare.subgroups import by_subgroup
 from foldwise.studies.span_report import SpanReport
 
 _OMNIBUS_ROWS = 1_000_000
 
 
-def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
+def compare_columns(
+    columns: Columns, options: CompareOptions, ids: Mapping[str, Column] | None = None
+) -> Comparison:
+    """`ids` identify the rows in a list of those that changed; by default, their index does."""
     meaning = interpret(columns, options)
     names = list(meaning.names)
     models, metrics, notes = meaning.read(columns), meaning.metrics, meaning.reading.notes
     columns.check_aligned()
+    check_aligned(
+        {"the predictions": models[0].truth, **{f"the {name}": own for name, own in (ids or {}).items()}}
+    )
     design = design_of(models, metrics[0], columns.of_rows)
-    if design.units.averaged and meaning.goal:
-        raise InputError("A threshold cannot be chosen for a mean over runs or tasks; give it as a number.")
     notes += design.units.notes()
-    by = None if columns.by is None else as_labels(columns.by, "the subgroups")
+    by = read_slices(columns.by, options.bins, notes)
     folds = None if columns.folds is None else as_labels(columns.folds, "the folds")
-    if by:
-        check_subgroups(len(by.classes))
     if folds:
         check_folds(design, folds)
     elif options.inference.test in LEARNER_TESTS:
@@ -55,35 +61,27 @@ def compare_columns(columns: Columns, options: CompareOptions) -> Comparison:
         )
     # Before any row is left out, so that a faulty tag is named by its own sentence.
     spans = SpanReport.of(dict(zip(names, models, strict=True)), metrics)
+    kept = None
     if (informative := models[0].informative()) is not None:
         kept = np.flatnonzero(informative)
-        design, by, folds = design.subset(kept), _taken(by, kept), _taken(folds, kept)
+        design, folds = design.subset(kept), _taken(folds, kept)
+        by = {name: labels.take(kept) for name, labels in by.items()}
         if (weights := models[0].weights) is not None and not weights.all():
             notes.append(
                 f"Left out: {counted(int((weights == 0).sum()), metrics[0].input.unit)} of weight 0."
             )
-    thresholds = {}
-    if meaning.goal:
-        fold_codes = folds.codes if folds else None
-        decisions = decide(design, meaning.goal, options.costs, fold_codes, options.inference.seed)
-        design = replace(design, sample=decisions.labelled)
-        thresholds = {names[place]: chosen for place, chosen in decisions.thresholds.items()}
-        notes += decisions.notes
+    decisions = decide(names, design, options)
+    design = replace(design, sample=replace(design.sample, models=decisions.models))
+    notes += decisions.notes
     notes += [note for metric in metrics for rows in design.sample.models for note in metric.remarks(rows)]
 
-    result = _compared(names, metrics, design, folds, options)
-    result.thresholds, result.spans, result.unit = thresholds, spans, metrics[0].input.unit
+    scoring = _Scoring(meaning, options, decisions.chosen)
+    result = scoring.compared(design, folds)
+    result.thresholds = decisions.chosen.thresholds if decisions.chosen else {}
+    result.spans, result.unit = spans, metrics[0].input.unit
     result.own_notes[:0] = notes
-    if by:
-
-        def plan_of(own: Design, rows: Column) -> Plan[Standings]:
-            if folds:
-                return done(_compared(names, metrics, own, _taken(folds, rows), options).standings)
-            return evaluation(names, metrics, own, options.inference, baselines=True)
-
-        marked = replace(design, sample=replace(design.sample, subgroups=by.codes))
-        found = run_on(by_subgroup(marked, plan_of), marked.sample)
-        result.subgroups = {str(by.classes[code]): own for code, own in found.items()}
+    result.items = Items(len(models[0]), ids or {}, columns_of_by(columns.by), kept)
+    result.subgroups = side_by_side({name: scoring.within(own, design, folds) for name, own in by.items()})
     if len(names) > 2 and isinstance(result.pairs[0].test, McNemar) and design.rows <= _OMNIBUS_ROWS:
         successes = unit_scores(metrics[0], design.sample)
         result.omnibus = cochran_q((successes > successes.min()).T, confidence=options.inference.confidence)
@@ -96,31 +94,57 @@ def _taken(labels: Labels | None, rows: Column) -> Labels | None:
     return labels and labels.take(rows)
 
 
-def _compared(
-    names: Sequence[str],
-    metrics: Sequence[Metric],
-    design: Design,
-    folds: Labels | None,
-    options: CompareOptions,
-) -> Comparison:
-    of_rows = replace(options.inference, test="auto") if folds else options.inference
-    pooled = run_on(evaluation(names, metrics, design, of_rows, baselines=True), design.sample)
-    if folds is None:
-        # Curves of all the rows together would not be those that the values are means of.
-        return Comparison(pooled, options, design, None if design.units.averaged else lambda: design.sample)
-    scores = scores_by_fold(names, metrics, design, folds, options.inference)
-    result = Comparison(
-        scores.standings(), options, design, lambda: design.sample, pooled=pooled, folds=scores
-    )
-    result.fold_names = [str(name) for name in folds.classes]
+@dataclass(frozen=True)
+class _Scoring:
+    """How all the rows are scored, and each subgroup in the same way."""
+
+    meaning: Interpretation
+    options: CompareOptions
+    chosen: ChosenThresholds | None
+
+    def compared(self, design: Design, folds: Labels | None, rows: Array | slice = slice(None)) -> Comparison:
+        names, metrics, inference = (
+            self.meaning.names,
+            self.meaning.metrics,
+            self.meaning.inference(self.options),
+        )
+
+        def honest(standings: Standings) -> Standings:
+            return self.chosen.allowed_for(standings, metrics, rows) if self.chosen else standings
+
+        of_rows = replace(inference, test="auto") if folds else inference
+        pooled = honest(run_on(evaluation(names, metrics, design, of_rows, baselines=True), design.sample))
+        scores = None if folds is None else scores_by_fold(names, metrics, design, folds, inference)
+        standings = pooled if scores is None else honest(standings_of_folds(scores, inference.also_paired))
+        # Curves of all the rows together would not be those that averaged values are means of.
+        load = None if design.units.averaged else lambda: design.sample
+        result = Comparison(standings, self.options, self.meaning.criteria, design, load)
+        if folds and scores:
+            result.pooled, result.folds = pooled, scores
+            result.fold_names = [str(name) for name in folds.classes]
+            result.own_notes = _notes_on_folds(folds, scores, standings, pooled)
+        return result
+
+    def within(self, by: Labels, design: Design, folds: Labels | None) -> dict[str, tuple[int, Standings]]:
+        def plan_of(own: Design, rows: Any) -> Plan[Standings]:
+            return done(self.compared(own, _taken(folds, rows), rows).standings)
+
+        marked = replace(design, sample=replace(design.sample, subgroups=by.codes))
+        found = run_on(by_subgroup(marked, plan_of), marked.sample)
+        return {str(by.classes[code]): own for code, own in found.items()}
+
+
+def _notes_on_folds(folds: Labels, scores: SplitScores, standings: Standings, pooled: Standings) -> list[str]:
+    if scores.deciding.pooled:
+        return scores.notes()
     means = f"Values are means over the {len(folds.classes):,} folds, with intervals that allow for shared training rows."
-    result.own_notes = scores.notes() if scores.deciding.pooled else [Note(means, "method"), *scores.notes()]
-    if (sizes := folds.counts()).max() > 3 * sizes.min() and not scores.deciding.pooled:
-        pooled_best = f"; over the pooled rows, {pooled.best} leads" if pooled.best != result.best else ""
-        result.own_notes.append(
+    notes = [Note(means, "method"), *scores.notes()]
+    if (sizes := folds.counts()).max() > 3 * sizes.min():
+        pooled_best = f"; over the pooled rows, {pooled.best} leads" if pooled.best != standings.best else ""
+        notes.append(
             f"The folds hold from {sizes.min():,} to {sizes.max():,} rows but count equally{pooled_best}."
         )
-    return result
+    return notes
 
 
 def _against_target(

@@ -1,6 +1,5 @@
 """What a user asks of `compare`, and what is inferred from the columns where nothing was asked."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -8,7 +7,7 @@ from typing import Literal
 
 from foldwise.core import limits
 from foldwise.core.arrays import Column, Label
-from foldwise.core.errors import InputError, check_choice, listed, quoted, unknown
+from foldwise.core.errors import InputError, check_choice, listed, quoted
 from foldwise.core.inputs import as_numbers, as_weights, check_aligned, check_fraction, stacked
 from foldwise.core.outputs import ReadOptions, columns_of, true_labels
 from foldwise.core.predictions import Output, Predictions
@@ -23,7 +22,9 @@ from foldwise.metrics.metric import Metric
 from foldwise.metrics.registry import default_metrics, metrics_of_input, special_input
 from foldwise.metrics.tagging import TAGS
 from foldwise.metrics.thresholds import goal_of
+from foldwise.studies.compare.criteria import GateCriteria, by_name, metric_among, model_among
 from foldwise.studies.compare.kinds import are_free_form, are_one_model, kind_of
+from foldwise.studies.compare.slices import columns_of_by
 
 # The columns that describe the rows and can be read part by part.
 STREAMED_ROLES = ("weights", "groups", "by")
@@ -51,8 +52,10 @@ class Columns:
         return {role: column for role, column in vars(self).items() if role not in ("truth", "outputs")}
 
     def check_aligned(self) -> None:
-        titles = {"by": "subgroups", "time": "time column", "macro": "tasks"}
+        titles = {"time": "time column", "macro": "tasks"}
         others = {f"the {titles.get(role, role)}": column for role, column in self.of_rows.items()}
+        del others["the by"]
+        others |= {f"the subgroups {name}".strip(): own for name, own in columns_of_by(self.by).items()}
         check_aligned({"the truth": self.truth, **columns_of(self.by_role), **others})
 
     @property
@@ -69,10 +72,10 @@ class CompareOptions:
     metrics: Sequence[MetricLike] = ()
     positive: object = None
     classes: Sequence[Label] | None = None
-    threshold: float | str | None = None
+    threshold: float | str | Mapping[str, float | str] | None = None
     costs: Costs | None = None
-    baseline: str | None = None
-    margin: float | None = None
+    criteria: GateCriteria = field(default_factory=GateCriteria)
+    bins: int | None = None
     target_error: float | None = None
     better: str | None = None
     score_name: str = "mean"
@@ -81,34 +84,43 @@ class CompareOptions:
     def __post_init__(self) -> None:
         if self.better is None and any(str(metric).lower().startswith("pass@") for metric in self.metrics):
             object.__setattr__(self, "better", "higher")
+        if isinstance(self.threshold, str) and "" not in (own := by_name(self.threshold)):
+            object.__setattr__(self, "threshold", own)
 
-    def baseline_among(self, names: Sequence[str]) -> str | None:
-        """As the models spell it: columns are found in any letter case."""
-        if self.baseline is None or self.baseline in names:
-            return self.baseline
-        alike = [name for name in names if name.casefold() == str(self.baseline).casefold()]
-        if len(alike) != 1:
-            raise unknown("model", self.baseline, names)
-        return alike[0]
+    @property
+    def goal(self) -> str | None:
+        """What thresholds are to be chosen for, if any are."""
+        if self.threshold is None:
+            return None if self.costs is None else "cost"
+        given = self.threshold.values() if isinstance(self.threshold, Mapping) else [self.threshold]
+        goals = {each for each in given if isinstance(each, str)}
+        if len(goals) > 1:
+            raise InputError(f"Models that are compared need the same goal; got {listed(sorted(goals))}.")
+        return next(iter(goals), None)
+
+    @property
+    def threshold_in_words(self) -> str:
+        if isinstance(self.threshold, Mapping):
+            return ", ".join(f"{own} for {name}" for name, own in self.threshold.items())
+        return str(self.threshold)
+
+    def thresholds_among(self, names: Sequence[str]) -> dict[str, float | str]:
+        """If each model has its own."""
+        if not isinstance(self.threshold, Mapping):
+            return {}
+        return {model_among(name, names): own for name, own in self.threshold.items()}
 
     def check(self, names: Sequence[str]) -> None:
         if not names:
             raise InputError("There is no model to score.")
         limits.check_limit(len(names), limits.MODELS, "models")
-        if self.baseline_among(names) is not None and len(names) < 2:
-            raise InputError("A baseline needs another model to be compared with.")
-        if self.margin is not None:
-            if self.baseline is None:
-                raise InputError("A margin needs a baseline (--baseline on the command line).")
-            if not isinstance(self.margin, Real) or not 0 <= self.margin < math.inf:
-                raise InputError(f"The margin must be a number, 0 or more; got {quoted(self.margin)}.")
         if self.target_error is not None:
             check_fraction(self.target_error, "The target error")
 
 
 @dataclass(frozen=True)
 class Interpretation:
-    """The metrics, and how to read the columns for them. `goal` is set if thresholds are to be chosen.
+    """The metrics, and how to read the columns for them. `uncut` are models that have no threshold.
 
     Weights that are all equal are no weights, so `weighted` is then false and the exact methods apply.
     """
@@ -117,17 +129,43 @@ class Interpretation:
     metrics: Sequence[Metric]
     reading: ReadOptions
     weighted: bool
-    goal: str | None = None
+    uncut: Sequence[str] = ()
+    criteria: GateCriteria = field(default_factory=GateCriteria)
 
     def read(self, columns: Columns) -> list[Predictions]:
         if len(self.names) < len(columns.outputs):
             columns = replace(columns, outputs={self.names[0]: columns.outputs})
         weights = columns.weights if self.weighted else None
-        return self.metrics[0].input.read(columns.truth, columns.by_role, self.reading, weights)
+        models = self.metrics[0].input.read(columns.truth, columns.by_role, self.reading, weights)
+        for name, model in zip(self.names, models, strict=True):
+            if name in self.uncut and not model.has("labels"):
+                raise InputError(f"Model {quoted(name)} gives scores, so it needs a threshold too.")
+        return models
+
+    def inference(self, options: CompareOptions) -> InferenceOptions:
+        return replace(options.inference, also_paired=[metric.name for metric in self.criteria.metrics])
 
 
 def interpret(columns: Columns, options: CompareOptions, hit_rate: float | None = None) -> Interpretation:
-    """Where the columns are a sample, `hit_rate` is the best model's share of exact hits in all the rows."""
+    """Where the columns are a sample, `hit_rate` is the best model's share of exact hits in all the rows.
+
+    Metrics that only a margin or a floor names are added. If no metric is named, the first margin's decides.
+    """
+    meaning = _interpreted(columns, options, hit_rate)
+    criteria = options.criteria
+    if options.goal not in (None, "cost"):
+        criteria = replace(criteria, floor=goal_of(options.goal, (1.0, 1.0)).floor)
+    if lacking := criteria.lacking_from(meaning.metrics):
+        meaning = _interpreted(columns, replace(options, metrics=[*meaning.metrics, *lacking]), hit_rate)
+    metrics = meaning.metrics
+    if criteria.margins and not options.metrics:
+        deciding = metric_among(min(criteria.margins, key=bool), metrics)
+        metrics = sorted(metrics, key=lambda metric: metric is not deciding)
+    criteria = criteria.settled(meaning.names, metrics, named=max(len(options.metrics), 1))
+    return replace(meaning, metrics=metrics, criteria=criteria)
+
+
+def _interpreted(columns: Columns, options: CompareOptions, hit_rate: float | None) -> Interpretation:
     asked = [find_metric(metric) for metric in options.metrics]
     weights = as_weights(columns.weights)
     weighted = weights is not None and bool(weights.min() < weights.max())
@@ -145,15 +183,15 @@ def interpret(columns: Columns, options: CompareOptions, hit_rate: float | None 
         raise InputError(
             "Each metric has its own direction; 'better' is for scores per item, which have no truth."
         )
-    goal = options.threshold if isinstance(options.threshold, str) else None
-    goal = "cost" if options.costs is not None and options.threshold is None else goal
+    goal, own = options.goal, options.thresholds_among(names)
     reading = ReadOptions(
         (),
         positive=options.positive,
         classes=options.classes,
-        threshold=None if isinstance(options.threshold, str) else options.threshold,
+        threshold=None if isinstance(options.threshold, str | Mapping) else options.threshold,
+        own_thresholds={names.index(name): cut for name, cut in own.items() if not isinstance(cut, str)},
         assumed_threshold=0.5,
-        cut_later=goal is not None,
+        cut_later=goal is not None or bool(own),
         against_the_rest=True,
         score_names=names,
     )
@@ -185,7 +223,8 @@ def interpret(columns: Columns, options: CompareOptions, hit_rate: float | None 
     reading.needs = tuple(needs)
     reading.needs_positive = any(metric.needs_positive for metric in metrics)
     reading.needs_order = any(metric.needs_order for metric in metrics)
-    return Interpretation(names, metrics, reading, weighted, goal)
+    uncut = [name for name in names if own and name not in own and "labels" in needs]
+    return Interpretation(names, metrics, reading, weighted, uncut)
 
 
 def _special_input(columns: Columns, options: CompareOptions, asked: Sequence[Metric]) -> Input | None:
@@ -238,7 +277,7 @@ def _default_metrics(
         return default_metrics(
             "labels" if two_classes and options.threshold is not None else output, two_classes
         )
-    of_goal = ("cost_error",) if goal in (None, "cost") and options.costs else goal_of(str(goal)).measures
+    of_goal = ("cost_error",) if goal in (None, "cost") and options.costs else goal_of(str(goal)).metrics
     return [*of_goal, *(("precision", "recall") if two_classes else default_metrics(output, two_classes))]
 
 
@@ -248,15 +287,15 @@ def _with_shared_options(metrics: list[Metric], options: CompareOptions) -> list
         if not any("cost" in metric.parameters for metric in metrics):
             metrics = [*metrics, options.costs.metric()]
         metrics = [with_costs(metric, options.costs) for metric in metrics]
-    by_name: dict[str, Metric] = {}
+    distinct: dict[str, Metric] = {}
     for metric in metrics:
-        if metric.options.get("threshold", 0) is None and options.threshold is not None:
+        if metric.options.get("threshold", 0) is None and isinstance(options.threshold, Real):
             metric = metric.with_options(threshold=options.threshold)
-        if by_name.setdefault(metric.name, metric).formula is not metric.formula:
+        if distinct.setdefault(metric.name, metric).formula is not metric.formula:
             raise InputError(
                 f"Two metrics are called {quoted(metric.name)}; name one with custom(function, name=)."
             )
-    return list(by_name.values())
+    return list(distinct.values())
 
 
 def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]) -> list[Metric]:

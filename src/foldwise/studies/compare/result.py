@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,13 +25,20 @@ from foldwise.report import wording
 from foldwise.report.views import Chart, TableView, ThresholdPanel
 from foldwise.stats.result import TestResult
 from foldwise.studies import standings_views
-from foldwise.studies.compare import tables
+from foldwise.studies.compare import summaries, tables
+from foldwise.studies.compare.changes import Changes, Items
+from foldwise.studies.compare.criteria import GateCriteria
+from foldwise.studies.compare.differences import Contrasts
 from foldwise.studies.compare.dominance import CostRange, cost_ranges, enclosures, sentence_on
 from foldwise.studies.compare.gate import Gate
 from foldwise.studies.compare.options import CompareOptions
+from foldwise.studies.compare.slices import Subgroup
 from foldwise.studies.prediction_charts import PredictionCharts
 from foldwise.studies.span_report import SpanReport
 from foldwise.studies.standings_result import StandingsResult
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _FIXED_MODELS = Note(
     "The intervals take the models as given: they leave out the variance of training them.", "method"
@@ -46,9 +54,10 @@ class Comparison(StandingsResult):
 
     Attributes:
         models, pairs, best, tied, notes: the scores, the tests, the leader, who is not shown to be worse, and notes.
-        gate: with a baseline, whether each other model is shown to be no worse.
+        gate: with a baseline or requirements, whether the challengers pass; else None.
+        differences: each challenger's gain in each named metric, `overall` and `in_subgroups`.
         thresholds: each model's threshold, where a goal or costs chose one.
-        subgroups: the rows and the standings of each subgroup of `by`.
+        subgroups: the `rows` and the `standings` of each subgroup of `by`.
         pooled: with folds, the standings over all rows at once.
         omnibus: Cochran's Q, for three or more models under McNemar's test.
         target_tests: each model's test against `target_error`.
@@ -60,12 +69,13 @@ class Comparison(StandingsResult):
 
     standings: Standings
     options: CompareOptions
+    criteria: GateCriteria
     design: Design
     # Gives all the rows, where they fit in memory.
     load: Callable[[], Chunk] | None
     own_notes: list[str] = field(default_factory=list)
     thresholds: Mapping[str, Threshold] = field(default_factory=dict)
-    subgroups: dict[str, tuple[int, Standings]] = field(default_factory=dict)
+    subgroups: Mapping[str, Subgroup] = field(default_factory=dict)
     folds: SplitScores | None = None
     fold_names: Sequence[str] = ()
     pooled: Standings | None = None
@@ -73,11 +83,69 @@ class Comparison(StandingsResult):
     target_tests: Mapping[str, TestResult] = field(default_factory=dict)
     spans: SpanReport | None = None
     unit: str = "row"
+    items: Items | None = None
+
+    def __post_init__(self) -> None:
+        self.standings = self.criteria.without_unfit_rules(self.standings)
+
+    @cached_property
+    def differences(self) -> Contrasts:
+        return Contrasts(self.standings, self.criteria, self.subgroups)
 
     @cached_property
     def gate(self) -> Gate | None:
-        baseline = self.options.baseline_among(self.model_names())
-        return None if baseline is None else Gate.of(self.standings, baseline, self.options.margin or 0.0)
+        return Gate.of(self.differences) if self.criteria.is_gate else None
+
+    @cached_property
+    def _models(self) -> dict[str, Predictions]:
+        """In the order given; none if there are more rows than fit in memory."""
+        whole = self.design.sample if self.design.in_memory else self._whole
+        return {} if whole is None else dict(zip(self.standings.models, whole.models, strict=True))
+
+    @cached_property
+    def _changes(self) -> list[Changes]:
+        pairs = self.differences.contrasts if self._models else []
+        return list(filter(None, (Changes.of(self._models, *pair, self.options.better) for pair in pairs)))
+
+    def changes(self) -> "pl.DataFrame":
+        """The items that each challenger fixed or broke, with their ids; without a baseline, those of the leader.
+
+        >>> result = fw.compare([1, 1, 0], {"old": [1, 0, 0], "new": [0, 1, 0]}, baseline="old", id=["a", "b", "c"])
+        >>> result.changes().select("id", "change").rows()
+        [('a', 'broken'), ('b', 'fixed')]
+        """
+        if not self._changes:
+            raise InputError(
+                "Listing what changed needs two models in memory, with scores per item or with labels: "
+                "for probabilities, add a metric of labels, such as accuracy."
+            )
+        return (self.items or Items(self.design.rows, {}, {})).frame_of(self._changes, self._models)
+
+    def to_comment(self, path: str | PathLike[str] | None = None) -> str:
+        """The verdict and the main tables in Markdown, short enough for a pull request. Names stay text.
+
+        Args:
+            path: A file to write it to as well.
+
+        >>> fw.compare([0, 1] * 50, {"old": [0, 1] * 50, "new": [0, 0] * 50}, baseline="old").to_comment()[:9]
+        '### FAIL:'
+        """
+        return summaries.comment_of(self, path)
+
+    def to_metrics(self) -> dict[str, float]:
+        """The finite numbers as a flat dict, with keys that MLflow and other trackers accept.
+
+        >>> numbers = fw.compare([0, 1] * 50, {"old": [0, 0] * 50, "new": [0, 1] * 50}, baseline="old").to_metrics()
+        >>> numbers["new.accuracy"], numbers["new.accuracy.gain"], numbers["gate.passed"]
+        (1.0, 0.5, 1.0)
+        """
+        return summaries.numbers_of(self.differences, self.gate, self.thresholds, self._counted_changes)
+
+    @property
+    def _counted_changes(self) -> list[Changes]:
+        """Scores that nearly always differ are not said to be fixed or broken."""
+        metric = self.criteria.metrics[0]
+        return self._changes if self._small and (metric.graded or not self.options.better) else []
 
     @cached_property
     def _whole(self) -> Chunk | None:
@@ -88,8 +156,7 @@ class Comparison(StandingsResult):
         """Best first; none for tags, scores per item, or for more rows than fit in memory."""
         if self._whole is None or self.design.sample.models[0].tags is not None or self.options.better:
             return {}
-        by_name = dict(zip(self.standings.models, self._whole.models, strict=True))
-        return {name: _with_probabilities(by_name[name]) for name in self.standings.order}
+        return {name: _with_probabilities(self._models[name]) for name in self.standings.order}
 
     @cached_property
     def _charts(self) -> PredictionCharts | None:
@@ -160,7 +227,7 @@ class Comparison(StandingsResult):
         if sample.positive is not None:
             parts.append(f"{quoted(sample.classes[sample.positive])} is positive")
         if self.options.threshold is not None:
-            parts.append(f"threshold {self.options.threshold}")
+            parts.append(f"threshold {self.options.threshold_in_words}")
         if costs is not None:
             parts.append(f"costs {costs}")
         return "; ".join([*parts, f"{self.standings.better} is better"])
@@ -174,7 +241,30 @@ class Comparison(StandingsResult):
         return f"{words}, scored in {counted(len(self.fold_names), 'fold')}" if self.folds else words
 
     def verdict(self) -> Sequence[str]:
-        return [*standings_views.sentences(self.standings), *([self.gate.sentence()] if self.gate else [])]
+        best, gate = self.standings.best, self.gate
+        sentences = [] if gate is None else gate.sentences()
+        # A gate decides between a baseline and one challenger, and a failed one recommends nothing.
+        if gate is None or (gate.passed and len(self.models) > 1 + (gate.baseline is not None)):
+            sentences += standings_views.sentences(self.standings)
+        elif best is not None:
+            sentences += standings_views.against_chance(self.standings, best)
+        judged = [name for name in self.standings.order if name != self.criteria.baseline][:1]
+        sentences += [self._on_threshold(name) for name in judged if name in self.thresholds]
+        sentences += self.differences.sentences()
+        if gate is not None:
+            sentences += [each.sentence(self.unit) for each in self._counted_changes if each.model in judged]
+        return sentences
+
+    def _on_threshold(self, name: str) -> str:
+        chosen, floor = self.thresholds[name], self.criteria.floor
+        if np.isinf(chosen.threshold):
+            return f"The best rule for {name} is {_rule(chosen)}."
+        advice = f"Cut the scores of {name} at {chosen}"
+        if floor is None:
+            return f"{advice}."
+        expected = self.models[name][floor.metric]
+        doubt = "" if floor.is_cleared_by(expected) else f", so it may miss {floor.level:g}"
+        return f"{advice}: on new rows, expect {floor.metric} {standings_views.phrase(self.standings, expected)}{doubt}."
 
     def remarks(self) -> Sequence[str]:
         notes = [
@@ -182,8 +272,10 @@ class Comparison(StandingsResult):
             *(self.spans.notes() if self.spans else ()),
             *standings_views.notes_on(self.standings),
         ]
-        for name, (_, standings) in self.subgroups.items():
-            notes += [f"In {name}: {note}" for note in standings_views.notes_on(standings)]
+        for name, each in self.subgroups.items():
+            notes += [
+                Note(f"In {name}: {note}", "detail") for note in standings_views.notes_on(each.standings)
+            ]
         if self._small and self.dominance:
             notes.append(Note(sentence_on(*self.dominance), "detail"))
         if self.pooled is None and not self._has_runs:
@@ -191,13 +283,21 @@ class Comparison(StandingsResult):
         return list(dict.fromkeys(notes))
 
     def tables(self) -> Sequence[TableView]:
-        shown = standings_views.tables(self.standings)
-        shown += [tables.of_gate(self.gate)] if self.gate else []
+        differences, gate, has_baseline = self.differences, self.gate, self.criteria.baseline is not None
+        shown = standings_views.tables(self.standings, against_leader=not has_baseline)
+        if differences.overall and (has_baseline or len(self.criteria.metrics) > 1):
+            is_said = has_baseline and gate is not None and gate.states_every_gain
+            shown.append(tables.of_gains(differences, brief=not is_said))
+        shown += [] if gate is None else [tables.of_gate(gate)]
         shown += [tables.of_thresholds(self.thresholds)] if self.thresholds else []
         shown += (
             [tables.of_targets(self.target_tests, self.options.target_error)] if self.target_tests else []
         )
-        shown += tables.of_subgroups(self.subgroups) if self.subgroups else []
+        if self.subgroups:
+            shown += tables.of_subgroup_gains(differences) if differences.in_subgroups else []
+            shown.append(
+                tables.of_subgroups(self.subgroups, self.standings, brief=not differences.in_subgroups)
+            )
         if by_fold := self._fold_values.get(self.standings.metric):
             shown.append(tables.of_folds(self.fold_names, by_fold, self.standings.metric))
         shown += self.spans.tables(self.standings.order) if self.spans else []
@@ -212,8 +312,8 @@ class Comparison(StandingsResult):
             standings_views.score_chart(standings, self._fold_values.get(standings.metric))
         ]
         if standings.pairs:
-            against = self.gate.baseline if self.gate else None
-            charts.append(standings_views.difference_chart(standings, self.options.margin, against))
+            margin = self.criteria.margins.get(standings.metric)
+            charts.append(standings_views.difference_chart(standings, margin, self.criteria.baseline))
         charts += [tables.subgroup_chart(self.subgroups, standings)] if self.subgroups else []
         return charts + (self._charts.charts() if self._charts else [])
 
@@ -237,7 +337,7 @@ class Comparison(StandingsResult):
         sample, options = self.design.sample.models[0], self.options.inference
         facts = {"Design": self._design_in_words()}
         if self.options.threshold is not None:
-            facts["Threshold"] = str(self.options.threshold)
+            facts["Threshold"] = self.options.threshold_in_words
         if self.options.costs is not None:
             facts["Costs"] = str(self.options.costs)
         if sample.positive is not None:
@@ -264,9 +364,15 @@ class Comparison(StandingsResult):
             contents |= {"unit": self.unit, "sentences": self.design.rows, "tokens": len(sample.tags.codes)}
         optional: dict[str, Any] = {
             "groups": self.design.groups,
-            "gate": self.gate,
+            "gate": None if self.gate is None else self.gate.to_dict(),
+            "differences": self.differences.overall,
+            "changes": self._counted_changes,
+            "subgroup_differences": self.differences.in_subgroups,
+            "subgroup_variation": self.differences.variation,
             "thresholds": {name: _exported(chosen) for name, chosen in self.thresholds.items()},
-            "by": {name: {"rows": rows, **each.to_dict()} for name, (rows, each) in self.subgroups.items()},
+            "by": {
+                name: {"rows": each.rows, **each.standings.to_dict()} for name, each in self.subgroups.items()
+            },
             "omnibus": self.omnibus,
         }
         if by_metric := self._fold_values:
@@ -289,9 +395,12 @@ class Comparison(StandingsResult):
         return contents | (self.spans.contents() if self.spans else {})
 
 
+def _rule(chosen: Threshold) -> str:
+    return {np.inf: "always negative", -np.inf: "always positive"}.get(chosen.threshold, "score >= threshold")
+
+
 def _exported(chosen: Threshold) -> dict[str, Any]:
-    rule = {np.inf: "always negative", -np.inf: "always positive"}.get(chosen.threshold, "score >= threshold")
-    return {"threshold": chosen.threshold, "lowest_flagged": chosen.lowest_flagged, "rule": rule}
+    return {"threshold": chosen.threshold, "lowest_flagged": chosen.lowest_flagged, "rule": _rule(chosen)}
 
 
 def _with_probabilities(rows: Predictions) -> Predictions:

@@ -1,6 +1,6 @@
 """A comparison of more rows than fit in memory: each pass reads the parts again, and their tallies merge."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial, reduce
 from typing import Any
@@ -27,7 +27,8 @@ from foldwise.studies.compare.options import (
     interpret,
 )
 from foldwise.studies.compare.result import Comparison
-from foldwise.studies.compare.subgroups import by_subgroup, check_subgroups
+from foldwise.studies.compare.slices import check_streamable, side_by_side
+from foldwise.studies.compare.subgroups import by_subgroup
 
 # Up to this many predictions are loaded for curves, if a page or a chart asks for them.
 _CHARTED_PREDICTIONS = 25_000_000
@@ -73,13 +74,17 @@ def _union(of_parts: Sequence[Array | None]) -> Array | None:
 
 
 def compare_parts(
-    parts: Sequence[Any], options: CompareOptions, scheduler: Any = None, known: Sequence[Digest | None] = ()
+    parts: Sequence[Any],
+    options: CompareOptions,
+    scheduler: Any = None,
+    known: Sequence[Digest | None] = (),
+    by_name: str = "",
 ) -> Comparison:
     """Each part is a function that gives `Columns` of Polars series, or a Dask `delayed` of them.
 
     `known` has the digests that an earlier pass has already made.
     """
-    if isinstance(options.threshold, str) or options.target_error is not None:
+    if (options.goal and options.threshold is not None) or options.target_error is not None:
         raise InputError("A threshold goal or a target error needs all the rows in memory.")
     parts, digests = _digested(parts, known or [None] * len(parts), scheduler)
     first_rows = np.cumsum([0, *(digest.rows for digest in digests)]).tolist()
@@ -87,6 +92,8 @@ def compare_parts(
     meaning, sample = _interpreted(digests, first_rows, options)
     groups = _union([digest.groups for digest in digests])
     subgroups = _union([digest.subgroups for digest in digests])
+    if subgroups is not None:
+        check_streamable(subgroups, options.bins)
     first = sample.models[0]
     reader = _Reader(
         replace(meaning, reading=meaning.reading.for_parts()),
@@ -101,13 +108,12 @@ def compare_parts(
         return reduce(added, mapped(scheduler, work, [parts[place] for place in used], "Tallying"))
 
     def plan_of(own: Design, _rows: Array | None = None) -> Plan[Standings]:
-        return evaluation(meaning.names, meaning.metrics, own, options.inference, baselines=True)
+        return evaluation(meaning.names, meaning.metrics, own, meaning.inference(options), baselines=True)
 
     rows = starts[-1]
     design = Design(sample, rows, Units(rows) if groups is None else Groups(len(groups)), in_memory=False)
     plans: list[Plan[Any]] = [plan_of(design), _remarks(meaning.metrics, design)]
     if subgroups is not None:
-        check_subgroups(len(subgroups))
         plans.append(by_subgroup(design, plan_of))
     standings, remarks, *by_code = run(together(plans), summed)
     notes = [*meaning.reading.notes, *remarks]
@@ -115,9 +121,11 @@ def compare_parts(
         notes.append(f"Left out: {counted(first_rows[-1] - rows, 'row')} of weight 0.")
     is_charted = rows * len(meaning.names) <= _CHARTED_PREDICTIONS
     load = (lambda: run(whole_of(design), summed)) if is_charted else None
-    result = Comparison(standings, options, design, load, notes)
+    result = Comparison(standings, options, meaning.criteria, design, load, notes)
     if subgroups is not None:
-        result.subgroups = {str(subgroups[code]): own for code, own in by_code[0].items()}
+        result.subgroups = side_by_side(
+            {by_name: {str(subgroups[code]): own for code, own in by_code[0].items()}}
+        )
     return result
 
 
@@ -147,7 +155,7 @@ def _interpreted(
             [digest.places + first for digest, first in zip(digests, first_rows, strict=False)]
         )
         raise error.renumbered(int(places[error.row])) from None
-    if meaning.goal and not all(model.has("labels") for model in sample.models):
+    if options.goal and not all(model.has("labels") for model in sample.models):
         raise InputError(
             "Choosing a threshold for costs needs all the rows in memory; give the threshold as a number."
         )
@@ -185,6 +193,8 @@ def parts_of_dask(columns: Columns) -> list[Any]:
         raise InputError(
             f"{min(unserved)}= needs all the rows in memory: call .compute() on the data frame first."
         )
+    if isinstance(columns.by, Mapping) or getattr(columns.by, "ndim", 1) > 1:
+        raise InputError("Subgroups by several columns need all the rows in memory: call .compute() first.")
     given = [*of_rows.values(), *columns.outputs.values()]
     if len({getattr(values, "npartitions", None) for values in given}) > 1:
         raise InputError("All the columns must come from one Dask data frame; their partitions differ.")

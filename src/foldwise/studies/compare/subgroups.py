@@ -7,17 +7,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from foldwise.core import limits
 from foldwise.core.arrays import Array
 from foldwise.core.inputs import frozen
 from foldwise.core.labels import rows_by_code
 from foldwise.inference.passes import Chunk, Design, Plan, Request, run_on, together
 
 Outcome = TypeVar("Outcome")
-
-
-def check_subgroups(count: int) -> None:
-    limits.check_limit(count, limits.SUBGROUPS, "subgroups", "Is it a column of ids?")
 
 
 def by_subgroup(

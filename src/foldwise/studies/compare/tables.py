@@ -1,39 +1,69 @@
 """The tables and notes that `compare` adds to the standings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
 from foldwise.metrics.thresholds import Threshold
+from foldwise.report import wording
 from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, TableView
 from foldwise.stats.result import TestResult
-from foldwise.studies import standings_views
+from foldwise.studies.compare.differences import Contrasts
 from foldwise.studies.compare.dominance import CostRange
+from foldwise.studies.compare.gains import Gain
 from foldwise.studies.compare.gate import Gate
+from foldwise.studies.compare.slices import Subgroup
 
-Subgroups = Mapping[str, tuple[int, Standings]]
+Subgroups = Mapping[str, Subgroup]
 _MOST_CHART_ROWS = 60
+_BRIEF_ROWS = 6
 
 
 def of_gate(gate: Gate) -> TableView:
-    return TableView(
-        f"Against {gate.baseline}",
-        ["model", "gain", "outcome", "no worse"],
+    rows: list[list[Cell]] = [
+        [check.kind, "pass" if check.passed else "FAIL", check.reason] for check in gate.checks
+    ]
+    return TableView("Checks of the gate", ["check", "outcome", "reason"], rows, brief=False)
+
+
+def _outcome(gain: Gain, margins: Mapping[str, float]) -> str:
+    margin = margins.get(gain.metric.name, 0.0)
+    outcome = gain.outcome(margin)
+    if outcome == "worse" and not gain.is_worse(margin):
+        return "worse, perhaps within the margin"
+    return "no worse" if outcome == "too few rows to tell" and gain.is_no_worse(margin) else outcome
+
+
+def of_gains(differences: Contrasts, brief: bool) -> TableView:
+    gains, margins = differences.overall, differences.criteria.margins
+    rows: list[list[Cell]] = [
         [
-            [each.name, each.gain, each.outcome, "shown" if each.no_worse else "not shown"]
-            for each in gate.challenges
-        ],
-        caption=f"A model is shown to be no worse when its gain's whole interval is at or above {-gate.margin + 0.0:g}.",
+            gain.model,
+            gain.reference,
+            gain.metric.name,
+            gain.estimate,
+            PValue(gain.pair.test.p),
+            _outcome(gain, margins),
+        ]
+        for gain in gains
+    ]
+    baseline = differences.criteria.baseline
+    return TableView(
+        "Gains in each metric" if baseline is None else f"Against {baseline}",
+        ["model", "over", "metric", "gain", "p", "outcome"],
+        rows,
+        caption="A gain is positive where the model is better, whichever way the metric points. "
+        "The intervals do not allow for the number of metrics or models.",
+        brief=brief and (baseline is not None or len(rows) <= _BRIEF_ROWS),
     )
 
 
 def of_thresholds(thresholds: Mapping[str, Threshold]) -> TableView:
-    rows: list[list[Cell]] = [[name, f"{chosen.threshold:.6g}"] for name, chosen in thresholds.items()]
+    rows: list[list[Cell]] = [[name, str(chosen)] for name, chosen in thresholds.items()]
     caption = "Chosen on all rows, for use from now on: flag the scores at or above it."
-    return TableView("Thresholds", ["model", "threshold"], rows, caption=caption)
+    return TableView("Thresholds", ["model", "threshold"], rows, caption=caption, brief=len(rows) > 1)
 
 
 def of_targets(tests: Mapping[str, TestResult], target: float | None) -> TableView:
@@ -53,32 +83,65 @@ def _count(value: float) -> Cell:
     return int(value) if float(value).is_integer() else value
 
 
-def of_subgroups(subgroups: Subgroups) -> list[TableView]:
-    scores: list[list[Cell]] = []
-    pairs: list[list[Cell]] = []
-    for name, (rows, standings) in subgroups.items():
-        score_table, pair_table = (
-            standings_views.score_table(standings, against_leader=False),
-            standings_views.pair_table(standings),
+def of_subgroups(subgroups: Subgroups, overall: Standings, brief: bool) -> TableView:
+    metrics = list(overall.models[overall.order[0]])
+    rows: list[list[Cell]] = [
+        [name, each.rows, model, *(each.standings.models[model][metric] for metric in metrics)]
+        for name, each in subgroups.items()
+        for model in overall.order
+    ]
+    columns = [_heading(subgroups), "rows", "model", *metrics]
+    return TableView("Scores by subgroup", columns, rows, brief=brief, secondary=metrics[1:])
+
+
+def _heading(subgroups: Subgroups) -> str:
+    columns = {each.column for each in subgroups.values()}
+    return (len(columns) == 1 and columns.pop()) or "subgroup"
+
+
+def of_subgroup_gains(differences: Contrasts) -> list[TableView]:
+    """Most harm first. The terminal gets a short list of them, and the details have all."""
+    gains, margins = differences.in_subgroups, differences.criteria.margins
+    key_of = {each.title: key for key, each in differences.subgroups.items()}
+    rows: list[dict[str, Cell]] = []
+    for gain in gains:
+        key = key_of[str(gain.subgroup)]
+        subgroup = differences.subgroups[key]
+        before, after = (
+            subgroup.standings.models[name][gain.metric.name].value for name in (gain.reference, gain.model)
         )
-        scores += [[name, rows, *row] for row in score_table.rows[: len(standings.models)]]
-        pairs += [[name, *row] for row in pair_table.rows]
-    tables = [TableView("Scores by subgroup", ["subgroup", "rows", *score_table.columns], scores)]
-    caption = (
-        "Adjusted within each subgroup, not across them: among many subgroups, one may differ by chance."
-    )
-    by_pair = replace(
-        pair_table, title=f"{pair_table.title} by subgroup", columns=["subgroup", *pair_table.columns]
-    )
-    return tables + ([replace(by_pair, rows=pairs, caption=caption, brief=len(pairs) <= 20)] if pairs else [])
+        row: dict[str, Cell] = {
+            "subgroup": key,
+            "model": gain.model,
+            "over": gain.reference,
+            "metric": gain.metric.name,
+        }
+        row |= {"rows": subgroup.rows, "from": before, "to": after, "gain": gain.estimate}
+        rows.append(row | {"outcome": _outcome(gain, margins)})
+    # What all the rows share stands once, in the title.
+    shared = [name for name in ("model", "over", "metric") if len({row[name] for row in rows}) == 1]
+    words = {"model": "of", "over": "over", "metric": "in"}
+    subject = " ".join(["Gain", *(f"{words[name]} {rows[0][name]}" for name in shared)])
+    columns = [name for name in rows[0] if name not in shared]
+    cells = [[row[name] for name in columns] for row in rows]
+    columns[0] = _heading(differences.subgroups)
+    title = f"{subject} by subgroup, worst first"
+    caption = f"The {wording.percent(gains[0].confidence)} intervals allow for all {len(rows):,} comparisons."
+    whole = TableView(title, columns, cells, caption=caption, brief=len(rows) <= _BRIEF_ROWS)
+    if whole.brief:
+        return [whole]
+    worst = f"{subject}: the {_BRIEF_ROWS - 1} worst of {len(rows):,}"
+    return [TableView(worst, columns, cells[: _BRIEF_ROWS - 1], caption=caption), whole]
 
 
 def subgroup_chart(subgroups: Subgroups, overall: Standings) -> IntervalChart:
     models = overall.order[: max(_MOST_CHART_ROWS // len(subgroups), 1)]
-    largest = set(sorted(subgroups, key=lambda name: -subgroups[name][0])[:_MOST_CHART_ROWS])
+    largest = set(sorted(subgroups, key=lambda name: -subgroups[name].rows)[:_MOST_CHART_ROWS])
     rows = [
-        IntervalRow(model, standings.models[model][overall.metric], model, f"{name} ({size:,} rows)")
-        for name, (size, standings) in subgroups.items()
+        IntervalRow(
+            model, each.standings.models[model][overall.metric], model, f"{name} ({each.rows:,} rows)"
+        )
+        for name, each in subgroups.items()
         if name in largest
         for model in models
     ]

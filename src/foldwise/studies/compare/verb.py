@@ -1,13 +1,15 @@
 """The public function."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from foldwise.core.arrays import Column, Label
-from foldwise.core.errors import InputError, RowError
+from foldwise.core.errors import InputError, NeedsAllRows, RowError
 from foldwise.core.inputs import library_of, named_columns
 from foldwise.inference.options import InferenceOptions
 from foldwise.metrics import Costs, MetricLike
+from foldwise.studies.compare.criteria import GateCriteria
 from foldwise.studies.compare.options import Columns, CompareOptions
 
 if TYPE_CHECKING:
@@ -24,15 +26,17 @@ def compare(
     weights: Column | None = None,
     groups: Column | None = None,
     by: Column | None = None,
+    bins: int | None = None,
     folds: Column | None = None,
     time: Column | None = None,
     runs: Column | None = None,
     macro: Column | None = None,
     samples: Column | None = None,
-    threshold: float | str | None = None,
+    threshold: float | str | Mapping[str, float | str] | None = None,
     cost: Any = None,
     baseline: str | None = None,
-    margin: float | None = None,
+    margin: float | str | Mapping[str, float] | None = None,
+    require: str | Sequence[str] | None = None,
     target_error: float | None = None,
     better: str | None = None,
     scheme: str | None = None,
@@ -43,7 +47,7 @@ def compare(
     seed: int = 0,
     scheduler: str | None = None,
     data: Any = None,
-    id: str | Sequence[str] | None = None,
+    id: Column | None = None,
     model_column: str | None = None,
     value: str | None = None,
     where: Mapping[str, Any] | Sequence[str] | str | None = None,
@@ -62,16 +66,19 @@ def compare(
         classes: The class of each column of a probability matrix, if not in sorted order.
         weights: Sampling weights.
         groups: Rows that share a group are not independent.
-        by: Also give every figure for each of these subgroups.
+        by: Also give every figure for each subgroup in this column, or in each column of a dict or data frame.
+        bins: Cut numbers in `by` into this many ranges, or with 0 never; by default into 5, past 20 values.
         folds: The fold of each out-of-fold prediction; scores and tests are then over folds.
         time: Each row's moment, as a number or a date, where errors are correlated along a series.
         runs: Each row's training run, such as its seed. Runs are crossed with the items of `id` or `groups`.
         macro: Each row's task. A metric is then the mean over the tasks, which count equally.
         samples: Each row's try of its item, which `id` or `groups` gives. It allows metrics such as "pass@3".
         threshold: Scores at or above it are positive. Or a goal: "cost", "youden", "f1", "recall>=0.9".
+            Or one of these for each model, in a dict.
         cost: Such as "fn=5,fp=1", {(true, predicted): cost}, or a matrix.
-        baseline: Judge the other models against this one.
-        margin: The largest difference from the baseline that does not matter.
+        baseline: Judge the other models against this one, in `result.gate`.
+        margin: The largest loss against the baseline that does not matter: in the first metric, or by metric.
+        require: Floors or ceilings that each challenger's interval must clear, such as "recall>=0.9".
         target_error: Test each model's error rate against this.
         better: "higher" or "lower", for scores per item.
         scheme: For tagged sentences: "conlleval" (the default), or strict "IOB2", "IOBES" or "BILOU".
@@ -83,7 +90,7 @@ def compare(
         scheduler: The address of a Dask scheduler, for a streamed file or a Dask data frame.
         data: A path or a data frame; or one for each model, in a list of paths or a dict by name. The truth,
             the models and the other columns are then given by name. The remaining options go with it.
-        id: The column, or columns, that pair rows across models.
+        id: The column, or columns, that pair rows across models. Without `data`, the ids for `changes()`.
         model_column: In a long table, the column that names each row's model.
         value: In a long table or in each model's file, the prediction or score; "a.b" for a nested field.
         where: Use only the rows with these values, as in {"split": "test"} or "split=test".
@@ -109,8 +116,8 @@ def compare(
         classes=classes,
         threshold=threshold,
         costs=None if cost is None else Costs.of(cost),
-        baseline=baseline,
-        margin=margin,
+        criteria=GateCriteria.of(baseline, margin, require),
+        bins=bins,
         target_error=target_error,
         better=better,
         scheme=scheme,
@@ -118,6 +125,7 @@ def compare(
     of_rows = {"weights": weights, "groups": groups, "by": by, "folds": folds}
     of_rows |= {"time": time, "runs": runs, "macro": macro, "samples": samples}
     notes: Sequence[str] = ()
+    ids: Mapping[str, Column] = {}
     if data is not None:
         from foldwise.studies.compare import from_data  # Only this needs Polars loaded.
         from foldwise.studies.roles import tagged
@@ -127,21 +135,33 @@ def compare(
         sources = sources_by_name(data)
         reading = TableOptions.of(where, missing, encoding)
         named = ColumnNames.of(y, models, of_rows, id, model_column, value)
-        if tagged.holds_tags(
-            next(iter(sources.values())), {"scheme": scheme, "names": names, "metric": metric}
-        ):
+        first = next(iter(sources.values()))
+        if tagged.holds_tags(first, {"scheme": scheme, "names": names, "metric": metric}):
             found = tagged.read_predictions(sources, named, reading, names)
-        elif from_data.streams(sources, named, options, asked=stream or scheduler is not None):
-            from foldwise.studies.compare.from_parts import compare_in_parts
-
-            return compare_in_parts(sources, named, reading, options, scheduler)
         else:
+            must_stream = stream or scheduler is not None
+            if from_data.streams(sources, named, options, asked=must_stream):
+                from foldwise.studies.compare.from_parts import compare_in_parts
+
+                with nullcontext() if must_stream else suppress(NeedsAllRows):
+                    return compare_in_parts(sources, named, reading, options, scheduler)
             found, options = from_data.read_whole(sources, named, reading, options)
-        y, models, of_rows, notes = found.truth, found.outputs, dict(found.of_rows), found.notes
-    elif isinstance(y, str) or models is None or id or model_column or value or where or missing != "refuse":
+        y, models, notes, ids = found.truth, found.outputs, found.notes, found.ids
+        of_rows = found.by_keyword()
+    elif (
+        isinstance(y, str)
+        or models is None
+        or isinstance(id, str)
+        or model_column
+        or value
+        or where
+        or missing != "refuse"
+    ):
         raise InputError(
             "Give the truth and the models as columns, or give data= and the names of its columns."
         )
+    elif id is not None:
+        ids = {"id": id}
     if library_of(models) == "dask":
         models = {name: models[name] for name in models.columns}
     columns = Columns(y, named_columns(models, "the models"), **of_rows)
@@ -157,7 +177,7 @@ def compare(
     from foldwise.studies.compare.in_memory import compare_columns
 
     try:
-        result = compare_columns(columns, options)
+        result = compare_columns(columns, options, ids)
     except RowError as error:
         if data is None or found.place is None:
             raise

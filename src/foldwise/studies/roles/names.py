@@ -16,8 +16,8 @@ from foldwise.studies.roles.tables import column_name, column_names, is_path
 class ColumnNames:
     """`of_rows` names the columns that describe a row whichever the model, by `compare`'s keywords.
 
-    `of_numbers` is whether the options ask for regression or for classes, if they settle it. `checked`
-    columns serve only to show that the models saw the same items.
+    Several columns of subgroups each have a role "by NAME". `of_numbers` is whether the options ask for regression
+    or for classes, if they settle it. `checked` columns serve only to show that the models saw the same items.
     """
 
     truth: str | None
@@ -42,6 +42,10 @@ class ColumnNames:
         """From `compare`'s arguments. `models` may also map each model's name to its column or columns."""
         if isinstance(models, Mapping):
             models = [f"{name}={'+'.join(column_names(own, 'a model'))}" for name, own in models.items()]
+        if len(by := column_names(of_rows.get("by"), "by")) > 1:
+            of_rows = {**of_rows, "by": None} | {f"by {name}": name for name in by}
+        elif by:
+            of_rows = {**of_rows, "by": by[0]}
         return cls(
             None if y is None else column_name(y, "y"),
             column_names(models, "models"),
@@ -85,6 +89,13 @@ class NamedColumns:
     of_rows: Mapping[str, Column]
     notes: Sequence[str] = ()
     place: Callable[[int], str] | None = None
+    ids: Mapping[str, Column] = field(default_factory=dict)
+
+    def by_keyword(self) -> dict[str, Column]:
+        """`of_rows`, with several columns of subgroups as one mapping."""
+        by = {role[3:]: column for role, column in self.of_rows.items() if role.startswith("by ")}
+        others = {role: column for role, column in self.of_rows.items() if not role.startswith("by ")}
+        return others | ({"by": by} if by else {})
 
 
 def sources_by_name(data: Any) -> dict[str, Any]:

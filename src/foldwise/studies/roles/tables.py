@@ -103,7 +103,10 @@ def read_role(table: Table, role: str, name: str) -> pl.Series:
     if role == "time":
         return table.feature(name)
     labels = table.labels(name)
-    if role in ("by", "folds") and labels.dtype == pl.String:
+    is_by = role.partition(" ")[0] == "by"
+    if is_by and labels.dtype == pl.String and table.typed(name).dtype.is_float():
+        return table.numbers(name)  # They may be cut into ranges.
+    if (is_by or role == "folds") and labels.dtype == pl.String:
         whole = labels.cast(pl.Int64, strict=False)
         if whole.cast(pl.String).equals(labels):
             return whole  # So that fold 2 comes before fold 10.

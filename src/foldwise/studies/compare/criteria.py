@@ -1,0 +1,119 @@
+"""What the user asks of a challenger: a baseline, margins and requirements, each tied to its metric."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, Self
+
+from foldwise.core.errors import InputError, quoted, unknown
+from foldwise.inference.standings import Standings
+from foldwise.metrics import find_metric
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.requirements import Requirement, split_at_commas
+
+# The key of a margin that names no metric, and so belongs to the first.
+_FIRST = ""
+
+
+def by_name(text: str) -> dict[str, Any]:
+    """From "a=1,b=2". Values that are numbers become numbers, and one without a name gets the empty one."""
+    found: dict[str, Any] = {}
+    for part in split_at_commas(text):
+        name, _, value = part.replace(">=", "≥").rpartition("=")
+        if name.strip() in found:
+            raise InputError(f"{quoted(text)} has two values for {quoted(name.strip() or 'the same thing')}.")
+        try:
+            found[name.strip()] = float(value)
+        except ValueError:
+            found[name.strip()] = value.replace("≥", ">=").strip()
+    return found
+
+
+def model_among(name: object, names: Sequence[str]) -> str:
+    """As the models spell it: columns are found in any letter case."""
+    alike = [own for own in names if own == name] or [
+        n for n in names if n.casefold() == str(name).casefold()
+    ]
+    if len(alike) != 1:
+        raise unknown("model", name, names)
+    return alike[0]
+
+
+def metric_among(text: str, metrics: Sequence[Metric]) -> Metric | None:
+    """By its name, with or without its options, or by a synonym. Scores per item answer to "mean" too."""
+    found = [metric for metric in metrics if text in (metric.name, metric.name.partition("(")[0])]
+    if text in (_FIRST, "mean") and not found:
+        return metrics[0] if text == _FIRST or metrics[0].summary.startswith("mean score") else None
+    name = found[0].name if found else find_metric(text).name
+    return next((metric for metric in metrics if metric.name == name), None)
+
+
+@dataclass(frozen=True)
+class GateCriteria:
+    """`metrics` are those in which models are compared in pairs. `floor` is that of the threshold's goal."""
+
+    baseline: str | None = None
+    margins: Mapping[str, float] = field(default_factory=dict)
+    requirements: Sequence[Requirement] = ()
+    metrics: Sequence[Metric] = ()
+    floor: Requirement | None = None
+
+    @classmethod
+    def of(cls, baseline: str | None, margin: Any, require: str | Sequence[str] | None) -> Self:
+        """From `compare`'s arguments."""
+        if margin is not None and baseline is None:
+            raise InputError("A margin needs a baseline (--baseline on the command line).")
+        margins = by_name(margin) if isinstance(margin, str) else margin
+        if not isinstance(margins, Mapping):
+            margins = {} if margin is None else {_FIRST: margin}
+        for value in margins.values():
+            if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+                raise InputError(f"A margin must be a number, 0 or more; got {quoted(value)}.")
+        named = {str(getattr(key, "name", key)): float(value) for key, value in margins.items()}
+        return cls(baseline, named, Requirement.all_of(require))
+
+    @property
+    def is_gate(self) -> bool:
+        return self.baseline is not None or bool(self.requirements)
+
+    @property
+    def floors(self) -> list[Requirement]:
+        return [*self.requirements, *([self.floor] if self.floor else [])]
+
+    def lacking_from(self, metrics: Sequence[Metric]) -> list[str]:
+        wanted = [*self.margins, *(floor.metric for floor in self.floors)]
+        return [text for text in dict.fromkeys(wanted) if metric_among(text, metrics) is None]
+
+    def settled(self, models: Sequence[str], metrics: Sequence[Metric], named: int) -> Self:
+        """With every name as the results spell it. The user named this many of the first `metrics`."""
+
+        def found(text: str) -> Metric:
+            if (metric := metric_among(text, metrics)) is None:
+                raise unknown("metric", text, [metric.name for metric in metrics])
+            return metric
+
+        if self.baseline is not None and len(models) < 2:
+            raise InputError("A baseline needs another model to be compared with.")
+        margins = {found(text).name: margin for text, margin in self.margins.items()}
+        if len(margins) < len(self.margins):
+            raise InputError("A metric has two margins. A margin without a name belongs to the first metric.")
+        margins = margins or {metrics[0].name: 0.0}
+        return replace(
+            self,
+            baseline=None if self.baseline is None else model_among(self.baseline, models),
+            margins=margins,
+            requirements=[replace(each, metric=found(each.metric).name) for each in self.requirements],
+            metrics=list({m.name: m for m in [*metrics[:named], *map(found, margins)]}.values()),
+        )
+
+    def without_unfit_rules(self, standings: Standings) -> Standings:
+        """A trivial rule that breaks one of the user's floors is no rival."""
+
+        def is_fit(rule: str) -> bool:
+            row = standings.baselines[rule]
+            return all(
+                floor.is_met_by(row[floor.metric].value) for floor in self.floors if floor.metric in row
+            )
+
+        return replace(standings, unbeaten=list(filter(is_fit, standings.unbeaten)))
