@@ -37,7 +37,11 @@ def _outcome(gain: Gain, margins: Mapping[str, float]) -> str:
 
 
 def of_gains(differences: Contrasts, brief: bool) -> TableView:
-    gains, margins = differences.overall, differences.criteria.margins
+    baseline, margins = differences.criteria.baseline, differences.criteria.margins
+    # Without a baseline, the table of scores has the deciding metric's.
+    gains = [
+        gain for gain in differences.overall if baseline or gain.metric.name != differences.standings.metric
+    ]
     rows: list[list[Cell]] = [
         [
             gain.model,
@@ -49,9 +53,8 @@ def of_gains(differences: Contrasts, brief: bool) -> TableView:
         ]
         for gain in gains
     ]
-    baseline = differences.criteria.baseline
     return TableView(
-        "Gains in each metric" if baseline is None else f"Against {baseline}",
+        "Gains in the other metrics" if baseline is None else f"Against {baseline}",
         ["model", "over", "metric", "gain", "p", "outcome"],
         rows,
         caption="A gain is positive where the model is better, whichever way the metric points. "
