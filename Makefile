@@ -4,7 +4,7 @@ CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) --editable
 
-.PHONY: demo test lint pytest test-lowest snapshots benchmark
+.PHONY: demo test lint pytest test-lowest snapshots docs benchmark
 
 demo: $(VENV)/.product
 	$(BIN)/foldwise demo
@@ -26,6 +26,9 @@ lint: $(VENV)/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.docs
+	$(BIN)/mkdocs build
+
 # Start-up is timed with bytecode in place, as it is after an ordinary install.
 benchmark: $(VENV)/.peers
 	$(BIN)/python -m compileall -q src
@@ -40,6 +43,10 @@ $(VENV)/.product: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
 
 $(VENV)/.test: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
 	$(INSTALL) ".[test]"
+	touch $@
+
+$(VENV)/.docs: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
+	$(INSTALL) ".[docs]"
 	touch $@
 
 $(VENV)/.peers: pyproject.toml $(CONSTRAINTS) | $(BIN)/python

@@ -192,7 +192,9 @@ def test_learners_are_listed_with_their_kind(cli):
 def test_the_demo_writes_its_page_and_says_where(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ran = cli("demo", "--json", "--jobs", "1")
-    assert ran.json()["corrected"]["value"] > 0.98
+    advice = ran.json()["recommendation"]
+    assert advice["model"] == "logistic"
+    assert {"tree", "naive_bayes"} <= set(advice["ruled_out"])
     assert (
         str(tmp_path / "foldwise-demo.html") in ran.err
         and "ROC curve" in (tmp_path / "foldwise-demo.html").read_text()

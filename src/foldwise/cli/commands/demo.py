@@ -24,11 +24,11 @@ def run(output: Output, **typed: Any) -> None:
     """Run select on scikit-learn's breast cancer data, and write a report."""
     output = replace(output, report=(output.report or Path("foldwise-demo.html")).resolve())
     output.check()
-    tell("Tuning and comparing five learners on the Wisconsin breast cancer data.")
+    tell("Tuning and comparing four learners on the Wisconsin breast cancer data.")
     from sklearn.datasets import load_breast_cancer
 
     data = load_breast_cancer()
     X = dict(zip(data.feature_names, data.data.T, strict=True))
     y = data.target_names[data.target]
-    learners = ["logistic", "tree", "knn", "naive_bayes", "boosting"]
-    output.emit(foldwise.select(X, y, learners, positive="malignant", splits="3x5", **typed))
+    learners = ["logistic", "tree", "knn", "naive_bayes"]
+    output.emit(foldwise.select(X, y, learners, metric=["brier", "roc_auc"], positive="malignant", **typed))
