@@ -63,6 +63,7 @@ nav:
       - From a raw table to a model: tutorials/applied-scientist.md
       - From a results table to a paper: tutorials/researcher.md
       - Why does my model err?: tutorials/student.md
+      - 《机器学习》第 2 章 · Zhou's chapter 2: zhou.md
   - Tasks:
       - Compare predictions: compare.md
       - Select a learner: select.md

@@ -18,9 +18,7 @@ COMMANDS = build_app().commands
 
 # Temporary: these pages do not show their output yet.
 WITHOUT_OUTPUT = """
-    README architecture beyond-tables compare coverage diagnose error-rates eval-logs files large-data learners methods
-    metrics migrating performance rank reference reports run-folder select selection-bias splits stats tagging
-    theory applied-scientist engineer researcher student
+    beyond-tables compare diagnose eval-logs reports select engineer
 """
 
 
@@ -100,7 +98,10 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+    pages = [
+        page for page in PAGES[1:] if page.parent.name != "api" and page.stem != "changelog"
+    ]  # The site's own.
+    assert [page.name for page in pages if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_table_of_metrics_is_the_registry():

@@ -22,7 +22,7 @@ _EXAMPLE = re.compile(
 )
 _COMMAND = re.compile(r"^\$ (?P<typed>(?:.*\\\n)*.*)\n(?P<shown>(?:(?!\$ ).*\n)*)", re.M)
 _ENDING = re.compile(r"(?P<command>.*?)(?: \| head -(?P<lines>\d+)| > (?P<file>\S+))?", re.S)
-_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?)")
+_NUMBER = re.compile(r"(-?\d+(?:\.\d+(?:e-\d+)?)?)")
 _BAD_INPUT = 2
 
 
