@@ -60,12 +60,14 @@ nav:
   - Start: index.md
   - Tutorials:
       - From predictions to a release gate: tutorials/engineer.md
+      - From evaluation logs to a verdict: tutorials/language-models.md
       - From a raw table to a model: tutorials/applied-scientist.md
       - From a results table to a paper: tutorials/researcher.md
       - Why does my model err?: tutorials/student.md
       - 《机器学习》第 2 章 · Zhou's chapter 2: zhou.md
   - Tasks:
       - Compare predictions: compare.md
+      - The release gate: gate.md
       - Select a learner: select.md
       - Rank algorithms: rank.md
       - Plan a test set: plan.md

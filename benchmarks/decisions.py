@@ -177,13 +177,16 @@ def main():
     if options.part == "thresholds":
         row("Goal", "Setting", "False alarms", "False passes", "Coverage", "Coverage of the floor's metric")
         for goal in GOALS:
+            of_equals = []
             for setting in SETTINGS:
                 if options.only in f"{goal} {setting}":
-                    row(
-                        f"`{goal}`",
-                        str(setting),
-                        *threshold_rates(setting, goal, options.trials, options.seed),
-                    )
+                    rates = threshold_rates(setting, goal, options.trials, options.seed)
+                    row(f"`{goal}`", str(setting), *rates)
+                    # A grade that lies exactly on a floor misses it in half of the samples, and is then worse.
+                    if setting.scores != "coarse" or ">=" not in goal:
+                        of_equals.append(rates)
+            if of_equals:
+                row(f"`{goal}`", "mean", *np.mean(of_equals, axis=0))
     else:
         row("Metric", "Subgroups", "Some subgroup differs", "A subgroup fails the gate", "The gain varies")
         for name in SLICED:

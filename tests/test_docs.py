@@ -18,7 +18,7 @@ COMMANDS = build_app().commands
 
 # Temporary: these pages do not show their output yet.
 WITHOUT_OUTPUT = """
-    beyond-tables compare diagnose eval-logs reports select engineer
+    beyond-tables diagnose eval-logs reports select
 """
 
 

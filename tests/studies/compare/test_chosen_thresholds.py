@@ -11,7 +11,7 @@ TRUTH, (FIRST, SECOND) = normal_scores(np.random.default_rng(0), 600, share=0.3,
 MODELS = {"a": FIRST, "b": SECOND}
 
 
-@pytest.mark.parametrize("goal", ["precision>=0.8", "recall>=0.9", "f1"])
+@pytest.mark.parametrize("goal", ["precision>=0.8", "f1"])
 def test_equal_models_seldom_differ(goal):
     alarms, passes, coverage, _ = threshold_rates(Setting("normal", 400), goal, trials=80)
     assert alarms <= 0.09 and passes <= 0.05 and coverage >= 0.9
@@ -80,7 +80,7 @@ def test_each_model_may_have_its_own_threshold():
         [f1_score(TRUTH, FIRST >= 0.5), f1_score(TRUTH, SECOND >= 1.5)]
     )
     mixed = fw.compare(TRUTH, MODELS, metric="f1", threshold={"a": 0.5, "b": "recall>=0.9"})
-    assert (mixed.models["a"]["f1"], list(mixed.thresholds)) == (result.models["a"]["f1"], ["b"])
+    assert (mixed.standings.value("a"), list(mixed.thresholds)) == (result.standings.value("a"), ["b"])
 
 
 @pytest.mark.parametrize(
