@@ -44,8 +44,10 @@ plugins:
         python:
           paths: [src]
           options:
-            extensions: [docs/api/hooks.py:FenceExamples]
+            extensions: [docs/api/hooks.py:AsMarkdown]
             docstring_options:
+              returns_multiple_items: false
+              returns_named_value: false
               warnings: false # tests/test_api.py checks docstrings against the signatures that decorators give.
             docstring_section_style: list
             filters: ["!^_"]

@@ -14,7 +14,7 @@ import shlex
 from contextlib import redirect_stdout
 from pathlib import Path
 
-WIDTH = 96
+WIDTH = 100
 
 _EXAMPLE = re.compile(
     r"^```python\n(?P<code>.*?)^```\n(?:\n```text\n.*?^```\n)?|^```console\n(?P<session>.*?)^```\n",
