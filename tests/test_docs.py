@@ -16,11 +16,6 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = build_app().commands
 
-# Temporary: these pages do not show their output yet.
-WITHOUT_OUTPUT = """
-    beyond-tables diagnose eval-logs reports select
-"""
-
 
 def blocks(page, language):
     return re.findall(rf"^```(?:{language})\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
@@ -47,9 +42,6 @@ def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", str(WIDTH))
     recorded = page.read_text(encoding="utf-8")
-    if page.stem in WITHOUT_OUTPUT.split():
-        exec("".join(blocks(page, "python")), {"__name__": "example"})
-        return
     printed = with_output(recorded, cli)
     if os.environ.get("RECORD_SNAPSHOTS"):
         page.write_text(printed, encoding="utf-8")
