@@ -12,6 +12,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import (
     GridSearchCV,
@@ -29,6 +30,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
 from benchmarks.speed import REFERENCE_DATA, Case
+from benchmarks.tables import TABLES
 from foldwise.core.threads import cores
 
 GRIDS = {
@@ -112,6 +114,33 @@ def ridge_left_out():
     }
 
 
+def importance(rows):
+    """Both score five folds. The peer gets its spread from five shuffles, and foldwise its interval from the rows."""
+    X, y = make_classification(rows, 20, random_state=0)
+    model = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
+    folds = StratifiedKFold(5)
+
+    def theirs():
+        fits = cross_validate(
+            model, X, y, scoring="roc_auc", cv=folds, return_estimator=True, return_indices=True
+        )
+        test = fits["indices"]["test"][-1]
+        return permutation_importance(fits["estimator"][-1], X[test], y[test], scoring="roc_auc")
+
+    return {
+        "foldwise": partial(fw.select, X, y, [model], splits=folds, importance=True),
+        "scikit-learn": theirs,
+    }
+
+
+def default_run(name, weighted):
+    table = TABLES[name]
+    rows = table.split()[0]
+    weights = np.random.default_rng(0).uniform(1, 9, len(rows)) if weighted else None
+    X = rows.drop(columns=table.target)
+    return {"foldwise": lambda: fw.select(X, rows[table.target], weights=weights).model}
+
+
 def stored_run(rows):
     X, y = make_classification(rows, 10, random_state=0)
     folder = tempfile.TemporaryDirectory()
@@ -156,6 +185,10 @@ def cases():
         for file, target in (("titanic.csv", "Survived"), ("adult.csv", "income")):
             run = partial(command, "select", REFERENCE_DATA / file, "--target", target)
             yield Case(f"`foldwise select {file}`, default options", run, warm_up=False)
+    for weighted in (False, True):
+        name = f"default learners and final model, 1,000 rows, {'with' if weighted else 'no'} weights"
+        yield Case(name, partial(default_run, "credit", weighted), warm_up=False)
+    yield Case("five folds and importance, 10,000 rows", partial(importance, 10_000), agree=None)
     trivial = partial(plain, DummyClassifier(), 1000, KFold(100))
     yield Case("a trivial learner, 100 folds", trivial, {"scikit-learn": 5})
     yield Case("leave-one-out ridge, 2,000 rows", ridge_left_out, {"scikit-learn": 100})
