@@ -50,7 +50,9 @@ def among_subgroups(standings: Standings, subgroups: int) -> Standings:
 def among_many(pair: Pair, confidence: float, tests: int) -> Pair:
     """The pair, with Bonferroni's allowance for its being one of many tests."""
     p, alpha = float(np.minimum(pair.test.p * tests, 1)), 1 - confidence
-    return replace(pair, p_adjusted=p, bounds=_simultaneous(pair.test, alpha, tests, differs=p < alpha))
+    return replace(
+        pair, p_adjusted=p, bounds=simultaneous_interval(pair.test, alpha, tests, differs=p < alpha)
+    )
 
 
 def _adjusted(standings: Standings, families: int = 1) -> Standings:
@@ -77,7 +79,9 @@ def _adjusted(standings: Standings, families: int = 1) -> Standings:
             frozenset((pair.a, pair.b)), (float(np.minimum(pair.test.p * strictest, 1)), strictest)
         )
         pairs.append(
-            replace(pair, p_adjusted=p, bounds=_simultaneous(pair.test, alpha, factor, differs=p < alpha))
+            replace(
+                pair, p_adjusted=p, bounds=simultaneous_interval(pair.test, alpha, factor, differs=p < alpha)
+            )
         )
     return replace(standings, pairs=pairs)
 
@@ -89,7 +93,9 @@ def _effective_pairs(standings: Standings, names: list[str], alpha: float, famil
     return [families * math.comb(count, 2) for count in range(2, max(len(names), 2) + 1)]
 
 
-def _simultaneous(test: TestResult, alpha: float, factor: float, differs: bool) -> tuple[float, float]:
+def simultaneous_interval(
+    test: TestResult, alpha: float, factor: float, differs: bool
+) -> tuple[float, float]:
     """The test's interval, widened to the level at which its pair was judged."""
     df = test.df if isinstance(test.df, int | float) and test.df > 0 else math.inf
 

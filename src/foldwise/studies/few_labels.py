@@ -1,7 +1,9 @@
 """Semi-supervised and active learning: scores against the number of labels, beside a plain learner's."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,7 +11,6 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 
 from foldwise.core.arrays import Array, Column, Floats, Indices
 from foldwise.core.errors import InputError, check_choice, counted, quoted
-from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import as_numbers, check_count, title_of
 from foldwise.core.notes import Note
 from foldwise.core.seeds import generator
@@ -21,31 +22,23 @@ from foldwise.inference.split_scores import SplitScores
 from foldwise.learners.few_labels import STRATEGIES, BuysLabels, HidesLabels, Spreading
 from foldwise.learners.learner import Learner
 from foldwise.metrics import Metric
-from foldwise.report import wording
-from foldwise.report.views import Cell, LineChart, TableView
-from foldwise.studies.findings import Findings, banded, findings_on_splits
-from foldwise.studies.roles.training import TableArguments, takes_table
+from foldwise.studies.curves import ScoreCurves, axis_label
+from foldwise.studies.findings import Findings, findings_on_splits
+from foldwise.studies.fold_options import FoldOptions, given_options
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
 from foldwise.studies.untuned import USUAL_METRICS, pipeline_learner, steps_and_model
 
 SEMI_SUPERVISED = ("self_training", "label_spreading")
 _SHARES = (0.02, 0.05, 0.1, 0.2, 0.5)
-_BUDGETS_IN_A_TABLE = 8
 
 
-@dataclass(frozen=True)
-class _AtEachBudget:
+def _at_each_budget(read: ReadPredictions, metrics: Sequence[Metric], model: Any, X: Any, y: Array) -> Any:
     """Scores every model of a `BuysLabels` or `HidesLabels`, which were fitted to class codes."""
-
-    read: ReadPredictions
-    metrics: Sequence[Metric]
-
-    def __call__(self, model: Any, X: Any, y: Array) -> list[list[float]]:
-        classes = self.read.classes
-        read = replace(self.read, classes=tuple(range(len(classes))))
-        found = [replace(read(each, X, y), classes=classes) for each in model.models_]
-        check_outputs(type(model.estimator).__name__, found[0], self.metrics)
-        return [[metric.score(rows) for rows in found] for metric in self.metrics]
+    read_codes = replace(read, classes=tuple(range(len(read.classes))))
+    found = [replace(read_codes(each, X, y), classes=read.classes) for each in model.models_]
+    check_outputs(type(model.estimator).__name__, found[0], metrics)
+    return [[metric.score(rows) for rows in found] for metric in metrics]
 
 
 def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> Indices:
@@ -55,9 +48,13 @@ def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> 
     return np.concatenate([rows[firsts], np.delete(rows, firsts)])
 
 
-def _task_of(X: Any, y: Column, **options: Any) -> tuple[Task, int]:
+def _task_of(X: Any, y: Column, metric: Any, positive: object, options: FoldOptions) -> tuple[Task, int]:
     """The task, and the rows of its smallest training set. Nobody has said that numbers in y are classes."""
-    task = Task.of(X, y, task="classification", usual_metrics=USUAL_METRICS, **options)
+    given: dict[str, Any] = given_options(options) | {
+        "task": "classification",
+        "usual_metrics": USUAL_METRICS,
+    }
+    task = Task.of(X, y, metric=metric, positive=positive, **given)
     try:
         values = task.target.y.astype(float)  # From a file, numbers come as labels, in text.
     except ValueError:
@@ -83,8 +80,11 @@ def _scores(task: Task, learners: Mapping[str, Learner], draws: int) -> dict[str
         for split, (train, test) in enumerate(task.splits)
         for draw in range(check_count(draws, "draws"))
     ]
-    read = _AtEachBudget(task.reader("labels", *(metric.needs for metric in task.metrics)), task.metrics)
-    coded, found = replace(task, data=Data(task.data.X, codes)), {}
+    read = partial(
+        _at_each_budget, task.reader("labels", *(each.needs for each in task.metrics)), task.metrics
+    )
+    coded = replace(task, data=Data(task.data.X, codes))
+    found = {}
     for name, learner in learners.items():
         (readings,) = coded.fit(learner, read, pairs=pairs, name=quoted(name))
         scores = np.array(readings).transpose(1, 2, 0)
@@ -93,60 +93,38 @@ def _scores(task: Task, learners: Mapping[str, Learner], draws: int) -> dict[str
 
 
 def _findings(
-    task: Task,
-    heading: str,
-    learners: Mapping[str, Learner],
-    budgets: Sequence[int],
-    draws: int,
-    as_shares: bool,
+    task: Task, heading: str, scores: dict[str, Floats], budgets: list[int], draws: int
 ) -> Findings:
     """The last learner is the reference. A learner's standing is its mean over the budgets."""
-    scores, design, (*others, reference) = _scores(task, learners, draws), task.design, learners
+    *others, reference = scores
+    design, pool = task.design, int(task.splits.sizes[0].min())
     metrics = [FoldMetric(metric.name, metric.better, metric.bounds) for metric in task.metrics]
-    deciding, pool = metrics[0], int(task.splits.sizes[0].min())
-    means = {
-        name: {m.name: row.mean(0) for m, row in zip(metrics, own, strict=True)}
-        for name, own in scores.items()
-    }
+    deciding = metrics[0]
+    names = [metric.name for metric in metrics]
+    means = {name: dict(zip(names, own.mean(1), strict=True)) for name, own in scores.items()}
     curves = {name: [design.estimate(row, deciding) for row in own[0]] for name, own in scores.items()}
     gains = {
         name: [test.as_estimate() for test in map(design.difference, scores[name][0], scores[reference][0])]
         for name in others
     }
-    shares = [budget / pool for budget in budgets]
-    shown = np.unique(np.linspace(0, len(budgets) - 1, _BUDGETS_IN_A_TABLE).round().astype(int))
-    tables, charts = [], []
-
-    def show(
-        name: str, title: str, lines: Mapping[str, Sequence[Estimate]], caption: str, y_label: str
-    ) -> None:
-        rows: list[list[Cell]] = [
-            [f"{budgets[at]:,} ({shares[at]:.0%})", *(line[at] for line in lines.values())] for at in shown
-        ]
-        tables.append(TableView(title, ["labels", *lines], rows, caption))
-        series = [banded(label, shares if as_shares else budgets, line) for label, line in lines.items()]
-        x_label = "share of the training rows with a label" if as_shares else "labels bought"
-        charts.append(
-            LineChart(name, title, series, log_x=as_shares, caption=caption, x_label=x_label, y_label=y_label)
-        )
-
-    intervals = f"{wording.percent(task.confidence)} intervals"
-    axis = f"{deciding.name} ({deciding.better} is better)"
-    show("curves", f"{deciding.name} by number of labels", curves, f"With {intervals}.", axis)
-    paired = f"Paired differences, with {intervals} that are not adjusted."
-    show("gains", f"Minus {reference}", gains, paired, f"difference in {deciding.name}")
+    own = ScoreCurves("labels", budgets, curves, axis_label(deciding), task.confidence)
+    paired = replace(own, lines=gains, y_label=f"difference in {deciding.name}")
+    title, minus = f"{deciding.name} by number of labels", f"Minus {reference}"
     span = f"{budgets[0]:,} to {budgets[-1]:,} labels" if len(budgets) > 1 else counted(budgets[0], "label")
     note = f"Scores are means over {counted(len(budgets), 'budget')} of {span}, among {pool:,} training rows."
     task.notes.insert(0, Note(note, "reading"))
+    shares = [budget / pool for budget in budgets]
     return findings_on_splits(
         task,
         heading,
-        {
-            "Labels": f"{counted(draws, 'random order')} per split, shared by all, with one of each class first"
-        },
+        [],
+        [*own.tables(title, brief=False), *paired.tables(minus, brief=False)],
+        design={"Labels": f"{counted(draws, 'random order')} per split, with one of each class first"},
         standings=SplitScores.from_scores(means, metrics, design).standings(),
-        own_tables=tables,
-        own_charts=charts,
+        own_charts=[
+            own.chart("curves", title),
+            paired.chart("gains", minus, "They are paired, and not adjusted."),
+        ],
         fields={
             "labels": budgets,
             "shares": shares,
@@ -160,9 +138,7 @@ def _findings(
 def _with_reference(named: dict[str, Any], reference: str) -> dict[str, Any]:
     named = {name: spec for name, spec in named.items() if not (name == reference and spec == reference)}
     if reference in named or not named:
-        raise InputError(
-            f"{quoted(reference)} is the reference, which is always added. Name something to set beside it."
-        )
+        raise InputError(f"{quoted(reference)} is the reference, which is always added. Name a rival to it.")
     return named
 
 
@@ -176,14 +152,9 @@ def semisupervised(
     shares: Sequence[float] | None = None,
     metric: Any = None,
     positive: object = None,
-    splits: Any = None,
-    groups: Column | None = None,
     draws: int | None = None,
-    confidence: float = 0.95,
-    jobs: int = -1,
-    seed: int = 0,
     data: Any = None,  # noqa: ARG001
-    **_table: Unpack[TableArguments],
+    **options: Unpack[FoldOptions],
 ) -> Findings:
     """Find out whether unlabelled rows help, by hiding all but a share of the labels in each training fold.
 
@@ -195,8 +166,7 @@ def semisupervised(
         draws: The random orders of labelling that each split averages over.
         metric, positive: The metrics (accuracy by default) and the positive class, as for `select`.
         data: A path or a data frame, whose columns the other arguments then name.
-        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
-        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+        **options: `splits`, `groups`, `confidence`, `jobs` and `seed`, as for `select`.
 
     Returns:
         `best`, `models` and `pairs` for the mean score over the budgets; `labels` and `shares`, which are the budgets;
@@ -207,17 +177,7 @@ def semisupervised(
     >>> fw.semisupervised(X, y, "label_spreading", shares=[0.1], splits=3, draws=1, jobs=1).best
     'label_spreading'
     """
-    task, pool = _task_of(
-        X,
-        y,
-        metric=metric,
-        positive=positive,
-        splits=splits,
-        groups=groups,
-        confidence=confidence,
-        jobs=jobs,
-        seed=seed,
-    )
+    task, pool = _task_of(X, y, metric, positive, options)
     spelt = set(map(str, task.target.classes))
     if "-1" in spelt and spelt != {"-1", "1"}:
         raise InputError(
@@ -225,10 +185,8 @@ def semisupervised(
         )
     draws = (3 if task.rows <= 2_000 else 1) if draws is None else draws
     asked = as_numbers(np.ravel(_SHARES if shares is None else shares), "the shares")
-    if asked.min() <= 0 or asked.max() > 1:
-        raise InputError(
-            f"A share of labels is above 0 and at most 1; got {asked.min() if asked.min() <= 0 else asked.max():g}."
-        )
+    for share in asked[(asked <= 0) | (asked > 1)]:
+        raise InputError(f"A share of labels is above 0 and at most 1; got {share:g}.")
     fewest = min(len(task.target.classes), pool)
     budgets = sorted({max(round(share * pool), fewest) for share in asked.tolist()})
     steps, model = steps_and_model(task, base)
@@ -238,9 +196,7 @@ def semisupervised(
             check_choice("semi-supervised learner", spec, SEMI_SUPERVISED)
         if spec == "self_training":
             if not hasattr(model, "predict_proba"):
-                raise InputError(
-                    "self_training needs a base learner that gives probabilities, such as logistic."
-                )
+                raise InputError("self_training needs a base that gives probabilities, such as logistic.")
             own_steps, own = steps, SelfTrainingClassifier(model, threshold=0.9)
         elif spec == "label_spreading":
             neighbours = min(10, max(pool // 4, 1))
@@ -250,7 +206,7 @@ def semisupervised(
             own_steps, own = steps_and_model(task, spec)
         built[name] = pipeline_learner(own_steps, HidesLabels(own, budgets))
     built["supervised_only"] = pipeline_learner(steps, BuysLabels(model, budgets))
-    return _findings(task, "Semi-supervised learning", built, budgets, draws, as_shares=True)
+    return _findings(task, "Semi-supervised learning", _scores(task, built, draws), budgets, draws)
 
 
 @takes_table(task="classification")
@@ -265,14 +221,9 @@ def active(
     start: int | None = None,
     metric: Any = None,
     positive: object = None,
-    splits: Any = None,
-    groups: Column | None = None,
     draws: int | None = None,
-    confidence: float = 0.95,
-    jobs: int = -1,
-    seed: int = 0,
     data: Any = None,  # noqa: ARG001
-    **_table: Unpack[TableArguments],
+    **options: Unpack[FoldOptions],
 ) -> Findings:
     """Find out whether choosing the rows to label beats picking them at random. Each training fold is the pool.
 
@@ -284,8 +235,7 @@ def active(
         draws: The random orders of labelling that each split averages over.
         metric, positive: The metrics (accuracy by default) and the positive class, as for `select`.
         data: A path or a data frame, whose columns the other arguments then name.
-        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
-        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+        **options: `splits`, `groups`, `confidence`, `jobs` and `seed`, as for `select`.
 
     Returns:
         `best`, `models` and `pairs` for the mean score over the budgets; `labels` and `shares`, which are the budgets;
@@ -296,35 +246,23 @@ def active(
     >>> result.best, result.labels
     ('margin', [10, 20, 30])
     """
-    task, pool = _task_of(
-        X,
-        y,
-        metric=metric,
-        positive=positive,
-        splits=splits,
-        groups=groups,
-        confidence=confidence,
-        jobs=jobs,
-        seed=seed,
-    )
+    task, pool = _task_of(X, y, metric, positive, options)
     draws = (5 if task.rows <= 20_000 else 2) if draws is None else draws
     classes = len(task.target.classes)
     start = check_count(max(classes, min(10, pool // 4)) if start is None else start, "start", classes)
     budget = max(min(pool // 2, 20 * start), start + 1) if budget is None else budget
     if check_count(budget, "budget", start + 1) > pool:
         raise InputError(f"The budget of {budget:,} labels exceeds the {pool:,} rows of a training fold.")
-    batch = check_count(-((start - budget) // 20) if batch is None else batch, "batch")
+    batch = check_count(math.ceil((budget - start) / 20) if batch is None else batch, "batch")
     budgets = [*range(start, budget, batch), int(budget)]
     steps, model = steps_and_model(task, learner)
-    chosen: dict[str, Callable[..., Any] | None] = {}
+    built = {}
     for name, spec in _with_reference(by_name(strategies, "strategies"), "random").items():
         if not callable(spec):
             check_choice("strategy", spec, STRATEGIES)
             if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
                 raise InputError(f"{spec} needs a classifier that gives probabilities or margins.")
-        chosen[name] = spec if callable(spec) else STRATEGIES[spec]
-    built = {
-        name: pipeline_learner(steps, BuysLabels(model, budgets, spec))
-        for name, spec in (chosen | {"random": None}).items()
-    }
-    return _findings(task, "Active learning", built, budgets, draws, as_shares=False)
+        strategy = spec if callable(spec) else STRATEGIES[spec]
+        built[name] = pipeline_learner(steps, BuysLabels(model, budgets, strategy))
+    built["random"] = pipeline_learner(steps, BuysLabels(model, budgets))
+    return _findings(task, "Active learning", _scores(task, built, draws), budgets, draws)

@@ -1,14 +1,13 @@
 """The result of `diagnose`, of its parts, and of the studies beyond tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from foldwise.core.estimate import Estimate
+from foldwise.core.errors import quoted
+from foldwise.core.notes import Note
 from foldwise.inference.standings import Standings
-from foldwise.report.views import Chart, Series, TableView
+from foldwise.report.views import Chart, TableView
 from foldwise.studies import standings_views
 from foldwise.studies.result import Result
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from foldwise.studies.task import Task
 
 _OF_STANDINGS = ("models", "pairs", "best", "tied", "recommendation")
-_MOST_MARKED_POINTS = 25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,8 +67,12 @@ class Findings(Result):
         return "; ".join([*self.scope, *direction])
 
     def tables(self) -> list[TableView]:
-        shared = standings_views.tables(self.standings) if self.standings else []
-        return [*shared[:1], *self.own_tables, *shared[1:]]
+        if self.standings is None:
+            return list(self.own_tables)
+        scores, *pairs = standings_views.tables(self.standings)
+        # A lone learner's score is in the verdict, so the study's own table is printed instead.
+        brief = bool(pairs) or not any(table.brief for table in self.own_tables)
+        return [replace(scores, brief=brief), *self.own_tables, *pairs]
 
     def charts(self) -> list[Chart]:
         return [*self.own_charts, *(standings_views.charts(self.standings) if self.standings else ())]
@@ -81,7 +83,15 @@ class Findings(Result):
         return self.design
 
     def remarks(self) -> list[str]:
-        return [*self.own_notes, *(standings_views.notes_on(self.standings) if self.standings else ())]
+        if self.standings is None:
+            return self.own_notes
+        metric = self.standings.metric
+        deciding = {name: {metric: row[metric]} for name, row in self.standings.models.items()}
+        main = standings_views.notes_on(replace(self.standings, models=deciding))
+        others = [
+            Note(note, "detail") for note in standings_views.notes_on(self.standings) if note not in main
+        ]
+        return [*self.own_notes, *main, *others]
 
     def contents(self) -> dict[str, Any]:
         own = {
@@ -95,27 +105,26 @@ class Findings(Result):
 
 
 def findings_on_splits(
-    task: "Task", heading: str, design: Mapping[str, str] | None = None, **parts: Any
+    task: "Task", heading: str, sentences: Sequence[str], tables: Sequence[TableView], **parts: Any
 ) -> Findings:
-    """With the task's rows, splits, seed and notes. `parts` are the other fields of `Findings`."""
-    splits, shared = task.splits, parts.pop("shared_fields", {})
+    """With the task's rows, splits, seed and notes. `parts` are other fields of `Findings`, and add to those."""
+    splits = task.splits
+    design = {"Rows": f"{task.rows:,}", "Splits": splits.description, "Seed": str(task.seed)}
     return Findings(
         heading,
-        scope=[task.rows_in_words(), splits.description],
+        sentences=sentences,
+        own_tables=tables,
+        scope=[task.rows_in_words(), *positive_class(task), splits.description, *parts.pop("scope", ())],
         own_notes=list(dict.fromkeys([*task.notes_on_metrics(), *splits.notes])),
-        design={
-            "Rows": f"{task.rows:,}",
-            "Splits": splits.description,
-            "Seed": str(task.seed),
-            **(design or {}),
-        },
-        shared_fields={**shared, "rows": task.rows, "splits": splits, "seed": task.seed},
+        design=design | parts.pop("design", {}),
+        shared_fields=parts.pop("shared_fields", {})
+        | {"rows": task.rows, "splits": splits, "seed": task.seed},
         **parts,
     )
 
 
-def banded(label: str, x: Any, estimates: Sequence[Estimate]) -> Series:
-    """A curve with the band of its intervals."""
-    value, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
-    style = "line+points" if len(value) <= _MOST_MARKED_POINTS else "line"
-    return Series(label, np.array(x, np.float64), value, low, high, style)
+def positive_class(task: "Task") -> list[str]:
+    """Its name for the summary, if a metric is about it."""
+    if task.target.positive is None or not any(metric.needs_positive for metric in task.metrics):
+        return []
+    return [f"{quoted(task.target.classes[task.target.positive])} is positive"]

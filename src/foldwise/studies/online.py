@@ -1,7 +1,8 @@
 """Online learners, tested on each row of a stream before they train on it, beside batch training."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, Unpack
 
@@ -23,7 +24,8 @@ from foldwise.learners.incremental import Incremental, SteadyRegressor
 from foldwise.metrics import Metric
 from foldwise.report.views import LineChart, Series
 from foldwise.stats.blocks import FEWEST_BLOCKS, consecutive_blocks
-from foldwise.studies.findings import Findings
+from foldwise.studies.curves import axis_label
+from foldwise.studies.findings import Findings, positive_class
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.task import Task, by_name, check_outputs
 from foldwise.studies.untuned import USUAL_METRICS, pipeline_learner, steps_and_model
@@ -33,20 +35,17 @@ _UPDATES = 1_000
 _WINDOWS = 20
 
 
-@dataclass(frozen=True)
-class _TestThenTrain:
-    read: ReadPredictions
-    edges: Indices
-
-    def __call__(self, started: Incremental, X: Any, y: Array) -> Predictions:
-        model, parts = started.model_, []
-        # A class that has not come yet has a prior of 0, whose logarithm is rightly −∞.
-        with config_context(skip_parameter_validation=True), np.errstate(divide="ignore"):
-            for start, stop in pairwise(self.edges.tolist()):
-                rows, truth = take(X, np.arange(start, stop)), y[start:stop]
-                parts.append(self.read(model, rows, truth))
-                started.learn(rows, truth)
-        return joined(parts)
+def _test_then_train(
+    read: ReadPredictions, edges: Indices, started: Incremental, X: Any, y: Array
+) -> Predictions:
+    parts = []
+    # A class that has not come yet has a prior of 0, whose logarithm is rightly −∞.
+    with config_context(skip_parameter_validation=True), np.errstate(divide="ignore"):
+        for start, stop in pairwise(edges.tolist()):
+            rows, truth = take(X, np.arange(start, stop)), y[start:stop]
+            parts.append(read(started.model_, rows, truth))
+            started.learn(rows, truth)
+    return joined(parts)
 
 
 def _edges(stamps: Array, start: int, size: int) -> Indices:
@@ -71,23 +70,14 @@ def _parts_of(spec: Any, task: Task) -> tuple[list[Any], Any]:
 def _chart(models: Mapping[str, Predictions], metric: Metric, first: int) -> LineChart:
     rows = len(next(iter(models.values())))
     edges = np.linspace(0, rows, min(_WINDOWS, rows // 10) + 1).astype(int)
-    windows = [slice(*ends) for ends in pairwise(edges)]
-    series = [
-        Series(
-            name,
-            first + edges[1:],
-            np.array([metric.score(own.take(w)) for w in windows]),
-            style="line+points",
-        )
-        for name, own in models.items()
-    ]
+    series = []
+    for name, own in models.items():
+        scores = np.array([metric.score(window) for window in own.parts(pairwise(edges.tolist()))])
+        series.append(Series(name, first + edges[1:], scores, style="line+points"))
+    title = f"{metric.name} along the stream"
+    caption = f"Each point scores the {edges[1]:,} or so rows that end there."
     return LineChart(
-        "stream",
-        f"{metric.name} along the stream",
-        series,
-        caption=f"Each point scores the {edges[1]:,} or so rows that end there.",
-        x_label="rows seen",
-        y_label=f"{metric.name} ({metric.better} is better)",
+        "stream", title, series, caption=caption, x_label="rows seen", y_label=axis_label(metric)
     )
 
 
@@ -136,35 +126,28 @@ def online(
     (['naive_bayes', 'naive_bayes (batch)'], 180)
     """
     options = InferenceOptions(resamples=resamples, seed=seed, confidence=confidence)
-    study = Task.of(
-        X,
-        y,
-        metric=metric,
-        usual_metrics=USUAL_METRICS,
-        task=task,
-        positive=positive,
-        time=time,
-        jobs=jobs,
-        seed=seed,
-    )
-    rows, read = study.rows, study.reader("labels", *(each.needs for each in study.metrics))
+    target: dict[str, Any] = {"metric": metric, "task": task, "positive": positive}
+    study = Task.of(X, y, usual_metrics=USUAL_METRICS, time=time, jobs=jobs, seed=seed, **target)
+    rows = study.rows
+    read = study.reader("labels", *(each.needs for each in study.metrics))
     classes = read.labels if read.classes else None
     ranks = np.arange(rows) if study.time is None else study.time
     order = np.argsort(ranks, kind="stable")
     warm_up = check_count(min(max(rows // 10, 10), 1_000) if warm_up is None else warm_up, "warm_up")
-    chunk = check_count(-(-rows // _UPDATES) if chunk is None else chunk, "chunk")
+    chunk = check_count(math.ceil(rows / _UPDATES) if chunk is None else chunk, "chunk")
     edges = _edges(ranks[order], warm_up, chunk)
     first = int(edges[0])
     if rows - first < _WINDOWS:
         raise InputError(
-            f"A stream needs {_WINDOWS} rows after the warm-up, which takes {first:,} of its {rows:,}."
+            f"A stream needs {_WINDOWS} rows after the warm-up, which takes {first:,} of {rows:,}."
         )
     if classes is not None and len(np.unique(study.target.y[order[:first]])) < 2:
         raise InputError(
             f"The first {counted(first, 'row')} hold only one class. If the rows are sorted by the target, they are "
             "no stream: give their order with time= (--time). Otherwise lengthen warm_up."
         )
-    stages = _edges(ranks[order], first, -((first - rows) // max(check_count(refits, "refits", least=0), 1)))
+    check_count(refits, "refits", least=0)
+    stages = _edges(ranks[order], first, math.ceil((rows - first) / max(refits, 1)))
 
     models: dict[str, Predictions] = {}
     for name, spec in by_name(_DEFAULTS[study.target.task] if learners is None else learners).items():
@@ -173,9 +156,11 @@ def online(
             raise InputError(
                 f"{quoted(name)} has no partial_fit, so it cannot learn online. Try sgd, perceptron or naive_bayes."
             )
-        stream, in_turn = [(order[:first], order[first:])], _TestThenTrain(read, edges - first)
+        in_turn = partial(_test_then_train, read, edges - first)
         learner = pipeline_learner(steps, Incremental(model, classes))
-        ((models[name],),) = study.fit(learner, in_turn, pairs=stream, name=quoted(name))
+        ((models[name],),) = study.fit(
+            learner, in_turn, pairs=[(order[:first], order[first:])], name=quoted(name)
+        )
         check_outputs(quoted(name), models[name], study.metrics)
         if refits and hasattr(model, "fit") and hasattr(model, "get_params"):
             past = [(order[:start], order[start:stop]) for start, stop in pairwise(stages)]
@@ -189,7 +174,6 @@ def online(
         count = max(len(moments) // check_count(block, "block"), FEWEST_BLOCKS)
         units = Blocks.of(consecutive_blocks(moments, count))
     design = f"{counted(units.count, 'block')} of about {counted(round(len(moments) / units.count), 'row')}"
-    notes = [*study.notes_on_metrics(), *units.notes()]
     return Findings(
         "Online learning",
         standings=on_rows(models, study.metrics, units, options, baselines=True),
@@ -200,7 +184,7 @@ def online(
             "Seed": str(seed),
         },
         fields={"rows": len(moments), "warm_up": first, "chunk": chunk, "blocks": units.count, "seed": seed},
-        scope=[f"{len(moments):,} rows after a warm-up of {first:,}, resampled in {design}"],
-        own_notes=notes,
+        scope=[f"{len(moments):,} rows after a warm-up of {first:,}", *positive_class(study)],
+        own_notes=[*study.notes_on_metrics(), *units.notes()],
         own_charts=[_chart(models, study.metrics[0], first)],
     )

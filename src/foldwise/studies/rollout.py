@@ -21,12 +21,14 @@ from foldwise.inference.elimination import standings_of
 from foldwise.inference.fixed_models import on_rows
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.standings import Standings
+from foldwise.inference.units import Units
 from foldwise.learners.agents import AGENTS, computed_return
 from foldwise.metrics import custom
 from foldwise.metrics.inputs import ITEMS
 from foldwise.metrics.items import mean_score
 from foldwise.metrics.metric import Metric
 from foldwise.report.views import Cell, TableView
+from foldwise.stats.result import TestResult
 from foldwise.stats.trimmed import interquartile_mean, yuen_paired
 from foldwise.studies.findings import Findings
 from foldwise.studies.task import by_name
@@ -44,7 +46,7 @@ class _Run:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Rollouts:
     """Each run has its own episodes, shared by all agents, so the spread of runs includes that of episodes."""
 
     source: Any
@@ -57,20 +59,14 @@ class _Trial:
     def seeds(self, run: int) -> list[int]:
         return generator(self.seed, "episodes", run).integers(2**31 - 1, size=self.episodes).tolist()
 
-    def policy_of(self, agent: Any, run: int) -> Policy:
-        if not _learns(agent):
-            return agent
-        with open_environment(self.source, self.horizon)[0] as env:
-            policy = agent.train(env, derived_seed(self.seed, "run", run))
-        if not callable(policy):
-            raise InputError(
-                f"train(env, seed) must return a policy, which is a function; got {quoted(policy)}."
-            )
-        return policy
-
     def __call__(self, job: tuple[str, int]) -> _Run:
         name, run = job
-        policy = self.policy_of(self.agents[name], run)
+        policy = agent = self.agents[name]
+        if _learns(agent):
+            with open_environment(self.source, self.horizon)[0] as env:
+                policy = agent.train(env, derived_seed(self.seed, "run", run))
+        if not callable(policy):
+            raise InputError(f"train(env, seed) must return a policy, a function; got {quoted(policy)}.")
         with open_environment(self.source, self.horizon)[0] as env:
             returns, cut_short = episode_returns(env, policy, self.seeds(run), self.discount, name)
             return _Run(policy, returns, cut_short, computed_return(env, policy, self.discount, self.horizon))
@@ -79,10 +75,9 @@ class _Trial:
         with open_environment(self.source, self.horizon)[0] as env:
             env.action_space.seed(derived_seed(self.seed, "actions"))
             seeds = self.seeds(0)[:_RANDOM_EPISODES]
-            returns, _ = episode_returns(
-                env, lambda _: env.action_space.sample(), seeds, self.discount, "random"
-            )
-            return returns
+            return episode_returns(env, lambda _: env.action_space.sample(), seeds, self.discount, "random")[
+                0
+            ]
 
 
 def _learns(agent: Any) -> bool:
@@ -104,9 +99,7 @@ def _agent(name: str, spec: Any, discount: float) -> Any:
 
 
 def _metrics(deciding: str, scores: list[Floats]) -> list[Metric]:
-    middle = custom(
-        lambda _, values: interquartile_mean(values), better="higher", needs="values", name=METRICS[1]
-    )
+    middle = custom(lambda _, own: interquartile_mean(own), better="higher", needs="values", name=METRICS[1])
     metrics = [mean_score(METRICS[0], "higher", scores), replace(middle, reads=ITEMS)]
     return sorted(metrics, key=lambda metric: metric.name != deciding)
 
@@ -121,19 +114,16 @@ def _with_yuen(standings: Standings, scores: Mapping[str, Floats], options: Infe
         models[name][METRICS[1]] = spread if test.low < test.high else flat
     if standings.metric != METRICS[1]:
         return replace(standings, models=models)
-    return standings_of(
-        standings.metric,
-        standings.better,
-        options.confidence,
-        models,
-        lambda a, b: yuen_paired(scores[a], scores[b], options.question),
-        "Yuen's paired test",
-    )
+
+    def paired(a: str, b: str) -> TestResult:
+        return yuen_paired(scores[a], scores[b], options.question)
+
+    return standings_of(METRICS[1], "higher", options.confidence, models, paired, "Yuen's paired test")
 
 
-def _all_runs(trial: _Trial, runs: int, jobs: int) -> dict[str, list[_Run]]:
+def _all_runs(rollouts: _Rollouts, runs: int, jobs: int) -> dict[str, list[_Run]]:
     done: dict[tuple[str, int], _Run] = {}
-    everything = [(name, run) for name in trial.agents for run in range(runs)]
+    everything = [(name, run) for name in rollouts.agents for run in range(runs)]
     with progress("Running", len(everything)) as advance:
 
         def keep(job: tuple[str, int], outcome: _Run | Failure) -> None:
@@ -143,13 +133,13 @@ def _all_runs(trial: _Trial, runs: int, jobs: int) -> dict[str, list[_Run]]:
             advance(1)
 
         # A fixed policy may draw random numbers of its own, so its runs stay in this process and in order.
-        learners = {name: agent for name, agent in trial.agents.items() if _learns(agent)}
-        for job in (job for job in everything if job[0] not in learners):
-            keep(job, trial(job))
-        run_locally(
-            replace(trial, agents=learners), [[job] for job in everything if job[0] in learners], keep, jobs
-        )
-    return {name: [done[name, run] for run in range(runs)] for name in trial.agents}
+        learners = {name: agent for name, agent in rollouts.agents.items() if _learns(agent)}
+        for job in everything:
+            if job[0] not in learners:
+                keep(job, rollouts(job))
+        trainings = [[job] for job in everything if job[0] in learners]
+        run_locally(replace(rollouts, agents=learners), trainings, keep, jobs)
+    return {name: [done[name, run] for run in range(runs)] for name in rollouts.agents}
 
 
 def rollout(
@@ -197,69 +187,53 @@ def rollout(
     named = {name: _agent(name, spec, float(discount)) for name, spec in by_name(agents, "agents").items()}
     by_run = any(_learns(agent) and getattr(agent, "uses_seed", True) for agent in named.values())
     runs = check_count(runs, "runs", least=2) if by_run else 1
-    episodes = check_count(
-        (100 if by_run else 1000) if episodes is None else episodes, "episodes", 1 if by_run else 2
-    )
+    usual = 100 if by_run else 1000
+    episodes = check_count(usual if episodes is None else episodes, "episodes", least=1 if by_run else 2)
     opened, steps = open_environment(env, None if horizon is None else check_count(horizon, "horizon"))
     title = getattr(opened.spec, "id", type(opened.unwrapped).__name__)
     opened.close()
 
-    trial = _Trial(env, steps, float(discount), episodes, seed, named)
-    found = _all_runs(trial, runs, jobs)
-    scores = {
-        name: np.array([run.returns.mean() for run in its]) if by_run else its[0].returns
-        for name, its in found.items()
-    }
+    rollouts = _Rollouts(env, steps, float(discount), episodes, seed, named)
+    found = _all_runs(rollouts, runs, jobs)
+    scores, computed, cut_short = {}, {}, {}
+    for name, own in found.items():
+        scores[name] = np.array([run.returns.mean() for run in own]) if by_run else own[0].returns
+        cut_short[name] = sum(run.cut_short for run in own) / (runs * episodes)
+        if len(exact := [run.computed for run in own if run.computed is not None]) == runs:
+            computed[name] = float(np.mean(exact))
+    units = Units(runs, "training run") if by_run else Units(episodes, "episode")
     models = {name: Predictions.of_items(values) for name, values in scores.items()}
-    standings = on_rows(models, _metrics(metric, list(scores.values())), options=options)
+    standings = on_rows(models, _metrics(metric, list(scores.values())), units, options)
     standings = _with_yuen(standings, scores, options) if by_run else standings
-    standings = replace(
-        standings, baselines={"random actions": {METRICS[0]: Estimate(trial.at_random().mean())}}
-    )
-    standings = replace(standings, unbeaten=standings.doubtful_baselines())
+    at_random = {METRICS[0]: Estimate(rollouts.at_random().mean())}
+    standings = replace(standings, baselines={"random actions": at_random})
 
-    computed = {
-        name: float(np.mean([run.computed or 0.0 for run in its]))
-        for name, its in found.items()
-        if all(run.computed is not None for run in its)
-    }
-    cut_short = {name: sum(run.cut_short for run in its) / (runs * episodes) for name, its in found.items()}
-    unit = "training run" if by_run else "episode"
     size = counted(episodes, "episode")
     size = f"{counted(runs, 'training run')} of {size}" if by_run else size
-    notes = [
-        f"The unit is the {unit}: {size}, each of at most {counted(steps, 'step')}, at discount {discount:g}."
-    ]
+    notes = []
     if horizon is not None and steps < horizon:
         notes.append(
-            f"The environment's own time limit of {steps:,} steps comes before the horizon of {horizon:,}."
+            f"The environment's own limit of {steps:,} steps comes before the horizon of {horizon:,}."
         )
-    rows: list[list[Cell]] = [[name, cut_short[name]] for name in standings.order]
-    table = TableView("Episodes", ["model", "share cut short"], rows, "Cut short by the time limit.")
-    if computed:
-        rows = [[name, cut_short[name], computed.get(name)] for name in standings.order]
-        caption = f"{table.caption} The computed return is exact, from the table of transitions."
-        table = TableView(table.title, [*table.columns, "computed return"], rows, caption)
+    rows: list[list[Cell]] = [[name, cut_short[name], computed.get(name)] for name in standings.order]
+    caption = (
+        "Cut short by the time limit. The computed return is exact, where there is a table of transitions."
+    )
+    table = TableView("Episodes", ["model", "share cut short", "computed return"], rows, caption, brief=False)
+    fields = {
+        "rows": units.count,
+        "unit": units.noun,
+        "episodes": episodes,
+        "horizon": steps,
+        "discount": discount,
+    }
     return Findings(
         f"Returns in {title}",
-        standings=standings,
-        design={
-            "Environment": title,
-            "Design": f"{size}, the same for every agent",
-            "Unit": unit,
-            "Seed": str(seed),
-        },
-        fields={
-            "rows": runs if by_run else episodes,
-            "unit": unit,
-            "episodes": episodes,
-            "horizon": steps,
-            "discount": discount,
-            "computed_return": computed,
-            "cut_short": cut_short,
-            "returns": scores,
-        },
+        standings=replace(standings, unbeaten=standings.doubtful_baselines()),
+        scope=[title, f"{size} of up to {counted(steps, 'step')}", f"discount {discount:g}"],
+        design={"Environment": title, "Design": f"{size}, the same for every agent", "Seed": str(seed)},
+        fields=fields | {"computed_return": computed, "cut_short": cut_short, "returns": scores},
         own_notes=notes,
         own_tables=[table],
-        fitted={name: [run.policy for run in its] for name, its in found.items() if _learns(named[name])},
+        fitted={name: [run.policy for run in own] for name, own in found.items() if _learns(named[name])},
     )

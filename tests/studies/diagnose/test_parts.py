@@ -146,7 +146,7 @@ def test_the_early_stopping_point_is_the_lowest_validation_error():
     network = fw.epoch_curve(
         X, Y > 0, MLPClassifier((8,), early_stopping=True), epochs=5, metric="log_loss", splits=2
     )
-    assert network.stop == 5 and "train longer" in repr(network)
+    assert network.stop == 5 and "Train longer" in repr(network)
 
 
 def test_small_batches_converge_in_fewer_epochs_and_divergence_is_reported():

@@ -184,7 +184,7 @@ ROWS = blobs(rng(), 2, 40)
         ),
         ("cluster", ROWS, {"splits": "loo"}, "Use fewer folds"),
         ("cluster", pd.DataFrame(ROWS), {"groups": pd.Series(range(40))[::-1]}, "indexes"),
-        ("topics", "one text", {}, "a single string"),
+        ("topics", "one text", {}, "no file"),
         ("reduce", ROWS[:, 0], {}, "only one column"),
         ("reduce", sparse.csr_array(ROWS), {"learners": "pca"}, "Use lsa"),
         ("topics", np.abs(ROWS), {}, "not a count"),

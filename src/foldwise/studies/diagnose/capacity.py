@@ -2,15 +2,25 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sklearn.preprocessing import PolynomialFeatures
 
-from foldwise.learners.learner import Learner, Setting, short_name
+from foldwise.learners.learner import Learner
 from foldwise.studies.diagnose.pipelines import ModelInput, inner_model
+from foldwise.studies.diagnose.task import DiagnosisTask
 
 _MOST_TERMS = 3_000
+# Penalties whose values, from strong to weak, suit any data; and what a stronger one is called.
+_PENALTIES = {
+    "var_smoothing": ([1.0, 0.1, 1e-3, 1e-9], "smoothing"),
+    "l2_regularization": ([100.0, 10.0, 0.0], "L2 penalty"),
+    "reg_lambda": ([100.0, 10.0, 0.0], "L2 penalty"),
+    "reg_alpha": ([10.0, 1.0, 0.0], "L1 penalty"),
+    "l2": ([1.0, 0.1, 0.01, 1e-4], "weight decay"),
+    "l1": ([0.1, 0.01, 0.001, 0.0], "L1 penalty"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,9 +37,6 @@ class Hyperparameter:
     def values(self) -> list[Any]:
         """From the simplest to the richest."""
         return [*reversed(self.simpler), self.own, *self.richer]
-
-    def settings(self, values: Sequence[Any]) -> list[Setting]:
-        return [{} if value is self.own else {self.parameter: value} for value in values]
 
 
 def length_parameter(core: Any) -> str | None:
@@ -56,9 +63,8 @@ def _among(name: str, own: Any, grid: Sequence[Any], remedy: str = "less capacit
 
     direction = 1 if size(grid[0]) <= size(grid[-1]) else -1
     simpler = [value for value in grid if direction * size(value) < direction * size(own)]
-    return Hyperparameter(
-        name, own, simpler[::-1], [v for v in grid if direction * size(v) > direction * size(own)], remedy
-    )
+    richer = [value for value in grid if direction * size(value) > direction * size(own)]
+    return Hyperparameter(name, own, simpler[::-1], richer, remedy)
 
 
 def _structure(core: Any, own: dict[str, Any], rows: int, inputs: ModelInput) -> Iterator[Hyperparameter]:
@@ -73,19 +79,16 @@ def _structure(core: Any, own: dict[str, Any], rows: int, inputs: ModelInput) ->
         depths = [1, 2, 3, 5, 8] if boosted else [2, 5, 10, None] if forest else [1, 2, 3, 4, 6, 8, 12, None]
         yield _among("max_depth", own["max_depth"], depths)
     if isinstance(own.get("min_samples_leaf"), int) and not boosted:
-        leaves = [
-            leaf for leaf in ((30, 10, 3, 1) if forest else (100, 30, 10, 3, 1)) if leaf <= max(rows // 4, 1)
-        ]
+        grid = [30, 10, 3, 1] if forest else [100, 30, 10, 3, 1]
+        leaves = [leaf for leaf in grid if leaf <= max(rows // 4, 1)]
         yield _among("min_samples_leaf", own["min_samples_leaf"], leaves)
     if "hidden_layer_sizes" in own:
         sizes = own["hidden_layer_sizes"]
         layers = [sizes] if isinstance(sizes, int) else list(sizes)
-        narrow = [
-            tuple(max(width // by, 1) for width in layers) for by in (4, 16) if max(layers, default=0) >= by
-        ]
-        yield Hyperparameter(
-            "hidden_layer_sizes", sizes, narrow, [tuple(3 * width for width in layers) or (32,)]
-        )
+        divisors = [divisor for divisor in (4, 16) if max(layers, default=0) >= divisor]
+        narrower = [tuple(max(width // divisor, 1) for width in layers) for divisor in divisors]
+        wider = tuple(3 * width for width in layers) or (32,)
+        yield Hyperparameter("hidden_layer_sizes", sizes, narrower, [wider])
     if own.get("kernel") == "poly" and "degree" in own:
         yield _among("degree", own["degree"], [1, 2, 3, 4, 5])
     elif own.get("kernel") in ("rbf", "laplacian") and "gamma" in own:
@@ -99,36 +102,23 @@ def _penalties(core: Any, own: dict[str, Any], rows: int) -> Iterator[Hyperparam
     lasso = name.startswith("Lasso") or own.get("penalty") == "l1" or own.get("l1_ratio") == 1
     penalty = "L1 penalty" if lasso else "L2 penalty"
     has_c = bool(own.get("C")) and not isinstance(own["C"], str)
-    if has_c and own.get("penalty", "l2") is not None:
-        richest = 100 if math.isinf(own["C"]) else own["C"]
-        larger = [] if math.isinf(own["C"]) else _times(richest, [10, 100])
-        yield Hyperparameter("C", own["C"], _times(min(richest, 1_000), [0.1, 0.01, 0.001]), larger, penalty)
-    if (
-        isinstance(own.get("alpha"), int | float)
-        and not has_c
-        and "Boost" not in name
-        and own.get("penalty", "l2") is not None
-    ):
+    penalised = own.get("penalty", "l2") is not None
+    if penalised and has_c:
+        unpenalised = math.isinf(own["C"])
+        smaller = _times(100 if unpenalised else min(own["C"], 1_000), [0.1, 0.01, 0.001])
+        larger = [] if unpenalised else _times(own["C"], [10, 100])
+        yield Hyperparameter("C", own["C"], smaller, larger, penalty)
+    elif penalised and isinstance(alpha := own.get("alpha"), int | float) and "Boost" not in name:
         if name.startswith("MLP"):
-            yield _among("alpha", own["alpha"], [10.0, 1.0, 0.1, 1e-4], "weight decay")
+            yield _among("alpha", alpha, [10.0, 1.0, 0.1, 1e-4], "weight decay")
         elif "Ridge" in name:
             grid = [10.0**power for power in range(math.ceil(math.log10(rows)) + 1, -4, -1)]
-            yield _among("alpha", own["alpha"], grid, penalty)
-        elif own["alpha"]:
+            yield _among("alpha", alpha, grid, penalty)
+        elif alpha:
             remedy = "smoothing" if name.endswith("NB") else penalty
-            larger, smaller = (
-                _times(own["alpha"], [3, 10, 100, 1000]),
-                _times(own["alpha"], [0.1, 0.01, 0.001]),
-            )
-            yield Hyperparameter("alpha", own["alpha"], larger, smaller, remedy)
-    for parameter, grid, remedy in (
-        ("var_smoothing", [1.0, 0.1, 1e-3, 1e-9], "smoothing"),
-        ("l2_regularization", [100.0, 10.0, 0.0], "L2 penalty"),
-        ("reg_lambda", [100.0, 10.0, 0.0], "L2 penalty"),
-        ("reg_alpha", [10.0, 1.0, 0.0], "L1 penalty"),
-        ("l2", [1.0, 0.1, 0.01, 1e-4], "weight decay"),
-        ("l1", [0.1, 0.01, 0.001, 0.0], "L1 penalty"),
-    ):
+            larger = _times(alpha, [3, 10, 100, 1000])
+            yield Hyperparameter("alpha", alpha, larger, _times(alpha, [0.1, 0.01, 0.001]), remedy)
+    for parameter, (grid, remedy) in _PENALTIES.items():
         if isinstance(own.get(parameter), int | float):
             yield _among(parameter, own[parameter], grid, remedy)
 
@@ -138,12 +128,9 @@ def _length(core: Any, own: dict[str, Any]) -> Iterator[Hyperparameter]:
     name = staged or ("max_iter" if runs_in_epochs(core) or "hidden_layer_sizes" in own else None)
     if name and own[name]:
         length = own[name] if staged else min(own[name], 200)
-        shorter = sorted(
-            {max(length // by, 1) for by in ((2, 4, 8, 16) if staged else (3, 10, 30))} - {length}
-        )
-        yield Hyperparameter(
-            name, own[name], shorter[::-1], [2 * length, 4 * length] if staged else [], "early stopping"
-        )
+        shorter = {max(length // divisor, 1) for divisor in ((2, 4, 8, 16) if staged else (3, 10, 30))}
+        longer = [2 * length, 4 * length] if staged else []
+        yield Hyperparameter(name, own[name], sorted(shorter - {length})[::-1], longer, "early stopping")
 
 
 def _degrees(estimator: Any, inputs: ModelInput) -> Iterator[Hyperparameter]:
@@ -152,28 +139,19 @@ def _degrees(estimator: Any, inputs: ModelInput) -> Iterator[Hyperparameter]:
             # The terms that reach the model tell how many columns the expansion was given.
             terms, degree = inputs.width, max(step.degree, 1)
             columns = next(c for c in range(1, terms + 2) if math.comb(c + degree, degree) >= terms)
-            grid = [
-                d for d in (1, 2, 3, 4, 5, 7, 9, 12) if d == 1 or math.comb(columns + d, d) <= _MOST_TERMS
-            ]
-            yield _among(f"{name}__degree", step.degree, grid)
+            higher = [d for d in (2, 3, 4, 5, 7, 9, 12) if math.comb(columns + d, d) <= _MOST_TERMS]
+            yield _among(f"{name}__degree", step.degree, [1, *higher])
 
 
-def capacity_hyperparameters(learner: Learner, rows: int, inputs: ModelInput) -> list[Hyperparameter]:
-    """The main one first. `rows` is the size of the smallest training set."""
+def capacity_hyperparameters(
+    task: DiagnosisTask, learner: Learner, inputs: ModelInput
+) -> list[Hyperparameter]:
+    """The main one first."""
     prefix, core = inner_model(learner.estimator)
     own = core.get_params(deep=False)
+    rows = int(task.splits.sizes[0].min())
     found = [*_structure(core, own, rows, inputs), *_length(core, own), *_penalties(core, own, rows)]
     if length_parameter(core):
         found.sort(key=lambda each: each.remedy != "early stopping")
-    named = [Hyperparameter(prefix + k.parameter, k.own, k.simpler, k.richer, k.remedy) for k in found]
-    return [each for each in (*_degrees(learner.estimator, inputs), *named) if each.simpler or each.richer]
-
-
-def shown(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
-    return " ".join(str(value).split())
-
-
-def named(parameter: str, value: Any) -> str:
-    return f"{short_name(parameter)}={shown(value)}"
+    found = [replace(each, parameter=prefix + each.parameter) for each in found]
+    return [each for each in (*_degrees(learner.estimator, inputs), *found) if each.simpler or each.richer]

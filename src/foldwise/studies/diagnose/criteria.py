@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
 
 import numpy as np
 
 from foldwise import theory
-from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.arrays import Column
+from foldwise.core.errors import InputError, check_choice, listed, quoted
 from foldwise.core.estimate import Estimate, Undefined
-from foldwise.learners.learner import Learner, Setting, describe
-from foldwise.report.views import Cell, LineChart, Marker, Series, TableView
-from foldwise.studies.diagnose.task import DiagnosisTask
-from foldwise.studies.findings import Findings, banded
+from foldwise.core.notes import Note, subjects_by_remark
+from foldwise.learners.learner import Learner, describe
+from foldwise.report.views import TableView
+from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
+from foldwise.studies.findings import Findings
+from foldwise.studies.roles.training import takes_table
+from foldwise.studies.task import by_name
 from foldwise.theory.models import likelihood_kind
 
 TITLES = {
@@ -28,42 +33,38 @@ TITLES = {
 _WEIGHTED = ("aic", "aicc", "bic", "mdl", "log_evidence")
 
 
-@dataclass(frozen=True)
-class _ReadCriteria:
-    """The criteria of a fit to all rows, and its structural risk."""
-
-    strength: float | None
-
-    def __call__(self, model: Any, X: Any, y: Any) -> tuple[theory.Criteria, float]:
-        found = theory.criteria(model, X, y)
-        if found.of == "the features":
-            risk, dimension = -found.log_likelihood / found.rows, found.parameters
-            bound: float = Undefined("a mixture has no VC bound; give strength=")
-        elif found.of == "a class":
-            risk, dimension = float(np.mean(model.predict(X) != y)), found.parameters
-            bound = theory.vc_bound(risk, found.rows, dimension)
-        else:
-            risk, dimension = float(np.mean((model.predict(X) - y) ** 2)), found.parameters - 1
-            bound = theory.vc_regression_risk(risk, found.rows, dimension)
-        return found, bound if self.strength is None else theory.structural_risk(
-            risk, dimension, self.strength
-        )
+def _read_criteria(strength: float | None, model: Any, X: Any, y: Any) -> dict[str, Any]:
+    found = theory.criteria(model, X, y)
+    dimension = found.parameters
+    if found.of == "the features":
+        risk = -found.log_likelihood / found.rows
+        bound: float = Undefined("a mixture has no VC bound; give strength=")
+    elif found.of == "a class":
+        risk = float(np.mean(model.predict(X) != y))
+        bound = theory.vc_bound(risk, found.rows, dimension)
+    else:
+        risk = float(np.mean((model.predict(X) - y) ** 2))
+        dimension -= 1
+        bound = theory.vc_regression_risk(risk, found.rows, dimension)
+    if strength is not None:
+        bound = theory.structural_risk(risk, dimension, strength)
+    values = {key: getattr(found, key) for key in ("parameters", "log_likelihood", *_WEIGHTED)}
+    return values | {"structural_risk": bound}
 
 
 def _read_density(model: Any, X: Any, _y: Any) -> float:
     return -float(model.score(X))
 
 
-def _measure(
-    task: DiagnosisTask, name: str, learner: Learner, strength: float | None
-) -> dict[str, dict[str, Any]]:
-    settings: list[Setting] = learner.settings(task.seed)
+def _candidates(task: DiagnosisTask, name: str, learner: Learner, strength: float | None) -> dict[str, Any]:
+    """The criteria of each setting in the learner's grid."""
+    settings = learner.settings(task.seed)
     if (likelihood_kind(learner.estimator) == "GaussianMixture") != (task.data.y is None):
         raise InputError(
             "A mixture is a model of the features alone, and takes y=None; other models need a target."
         )
     try:
-        fits = task.fit_all_rows(learner, settings, _ReadCriteria(strength))
+        fits = task.fit_all_rows(learner, settings, partial(_read_criteria, strength))
         if task.data.y is None:
             densities = np.array(task.fit(learner, _read_density, settings))
             scores = [task.design.estimate(row, task.metric) for row in densities]
@@ -71,111 +72,126 @@ def _measure(
             scores = task.intervals(*(variant.tested for variant in task.variants(learner, settings)))
     except InputError as error:
         raise InputError(f"Candidate {quoted(name)}: {error}") from error
-    return {
-        describe(setting) or name: {
-            **{key: getattr(found, key) for key in ("parameters", "log_likelihood", *_WEIGHTED)},
-            "structural_risk": risk,
-            "cv": score,
-        }
-        for setting, (found, risk), score in zip(settings, fits, scores, strict=True)
-    }
+    labels = [describe(setting) or name for setting in settings]
+    return {label: row | {"cv": score} for label, row, score in zip(labels, fits, scores, strict=True)}
 
 
-def criteria_part(
-    task: DiagnosisTask, learners: Mapping[str, Learner], by: str, strength: float | None
+@takes_table()
+def select_by_criteria(
+    X: Any = None,
+    y: Column | None = None,
+    candidates: Any = None,
+    *,
+    by: str = "bic",
+    strength: float | None = None,
+    data: Any = None,  # noqa: ARG001
+    **options: Unpack[DiagnoseOptions],
 ) -> Findings:
+    """Choose among linear, logistic or Gaussian mixture models by information criteria, beside cross-validation.
+
+    Args:
+        X, y: The features and the target. Mixtures take y=None.
+        candidates: A dict or list of learners. Each setting in a learner's grid is a candidate.
+        by: The criterion that decides: aic, aicc, bic, mdl, evidence, structural_risk or cv.
+        strength: Makes the structural risk the training loss + strength × parameters, in place of Vapnik's bound.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        The `best` candidate, each criterion's `choices` and `weights`, and in `models` every candidate's values.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> candidates = {"weak penalty": Ridge(1), "strong penalty": Ridge(1000)}
+    >>> fw.select_by_criteria(X, y, candidates, splits=5, jobs=1).best
+    'weak penalty'
+    """
+    by = "log_evidence" if by == "evidence" else str(by).lower()
+    check_choice("criterion", by, TITLES)
+    specs = by_name(candidates, "candidates")
+    task = diagnosis_task(X, y, specs.values(), options, for_classes="log_loss", needs_target=False)
+    learners = {name: task.learner(spec) for name, spec in specs.items()}
     for learner in learners.values():
         likelihood_kind(learner.estimator)  # Refuse before anything is fitted.
     models = {
         label if label == name or len(learners) == 1 else f"{name} ({label})": row
         for name, learner in learners.items()
-        for label, row in _measure(task, name, learner, strength).items()
+        for label, row in _candidates(task, name, learner, strength).items()
     }
-    names, choices, weights = list(models), {}, {}
-    for key in TITLES:
-        cells = [row[key].value if key == "cv" else row[key] for row in models.values()]
-        sign = task.sign if key == "cv" else -1 if key == "log_evidence" else 1
-        if lacking := {
-            name: c.reason for name, c in zip(names, cells, strict=True) if isinstance(c, Undefined)
-        }:
-            reason = next(iter(lacking.values()))
-            if key == by and len(lacking) == len(names):
-                raise InputError(f"No candidate can be chosen by {TITLES[key]}: {reason}.")
-            whom = "every candidate" if len(lacking) == len(names) else listed(lacking, 4)
-            task.notes.append(f"There is no {TITLES[key]} for {whom}: {reason}.")
-        if any(map(math.isfinite, cells)):
-            choices[key] = names[int(np.nanargmin(sign * np.array(cells)))]
+    choices, weights = {}, {}
+    for key, title in TITLES.items():
+        values = {name: row[key].value if key == "cv" else row[key] for name, row in models.items()}
+        if lacking := [name for name, value in values.items() if isinstance(value, Undefined)]:
+            reason = values[lacking[0]].reason
+            if key == by and len(lacking) == len(models):
+                raise InputError(f"No candidate can be chosen by {title}: {reason}.")
+            whom = "any candidate" if len(lacking) == len(models) else listed(lacking, 4)
+            task.notes.append(
+                Note(f"There is no {title} for {whom}: {reason}.", "warning" if key == by else "detail")
+            )
+        if any(map(math.isfinite, values.values())):
+            sign = {"cv": task.sign, "log_evidence": -1}.get(key, 1)
+            choices[key] = list(models)[int(np.nanargmin([sign * value for value in values.values()]))]
             if key in _WEIGHTED:
-                weights[key] = theory.weights(dict(zip(names, cells, strict=True)), key)
+                weights[key] = theory.weights(values, key)
     if by not in choices:
         raise InputError(f"There are too few rows for any candidate to have a finite {TITLES[by]}.")
     if task.groups is not None or task.time_order is not None:
         task.notes.append(
-            "The criteria count the rows as independent; only cross-validation respects groups and time."
+            "The criteria take rows as independent; only cross-validation respects groups and time."
         )
-    tables, charts = _tables(task, models, choices, weights, by), _charts(task, models, choices, weights)
-    fields = {"by": by, "best": choices[by], "choices": choices, "weights": weights, "models": models}
-    return task.findings("Selection by criteria", _sentences(choices, weights, by), tables, charts, **fields)
+    return _criteria_findings(task, models, choices, weights, by)
 
 
 def _sentences(choices: Mapping[str, str], weights: Mapping[str, Mapping[str, float]], by: str) -> list[str]:
-    best, voters = choices[by], {name: list[str]() for name in choices.values()}
-    for key, name in choices.items():
-        voters[name] += [TITLES[key]] * (key != by)
+    best = choices[by]
     weight = f", with a weight of {weights[by][best]:.2f}" if by in weights else ""
-    sentences = [f"By {TITLES[by]}, the choice is {best}{weight}."]
-    if agreeing := voters.pop(best):
-        sentences.append(f"So it is by {listed(agreeing, quote=False)}.")
-    return sentences + [f"By {listed(titles, quote=False)}, it is {name}." for name, titles in voters.items()]
-
-
-def _tables(
-    task: DiagnosisTask,
-    models: Mapping[str, Mapping[str, Any]],
-    choices: Mapping[str, str],
-    weights: Mapping[str, Mapping[str, float]],
-    by: str,
-) -> list[TableView]:
-    def cell(row: Mapping[str, Any], key: str) -> Cell:
-        return abs(row[key] - models[choices[key]][key]) if key in weights else row[key]
-
-    headings = (
-        TITLES | {key: f"Δ {TITLES[key]}" for key in weights} | {"cv": f"cross-validated {task.metric.name}"}
-    )
-    rows: list[list[Cell]] = [
-        [name, float(row["parameters"]), *(cell(row, key) for key in choices)] for name, row in models.items()
+    sentences = [f"Use {best}: it is the best by {TITLES[by]}{weight}."]
+    voters = subjects_by_remark((TITLES[key], name) for key, name in choices.items() if key != by)
+    if agreeing := voters.pop(best, None):
+        sentences.append(f"It is also the best by {listed(agreeing, quote=False)}.")
+    return sentences + [
+        f"By {listed(keys, quote=False)}, the best is {name}." for name, keys in voters.items()
     ]
-    caption = "k is the effective number of parameters. Δ is the distance from the best (MDL in bits, evidence in logs)."
-    best = [list(models).index(choices[by])]
+
+
+def _criteria_findings(
+    task: DiagnosisTask, models: dict[str, Any], choices: dict[str, str], weights: dict[str, Any], by: str
+) -> Findings:
+    names = list(models)
+    columns: dict[str, Any] = {
+        "candidate": names,
+        "parameters": [float(row["parameters"]) for row in models.values()],
+    }
+    for key, chosen in choices.items():
+        if key in weights:
+            columns[f"Δ {TITLES[key]}"] = [abs(row[key] - models[chosen][key]) for row in models.values()]
+        else:
+            heading = f"cross-validated {task.metric.name}" if key == "cv" else TITLES[key]
+            columns[heading] = [row[key] for row in models.values()]
+    best = [names.index(choices[by])]
+    caption = (
+        "Parameters are effective ones. Δ is the distance from the best (MDL in bits, evidence in logs)."
+    )
     values = TableView(
-        "Criteria", ["candidate", "k", *(headings[key] for key in choices)], rows, caption, emphasised=best
+        "Criteria", list(columns), list(zip(*columns.values(), strict=True)), caption, emphasised=best
     )
-    shares: list[list[Cell]] = [
-        [name, *(round(column[name], 4) for column in weights.values())] for name in models
-    ]
-    columns = ["candidate", *(TITLES[key] for key in weights)]
-    return [
-        values,
-        TableView("Weights", columns, shares, "Each candidate's share of the support.", emphasised=best),
-    ]
+    rows = [[name, *(round(column[name], 4) for column in weights.values())] for name in names]
+    headings = ["candidate", *(TITLES[key] for key in weights)]
+    shares = TableView("Weights", headings, rows, "Each candidate's share of the support.", False, best)
 
-
-def _charts(
-    task: DiagnosisTask,
-    models: Mapping[str, Mapping[str, Any]],
-    choices: Mapping[str, str],
-    weights: Mapping[str, Mapping[str, float]],
-) -> list[LineChart]:
-    names, x = list(models), np.arange(len(models))
+    curves = task.curves("", names, validation=[row["cv"] for row in models.values()])
+    validation = replace(curves, marked={"best": names.index(choices["cv"])})
     # MDL's weights are BIC's.
-    shown = {TITLES[key]: np.array(list(column.values())) for key, column in weights.items() if key != "mdl"}
-    support = [Series(title, x, values, style="line+points") for title, values in shown.items()]
-    scores: list[Estimate] = [row["cv"] for row in models.values()]
-    best = names.index(choices["cv"])
-    return [
-        LineChart("weights", "Support for each candidate", support, y_limits=(0, 1), x_ticks=names, y_label="weight",
-                  caption="BIC and the evidence charge more for a parameter than AIC does."),
-        LineChart("cross_validation", "Cross-validation", [banded("validation", x, scores)],
-                  [Marker("best", best, scores[best].value)], x_ticks=names, y_label=task.axis,
-                  caption=f"The band shows {task.bands}."),
-    ]  # fmt: skip
+    lines = {TITLES[key]: list(map(Estimate, own.values())) for key, own in weights.items() if key != "mdl"}
+    support = replace(curves, lines=lines, y_label="weight").chart("weights", "Support for each candidate")
+    caption = "BIC and the evidence charge more for a parameter than AIC does."
+    charts = [
+        replace(support, y_limits=(0, 1), caption=caption),
+        validation.chart("cross_validation", "Cross-validation"),
+    ]
+    fields = {"by": by, "best": choices[by], "choices": choices, "weights": weights, "models": models}
+    return task.findings(
+        "Selection by criteria", _sentences(choices, weights, by), [values, shares], charts, **fields
+    )

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
+from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
 from foldwise.report import wording
 from foldwise.stats.result import TestResult
@@ -43,8 +44,10 @@ class Judgement:
         return self._gap_is_real and self._exceeds(self.gap.effect, WIDE_GAP)
 
     def _works(self, remedy: Remedy) -> bool:
-        # With a single split there is no interval, and a large gain has to do.
-        large = not remedy.gain.low <= 0 and self._exceeds(remedy.gain.effect, LARGE_GAIN)
+        # A large gain needs only its own test, and not even that where there is none.
+        large = not remedy.gain.p >= 1 - self.task.confidence and self._exceeds(
+            remedy.gain.effect, LARGE_GAIN
+        )
         return large or (remedy.helped and self._exceeds(remedy.gain.effect, MATERIAL_GAIN))
 
     def _lead_over_training(self, remedy: Remedy) -> float:
@@ -52,10 +55,8 @@ class Judgement:
 
     def _outclasses(self, remedy: Remedy) -> bool:
         """The training score flatters the learner, so to beat it by far on new rows needs no test."""
-        lead, floor = (
-            self._lead_over_training(remedy),
-            MATERIAL_GAIN * self.task.shortfall(self.trivial.value),
-        )
+        lead = self._lead_over_training(remedy)
+        floor = MATERIAL_GAIN * self.task.shortfall(self.trivial.value)
         return remedy.cures == "under-fit" and lead > floor and self._exceeds(remedy.gain.effect, LARGE_GAIN)
 
     @cached_property
@@ -71,56 +72,48 @@ class Judgement:
             return "over-fit"
         return "under-fit" if richer else "neither"
 
-    def ordered(self) -> list[Remedy]:
-        """Gains that are sure and that matter come first. Among equals, cures of the diagnosed fault lead."""
-
-        def place(remedy: Remedy) -> tuple[bool, bool, bool, float]:
-            cure = remedy.cures == self.diagnosis and remedy.name != "another model"
-            matters = self._exceeds(remedy.gain.effect, MATERIAL_GAIN)
-            return (
-                not self._works(remedy),
-                not matters,
-                not (cure and remedy.gain.effect > 0),
-                -remedy.gain.effect,
-            )
-
-        return sorted(self.remedies, key=place)
-
     def sentences(self, name: str) -> list[str]:
-        digits, measure = wording.decimals_for(self.validation), self.task.metric.name
-        training, validation = (wording.number(e.value, digits) for e in (self.training, self.validation))
-        scores = f"{measure} is {training} on its training rows and {validation} on new rows"
-        finding = {
-            "over-fit": f"{name} is over-fit: {scores}.",
-            "under-fit": f"{name} is under-fit: {scores}, and a more flexible model does better.",
-            "neither": f"{name} is neither too simple nor too flexible, as far as these rows show: {scores}.",
-        }[self.diagnosis]
-        return [finding, *self._caveats(digits), self._advice()]
-
-    def _caveats(self, digits: int) -> list[str]:
-        caveats = []
-        if self.diagnosis == "neither" and self._gap_is_wide:
-            caveats.append("That gap is wide, but no restraint that was tried does much for new rows.")
-        if self.diagnosis == "neither" and all(remedy.cures != "under-fit" for remedy in self.remedies):
-            caveats.append("No more flexible model was tried, so it may still be too simple.")
+        number = partial(wording.number, decimals=wording.decimals_for(self.validation))
+        scores = (
+            f"{self.task.metric.name} is {number(self.training.value)} on its training rows and "
+            f"{number(self.validation.value)} on new rows"
+        )
+        flexible = [remedy for remedy in self.remedies if remedy.cures == "under-fit"]
+        if self.diagnosis == "over-fit":
+            sentences = [f"{name} is over-fit: {scores}."]
+        elif self.diagnosis == "neither":
+            sentences = [
+                f"{name} is neither too simple nor too flexible, as far as these rows show: {scores}."
+            ]
+            if self._gap_is_wide:
+                sentences.append(
+                    "That gap is wide, but no regularisation that was tried does much for new rows."
+                )
+            if not flexible:
+                sentences.append("No more flexible model was tried, so it may still be too simple.")
+        elif any(remedy.helped for remedy in flexible):
+            sentences = [f"{name} is under-fit: {scores}, and a more flexible model does better."]
+        else:
+            sentences = [f"{name} is probably under-fit: {scores}."]
         if self.lead.effect <= 0 or self.lead.low <= 0:
-            trivial = wording.number(self.trivial.value, digits)
-            caveats.append(
+            trivial = number(self.trivial.value)
+            sentences.append(
                 f"It is not shown to beat a rule that ignores the features, which scores {trivial}."
             )
-        return caveats
+        return [*sentences, *self._advice()]
 
-    def _advice(self) -> str:
-        remedies = self.ordered()
-        if not remedies:
-            return "No remedy was tried."
-        first, measure = remedies[0], self.task.metric.name
-        effect = f"{first.name} ({first.change}), which improves {measure} by {self.task.phrase(first.gain.as_estimate())}"
-        others = ", ".join(dict.fromkeys(r.name for r in remedies if r.helped and r.name != first.name))
+    def _advice(self) -> list[str]:
+        if not self.remedies:
+            return ["There was no remedy to try."]
+        first = self.remedies[0]
+        gain = f"{self.task.metric.name} by {self.task.phrase(first.gain.as_estimate())}"
         if first.helped:
-            return f"Try {effect}." + f" Also helpful: {others}." * bool(others)
-        shown = ", ".join(dict.fromkeys(remedy.name for remedy in remedies if remedy.helped))
-        certain = f"Shown to help: {shown}." if shown else "No remedy was shown to help."
-        if first.gain.low > 0:
-            effect += f", before allowing for the {len(remedies)} remedies tried"
-        return certain + f" The most promising is {effect}." * self._exceeds(first.gain.effect, MATERIAL_GAIN)
+            others = dict.fromkeys(
+                each.name for each in self.remedies if each.helped and each.name != first.name
+            )
+            also = [f"Also shown to help: {listed(others, quote=False)}."] if others else []
+            return [f"Try {first.name}: {first.change}. It improves {gain}.", *also]
+        if self._exceeds(first.gain.effect, MATERIAL_GAIN):
+            promising = f"The most promising is {first.name}: {first.change}. It may improve {gain}."
+            return [f"No remedy was shown to help. {promising}"]
+        return ["No remedy was shown to help."]

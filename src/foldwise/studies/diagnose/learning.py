@@ -1,20 +1,23 @@
 """Learning curves, and what twice the rows might bring."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
 
 from foldwise.core import seeds
-from foldwise.core.arrays import Indices
+from foldwise.core.arrays import Column, Indices
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import as_numbers
 from foldwise.learners.learner import Learner
 from foldwise.report import wording
-from foldwise.report.views import LineChart, Series, TableView
+from foldwise.report.views import Series
 from foldwise.splits.units import SplitUnits
-from foldwise.studies.diagnose.task import DiagnosisTask, Variant
-from foldwise.studies.findings import Findings, banded
+from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, Variant, diagnosis_task
+from foldwise.studies.findings import Findings
+from foldwise.studies.roles.training import takes_table
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 0.7, 1.0)
 _FEWEST_ROWS = 8
@@ -82,48 +85,68 @@ def learning_part(task: DiagnosisTask, learner: Learner, sizes: Sequence[float] 
     points[1.0] = most, whole
     # Whole groups can make two shares the same rows.
     distinct = {round(rows): variant for rows, variant in points.values()}
-    rows = np.array(list(distinct))
     training = [task.training_interval(variant.trained, size) for size, variant in distinct.items()]
-    validation = [task.intervals(variant.tested)[0] for variant in distinct.values()]
-    series = [banded("training", rows, training), banded("validation", rows, validation)]
+    validation = task.intervals(*(variant.tested for variant in distinct.values()))
+    curves = task.curves("rows", list(distinct), training=training, validation=validation)
+    caption = "The gap is variance; a floor that both share is bias or noise."
+    chart = replace(curves.chart("learning_curve", "Learning curve", caption), x_label="training rows")
     gain = Estimate(np.nan, note="the learner cannot be fitted to half the rows")
-    sentence = f"There is no forecast for twice the rows, because {gain.note}."
     if 0.5 in points:
         gain = _forecast(task, points[0.5][1], whole)
-        sentence = _about_more_rows(task, gain, validation[-1].value)
         ends = validation[-1].value - task.sign * np.array([0, gain.value])
-        series.append(
-            Series("forecast", np.array([1, 2]) * rows[-1], ends, style="dashed", model="validation")
+        forecast = Series(
+            "forecast", np.array([1, 2]) * round(most), ends, style="dashed", model="validation"
         )
-    caption = f"Bands are {task.bands}. The gap is variance; a floor that both share is bias or noise."
-    cells = [list(row) for row in zip(rows.tolist(), training, validation, strict=True)]
-    table = TableView(f"Learning curve: {task.metric.name}", ["rows", "training", "validation"], cells)
-    chart = LineChart(
-        "learning_curve",
-        "Learning curve",
-        series,
-        log_x=True,
-        caption=caption,
-        x_label="training rows",
-        y_label=task.axis,
-    )
-    fields = {
-        "sizes": rows.tolist(),
-        "training": training,
-        "validation": validation,
-        "gain_from_doubling": gain,
-    }
-    return task.findings("Learning curve", [sentence], [table], [chart], **fields)
+        chart = replace(chart, series=[*chart.series, forecast], log_x=True)
+    sentence = _about_more_rows(task, gain, validation[-1].value)
+    tables = curves.tables(f"Learning curve: {task.metric.name}")
+    fields = {"sizes": list(distinct), **curves.lines, "gain_from_doubling": gain}
+    return task.findings("Learning curve", [sentence], tables, [chart], **fields)
 
 
 def _about_more_rows(task: DiagnosisTask, gain: Estimate, score: float) -> str:
-    digits, name = wording.decimals_for(Estimate(score)), task.metric.name
-    limit = "" if not gain.high > 0 else wording.number(gain.high, digits)
-    if gain.value <= 0.01 * task.shortfall(score):
-        if len(task.splits) == 1:
-            return "One split shows no gain from more rows, but it is too noisy to rule one out."
-        if gain.high > 0.25 * task.shortfall(score):
-            return f"The curve is too noisy to say what twice the rows would bring: from nothing to {limit}."
-        return f"Twice the rows would probably change {name} little{limit and f' (by {limit} at best)'}."
-    ends = limit and f" ({wording.number(gain.low, digits)} to {limit})"
-    return f"Twice the rows might improve {name} by about {wording.number(gain.value, digits)}{ends}."
+    if not gain.defined:
+        return f"There is no forecast for twice the rows, because {gain.note}."
+    name = task.metric.name
+    limit = wording.number(gain.high, wording.decimals_for(gain))
+    if gain.value > 0.01 * task.shortfall(score):
+        ends = f" ({wording.interval(gain)})" if gain.high > 0 else ""
+        value = wording.number(gain.value, wording.decimals_for(gain))
+        return f"Twice the rows might improve {name} by about {value}{ends}."
+    if len(task.splits) == 1:
+        return "One split shows no gain from more rows, but it is too noisy to rule one out."
+    if gain.high > 0.25 * task.shortfall(score):
+        return f"The curve is too noisy to say what twice the rows would bring: from nothing to {limit}."
+    at_best = f" (by {limit} at best)" if gain.high > 0 else ""
+    return f"Twice the rows would probably change {name} little{at_best}."
+
+
+@takes_table()
+def learning_curve(
+    X: Any = None,
+    y: Column = None,
+    learner: Any = None,
+    *,
+    sizes: Sequence[float] | None = None,
+    data: Any = None,  # noqa: ARG001
+    **options: Unpack[DiagnoseOptions],
+) -> Findings:
+    """Score a learner on ever more training rows, and forecast what twice the rows would bring.
+
+    Args:
+        X, y: The features and the target.
+        learner: An estimator, a pipeline, a `Learner` or a name from `foldwise learners`.
+        sizes: Shares of a training set, or numbers of rows. Half and all are always added.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        `sizes` in rows, the `training` and `validation` scores at each, and the `gain_from_doubling`.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> fw.learning_curve(X, y, "linear", sizes=[0.25], splits=5, jobs=1).sizes
+    [20, 40, 80]
+    """
+    task = diagnosis_task(X, y, [learner], options)
+    return learning_part(task, task.learner(learner), sizes)

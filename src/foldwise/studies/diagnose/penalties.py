@@ -1,32 +1,35 @@
 """L1 and L2 paths of a linear model: scores, coefficients and sparsity against the penalty."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.core.arrays import Floats
-from foldwise.core.errors import InputError, counted, listed
+from foldwise.core.arrays import Column, Floats
+from foldwise.core.errors import InputError, check_choice, counted, listed
 from foldwise.core.inputs import as_numbers
 from foldwise.experiment.data import take
 from foldwise.learners.learner import Learner
 from foldwise.report.views import LineChart, Series, TableView
 from foldwise.studies.diagnose.complexity import ValidationCurve
-from foldwise.studies.diagnose.pipelines import ModelInput, inner_model, with_last_steps
-from foldwise.studies.diagnose.task import DiagnosisTask
+from foldwise.studies.diagnose.pipelines import ModelInput, inner_model, model_input, with_last_steps
+from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
 from foldwise.studies.findings import Findings
+from foldwise.studies.roles.training import takes_table
 
 _NAMED_LINES, _GREY_LINES, _LISTED = 8, 40, 200
 
 
-def _l1_logistic(classes: int) -> Any:
+def _l1_logistic(classes: Sequence[Any]) -> Any:
     model = LogisticRegression(l1_ratio=1, max_iter=300)
     if model.solver == "auto":  # From scikit-learn 1.10, which picks coordinate descent.
         return model
-    if classes > 2:
+    if len(classes) > 2:
         return model.set_params(solver="saga", tol=1e-3)
     # Far quicker, but it takes two classes only and penalises the intercept unless that is scaled.
     return model.set_params(solver="liblinear", intercept_scaling=10, tol=1e-5)
@@ -48,9 +51,7 @@ def penalised(
         model = Ridge()
         ends = rows * np.array([1e2, 1e-4])
     else:
-        model = (
-            LogisticRegression(max_iter=500) if penalty == "l2" else _l1_logistic(len(task.labels.classes))
-        )
+        model = LogisticRegression(max_iter=500) if penalty == "l2" else _l1_logistic(task.target.classes)
         ends = np.array([1e-1, 1e4] if penalty == "l2" else [2, 1e3]) / rows
         if hasattr(model, "C"):
             name = "C"
@@ -73,51 +74,85 @@ def _feature_names(task: DiagnosisTask, learner: Learner, width: int) -> list[st
         return [f"x{place}" for place in range(width)]
 
 
-def penalty_part(
-    task: DiagnosisTask, base: Learner, penalty: str, inputs: ModelInput, values: Sequence[float] | None
+def _path_findings(task: DiagnosisTask, learner: Learner, curve: ValidationCurve, penalty: str) -> Findings:
+    path = np.array(task.fit_all_rows(learner, curve.settings, _read_coefficients))
+    features = _feature_names(task, learner, path.shape[2])
+    used = path.any(axis=1).sum(axis=1)
+    names, best = features, curve.best
+    lines = path.reshape(len(path), -1).T
+    if path.shape[1] > 1:
+        names = [f"{name} → {label}" for label in task.target.classes for name in features]
+    elif task.target.positive == 0:  # With two classes, coefficients point towards the positive one.
+        lines = 0.0 - lines
+    order = np.lexsort((-np.abs(lines).max(axis=1), -np.abs(lines[:, best]))).tolist()
+    x = curve.scores.x
+    series = [Series(names[at], x, lines[at]) for at in order[:_NAMED_LINES]]
+    series += [Series("", x, lines[at], reference=True) for at in order[_NAMED_LINES:_GREY_LINES]]
+    title = f"{penalty.upper()} path"
+    scores = curve.chart("scores", f"{title}: scores")
+
+    def chart(name: str, series: list[Series], y_label: str, caption: str) -> LineChart:
+        bare = replace(scores, name=name, title=f"{title}: {name}", markers=())
+        return replace(bare, series=series, y_label=y_label, caption=caption)
+
+    stronger = "smaller C" if curve.parameter.endswith("C") else "larger alpha"
+    caption = f"Fitted to all rows, per standard deviation of a feature. A {stronger} is a stronger penalty."
+    in_use = Series("features in use", x, used, style="line+points")
+    sparsity = chart("sparsity", [in_use], in_use.label, "Only L1 makes exact zeros.")
+    charts = [chart("coefficients", series, "coefficient", caption), scores, sparsity]
+    largest = [(names[at], lines[at, best]) for at in order if lines[at, best]][:_LISTED]
+    kept = f"There it uses {used[best]:,} of {counted(len(features), 'feature')}"
+    if largest:
+        kept += f", led by {listed([name for name, _ in largest[:3]])}"
+    tables = curve.scores.tables(f"{title}: {task.metric.name}", features=used.tolist())
+    tables.append(
+        TableView("Coefficients at the best value", ["feature", "coefficient"], largest, brief=False)
+    )
+    fields = curve.fields() | {"penalty": penalty, "coefficients": dict(zip(names, lines, strict=True))}
+    return task.findings(
+        title, [curve.sentence(), f"{kept}."], tables, charts, **fields, nonzero=used.tolist()
+    )
+
+
+@takes_table()
+def regularisation_path(
+    X: Any = None,
+    y: Column = None,
+    learner: Any = None,
+    *,
+    penalty: str = "l1",
+    values: Sequence[float] | None = None,
+    data: Any = None,  # noqa: ARG001
+    **options: Unpack[DiagnoseOptions],
 ) -> Findings:
-    learner, parameter, usual = penalised(task, base.estimator, penalty, inputs, 16)
+    """Follow a linear or logistic model's scores, coefficients and sparsity as its penalty changes.
+
+    Args:
+        X, y: The features and the target.
+        learner: A learner whose preprocessing is used; its model is replaced.
+        penalty: "l1" or "l2".
+        values: scikit-learn's alpha, or its C for classes; by default 16 values from strong to weak.
+        data: A path or a data frame, whose columns the other arguments then name.
+        **options: The metric, splits and other options of `diagnose`.
+
+    Returns:
+        What `complexity_curve` does, with each feature's `coefficients` and the number that are `nonzero`.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 3))
+    >>> y = 2 * X[:, 0] + np.random.default_rng(1).normal(size=100)
+    >>> fw.regularisation_path(X, y, values=[0.001, 0.5, 5], splits=5, jobs=1).nonzero
+    [3, 1, 0]
+    """
+    check_choice("penalty", penalty, ("l1", "l2"))
+    task = diagnosis_task(X, y, [] if learner is None else [learner], options, for_classes="log_loss")
+    base = task.learner(("logistic" if task.labels else "ridge") if learner is None else learner).estimator
+    inputs = model_input(
+        task, with_last_steps(base, [], DummyClassifier() if task.labels else DummyRegressor())
+    )
+    if not hasattr(inner_model(base)[1], "fit_intercept"):
+        task.notes.append("The path is a linear model's; of the learner, only the preprocessing is used.")
+    linear, parameter, usual = penalised(task, base, penalty, inputs, count=16)
     strengths = usual if values is None else as_numbers(values, "the values").tolist()
     if min(strengths) <= 0:
         raise InputError(f"The values of a penalty path must be above 0; got {min(strengths):g}.")
-    curve = ValidationCurve.of(task, learner, parameter, strengths)
-    path = np.array(task.fit_all_rows(learner, curve.settings, _read_coefficients))
-    features = _feature_names(task, learner, path.shape[2])
-    used, best = path.any(axis=1).sum(axis=1), curve.best
-    classes = task.labels.classes if task.labels and path.shape[1] > 1 else [None]
-    names = [name if label is None else f"{name} → {label}" for label in classes for name in features]
-    # With two classes, coefficients point towards the positive one.
-    lines = (
-        path.reshape(len(path), -1).T * (-1 if path.shape[1] == 1 and task.target.positive == 0 else 1) + 0.0
-    )
-    order = np.lexsort((-np.abs(lines).max(axis=1), -np.abs(lines[:, best]))).tolist()
-    series = [Series(names[at], curve.x, lines[at]) for at in order[:_NAMED_LINES]]
-    series += [Series("", curve.x, lines[at], reference=True) for at in order[_NAMED_LINES:_GREY_LINES]]
-    title, stronger = f"{penalty.upper()} path", "smaller C" if parameter.endswith("C") else "larger alpha"
-    caption = f"Fitted to all rows, per standard deviation of a feature. A {stronger} is a stronger penalty."
-    sparsity = [Series("features in use", curve.x, used, style="line+points")]
-    charts: list[LineChart] = [
-        curve.chart("coefficients", f"{title}: coefficients", series, "coefficient", caption),
-        curve.score_chart("scores", f"{title}: scores", {"best": best}),
-        curve.chart(
-            "sparsity", f"{title}: sparsity", sparsity, "features in use", "Only L1 makes exact zeros."
-        ),
-    ]
-    largest = [at for at in order if lines[at, best]]
-    kept = f"There, {used[best]:,} of {counted(len(features), 'feature')} are in use"
-    leaders = f"; the largest coefficients belong to {listed([names[at] for at in largest[:3]])}" * bool(
-        largest
-    )
-    cells = [[names[at], lines[at, best]] for at in largest[:_LISTED]]
-    tables = [
-        curve.table(title, features=used.tolist()),
-        TableView("Coefficients at the best value", ["feature", "coefficient"], cells, brief=False),
-    ]
-    fields = {
-        "penalty": penalty,
-        "coefficients": dict(zip(names, lines, strict=True)),
-        "nonzero": used.tolist(),
-    }
-    return task.findings(
-        title, [curve.sentences()[0], f"{kept}{leaders}."], tables, charts, **curve.fields(), **fields
-    )
+    return _path_findings(task, linear, ValidationCurve.of(task, linear, parameter, strengths), penalty)

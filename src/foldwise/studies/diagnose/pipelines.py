@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,12 +52,12 @@ def with_last_steps(estimator: Any, steps: Sequence[tuple[str, Any]], model: Any
 
 @dataclass(frozen=True)
 class ModelInput:
-    """The table that reaches a pipeline's last step. `measured` counts its columns that are not indicators."""
+    """The table that reaches a pipeline's last step. `continuous` counts its columns that are not indicators."""
 
     width: int = 0
     dense: bool = False
     sparse: bool = False
-    measured: int = 0
+    continuous: int = 0
     variance: float = 1.0
     converged: bool = True
 
@@ -71,24 +71,22 @@ def _converged(model: Any) -> bool:
     return not 0 < limit <= np.max(steps)
 
 
-def _read_inputs(model: Any, X: Any, _y: Any) -> ModelInput:
-    converged = _converged(model)
+def _read_input(model: Any, X: Any, _y: Any) -> ModelInput:
+    unknown = ModelInput(converged=_converged(model))
     if "precomputed" in (getattr(model, "kernel", None), getattr(model, "metric", None)):
-        return ModelInput(converged=converged)  # Its columns are rows, not features.
+        return unknown  # Its columns are rows, not features.
     if hasattr(type(X), "tocsr"):
-        return ModelInput(
-            X.shape[1], sparse=True, variance=float(X.power(2).mean() - X.mean() ** 2), converged=converged
-        )
-    matrix = np.asarray(X)
+        variance = float(X.power(2).mean() - X.mean() ** 2)
+        return replace(unknown, width=X.shape[1], sparse=True, variance=variance)
     try:
-        matrix = matrix.astype(np.float64)
+        matrix = np.asarray(X).astype(np.float64)
     except (TypeError, ValueError):
-        return ModelInput(converged=converged)
+        return unknown
     if matrix.ndim != 2 or not np.isfinite(matrix).all():
-        return ModelInput(math.prod(matrix.shape[1:]), converged=converged)
-    measured = int(continuous_columns(matrix).sum())
-    return ModelInput(matrix.shape[1], True, False, measured, float(matrix.var()), converged)
+        return replace(unknown, width=math.prod(matrix.shape[1:]))
+    continuous = int(continuous_columns(matrix).sum())
+    return replace(unknown, width=matrix.shape[1], dense=True, continuous=continuous, variance=matrix.var())
 
 
 def model_input(task: DiagnosisTask, learner: Learner) -> ModelInput:
-    return task.fit_all_rows(learner, [{}], _read_inputs)[0]
+    return task.fit_all_rows(learner, [{}], _read_input)[0]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Codes, Column, Floats, Indices
-from foldwise.core.errors import InputError, unknown
+from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.core.out_of_fold import OutOfFold
-from foldwise.core.predictions import Predictions, joined
+from foldwise.core.predictions import Predictions
 from foldwise.experiment.fingerprint import fingerprint
 from foldwise.experiment.outputs import Reader
 from foldwise.inference.split_design import FoldMetric
@@ -25,28 +25,24 @@ from foldwise.report.views import Chart, TableView
 from foldwise.splits import KFold
 from foldwise.stats.pooling import BLOCKS
 from foldwise.stats.result import TestResult
+from foldwise.studies.curves import ScoreCurves, axis_label
 from foldwise.studies.findings import Findings, findings_on_splits
-from foldwise.studies.roles.training import TableArguments
+from foldwise.studies.fold_options import FoldOptions, given_options
 from foldwise.studies.task import Task, check_outputs
 
 _FEWEST_ROWS = 8
 _OF_MIXTURES = FoldMetric("negative log-likelihood", "lower")
 
 
-class DiagnoseOptions(TableArguments, total=False):
+class DiagnoseOptions(FoldOptions, total=False):
     """What `diagnose` and each of its parts take. `diagnose` describes them."""
 
     metric: Any
-    splits: Any
-    groups: Column | None
     time: Column | None
     positive: object
     task: str | None
     keep: Collection[str]
     parameters: Mapping[str, Any] | None
-    confidence: float
-    jobs: int
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -83,11 +79,9 @@ class DiagnosisTask(Task):
     def learner(self, spec: Any, defaults: Mapping[str, Any] | None = None) -> Learner:
         learner = super().learner(spec)
         changes = {learner.parameter(name): v for name, v in {**(defaults or {}), **self.parameters}.items()}
-        return (
-            replace(learner, estimator=unfitted(learner.estimator).set_params(**changes))
-            if changes
-            else learner
-        )
+        if not changes:
+            return learner
+        return replace(learner, estimator=unfitted(learner.estimator).set_params(**changes))
 
     def fit_all_rows(self, learner: Learner, settings: Sequence[Setting], read: Reader) -> list[Any]:
         rows = np.arange(self.rows)
@@ -101,29 +95,27 @@ class DiagnosisTask(Task):
         keys = [fingerprint(own, dict(setting)) for setting in settings]
         usable = {key for key, known in self._known.items() if len(known.trained) or not train_too}
         if new := {key: setting for key, setting in zip(keys, settings, strict=True) if key not in usable}:
-            self._known |= zip(
-                new, self.fit_variants(learner, list(new.values()), None, train_too), strict=True
-            )
+            fitted = self.fit_variants(learner, list(new.values()), train_too=train_too)
+            self._known |= zip(new, fitted, strict=True)
         return [self._known[key] for key in keys]
 
     def fit_variants(
-        self, learner: Learner, settings: Sequence[Setting], pairs: Any, train_too: bool
+        self, learner: Learner, settings: Sequence[Setting], pairs: Any = None, *, train_too: bool
     ) -> list[Variant]:
         """`pairs` have the splits' test sets, but may have other training sets."""
         # Only a number is kept of the training rows, so that long paths take little memory.
         of_training = partial(_score_if_given, self.metric) if train_too else None
         table = self.fit(learner, self.reader(self.metric.needs), settings, pairs, of_training=of_training)
-        tests, variants = [self.splits.test(split) for split in range(len(self.splits))], list[Variant]()
+        tests = [self.splits.test(split) for split in range(len(self.splits))]
+        variants: list[Variant] = []
         for readings in table:
             parts, trained = zip(*readings, strict=True) if train_too else (readings, ())
             check_outputs("The learner", parts[0], self.metrics)
             for split, score in enumerate(trained):
                 self._check_defined(score, f"on the training rows of split {split + 1:,}")
-            tested = (
-                replace(variants[0].tested, predictions=joined(parts))
-                if variants
-                else OutOfFold.of(tests, parts)
-            )
+            tested = OutOfFold.of(tests, parts)
+            if variants:  # All share one copy of the row numbers.
+                tested = replace(variants[0].tested, predictions=tested.predictions)
             variants.append(Variant(tested, np.array(trained, np.float64)))
         return variants
 
@@ -150,21 +142,18 @@ class DiagnosisTask(Task):
     def places(self, scores: SplitScores) -> Indices:
         """For each split, the place of its score: splits that are pooled may share one."""
         splits = np.arange(len(self.splits))
+        if not scores.deciding.pooled:
+            return splits
         width = self.splits.folds if self.splits.folds > 1 else len(splits)
-        return (
-            splits // width * min(width, BLOCKS) + splits % width % BLOCKS
-            if scores.deciding.pooled
-            else splits
-        )
+        return splits // width * min(width, BLOCKS) + splits % width % BLOCKS
 
     def gap(self, variant: Variant) -> TestResult:
         """The paired test of how much better the training rows score than the test rows."""
         scores = self.validation(variant.tested)
         places = self.places(scores)
         trained = np.bincount(places, variant.trained) / np.bincount(places)
-        return scores.deciding.design.difference(
-            self.sign * scores.deciding.by_fold["0"], self.sign * trained
-        )
+        tested = scores.deciding.by_fold["0"]
+        return scores.deciding.design.difference(self.sign * tested, self.sign * trained)
 
     def training_interval(self, scores: Floats, rows: float | None = None) -> Estimate:
         """Here the scored rows are those that the splits share, so the correction for overlap is inverted."""
@@ -181,29 +170,26 @@ class DiagnosisTask(Task):
     def phrase(self, estimate: Estimate) -> str:
         return wording.with_interval(estimate, self.confidence)
 
-    @property
-    def axis(self) -> str:
-        return f"{self.metric.name} ({self.metric.better} is better)"
-
-    @property
-    def bands(self) -> str:
-        return f"{wording.percent(self.confidence)} intervals, corrected for the overlap of training sets"
+    def curves(self, x_label: str, values: Sequence[Any], **lines: Sequence[Estimate]) -> ScoreCurves:
+        return ScoreCurves(x_label, values, lines, axis_label(self.metric), self.confidence)
 
     def findings(
         self,
         heading: str,
-        sentences: Sequence[str],
-        tables: Sequence[TableView],
+        sentences: list[str],
+        tables: list[TableView],
         charts: Sequence[Chart],
         **fields: Any,
     ) -> Findings:
         shared = {"metric": self.metric.name, "better": self.metric.better, "confidence": self.confidence}
+        scope = [f"{self.metric.better} {self.metric.name} is better"]
         return findings_on_splits(
             self,
             heading,
-            sentences=sentences,
-            own_tables=tables,
+            sentences,
+            tables,
             own_charts=charts,
+            scope=scope,
             shared_fields=shared,
             fields=fields,
         )
@@ -215,26 +201,23 @@ def _score_if_given(metric: Metric, rows: Predictions) -> float:
 
 def diagnosis_task(
     X: Any,
-    y: Column | None,
+    y: Column,
     learners: Collection[Any],
     options: DiagnoseOptions,
-    *,
     for_classes: str = "error",
     needs_target: bool = True,
 ) -> DiagnosisTask:
     """`for_classes` is the default metric there."""
-    for name in options.keys() - DiagnoseOptions.__annotations__.keys():
-        raise unknown("option", name, DiagnoseOptions.__annotations__)
+    given = given_options(options, DiagnoseOptions)
     if y is None and needs_target:
         raise InputError("A diagnosis needs the target, y.")
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    parameters, usual = given.pop("parameters", {}), {"classification": for_classes, "regression": "mse"}
+    parameters = given.pop("parameters", {})
+    usual = {"classification": for_classes, "regression": "mse"}
     task = DiagnosisTask.of(X, y, learners=learners, usual_metrics=usual, fewest_rows=_FEWEST_ROWS, **given)
     if len(task.metrics) > 1:
         raise InputError(f"A diagnosis uses one metric; got {len(task.metrics)}.")
     if learners:
-        cautions = task.keep_related_rows_together(learners)
-        task.notes[:0] = cautions
+        task.notes[:0] = task.keep_related_rows_together(learners)
     folds = 5
     if task.metrics and not task.metric.is_row_mean:  # Others need a few rows, and every class.
         folds = max(min(folds, task.rows // 5, int(task.labels.counts().min()) if task.labels else folds), 2)

@@ -9,13 +9,14 @@ from foldwise.core.errors import InputError, check_choice
 from foldwise.core.inputs import check_aligned, check_count
 from foldwise.learners.augmented import Augment
 from foldwise.learners.learner import Learner
-from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, TableView
-from foldwise.studies.diagnose import remedies as remedy_search
-from foldwise.studies.diagnose.capacity import Hyperparameter, capacity_hyperparameters
+from foldwise.report import wording
+from foldwise.report.views import Chart, IntervalChart, IntervalRow, TableView
+from foldwise.studies.diagnose.capacity import capacity_hyperparameters
 from foldwise.studies.diagnose.complexity import ValidationCurve, complexity_part
 from foldwise.studies.diagnose.judgement import Judgement
 from foldwise.studies.diagnose.learning import learning_part
 from foldwise.studies.diagnose.pipelines import inner_model, model_input
+from foldwise.studies.diagnose.remedies import NAMES, Remedy, Trial, trials_for, tried_remedies
 from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
 from foldwise.studies.findings import Findings
@@ -59,11 +60,9 @@ def diagnose(
     >>> result.diagnosis, result.helped
     ('under-fit', ['more capacity'])
     """
-    wanted = (
-        remedy_search.NAMES if remedies is None else [remedies] if isinstance(remedies, str) else remedies
-    )
+    wanted = NAMES if remedies is None else [remedies] if isinstance(remedies, str) else remedies
     for remedy in wanted:
-        check_choice("remedy", remedy, remedy_search.NAMES)
+        check_choice("remedy", remedy, NAMES)
     check_aligned({"the target": y, "the truth": truth})
     check_count(2 if rounds is None else rounds, "rounds", least=2)
     task = diagnosis_task(X, y, [learner], options)
@@ -76,14 +75,18 @@ def diagnose(
     inputs = model_input(task, subject)
     if not inputs.converged:
         task.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")
+    capacity = capacity_hyperparameters(task, subject, inputs)
+    complexity = None
+    for main in capacity[:1]:
+        try:
+            curve = ValidationCurve.of(task, subject, main.parameter, main.values, main.own)
+            complexity = complexity_part(curve, subject)
+        except InputError as error:
+            task.notes.append(f"There is no complexity curve. {error}")
+    trials = list(trials_for(task, subject, capacity, inputs, augment))
     if subject.grid and isinstance(learner, Learner):
         task.notes.append("The estimator is diagnosed with its own settings; its grid is tried as a remedy.")
-    hyperparameters = capacity_hyperparameters(subject, int(task.splits.sizes[0].min()), inputs)
-    complexity = _complexity(task, subject, hyperparameters)
-    trials = remedy_search.trials_for(
-        task, subject, hyperparameters, inputs, augment, isinstance(learner, Learner)
-    )
-    tried = remedy_search.measured(task, own.tested, [trial for trial in trials if trial.name in wanted])
+        trials.append(Trial("your grid", None, subject, settings=subject.settings(task.seed)))
     trivial = scores.best_trivial_rule()
     judgement = Judgement(
         task,
@@ -92,52 +95,30 @@ def diagnose(
         trivial=task.intervals(trivial)[0],
         gap=task.gap(own),
         lead=task.gain(trivial, own.tested),
-        remedies=tried,
+        remedies=tried_remedies(task, own.tested, [trial for trial in trials if trial.name in wanted]),
     )
     samples = resampled(task, rounds)
-    variance = variance_part(
-        task, decompositions(task, subject, [{}], samples, truth)[0], samples.description
-    )
+    (found,) = decompositions(task, subject, [{}], samples, truth)
+    variance = variance_part(task, found, samples.description)
     return _joined(name, judgement, variance, learning_part(task, subject), complexity)
-
-
-def _complexity(
-    task: DiagnosisTask, learner: Learner, hyperparameters: Sequence[Hyperparameter]
-) -> Findings | None:
-    if not hyperparameters:
-        return None
-    main = hyperparameters[0]
-    try:
-        return complexity_part(
-            ValidationCurve.of(task, learner, main.parameter, main.values, main.own),
-            learner,
-        )
-    except InputError as error:
-        task.notes.append(f"There is no complexity curve. {error}")
-        return None
 
 
 def _joined(
     name: str, judgement: Judgement, variance: Findings, learning: Findings, complexity: Findings | None
 ) -> Findings:
-    task, remedies = judgement.task, judgement.ordered()
-    curves = [learning, *filter(None, [complexity])]
-    scores = {
-        "training": judgement.training,
-        "validation": judgement.validation,
-        "trivial": judgement.trivial,
-    }
+    task, remedies = judgement.task, judgement.remedies
+    scores = {key: getattr(judgement, key) for key in ("training", "validation", "trivial")}
     labels = ("training rows", "new rows", "new rows, ignoring the features")
-    rows: list[list[Cell]] = [list(row) for row in zip(labels, scores.values(), strict=True)]
-    overview = TableView(
-        name, ["scored on", task.metric.name], rows, f"By {task.splits.description}.", muted=[2]
-    )
-    tables = [*_remedy_table(task, remedies), overview, *variance.tables()]
-    tables += [replace(table, brief=False) for curve in curves for table in curve.tables()]
-    charts = [
-        *_remedy_chart(task, remedies),
-        *(chart for part in (*curves, variance) for chart in part.charts()),
-    ]
+    rows = list(zip(labels, scores.values(), strict=True))
+    tables = [TableView(name, ["scored on", task.metric.name], rows, brief=not remedies, muted=[2])]
+    charts: list[Chart] = []
+    if remedies:
+        table, chart = _remedy_views(task, remedies)
+        tables.insert(0, table)
+        charts.append(chart)
+    for part in filter(None, [learning, complexity, variance]):
+        tables += [replace(table, brief=False) for table in part.tables()[:1]]
+        charts += part.charts()
     return task.findings(
         f"Diagnosis of {name}",
         [*judgement.sentences(name), *learning.verdict()],
@@ -155,29 +136,21 @@ def _joined(
     )
 
 
-def _outcome(remedy: remedy_search.Remedy, task: DiagnosisTask) -> str:
-    return "yes" if remedy.helped else "it hurt" if remedy.p_adjusted < 1 - task.confidence else ""
-
-
-def _remedy_table(task: DiagnosisTask, remedies: Sequence[remedy_search.Remedy]) -> list[TableView]:
-    rows: list[list[Cell]] = [
-        [r.name, r.change, r.gain.as_estimate(), PValue(r.p_adjusted), _outcome(r, task)] for r in remedies
-    ]
-    columns = ["remedy", "change", f"gain in {task.metric.name}", "adjusted p", "helped"]
+def _remedy_views(task: DiagnosisTask, remedies: Sequence[Remedy]) -> tuple[TableView, IntervalChart]:
+    rows, bars = [], []
+    for remedy in remedies:
+        gain = remedy.gain.as_estimate()
+        outcome = "helps" if remedy.helped else "hurts" if gain.high < 0 else "unclear"
+        rows.append((remedy.name, remedy.change, gain, outcome))
+        bars.append(IntervalRow(f"{remedy.name}: {remedy.change}", gain))
+    label = f"gain in {task.metric.name}"
     caption = (
-        "Paired with the learner on the same splits. Each fold's strength was chosen on the other folds."
+        f"Paired with the learner, with {wording.percent(task.confidence)} intervals that allow for the number of "
+        "remedies. A tuned remedy is scored on each fold at the value that the other folds chose."
     )
     helped = [place for place, remedy in enumerate(remedies) if remedy.helped]
-    return [TableView("Remedies", columns, rows, caption, emphasised=helped)] if rows else []
-
-
-def _remedy_chart(task: DiagnosisTask, remedies: Sequence[remedy_search.Remedy]) -> list[IntervalChart]:
-    rows = [IntervalRow(f"{remedy.name}: {remedy.change}", remedy.gain.as_estimate()) for remedy in remedies]
-    caption, label = (
-        f"Bars are paired {task.bands}; right of the line is better.",
-        f"gain in {task.metric.name}",
-    )
+    table = TableView("Remedies", ["remedy", "change", label, "verdict"], rows, caption, emphasised=helped)
     chart = IntervalChart(
-        "remedies", "What each remedy gained", rows, {"no change": 0.0}, caption=caption, x_label=label
+        "remedies", "What each remedy gained", bars, {"no change": 0.0}, caption=caption, x_label=label
     )
-    return [chart] if rows else []
+    return table, chart

@@ -17,14 +17,18 @@ Power = Callable[[int, float, float], float]
 
 @dataclass(frozen=True)
 class Forecast:
-    """`largest` is the largest possible difference. `power` is None if a pilot has nothing to say on it."""
+    """`largest` is the largest possible difference. `power` is None if a pilot has nothing to say on it.
+
+    `basis` is what the forecast starts from, in a line.
+    """
 
     metric: str
     width: Width
     power: Power | None
     test_name: str
-    assumptions: Sequence[str]
     largest: float
+    basis: str
+    notes: Sequence[str] = ()
     group_size: float | None = None
 
     def rows_of(self, units: int) -> int:

@@ -1,10 +1,12 @@
 """A forecast from a pilot's comparison, which already allows for its pairing, groups and weights."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
+from foldwise.core.notes import Note
 from foldwise.report import wording
 from foldwise.stats.intervals import clopper_pearson
 from foldwise.stats.mcnemar import McNemar
@@ -34,14 +36,10 @@ def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
     leader, metric = standings.order[0], standings.metric
     estimate = standings.models[leader][metric]
     if not estimate.high > estimate.low or units < 2:
-        raise InputError(
-            f"The pilot gives no interval for {metric}: {estimate.note or 'it has too few rows'}."
-        )
-    assumptions = [
-        f"The pilot has {counted(units, noun)}, on which {leader} has {metric} {wording.number(estimate.value)}."
-    ]
-    if pilot.unit != "row":
-        assumptions.append(f"A row is a {pilot.unit}.")
+        raise InputError(f"The pilot gives no interval for {metric}: {estimate.note or 'too few rows'}.")
+    number = partial(wording.number, decimals=wording.decimals_for(estimate))
+    basis = f"In a pilot of {counted(units, noun)}, {leader} has {metric} {number(estimate.value)}"
+    notes = [] if pilot.unit == "row" else [f"A row is a {pilot.unit}."]
     power, largest, observed = None, math.inf, None
     if standings.pairs:
         rival = standings.order[1]
@@ -50,26 +48,21 @@ def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
         power, largest = _power_of(test, units, margin)
         if power:
             observed = abs(test.effect) or None
-            assumptions.append(
-                f"It leads {rival} by {wording.number(abs(test.effect))}, and {_spread(test)}."
+            basis += f" and leads {rival} by {number(abs(test.effect))}"
+            notes.append(
+                Note(f"The plan allows for {margin:.0%} more variance than the pilot shows.", "method")
             )
-            if margin >= 0.01:
-                assumptions.append(f"The plan allows for {margin:.0%} more variance than this pilot shows.")
         else:
-            assumptions.append(
-                f"Its difference from {rival} does not vary in the pilot, so nothing can be planned for that."
+            notes.append(
+                f"The difference from {rival} does not vary in the pilot, so it cannot be planned for."
             )
+        if power and isinstance(test, McNemar):
+            basis += f"; just one of them is right on {counted(test.only_a + test.only_b, 'row')}"
     if units < _SMALL_PILOT:
-        assumptions.append(f"So few {noun}s give only a rough variance; a larger pilot gives a surer plan.")
+        notes.append(f"So few {noun}s give only a rough variance; a larger pilot gives a surer plan.")
     width = _width_of(estimate, units, standings.confidence)
     group_size = rows / groups if groups else None
-    return Forecast(metric, width, power, standings.test_name, assumptions, largest, group_size), observed
-
-
-def _spread(test: TestResult) -> str:
-    if isinstance(test, McNemar):
-        return f"just one of them is right on {test.only_a + test.only_b:,} of {test.rows:,} rows"
-    return "their difference varies as in the pilot"
+    return Forecast(metric, width, power, standings.test_name, largest, basis, notes, group_size), observed
 
 
 def _variance_margin(test: TestResult, rows: int, units: int) -> float:
@@ -83,9 +76,8 @@ def _width_of(estimate: Estimate, units: int, confidence: float) -> Width:
     seen, rate = estimate.high - estimate.low, estimate.value
     if any(name in (estimate.method or "") for name in ("wilson", "clopper")):
         # Recall counts only some rows, and rows in groups count for less; the interval tells how many.
-        trials = math.exp(
-            boundary(lambda log: width_of_proportion(rate, math.exp(log), confidence) > seen, -3, 30)
-        )
+        logarithm = boundary(lambda log: width_of_proportion(rate, math.exp(log), confidence) > seen, -3, 30)
+        trials = math.exp(logarithm)
         return lambda planned: width_of_proportion(rate, trials * planned / units, confidence)
     deviation = seen / width_of_mean(1.0, units, confidence)
     return lambda planned: width_of_mean(deviation, planned, confidence)

@@ -103,33 +103,29 @@ class Plan(Result):
                 f"needs {size}, by {forecast.test_name}."
             )
         if self.size_was_given:
-            parts = [f"the {level} interval is about {self.width:.3g} wide"]
-            if forecast.power:
-                gap = self.detectable
-                parts.append(
-                    f"the smallest difference found with {power} power is {gap:.3g}"
-                    if gap
-                    else f"no difference is found with {power} power"
-                )
-            chance = (
-                "" if self.power is None else f" The power for {goals.difference:.4g} is {self.power:.0%}."
+            shows = f"the {level} interval is about {self.width:.3g} wide"
+            if gap := self.detectable:
+                shows += f", and the smallest difference found with {power} power is {gap:.3g}"
+            elif forecast.power:
+                shows += f", and no difference is found with {power} power"
+            sentences.append(f"With {self._size(self.units)}, {shows}.")
+            if self.power is not None:
+                sentences.append(f"The power for {goals.difference:.4g} is {self.power:.0%}.")
+        if goals.candidates:
+            claim = f"each of {counted(goals.candidates, 'candidate')} is within ±{self.bound:.3g} of its true score"
+            if goals.width:
+                claim += f"; ±{goals.width / 2:g} needs {self._size(self.needs['bound'])}"
+            size = self._size(self.units)
+            sentences.append(
+                f"Whatever the rates, with {size} and probability {goals.confidence:g}, {claim}."
             )
-            sentences.append(f"With {self._size(self.units)}, {', and '.join(parts)}.{chance}")
-        return sentences + self._guarantee()
+        return sentences
 
-    def _guarantee(self) -> list[str]:
-        if not self.goals.candidates:
-            return []
-        claim = f"each of {counted(self.goals.candidates, 'candidate')} is within ±{self.bound:.3g} of its true score"
-        more = (
-            f"; ±{self.goals.width / 2:g} needs {self._size(self.needs['bound'])}" if self.goals.width else ""
-        )
-        return [
-            f"Whatever the rates, with {self._size(self.units)} and probability {self.goals.confidence:g}, {claim}{more}."
-        ]
+    def summary(self) -> str:
+        return self.forecast.basis
 
     def remarks(self) -> list[str]:
-        return [*self.forecast.assumptions, *self.own_notes]
+        return [*self.forecast.notes, *self.own_notes]
 
     def tables(self) -> list[TableView]:
         forecast, goals = self.forecast, self.goals
@@ -152,9 +148,7 @@ class Plan(Result):
         return [TableView("Sizes", list(shown), rows, caption, emphasised=[sizes.index(self.units)])]
 
     def charts(self) -> list[Chart]:
-        sizes = np.unique(
-            np.geomspace(max(self.units / 8, 2), self.units * 4, 60).round().astype(np.int64)
-        ).tolist()
+        sizes = sorted({round(size) for size in np.geomspace(max(self.units / 8, 2), self.units * 4, 60)})
         rows = np.array([self.forecast.rows_of(units) for units in sizes])
         widths, powers = zip(*map(self._at, sizes), strict=True)
         curves = [
@@ -185,6 +179,7 @@ class Plan(Result):
         goals = self.goals
         return {
             "metric": self.forecast.metric,
+            "basis": self.forecast.basis,
             "confidence": goals.confidence,
             "goals": {"width": goals.width, "difference": goals.difference, "power": goals.power},
             "rows": self.rows,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 
 from foldwise.core.errors import InputError, quoted
@@ -14,6 +15,10 @@ from foldwise.theory.checks import check_number
 
 _PROPORTIONS = ("accuracy", "error", "error_rate", "proportion")
 _TOWARDS_ONE = 1 - 1e-9
+_INDEPENDENT = (
+    "Two models are taken to err independently. Real ones err on the same rows and need fewer: "
+    "state their disagreement, or give a pilot."
+)
 
 
 @dataclass(frozen=True)
@@ -56,14 +61,12 @@ def forecast_of(stated: Stated, metric: str | None, difference: float | None, co
     elif metric in (None, *_PROPORTIONS, "recall", "specificity"):
         forecast = _of_proportions(stated, metric or "accuracy", worth, difference, confidence)
     else:
-        raise InputError(
-            f"Rates do not tell how much {quoted(metric)} varies. Give a pilot, or sd for a mean."
-        )
+        raise InputError(f"Rates do not say how {quoted(metric)} varies. Give a pilot, or sd for a mean.")
     if stated.group_size is None:
         return forecast
     about = f"Rows come in groups of {size:g} with a correlation of {stated.icc:g}, so a group is worth {worth:.3g} rows."
     name = "a clustered DeLong test" if forecast.metric == "roc_auc" else "a cluster-robust t test"
-    return replace(forecast, group_size=size, test_name=name, assumptions=[*forecast.assumptions, about])
+    return replace(forecast, group_size=size, test_name=name, notes=[*forecast.notes, about])
 
 
 def _of_means(stated: Stated, metric: str, worth: float, confidence: float) -> Forecast:
@@ -74,10 +77,8 @@ def _of_means(stated: Stated, metric: str, worth: float, confidence: float) -> F
         lambda units: width_of_mean(deviation, units, confidence),
         lambda units, gap, alpha: t_power(units, gap, deviation, alpha),
         "a paired t test",
-        [
-            f"One row's score, or for a difference the gap between two models' scores, has deviation {stated.sd:g}."
-        ],
         largest=1e3 * deviation,
+        basis=f"A row's score, or the gap between two models' scores, has standard deviation {stated.sd:g}",
     )
 
 
@@ -96,15 +97,10 @@ def _of_areas(stated: Stated, worth: float, confidence: float) -> Forecast:
         return t_power(units, gap, math.sqrt(variance / worth), alpha)
 
     deviation = math.sqrt(auc_covariance(area, area, 1, positives) / worth)
-    about = f"The AUC is {area:g}, and {positives:g} of the rows are positive. Within each class the scores are normal"
-    return Forecast(
-        "roc_auc",
-        lambda units: width_of_mean(deviation, units, confidence),
-        power,
-        "DeLong's test",
-        [f"{about}, and two models' scores have correlation {correlation:g}; a higher one needs fewer rows."],
-        largest=1 - area,
-    )
+    width = partial(width_of_mean, deviation, confidence=confidence)
+    basis = f"Expected roc_auc {area:g}; {positives:g} of the rows are positive"
+    note = f"Two models' scores are taken as normal, with correlation {correlation:g}; a higher one needs fewer rows."
+    return Forecast("roc_auc", width, power, "DeLong's test", 1 - area, basis, [note])
 
 
 def _of_proportions(
@@ -117,30 +113,21 @@ def _of_proportions(
     else:
         stated.allow(metric, *options, "positives")
         if stated.positives is None or stated.group_size is not None:
-            raise InputError(
-                f"For {metric}, give the share of positive rows (positives); with groups, a pilot."
-            )
+            raise InputError(f"For {metric}, give the share of positives; with groups, a pilot.")
         positives = check_fraction(stated.positives, "positives")
         share_counted = positives if metric == "recall" else 1 - positives
     rate = stated.rates[0] if stated.rates else 0.5
     widest = min(stated.rates or [rate], key=lambda each: abs(each - 0.5))
     largest, fixed = 1 - rate, stated.disagreement
-    assumptions = [
-        f"The {metric} is {' and '.join(f'{r:g}' for r in stated.rates) or 'taken as 0.5, the worst case'}."
-    ]
-    if fixed is None:
-        assumptions.append(
-            "Two models are taken to err independently. Real ones err on the same rows and need fewer: "
-            "state their disagreement, or give a pilot."
-        )
-    else:
+    basis = f"Expected {metric} {' and '.join(f'{each:g}' for each in stated.rates) or '0.5, the worst case'}"
+    notes = [_INDEPENDENT] if fixed is None else []
+    if fixed is not None:
         largest = min(largest, check_fraction(fixed, "disagreement"))
-        both = 2 * rate + (difference or 0)
-        if fixed < (difference or 0) - 1e-12 or fixed > min(both, 2 - both) + 1e-12:
-            raise InputError(
-                f"At these rates, the disagreement must lie from {difference or 0:g} to {min(both, 2 - both):g}."
-            )
-        assumptions.append(f"On {fixed:g} of the rows, just one of the two models is right.")
+        least = difference or 0
+        most = min(2 * rate + least, 2 - 2 * rate - least)
+        if not least - 1e-12 <= fixed <= most + 1e-12:
+            raise InputError(f"At these rates, the disagreement must lie from {least:g} to {most:g}.")
+        basis += f"; just one of two models is right on {fixed:g} of the rows"
 
     def power(units: int, gap: float, alpha: float) -> float:
         discordant = rate * (1 - rate - gap) + (rate + gap) * (1 - rate) if fixed is None else fixed
@@ -154,4 +141,4 @@ def _of_proportions(
         kept = 1 if stated.group_size is None else (question.quantile() / question.quantile(units - 1)) ** 2
         return width_of_proportion(widest, units * worth * share_counted * kept, confidence)
 
-    return Forecast(metric, width, power, "McNemar's exact test", assumptions, largest)
+    return Forecast(metric, width, power, "McNemar's exact test", largest, basis, notes)

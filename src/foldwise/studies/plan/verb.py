@@ -9,6 +9,7 @@ from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_count, check_fraction
 from foldwise.core.limits import check_limit
+from foldwise.core.notes import Note
 from foldwise.studies.plan import pilot as from_pilot
 from foldwise.studies.plan import stated as from_rates
 from foldwise.studies.plan.forecast import MOST_ROWS, Forecast, fewest_units
@@ -90,11 +91,9 @@ def plan(
         from foldwise.studies.compare import Comparison, compare  # Only a pilot needs the metrics loaded.
 
         stated.allow("a plan from a pilot, which measures it")
-        pilot = (
-            y
-            if isinstance(y, Result)
-            else compare(y, models, metric=metric, confidence=confidence, **of_pilot)
-        )
+        pilot = y
+        if not isinstance(pilot, Result):
+            pilot = compare(y, models, metric=metric, confidence=confidence, **of_pilot)
         if not isinstance(pilot, Comparison):
             raise InputError(
                 "A pilot is the truth and the models' predictions, or what compare made of them."
@@ -106,16 +105,14 @@ def plan(
             rows, difference = pilot.design.rows, observed
             if observed:
                 notes.append(
-                    "The difference is the pilot's own, which is uncertain. Better name the smallest that matters."
+                    "The pilot's own difference is uncertain. Better name the smallest that matters."
                 )
     if width is None and difference is None and rows is None:
-        raise InputError(
-            "Ask for something: an interval's width, a difference to find, or what some rows can show."
-        )
+        raise InputError("Ask for something: a width, a difference to find, or what some rows can show.")
     alpha = (1 - confidence) / check_count(1 if comparisons is None else comparisons, "comparisons")
     if comparisons and comparisons > 1:
         notes.append(
-            f"{comparisons:,} pairs share the level, so each is planned at {alpha:.3g}, Holm's strictest step."
+            Note(f"{comparisons:,} pairs share the level, so each is planned at {alpha:.3g}.", "reading")
         )
     if check_fraction(power, "power") <= alpha:
         raise InputError(f"The power must be above the test's level, {alpha:.3g}; got {power:g}.")

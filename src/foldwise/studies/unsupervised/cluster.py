@@ -12,13 +12,15 @@ from sklearn.preprocessing import scale as standardised
 from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, check_choice, listed
 from foldwise.core.labels import Labels, as_labels
+from foldwise.core.notes import Note
 from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import CLUSTERERS, ByNearestRow
 from foldwise.metrics.clustering import adjusted_rand, nmi
 from foldwise.metrics.silhouettes import mean_silhouette
 from foldwise.splits import KFold
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import TableArguments, takes_table
+from foldwise.studies.fold_options import FoldOptions
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
 from foldwise.studies.unsupervised.features import numeric_features
 from foldwise.studies.unsupervised.sizes import (
@@ -30,24 +32,18 @@ from foldwise.studies.unsupervised.sizes import (
     sizes_of,
 )
 
-METRICS = {
-    metric.name: metric
-    for metric in (
-        SizeMetric(
-            "silhouette", bounds=(-1, 1), lacking="one cluster has no silhouette; it takes two or more"
-        ),
-        SizeMetric(
-            "stability",
-            bounds=(-1, 1),
-            lacking="it takes two clusters or more, and no more than a fold has rows",
-        ),
-        LOG_LIKELIHOOD,
-        SizeMetric("bic", "lower"),
-        SizeMetric("adjusted_rand", bounds=(-1, 1)),
-        SizeMetric("nmi", bounds=(0, 1)),
-    )
-}
+_METRICS = (
+    SizeMetric("silhouette", bounds=(-1, 1), lacking="one cluster has no silhouette; it takes two or more"),
+    SizeMetric(
+        "stability", bounds=(-1, 1), lacking="it takes two clusters or more, and fewer than a fold's rows"
+    ),
+    LOG_LIKELIHOOD,
+    SizeMetric("bic", "lower"),
+    SizeMetric("adjusted_rand", bounds=(-1, 1)),
+    SizeMetric("nmi", bounds=(0, 1)),
+)
 _OF_TRUTH = {"adjusted_rand": adjusted_rand, "nmi": nmi}
+_OF_MIXTURES = ("bic", "log_likelihood")
 _SILHOUETTE_ROWS = 2_000
 # A silhouette needs several rows of each cluster in a fold, so small tables are split in halves.
 _FEW_ROWS, _FEWEST_TESTED = 150, 4
@@ -76,20 +72,17 @@ def _stability(
     search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], assigned: list[list[Array]]
 ) -> Floats:
     """Lange, Roth, Braun and Buhmann (2004): do held-out rows, clustered alone, fall as the model said?"""
-    splits = search.splits
-    table = np.full((len(sizes), len(splits)), np.nan)
-    places = [place for place, size in enumerate(sizes) if 1 < size < splits.sizes[1].min()]
+    table = np.full((len(sizes), len(search.splits)), np.nan)
+    places = [place for place, size in enumerate(sizes) if 1 < size < search.splits.sizes[1].min()]
     if places:
-        alone = search.fit(
-            name, estimator, [sizes[p] for p in places], _assigned, [(test, test) for _, test in splits]
-        )
-        table[places] = [
-            list(map(adjusted_rand, assigned[p], own)) for p, own in zip(places, alone, strict=True)
-        ]
+        pairs = [(test, test) for _, test in search.splits]
+        alone = search.fit(name, estimator, [sizes[place] for place in places], _assigned, pairs)
+        for place, own in zip(places, alone, strict=True):
+            table[place] = list(map(adjusted_rand, assigned[place], own))
     return table
 
 
-def _try(
+def _scores_by_size(
     search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], truth: Labels | None
 ) -> tuple[ScoresBySize, list[Array]]:
     """The scores, and the clusters of all the rows at each size."""
@@ -106,28 +99,24 @@ def _try(
         scores["bic"] = np.array([[bic] for _, bic in whole]) + stretch
     if truth is not None:
         classes = [truth.codes[test] for _, test in search.splits]
-        scores |= {
-            key: np.array([list(map(agree, classes, row)) for row in assigned])
-            for key, agree in _OF_TRUTH.items()
-        }
+        for key, agreement in _OF_TRUTH.items():
+            scores[key] = np.array([list(map(agreement, classes, row)) for row in assigned])
     return ScoresBySize("cluster", sizes, scores), [clusters for clusters, _ in whole]
 
 
-def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -> SizeMetric:
-    hard = [name for name, estimator in estimators.items() if not has_density(estimator)]
-    metric = metric or ("silhouette" if hard else "log_likelihood")
-    check_choice("metric of clusters", metric, METRICS)
-    lacking = {
-        "log_likelihood": hard,
-        "bic": [name for name, each in estimators.items() if not hasattr(each, "bic")],
-    }
-    if lacking.get(metric):
+def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -> str:
+    unable = [name for name, estimator in estimators.items() if not has_density(estimator)]
+    metric = metric or ("silhouette" if unable else "log_likelihood")
+    check_choice("metric of clusters", metric, [each.name for each in _METRICS])
+    if metric == "bic":
+        unable = [name for name, estimator in estimators.items() if not hasattr(estimator, "bic")]
+    if unable and metric in _OF_MIXTURES:
         raise InputError(
-            f"{metric} needs a mixture model, such as gaussian_mixture; leave out {listed(lacking[metric])}."
+            f"{metric} needs a mixture model, such as gaussian_mixture; leave out {listed(unable)}."
         )
     if metric in _OF_TRUTH and not has_truth:
         raise InputError(f"{metric} compares clusters with known classes. Name them with truth= (--truth).")
-    return METRICS[metric]
+    return metric
 
 
 def _doubts(tried: dict[str, ScoresBySize]) -> list[str]:
@@ -171,13 +160,8 @@ def cluster(
     metric: str | None = None,
     truth: Column | None = None,
     scale: bool = True,
-    splits: Any = None,
-    groups: Column | None = None,
-    confidence: float = 0.95,
-    jobs: int = -1,
-    seed: int = 0,
     data: Any = None,  # noqa: ARG001
-    **_table: Unpack[TableArguments],
+    **options: Unpack[FoldOptions],
 ) -> Findings:
     """Choose each learner's number of clusters on held-out rows, and compare the learners.
 
@@ -190,8 +174,7 @@ def cluster(
         truth: Known classes to compare the clusters with.
         scale: Give each column unit variance, within each training set.
         data: A path or a data frame, whose columns the other arguments then name.
-        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
-        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+        **options: `splits`, `groups`, `confidence`, `jobs` and `seed`, as for `select`.
 
     Returns:
         The `best` learner and, by learner, the `chosen` number, the scores at all `sizes`, and in `fitted` each row's
@@ -203,50 +186,39 @@ def cluster(
     """
     features = numeric_features(X)
     default = ("kmeans",) if features.sparse else ("kmeans", "gaussian_mixture")
-    default = ("gaussian_mixture",) if metric in ("bic", "log_likelihood") else default
+    default = ("gaussian_mixture",) if metric in _OF_MIXTURES else default
     estimators = estimators_of(default if learners is None else learners, CLUSTERERS)
-    deciding, classes = (
-        _deciding(metric, estimators, truth is not None),
-        features.labels(truth, "the truth", X),
-    )
+    metric = _deciding(metric, estimators, truth is not None)
+    classes = features.labels(truth, "the truth", X)
     if classes is not None and len(classes.classes) == 1:
         raise InputError("The truth has only one class, so there is nothing for clusters to agree with.")
-    within_folds = deciding.name in ("silhouette", "stability")
-    if splits is None and within_folds and len(features.kept) < _FEW_ROWS:
-        splits = KFold(2, repeats=8)
-    search = SizeSearch.of(
-        X, features, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
-    )
-    if within_folds and (fewest := search.splits.sizes[1].min()) < _FEWEST_TESTED:
+    within_folds = metric in ("silhouette", "stability")
+    halves = KFold(2, repeats=8) if within_folds and len(features.kept) < _FEW_ROWS else None
+    search = SizeSearch.of(X, features, scale, options, halves)
+    fewest = int(search.splits.sizes[1].min())
+    if within_folds and fewest < _FEWEST_TESTED:
         raise InputError(
-            f"{deciding.name} needs {_FEWEST_TESTED} held-out rows in each split, and one has {fewest}. Use fewer folds."
+            f"{metric} needs {_FEWEST_TESTED} held-out rows a split; one has {fewest}. Use fewer folds."
         )
-    sizes = sizes_of(clusters, range(1, 9), "clusters", int(search.splits.sizes[0].min()))
+    usual = range(1, min(max(fewest, 3), 9))
+    sizes = sizes_of(clusters, usual, "clusters", search.training_rows)
     if sizes == [1] and within_folds:
-        raise InputError(f"One cluster has no {deciding.name}. Ask for two or more, or for a mixture's bic.")
-    if clusters is None:
-        sizes = sizes[: max(int(search.splits.sizes[1].min()) - 1, 2)]
+        raise InputError(f"One cluster has no {metric}. Ask for two or more, or for a mixture's bic.")
+    if search.splits.sizes[1].max() > _SILHOUETTE_ROWS:
+        note = f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random."
+        search.task.notes.append(Note(note, "method"))
     tried, assigned = {}, {}
     for name, estimator in estimators.items():
         predicting = estimator if hasattr(estimator, "predict") else ByNearestRow(estimator)
-        tried[name], assigned[name] = _try(search, name, predicting, sizes, classes)
-    result = size_findings(
-        "Clusters", search, tried, [deciding, *(m for m in METRICS.values() if m is not deciding)]
-    )
+        tried[name], assigned[name] = _scores_by_size(search, name, predicting, sizes, classes)
+    result = size_findings("Clusters", search, tried, sorted(_METRICS, key=lambda each: each.name != metric))
     fitted = {name: np.full(features.given, -1) for name in tried}
     for name, size in result.chosen.items():
         fitted[name][features.kept] = assigned[name][sizes.index(size)]
-    notes = list(result.own_notes)
-    if search.splits.sizes[1].max() > _SILHOUETTE_ROWS:
-        notes.append(f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random.")
-    doubts, leader = _doubts(tried), str(result.standings and result.standings.best)
-    if (
-        within_folds
-        and not doubts
-        and not search.features.sparse
-        and _like_noise(search, fitted[leader][search.features.kept])
-    ):
+    doubts = _doubts(tried)
+    can_doubt = within_folds and not doubts and not features.sparse
+    if can_doubt and _like_noise(search, fitted[result.best][features.kept]):
         doubts = [
             "Evenly spread rows split about as well: the rows may have no cluster structure, only one cluster."
         ]
-    return replace(result, own_notes=notes, sentences=[*doubts, *result.sentences], fitted=fitted)
+    return replace(result, sentences=[*doubts, *result.sentences], fitted=fitted)

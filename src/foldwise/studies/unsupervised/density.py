@@ -1,18 +1,18 @@
 """Which density estimate, and how smooth."""
 
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import Pipeline
 
-from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.limits import check_limit
+from foldwise.core.notes import Note
 from foldwise.learners.unsupervised import DENSITIES
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import TableArguments, takes_table
+from foldwise.studies.fold_options import FoldOptions
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.features import numeric_features
 from foldwise.studies.unsupervised.sizes import (
     ScoresBySize,
@@ -52,13 +52,8 @@ def density(
     bandwidths: Any = None,
     components: Any = None,
     scale: bool = True,
-    splits: Any = None,
-    groups: Column | None = None,
-    confidence: float = 0.95,
-    jobs: int = -1,
-    seed: int = 0,
     data: Any = None,  # noqa: ARG001
-    **_table: Unpack[TableArguments],
+    **options: Unpack[FoldOptions],
 ) -> Findings:
     """Choose a bandwidth, or a mixture's number of components, by the mean log density of held-out rows.
 
@@ -69,8 +64,7 @@ def density(
         components: The numbers of components to try; 1 to 8 by default.
         scale: Give each column unit variance, within each training set.
         data: A path or a data frame, whose columns the other arguments then name.
-        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
-        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+        **options: `splits`, `groups`, `confidence`, `jobs` and `seed`, as for `select`.
 
     Returns:
         The `best` learner and, by learner, the `chosen` size and the scores at all `sizes`.
@@ -79,44 +73,32 @@ def density(
     >>> fw.density(X, "gaussian_mixture", components=[1, 2, 3], splits=3, jobs=1).chosen
     {'gaussian_mixture': 2}
     """
-    features, estimators = numeric_features(X), estimators_of(learners, DENSITIES)
+    features = numeric_features(X)
     if features.sparse:
         raise InputError("A density needs a dense table. Reduce sparse features to a few columns first.")
-    search = SizeSearch.of(
-        X, features, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
-    )
-    plans = {}
+    estimators = estimators_of(learners, DENSITIES)
+    search = SizeSearch.of(X, features, scale, options)
+    notes, plans = search.task.notes, {}
     for name, estimator in estimators.items():
         if not has_density(estimator):
-            raise InputError(
-                f"{quoted(name)} gives no density of the rows: it is a pipeline, or lacks score_samples."
-            )
+            raise InputError(f"{quoted(name)} gives no density: it is a pipeline, or lacks score_samples.")
         if size_parameter(name, estimator) == "bandwidth":
             check_limit(
                 len(features.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their square."
             )
-            plans[name] = ScoresBySize(
-                "bandwidth", sizes_of(bandwidths, _bandwidths(search), "bandwidths")[::-1]
-            )
+            plans[name] = "bandwidth", sizes_of(bandwidths, _bandwidths(search), "bandwidths")[::-1]
+            if search.scaled:
+                notes.append(Note("A bandwidth is in standard deviations of each column.", "reading"))
         else:
-            most = int(search.splits.sizes[0].min())
-            plans[name] = ScoresBySize("component", sizes_of(components, range(1, 9), "components", most))
-    stretch = search.log_stretch()
-
-    def scores(name: str, estimator: Any, sizes: Any) -> Any:
-        return np.array(search.fit(name, estimator, sizes, _log_likelihood)) - stretch
-
-    tried = {
-        name: replace(plan, scores={LOG_LIKELIHOOD.name: scores(name, estimators[name], plan.sizes)})
-        for name, plan in plans.items()
-    }
-    baselines = {"one Gaussian": scores("one Gaussian", GaussianMixture(), [1])[0]}
-    result = size_findings("Density", search, tried, [LOG_LIKELIHOOD], baselines)
-    notes = list(result.own_notes)
-    if search.scaled and any(own.noun == "bandwidth" for own in tried.values()):
-        notes.append("A bandwidth is in standard deviations of each column.")
+            plans[name] = "component", sizes_of(components, range(1, 9), "components", search.training_rows)
     if 2 * len(np.unique(features.matrix, axis=0)) < len(features.kept):
         notes.append(
-            "Most rows repeat another's values. Rounding like that rewards spikes that are not really there."
+            "Most rows repeat another's values. Such rounding rewards spikes that are not really there."
         )
-    return replace(result, own_notes=notes)
+    stretch = search.log_stretch()
+    tried = {}
+    for name, (noun, sizes) in plans.items():
+        scores = np.array(search.fit(name, estimators[name], sizes, _log_likelihood)) - stretch
+        tried[name] = ScoresBySize(noun, sizes, {LOG_LIKELIHOOD.name: scores})
+    (gaussian,) = search.fit("one Gaussian", GaussianMixture(), [1], _log_likelihood) - stretch
+    return size_findings("Density", search, tried, [LOG_LIKELIHOOD], {"one Gaussian": gaussian})

@@ -9,14 +9,16 @@ from typing import Any, Unpack
 import numpy as np
 from sklearn.decomposition import PCA, KernelPCA, TruncatedSVD
 
-from foldwise.core.arrays import Column, Floats, Indices
+from foldwise.core.arrays import Floats, Indices
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.limits import check_limit
+from foldwise.core.notes import Note
 from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import REDUCERS
 from foldwise.metrics.reconstruction import iterated_error, linear_error
 from foldwise.studies.findings import Findings
-from foldwise.studies.roles.training import TableArguments, takes_table
+from foldwise.studies.fold_options import FoldOptions
+from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.features import holds_text, numeric_features, word_features
 from foldwise.studies.unsupervised.sizes import (
     ScoresBySize,
@@ -48,25 +50,22 @@ def _errors(
 ) -> Floats:
     if isinstance(estimator, PCA | TruncatedSVD):
         centre = False if isinstance(estimator, TruncatedSVD) else None
-        return np.array(
-            search.fit(name, estimator, sizes[-1:], partial(_leading, sizes, hidden), None, centre)[0]
-        ).T
+        (errors,) = search.fit(name, estimator, sizes[-1:], partial(_leading, sizes, hidden), centre=centre)
+        return np.array(errors).T
     # scikit-learn's way back from a kernel's components has no intercept.
     centre = True if isinstance(estimator, KernelPCA) else None
-    return np.array(search.fit(name, estimator, sizes, partial(_rebuilt, hidden), None, centre))
+    return np.array(search.fit(name, estimator, sizes, partial(_rebuilt, hidden), centre=centre))
 
 
 def _check(name: str, estimator: Any, search: SizeSearch) -> None:
     if search.features.sparse and not isinstance(estimator, TruncatedSVD):
         raise InputError(
-            f"{quoted(name)} would make the sparse rows dense. Use lsa on words and sparse features."
+            f"{quoted(name)} would make sparse rows dense. Use lsa on words and sparse features."
         )
     if not hasattr(estimator, "inverse_transform"):
         raise InputError(f"{quoted(name)} has no inverse_transform, so it cannot reconstruct a row.")
     if isinstance(estimator, KernelPCA):
-        check_limit(
-            len(search.features.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube."
-        )
+        check_limit(search.task.rows, _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube.")
 
 
 def _of_column_means(search: SizeSearch) -> Floats:
@@ -89,13 +88,8 @@ def reduce(
     *,
     components: Any = None,
     scale: bool = True,
-    splits: Any = None,
-    groups: Column | None = None,
-    confidence: float = 0.95,
-    jobs: int = -1,
-    seed: int = 0,
     data: Any = None,  # noqa: ARG001
-    **_table: Unpack[TableArguments],
+    **options: Unpack[FoldOptions],
 ) -> Findings:
     """Choose each learner's number of components by how well it fills in hidden cells of held-out rows.
 
@@ -105,8 +99,7 @@ def reduce(
         components: The numbers to try; up to 30 by default.
         scale: Give each column unit variance, within each training set.
         data: A path or a data frame, whose columns the other arguments then name.
-        splits, groups: The splitting scheme and the rows that belong together, as for `select`.
-        confidence, jobs, seed: The level of the intervals, the cores to use, and the seed of every random choice.
+        **options: `splits`, `groups`, `confidence`, `jobs` and `seed`, as for `select`.
 
     Returns:
         The `best` learner and, by learner, the `chosen` number and the scores at all `sizes`.
@@ -120,25 +113,22 @@ def reduce(
     if holds_text(X):
         features = replace(features, matrix=features.matrix.log1p())
     if (width := len(features.names)) < 2:
-        raise InputError(
-            " ".join(["There is only one column, so there is nothing to reduce.", *features.notes])
-        )
-    estimators = estimators_of(
-        ("lsa" if features.sparse else "pca") if learners is None else learners, REDUCERS
-    )
-    search = SizeSearch.of(
-        X, features, scale, groups, splits=splits, confidence=confidence, jobs=jobs, seed=seed
-    )
+        raise InputError(" ".join(["There is only one column, so nothing to reduce.", *features.notes]))
+    default = "lsa" if features.sparse else "pca"
+    estimators = estimators_of(default if learners is None else learners, REDUCERS)
+    search = SizeSearch.of(X, features, scale, options)
     for name, estimator in estimators.items():
         _check(name, estimator, search)
-    hidden = np.array_split(generator(seed, "columns").permutation(width), min(width, _COLUMN_GROUPS))
-    most, tried = min(width - len(hidden[0]), int(search.splits.sizes[0].min()) - 1), {}
+    hidden = np.array_split(
+        generator(search.task.seed, "columns").permutation(width), min(width, _COLUMN_GROUPS)
+    )
+    note = f"{len(hidden)} groups of columns are hidden in turn, and filled in from the others."
+    search.task.notes.append(Note(note, "method"))
+    most = min(width - len(hidden[0]), search.training_rows - 1)
+    tried = {}
     for name, estimator in estimators.items():
-        default = range(1, 31) if isinstance(estimator, PCA | TruncatedSVD) else (1, 2, 3, 4, 6, 8, 12)
-        sizes = sizes_of(components, default, "components", most)
-        tried[name] = ScoresBySize(
-            "component", sizes, {ERROR.name: _errors(search, name, estimator, sizes, hidden)}
-        )
-    result = size_findings("Components", search, tried, [ERROR], {"column means": _of_column_means(search)})
-    scheme = f"{len(hidden)} groups of columns are hidden in turn, and filled in from the others"
-    return replace(result, design={**result.design, "Reconstruction": scheme})
+        usual = range(1, 31) if isinstance(estimator, PCA | TruncatedSVD) else (1, 2, 3, 4, 6, 8, 12)
+        sizes = sizes_of(components, usual, "components", most)
+        errors = _errors(search, name, estimator, sizes, hidden)
+        tried[name] = ScoresBySize("component", sizes, {ERROR.name: errors})
+    return size_findings("Components", search, tried, [ERROR], {"column means": _of_column_means(search)})

@@ -1,34 +1,39 @@
 """Trying each learner at several sizes, choosing one, and scoring that choice honestly."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.core.arrays import Column, Floats, Indices
+from foldwise.core.arrays import Floats, Indices
 from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.limits import check_limit
+from foldwise.core.notes import Note
 from foldwise.core.ties import difference
 from foldwise.experiment.outputs import Reader
 from foldwise.inference.split_design import FoldMetric
 from foldwise.inference.split_scores import SplitScores
 from foldwise.learners.learner import Learner, short_name
 from foldwise.learners.unsupervised import Shelf
-from foldwise.report import wording
-from foldwise.report.views import Cell, LineChart, Marker, TableView
+from foldwise.report.views import LineChart
 from foldwise.splits import Splits
-from foldwise.studies.findings import Findings, banded, findings_on_splits
+from foldwise.studies.curves import ScoreCurves, axis_label
+from foldwise.studies.findings import Findings, findings_on_splits
+from foldwise.studies.fold_options import FoldOptions, given_options
 from foldwise.studies.task import Task, by_name
 from foldwise.studies.unsupervised.features import Features
 
 _SIZE_PARAMETERS = ("n_clusters", "bandwidth", "n_components")
 _MOST_SIZES = 1_000
-_SIZES_IN_A_TABLE = 12
+_PAID_FOR = (
+    "A learner's score is at the sizes that other folds chose, so it differs from its chosen size's own."
+)
 
 
 def estimators_of(learners: Any, shelf: Shelf) -> dict[str, Any]:
@@ -46,9 +51,8 @@ def sizes_of(asked: Any, default: Iterable[float], role: str, most: float = math
         return [size for size in default if size <= most]
     sizes = asked if hasattr(asked, "__len__") and not isinstance(asked, str) else [asked]
     check_limit(len(sizes), _MOST_SIZES, f"values of {role}")
-    kind, words = (
-        (Real, "numbers above 0") if math.isinf(most) else (Integral, f"whole numbers from 1 to {most:,}")
-    )
+    kind = Real if math.isinf(most) else Integral
+    words = "numbers above 0" if kind is Real else f"whole numbers from 1 to {most:,}"
     odd = [size for size in sizes if not (isinstance(size, kind) and 0 < size <= min(most, 1e300))]  # type: ignore[operator]
     if odd or not len(sizes):
         raise InputError(f"For these rows, {role} must be {words}; got {quoted(odd[0]) if odd else 'none'}.")
@@ -68,25 +72,26 @@ class SizeSearch:
 
     features: Features
     task: Task
-    scale: bool
+    scaled: bool
 
     @classmethod
-    def of(
-        cls, X: Any, features: Features, scale: bool, groups: Column | None, **options: Any
-    ) -> "SizeSearch":
-        """`features` are the usable rows of X, and `options` are those of `Task.of`."""
-        task = Task.of(features.matrix, groups=features.labels(groups, "the groups", X), **options)
+    def of(cls, X: Any, features: Features, scale: bool, options: FoldOptions, splits: Any = None) -> Self:
+        """`features` are the usable rows of X, and `splits` is the default scheme. Sparse rows are not scaled."""
+        given = {"splits": splits} | given_options(options)
+        given["groups"] = features.labels(options.get("groups"), "the groups", X)
+        task = Task.of(features.matrix, **given)
         task.refuse_bootstrap()
         task.notes += features.notes
-        return cls(features, task, scale)
+        return cls(features, task, scale and not features.sparse)
 
     @property
     def splits(self) -> Splits:
         return self.task.splits
 
     @property
-    def scaled(self) -> bool:
-        return self.scale and not self.features.sparse
+    def training_rows(self) -> int:
+        """Of the smallest training set."""
+        return int(self.splits.sizes[0].min())
 
     @property
     def whole(self) -> list[tuple[Indices, Indices]]:
@@ -103,21 +108,20 @@ class SizeSearch:
     ) -> list[list[Any]]:
         """`result[size][split]`. Each training set decides its own scaling, and `read` sees scaled rows."""
         centre = self.scaled if centre is None else centre
-        scaler = (
-            StandardScaler(with_mean=centre, with_std=self.scaled) if centre or self.scaled else "passthrough"
+        scaler = StandardScaler(with_mean=centre, with_std=self.scaled)
+        learner = Learner(
+            Pipeline([("scale", scaler if centre or self.scaled else "passthrough"), ("model", estimator)])
         )
-        learner = Learner(Pipeline([("scale", scaler), ("model", estimator)]))
         settings = [{f"model__{size_parameter(name, estimator)}": size} for size in sizes]
         return self.task.fit(learner, read, settings, pairs, name=quoted(name))
 
     def log_stretch(self, pairs: Any = None) -> Floats:
         """What scaling adds to a log density on each split, to be taken off again."""
         trains = [train for train, _ in (self.splits if pairs is None else pairs)]
-        if not self.scaled:
-            return np.zeros(len(trains))
-        return np.array(
-            [np.log(StandardScaler().fit(self.features.matrix[rows]).scale_).sum() for rows in trains]
-        )
+        scales = [
+            StandardScaler().fit(self.features.matrix[rows]).scale_ if self.scaled else 1 for rows in trains
+        ]
+        return np.array([np.log(scale).sum() for scale in scales])
 
 
 def size_parameter(name: str, estimator: Any) -> str:
@@ -135,20 +139,18 @@ class ScoresBySize:
 
     noun: str
     sizes: Sequence[Any]
-    scores: Mapping[str, Floats] = field(default_factory=dict)
+    scores: Mapping[str, Floats]
 
     def words(self, place: int) -> str:
         size = self.sizes[place]
         return counted(size, self.noun) if isinstance(size, int) else f"{self.noun} {size:.3g}"
 
-    def prefers_simple(self, metric: SizeMetric) -> bool:
-        return metric.levels_off and self.noun != "bandwidth"
-
     def choice(self, metric: SizeMetric, test_share: float, splits: Any = slice(None)) -> int:
         """The best size; or the simplest within one standard error of it, judged by their paired differences."""
         gains = self.scores[metric.name][:, splits] * (1 if metric.better == "higher" else -1)
         means = np.nan_to_num(gains.mean(1), nan=-np.inf)
-        if gains.shape[1] < 2 or not self.prefers_simple(metric) or np.isinf(means.max()):
+        prefers_simple = metric.levels_off and self.noun != "bandwidth"
+        if gains.shape[1] < 2 or not prefers_simple or np.isinf(means.max()):
             # Merging real clusters can be perfectly stable too, so of equals the largest is taken.
             return len(means) - 1 - int(means[::-1].argmax())
         gaps = difference(gains[means.argmax()], gains)
@@ -163,13 +165,19 @@ class ScoresBySize:
         if self.scores[metric.name].shape[1] > 1:
             peers = everything // splits.folds if splits.folds > 1 else np.zeros_like(everything)
             for split in everything:
-                places[split] = self.choice(
-                    metric, splits.test_share, (peers == peers[split]) & (everything != split)
-                )
+                others = (peers == peers[split]) & (everything != split)
+                places[split] = self.choice(metric, splits.test_share, others)
         return {
             name: table[places, everything] if table.shape[1] == len(splits) else table[overall]
             for name, table in self.scores.items()
         }
+
+    def curves(self, metric: SizeMetric, name: str, task: Task, chosen: int) -> ScoreCurves:
+        line = [task.design.estimate(row, metric) for row in self.scores[metric.name]]
+        label = self.noun if self.noun == "bandwidth" else f"{self.noun}s"
+        return ScoreCurves(
+            label, self.sizes, {name: line}, axis_label(metric), task.confidence, {"chosen": chosen}
+        )
 
 
 def size_findings(
@@ -179,102 +187,65 @@ def size_findings(
     metrics: Sequence[SizeMetric],
     baselines: Mapping[str, Floats] | None = None,
 ) -> Findings:
-    task, design, deciding = search.task, search.task.design, metrics[0]
-    places = {name: own.choice(deciding, design.test_share) for name, own in tried.items()}
+    """The first of the `metrics` decides."""
+    task, deciding = search.task, metrics[0]
     honest = {name: own.chosen_elsewhere(deciding, task.splits) for name, own in tried.items()}
-    standings = SplitScores.from_scores(honest, metrics, design, baselines).standings()
+    standings = SplitScores.from_scores(honest, metrics, task.design, baselines).standings()
     if standings.best is None:
         raise InputError(
             f"There is nothing to choose by, since {deciding.name} is undefined: {deciding.lacking}."
         )
-    curves = {
-        name: {
-            m.name: [design.estimate(row, m) for row in own.scores[m.name]]
-            for m in metrics
-            if m.name in own.scores
-        }
-        for name, own in tried.items()
-    }
+    chosen, by_size, words, tables = {}, {}, {}, {}
+    to_draw = defaultdict(list)
     for name, own in tried.items():
-        if len(own.sizes) > 1 and places[name] == len(own.sizes) - 1:
+        place = own.choice(deciding, task.splits.test_share)
+        chosen[name], words[name] = own.sizes[place], own.words(place)
+        if 0 < place == len(own.sizes) - 1:
             task.notes.append(
-                f"{name} chose {own.words(-1)}, the end of the range tried; the best may lie beyond."
+                f"{name} chose {words[name]}, the end of the range tried; the best may lie beyond."
             )
-    choices = [f"{tried[name].words(places[name])} for {name}" for name in standings.order]
-    by_size = {
-        name: [
-            {"size": size} | {m: row[at] for m, row in curves[name].items()}
+        if place != own.choice(replace(deciding, levels_off=False), 0):
+            task.notes.append(
+                f"For {name}, {words[name]} is the simplest within one standard error of the best."
+            )
+        curves = {m.name: own.curves(m, name, task, place) for m in metrics if m.name in own.scores}
+        lines = {metric: curve.lines[name] for metric, curve in curves.items()}
+        by_size[name] = [
+            {"size": size} | {metric: line[at] for metric, line in lines.items()}
             for at, size in enumerate(own.sizes)
         ]
-        for name, own in tried.items()
-    }
+        tables[name] = replace(curves[deciding.name], lines=lines).tables(
+            f"{name} at each size", len(tried) == 1
+        )
+        for metric, curve in curves.items():
+            to_draw[metric, own.noun].append(curve)
+        if lines[deciding.name][place].value != standings.value(name):
+            task.notes.append(Note(_PAID_FOR, "reading" if len(tried) == 1 else "method"))
+    criterion = "BIC" if deciding.name == "bic" else f"held-out {deciding.name}"
+    choices = listed([f"{words[name]} for {name}" for name in standings.order], quote=False)
+    several = len({own.noun for own in tried.values()}) > 1
     columns = listed(search.features.names, quote=False)
-    charts = (
-        _chart(metric, noun, tried, curves, places, task.confidence)
-        for metric in metrics
-        for noun in dict.fromkeys(own.noun for own in tried.values())
-    )
-    chooser = "BIC" if deciding.name == "bic" else f"Held-out {deciding.name}"
     return findings_on_splits(
         task,
         heading,
-        {
-            "Columns": f"{columns}; each scaled to unit variance" if search.scaled else columns,
-            "Scores": "each split is scored at the size that the other folds chose, so the choice is paid for",
-        },
+        [f"Choose {choices}, by {criterion}."],
+        [replace(table, secondary=table.columns[2:]) for name in standings.order for table in tables[name]],
+        design={"Columns": f"{columns}; each scaled to unit variance" if search.scaled else columns},
         standings=standings,
-        sentences=[f"{chooser} chooses {listed(choices, quote=False)}."],
-        own_tables=[
-            _table(name, tried[name], curves[name], places[name], deciding) for name in standings.order
+        own_charts=[
+            _chart(f"{metric}_by_{noun}" if several else metric, metric, curves)
+            for (metric, noun), curves in to_draw.items()
         ],
-        own_charts=[chart for chart in charts if chart.series],
-        fields={"chosen": {name: own.sizes[places[name]] for name, own in tried.items()}, "sizes": by_size},
+        fields={"chosen": chosen, "sizes": by_size},
     )
 
 
-def _table(
-    name: str, own: ScoresBySize, curves: Mapping[str, Sequence[Any]], chosen: int, metric: SizeMetric
-) -> TableView:
-    start = max(min(chosen - _SIZES_IN_A_TABLE // 2, len(own.sizes) - _SIZES_IN_A_TABLE), 0)
-    shown = range(len(own.sizes))[start : start + _SIZES_IN_A_TABLE]
-    deciding, *others = curves.values()
-    rows: list[list[Cell]] = [
-        [own.sizes[at], deciding[at], *(row[at].value for row in others)] for at in shown
-    ]
-    rule = "the simplest within one standard error of the best" if own.prefers_simple(metric) else "the best"
-    return TableView(
-        f"{name} at each size",
-        [own.noun if own.noun == "bandwidth" else f"{own.noun}s", *curves],
-        rows,
-        caption=f"Chosen: {own.words(chosen)}, {rule}.",
-        emphasised=[chosen - start],
-    )
-
-
-def _chart(
-    metric: SizeMetric,
-    noun: str,
-    tried: Mapping[str, ScoresBySize],
-    curves: Any,
-    places: Mapping[str, int],
-    confidence: float,
-) -> LineChart:
-    lines = {
-        name: curves[name][metric.name]
-        for name, own in tried.items()
-        if own.noun == noun and metric.name in own.scores
-    }
-    values = np.array([estimate.value for line in lines.values() for estimate in line])
-    spans_decades = len(values) > 0 and 0 < 10 * values.min() < values.max() and metric.better == "lower"
-    several = len({own.noun for own in tried.values()}) > 1
-    return LineChart(
-        f"{metric.name}_by_{noun}" if several else metric.name,
-        f"{metric.name} against {'the' if noun == 'bandwidth' else 'the number of'} {noun}{'s' * (noun != 'bandwidth')}",
-        [banded(name, tried[name].sizes, line) for name, line in lines.items()],
-        [Marker("chosen", tried[n].sizes[places[n]], line[places[n]].value, n) for n, line in lines.items()],
-        log_x=noun == "bandwidth",
-        log_y=bool(spans_decades),
-        caption=f"Bands, where there are any, are {wording.percent(confidence)} intervals.",
-        x_label=noun if noun == "bandwidth" else f"{noun}s",
-        y_label=f"{metric.name} ({metric.better} is better)",
+def _chart(name: str, metric: str, curves: Sequence[ScoreCurves]) -> LineChart:
+    """Each learner has its own sizes, so each is drawn alone and the drawings are joined."""
+    charts = [curve.chart(name, f"{metric} by {curve.x_label}") for curve in curves]
+    series = [chart.series[0] for chart in charts]
+    markers = [replace(chart.markers[0], model=chart.series[0].label) for chart in charts]
+    values = np.concatenate([line.y for line in series])
+    return replace(
+        charts[0], series=series, markers=markers, log_y=bool(0 < 10 * values.min() < values.max())
     )
