@@ -152,6 +152,8 @@ FRESH = [
     Setting("tree", "RMSE", 260, 0.5, features=3, heavy_tails=True),
     Setting("5-NN", "MAE", 1500, 0.3, features=2),
     Setting("centroid", "accuracy", 120, 0.1, features=2, splits="2x10"),
+    Setting("ridge", "AUC", 250, 0.15, features=2, splits="10x10"),
+    Setting("centroid", "AUC", 300, 0.3, features=2, positives=0.1, splits="3x8"),
     Setting("1-NN", "accuracy", 600, 0.3, features=2, splits="1x10"),
     Setting("centroid", "accuracy", 60, 0.1, features=3, splits="loo"),
     Setting("ridge", "MAE", 900, 0.4, features=3, splits="time:8", memory=0.9),

@@ -112,7 +112,8 @@ def _of_repeats(influence: Influence, of_rows: float) -> tuple[float, float]:
     most = _MOST_INSTABILITY * of_rows
     allowance = min((folds - 1) * of_repeats, most)
     # The feedback is noisy, so few repeats may take back only part of the allowance.
-    instability = max(allowance + feedback, allowance / repeats, most * (1 - _REVEALING_FOLDS / folds))
+    least = allowance / repeats if folds <= _REVEALING_FOLDS else most
+    instability = max(allowance + feedback, least)
 
     # Training rows that move a whole model, as outliers do, make folds vary more than their rows explain.
     # So does a learner's own randomness, which averages away: hence the limit.
