@@ -131,3 +131,10 @@ def test_an_unstable_learner_that_loses_every_fold_is_ruled_out():
     result = fw.select(X, y, {"logistic": LogisticRegression(), "tree": DecisionTreeClassifier()}, jobs=1)
     assert np.all(np.subtract(*result.fold_scores().values()) > 0)
     assert result.tied == ["logistic"] and result.pairs[0].test.p < 1e-6
+
+
+def test_two_positive_rows_give_one_degree_of_freedom():
+    truth = np.arange(ROWS) < 2
+    models = {"a": 9.0 * truth + NOISE[0], "b": NOISE[1]}
+    test = fw.compare(truth, models, metric="roc_auc", folds=np.arange(ROWS) % 5).pairs[0].test
+    assert (test.method, test.df) == ("row_t", 1)

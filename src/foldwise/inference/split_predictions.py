@@ -118,7 +118,11 @@ class SplitPredictions:
         if not scores.pooled:
             return self.fold_units.influence(metric, own, own.edges, scores.by_fold[name])
         by_repeat = np.array([metric.score(repeat.predictions) for repeat in self._repeats(own)])
-        return self.fold_units.influence(metric, own, own.edges[:: self.design.folds], by_repeat)
+        influence = self.fold_units.influence(metric, own, own.edges[:: self.design.folds], by_repeat)
+        if len(own.predictions.classes) == 2 and self.design.rarest and not metric.is_row_mean:
+            # Some folds lack a class, and its few rows may agree by chance.
+            return replace(influence, most_df=max(self.design.rarest - 1, 1))
+        return influence
 
     def _repeats(self, own: OutOfFold) -> list[OutOfFold]:
         # Hold-outs and bootstrap samples have no repeats to pool within, so they are pooled all together.

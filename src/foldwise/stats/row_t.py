@@ -34,6 +34,7 @@ class Influence:
     passing:          repeats by units, the rest
     lasting_by_fold:  repeats by folds, the sums of `lasting` over each test fold; `passing_by_fold` likewise
     forward:          the folds are successive periods, each predicted from earlier ones
+    most_df:          a limit on the degrees of freedom, where the score is known to rest on few units
     """
 
     lasting: Floats
@@ -41,6 +42,7 @@ class Influence:
     lasting_by_fold: Floats
     passing_by_fold: Floats
     forward: bool
+    most_df: float = math.inf
 
     @classmethod
     def of(cls, added: Floats, folds: Array, forward: bool = False) -> Self:
@@ -69,6 +71,7 @@ def row_t(effect: float, influence: Influence, confidence: float = 0.95) -> Test
     if not math.sqrt(of_rows) > TOLERANCE * abs(effect):
         return None
     variance, df = (_of_periods if influence.forward else _of_repeats)(influence, of_rows)
+    df = min(df, influence.most_df)
     return Question("two-sided", confidence).studentised(METHOD, effect, math.sqrt(variance), df)
 
 
