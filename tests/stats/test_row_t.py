@@ -78,15 +78,17 @@ def of_fixed_models(scheme, groups=None, metric="mse", weights=None, noise=NOISE
     return SplitScores.from_predictions(learners, [find_metric(metric)], design, groups)
 
 
-def test_perfectly_stable_learners_get_the_paired_t_statistic():
+def test_perfectly_stable_learners_get_the_paired_t_statistic_with_a_margin():
     test = of_fixed_models("4x5").difference("a", "b")
-    assert test.statistic == pytest.approx(stats.ttest_rel(*NOISE**2).statistic)
+    assert test.statistic * np.sqrt(1.1) == pytest.approx(stats.ttest_rel(*NOISE**2).statistic)
 
 
 def test_groups_are_the_units():
     groups = np.arange(ROWS) // 4
     test = of_fixed_models("4x5", groups).difference("a", "b")
-    assert test.statistic == pytest.approx(stats.ttest_rel(*(NOISE**2).reshape(2, -1, 4).mean(2)).statistic)
+    assert test.statistic * np.sqrt(1.1) == pytest.approx(
+        stats.ttest_rel(*(NOISE**2).reshape(2, -1, 4).mean(2)).statistic
+    )
     assert test.df < 30
 
 

@@ -18,6 +18,8 @@ from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
 
 METHOD = "row_t"
+# A weak learner can look stable by luck, and then no repeat shows what it adds.
+_MARGIN = 1.1
 # Rows that help each other in pairs can double the variance; the worst simulated learners ask for more.
 _MOST_INSTABILITY = 1.5
 # The power that shrinks the folds' excess variance. At 1 it is unbiased for a smooth learner, but mostly noise.
@@ -123,7 +125,7 @@ def _of_repeats(influence: Influence, of_rows: float) -> tuple[float, float]:
     excess = 1 - of_repeats / of_folds if of_folds > of_repeats else 0.0
     of_training = max(of_folds, 0.0) * min((folds - 1) ** 2 * excess**_SHRINKAGE, 2 * repeats)
 
-    variance = of_rows + instability + of_training
+    variance = _MARGIN * of_rows + instability + of_training
     share = of_training / variance
     df_of_rows = min(_carrying(influence.lasting) + 2, len(influence.lasting) - 1)
     satterthwaite = 1 / ((1 - share) ** 2 / df_of_rows + share**2 / (repeats * (folds - 1)))
