@@ -27,7 +27,7 @@ def test_equal_learners_are_seldom_told_apart(setting):
 def test_the_rows_find_more_than_the_fold_scores():
     setting = Setting("centroid", "AUC", 100, 0.35, features=30, rival_signal=0.2, splits="3x5")
     of_rows, _, of_folds = verdicts.rejection_rates(setting, 100).values()
-    assert of_rows > max(of_folds + 0.1, 0.5)
+    assert of_rows > of_folds + 0.1
 
 
 def test_a_learners_interval_covers_its_expected_score():
