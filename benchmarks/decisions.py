@@ -162,6 +162,29 @@ def subgroup_rates(name, subgroups, rows, trials, seed=0):
     return np.mean(outcomes, axis=0)
 
 
+def select_rates(rows, trials, seed=0):
+    """False alarms of `select` with costs, between two learners that each see one of two equally good features."""
+    from sklearn.naive_bayes import GaussianNB
+
+    class OnOneFeature(GaussianNB):
+        def fit(self, X, y):
+            return super().fit(X[:, [self.feature]], y)
+
+        def predict_proba(self, X):
+            return super().predict_proba(X[:, [self.feature]])
+
+        def predict(self, X):
+            return super().predict(X[:, [self.feature]])
+
+    learners = {name: type(name, (OnOneFeature,), {"feature": place})() for place, name in enumerate("ab")}
+    alarms = []
+    for trial in range(seed, seed + trials):
+        truth, scores = normal_scores(np.random.default_rng([trial, rows]), rows, 0.3, 0.5)
+        result = fw.select(np.column_stack(scores), truth, learners, cost="fn=5,fp=1", seed=trial, jobs=1)
+        alarms.append(len(result.tied) == 1)
+    return np.mean(alarms)
+
+
 def row(*cells):
     texts = [cell if isinstance(cell, str) else "" if np.isnan(cell) else f"{cell:.1%}" for cell in cells]
     print(f"| {' | '.join(texts)} |", flush=True)
@@ -169,7 +192,7 @@ def row(*cells):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["thresholds", "subgroups"])
+    parser.add_argument("part", choices=["thresholds", "subgroups", "select"])
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="the rows that hold this text")
@@ -187,6 +210,8 @@ def main():
                         of_equals.append(rates)
             if of_equals:
                 row(f"`{goal}`", "mean", *np.mean(of_equals, axis=0))
+    elif options.part == "select":
+        row("select with costs, 1,100 rows", select_rates(1100, options.trials, options.seed))
     else:
         row("Metric", "Subgroups", "Some subgroup differs", "A subgroup fails the gate", "The gain varies")
         for name in SLICED:
