@@ -16,7 +16,7 @@ import rapidstats
 from MLstatkit import Delong_test
 from mlxtend.evaluate import mcnemar, mcnemar_table
 from scipy import stats
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, precision_recall_curve
 
 import foldwise as fw
 from benchmarks.speed import REFERENCE_DATA, Case
@@ -39,6 +39,36 @@ print(roc_auc_score(table.y, table.a) + roc_auc_score(table.y, table.b))
 
 def _p_values(*arguments, **options):
     return [pair.test.p for pair in fw.compare(*arguments, **options).pairs]
+
+
+def _chosen_thresholds(rows=100_000, resamples=20):
+    """The glue chooses again in only 20 replicates, against foldwise's 512."""
+    truth, a, b = binary(rows, 0.3, seed=5)
+
+    def best_f1(drawn, scores):
+        precision, recall, _ = precision_recall_curve(truth[drawn], scores[drawn])
+        return np.max(2 * precision * recall / np.maximum(precision + recall, 1e-12))
+
+    def glue():
+        draws = np.random.default_rng(0).integers(rows, size=(resamples, rows))
+        return np.std([best_f1(drawn, a) - best_f1(drawn, b) for drawn in draws])
+
+    return {"foldwise": partial(_p_values, truth, {"a": a, "b": b}, threshold="f1"), "scikit-learn": glue}
+
+
+def _gate_by_subgroup(rows=100_000):
+    truth, a, b = binary(rows, 0.3, seed=5)
+    by = np.arange(rows) % 40
+
+    def gate():
+        result = fw.compare(truth, {"a": a, "b": b}, metric="roc_auc", by=by, baseline="a", margin=0.01)
+        assert result.gate.checks
+        return [each.standings.pairs[0].test.p for each in result.subgroups.values()]
+
+    def glue():
+        return [Delong_test(truth[by == code], a[by == code], b[by == code])[1] for code in range(40)]
+
+    return {"foldwise": gate, "MLstatkit": glue}
 
 
 def _auc(rows):
@@ -187,6 +217,8 @@ def cases():
         yield Case(f"`foldwise compare`, 2 AUCs, CSV, {rows_label(rows)}", partial(_command, rows))
     yield Case("`foldwise compare`, 2 AUCs, 100 MB of CSV", _large_file, {"pandas + scikit-learn": 2.5})
     yield Case("compare 2 lm-evaluation-harness runs, 15k long prompts", _harness_logs)
+    yield Case("compare 2 F1s at chosen thresholds, 100k rows", _chosen_thresholds, agree=None)
+    yield Case("gate on 2 AUCs in 40 subgroups, 100k rows", _gate_by_subgroup)
     yield Case("compare 50 accuracies, 10k rows", partial(_accuracy, 10_000, 50))
     yield Case("200-replicate macro_f1, 100 classes, 20k grouped rows", _macro_f1_of_groups, agree=_similar)
     for rows in SIZES[:2]:

@@ -39,21 +39,28 @@ _METHOD = "threshold_bootstrap"
 _REPLICATES, _BUNDLES = 512, 256
 # Cuts on each side of the chosen one: every score near it, and ever fewer further off.
 _CUTS = 100
+_SEARCHED_TOGETHER = 512
 # Optimism grows as the variance to the power 2/3. A replicate has twice the sample's variance, and the bootstrap
 # sees half of its optimism: 2^(2/3) / 2 of the sample's.
 _UNSEEN_OPTIMISM = 2 ** (1 / 3)
 
 
-@kernel(interpretable=True)
+@kernel
 def _add_flagged(scores: Floats, cuts: Floats, cells: Array, weights: Floats | None, flagged: Floats) -> None:
     """Add up the weight at or above each of the descending cuts, by cut and cell. The first cut flags no row."""
-    for row in range(len(scores)):
-        last_above, span = 0, len(cuts) - 1
-        while span > 1:  # A binary search with no branch to mispredict.
-            half = span // 2
-            last_above += half * int(cuts[np.uint64(last_above + half)] > scores[row])
-            span -= half
-        flagged[last_above + 1, cells[row]] += 1.0 if weights is None else weights[row]
+    last_above = np.empty(_SEARCHED_TOGETHER, np.uint32)
+    for start in range(0, len(scores), _SEARCHED_TOGETHER):
+        some, span = scores[start : start + _SEARCHED_TOGETHER], len(cuts) - 1
+        last_above[:] = 0
+        while span > 1:  # Binary searches side by side, so that none waits on its last step.
+            half = np.uint32(span // 2)
+            for row in range(len(some)):
+                last_above[row] += half * np.uint32(cuts[last_above[row] + half] > some[row])
+            span -= span // 2
+        for row in range(len(some)):
+            flagged[last_above[row] + 1, cells[start + row]] += (
+                1.0 if weights is None else weights[start + row]
+            )
     for cut in range(1, len(cuts)):
         for cell in range(flagged.shape[1]):
             flagged[cut, cell] += flagged[cut - 1, cell]
@@ -212,10 +219,10 @@ class ChosenThresholds:
         honest = retested(
             replace(standings, models=models, other_tests=others), partial(between, standings.metric)
         )
+        if standings.metric not in of_labels:
+            return honest
         # A paired test against a trivial rule would take the threshold as fixed, so the interval decides.
-        return (
-            replace(honest, unbeaten=honest.doubtful_baselines()) if standings.metric in of_labels else honest
-        )
+        return replace(honest, unbeaten=honest.doubtful_baselines())
 
     def _honest(self, fixed: Estimate, own: _Replicates, bounds: Bounds, question: Question) -> Estimate:
         if not fixed.defined:

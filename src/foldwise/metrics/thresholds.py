@@ -9,11 +9,10 @@ import numpy as np
 
 from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, quoted
-from foldwise.core.estimate import Undefined
+from foldwise.core.estimate import Undefined, plain
 from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Predictions
 from foldwise.core.ties import TOLERANCE
-from foldwise.metrics.classification import f_measure
 from foldwise.metrics.cost import Costs
 from foldwise.metrics.metric import absent_class
 from foldwise.metrics.order import Steps
@@ -66,7 +65,8 @@ def goal_of(goal: str, regrets: tuple[float, float] | None = None) -> Goal:
         level = math.nan
     if not sign and 0 < level < math.inf:
         metric = "f1" if level == 1 else f"fbeta(beta={level:g})"
-        return Goal(f"the best F{level:g}", lambda tp, fp, p, _n: f_measure(tp, p - tp, fp, level), (metric,))
+        # In proportion to F-beta, at a third of the arithmetic.
+        return Goal(f"the best F{level:g}", lambda tp, fp, p, _n: tp / (tp + fp + level**2 * p), (metric,))
     if name in _FLOORS and 0 < level <= 1:
         return _with_floor(name, level)
     raise InputError(f"A threshold is a number or a goal ({_GOALS}); got {quoted(goal)}.")
@@ -104,6 +104,17 @@ class Threshold:
     specificity: float = math.nan
     precision: float = math.nan
     highest_unflagged: float = math.nan
+
+    @property
+    def rule(self) -> str:
+        """How to use it, in words."""
+        return {math.inf: "always negative", -math.inf: "always positive"}.get(
+            self.threshold, "score >= threshold"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """An entry of `thresholds` in the JSON."""
+        return plain({"threshold": self.threshold, "lowest_flagged": self.lowest_flagged, "rule": self.rule})
 
     def __str__(self) -> str:
         """With as many digits as it takes to flag the same rows."""

@@ -103,7 +103,7 @@ def test_a_collapse_in_one_subgroup_fails_the_gate_and_comes_first():
         "age": False,
     }
     assert list(result.subgroups)[8:11] == ["ward=ward 9", "ward=ward 10", "ward=ward 11"]
-    assert compared(COLLAPSED, margin=0.3, by=WARD).gate
+    assert compared(COLLAPSED, margin=0.3, by=[WARD, AGE]).gate
 
 
 def test_a_small_subgroup_is_listed_and_fails_nothing():

@@ -4,13 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from foldwise.core.errors import InputError, quoted, unknown
-from foldwise.inference.standings import Standings
 from foldwise.metrics import find_metric
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.requirements import Requirement, split_at_commas
+
+if TYPE_CHECKING:
+    from foldwise.inference.standings import Standings
 
 # The key of a margin that names no metric, and so belongs to the first.
 _FIRST = ""
@@ -107,7 +109,7 @@ class GateCriteria:
             metrics=list({m.name: m for m in [*metrics[:named], *map(found, margins)]}.values()),
         )
 
-    def without_unfit_rules(self, standings: Standings) -> Standings:
+    def without_unfit_rules(self, standings: "Standings") -> "Standings":
         """A trivial rule that breaks one of the user's floors is no rival."""
 
         def is_fit(rule: str) -> bool:

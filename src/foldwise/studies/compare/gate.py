@@ -87,12 +87,13 @@ class Gate:
                 no_worse = _overall(standings, own[0], margin).passed
                 challenges.append(Challenge(name, own[0].estimate, own[0].outcome(margin), no_worse))
         failed = {check.subgroup for check in checks if not check.passed}
-        unclear = [
-            str(gain.subgroup)
+        unclear = {
+            gain.subgroup
             for gain in in_subgroups
             if gain.metric.name in margins and not gain.is_no_worse(margins[gain.metric.name])
-        ]
-        too_small = [name for name in dict.fromkeys(unclear) if name not in failed]
+        }
+        unclear -= failed
+        too_small = [each.title for each in differences.subgroups.values() if each.title in unclear]
         return cls(baseline, margins, checks, challenges, too_small, standings.metric)
 
     @property

@@ -29,9 +29,10 @@ from foldwise.stats.ttests import one_sample_t
 from foldwise.studies.compare.changes import Items
 from foldwise.studies.compare.decisions import decide
 from foldwise.studies.compare.folds import check_folds, scores_by_fold, standings_of_folds
-from foldwise.studies.compare.options import Columns, CompareOptions, Interpretation, interpret
+from foldwise.studies.compare.interpretation import Interpretation, interpret
+from foldwise.studies.compare.options import Columns, CompareOptions
 from foldwise.studies.compare.result import Comparison
-from foldwise.studies.compare.slices import columns_of_by, read_slices, side_by_side
+from foldwise.studies.compare.slices import read_slices, side_by_side
 from foldwise.studies.compare.subgroups import by_subgroup
 from foldwise.studies.span_report import SpanReport
 
@@ -51,7 +52,7 @@ def compare_columns(
     )
     design = design_of(models, metrics[0], columns.of_rows)
     notes += design.units.notes()
-    by = read_slices(columns.by, options.bins, notes)
+    by = read_slices(columns.by_columns, options.bins, notes)
     folds = None if columns.folds is None else as_labels(columns.folds, "the folds")
     if folds:
         check_folds(design, folds)
@@ -80,7 +81,7 @@ def compare_columns(
     result.thresholds = decisions.chosen.thresholds if decisions.chosen else {}
     result.spans, result.unit = spans, metrics[0].input.unit
     result.own_notes[:0] = notes
-    result.items = Items(len(models[0]), ids or {}, columns_of_by(columns.by), kept)
+    result.items = Items(len(models[0]), ids or {}, columns.by_columns, kept)
     result.subgroups = side_by_side({name: scoring.within(own, design, folds) for name, own in by.items()})
     if len(names) > 2 and isinstance(result.pairs[0].test, McNemar) and design.rows <= _OMNIBUS_ROWS:
         successes = unit_scores(metrics[0], design.sample)
@@ -118,7 +119,7 @@ class _Scoring:
         standings = pooled if scores is None else honest(standings_of_folds(scores, inference.also_paired))
         # Curves of all the rows together would not be those that averaged values are means of.
         load = None if design.units.averaged else lambda: design.sample
-        result = Comparison(standings, self.options, self.meaning.criteria, design, load)
+        result = Comparison(standings, self.options, design, load, self.meaning.criteria)
         if folds and scores:
             result.pooled, result.folds = pooled, scores
             result.fold_names = [str(name) for name in folds.classes]

@@ -1,24 +1,18 @@
 """The result of `compare`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from foldwise.core import limits
 from foldwise.core.arrays import Floats
-from foldwise.core.errors import InputError, check_choice, counted, quoted
+from foldwise.core.errors import InputError, counted, quoted
 from foldwise.core.notes import Note
-from foldwise.core.predictions import Predictions
-from foldwise.core.scores import why_not_probabilities
 from foldwise.inference.designs import Runs
-from foldwise.inference.passes import Chunk, Design
 from foldwise.inference.split_scores import SplitScores
 from foldwise.inference.standings import Standings
-from foldwise.metrics.curves import Curve
 from foldwise.metrics.matrices import ConfusionMatrix
 from foldwise.metrics.thresholds import Threshold
 from foldwise.report import wording
@@ -29,13 +23,12 @@ from foldwise.studies.compare import summaries, tables
 from foldwise.studies.compare.changes import Changes, Items
 from foldwise.studies.compare.criteria import GateCriteria
 from foldwise.studies.compare.differences import Contrasts
-from foldwise.studies.compare.dominance import CostRange, cost_ranges, enclosures, sentence_on
+from foldwise.studies.compare.dominance import sentence_on
 from foldwise.studies.compare.gate import Gate
-from foldwise.studies.compare.options import CompareOptions
+from foldwise.studies.compare.predictions_result import PredictionsResult
 from foldwise.studies.compare.slices import Subgroup
-from foldwise.studies.prediction_charts import PredictionCharts
+from foldwise.studies.compare.verdict import sentences_of
 from foldwise.studies.span_report import SpanReport
-from foldwise.studies.standings_result import StandingsResult
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,19 +36,15 @@ if TYPE_CHECKING:
 _FIXED_MODELS = Note(
     "The intervals take the models as given: they leave out the variance of training them.", "method"
 )
-# Curves and calibration cost more than the verdict, so past this many predictions only a page or a chart has them.
-_ANALYSED_PREDICTIONS = 2_000_000
 _MOST_LISTED_CLASSES = 100
 
 
 @dataclass(repr=False)
-class Comparison(StandingsResult):
+class Comparison(PredictionsResult):
     """What `compare` returns. Printing it gives the verdict.
 
     Attributes:
         models, pairs, best, tied, notes: the scores, the tests, the leader, who is not shown to be worse, and notes.
-        gate: with a baseline or requirements, whether the challengers pass; else None.
-        differences: each challenger's gain in each named metric, `overall` and `in_subgroups`.
         thresholds: each model's threshold, where a goal or costs chose one.
         subgroups: the `rows` and the `standings` of each subgroup of `by`.
         pooled: with folds, the standings over all rows at once.
@@ -67,12 +56,7 @@ class Comparison(StandingsResult):
     ('a', 0.75)
     """
 
-    standings: Standings
-    options: CompareOptions
     criteria: GateCriteria
-    design: Design
-    # Gives all the rows, where they fit in memory.
-    load: Callable[[], Chunk] | None
     own_notes: list[str] = field(default_factory=list)
     thresholds: Mapping[str, Threshold] = field(default_factory=dict)
     subgroups: Mapping[str, Subgroup] = field(default_factory=dict)
@@ -90,17 +74,13 @@ class Comparison(StandingsResult):
 
     @cached_property
     def differences(self) -> Contrasts:
+        """Each challenger's gain in each named metric: `overall`, `in_subgroups`, and its `variation` among them."""
         return Contrasts(self.standings, self.criteria, self.subgroups)
 
     @cached_property
     def gate(self) -> Gate | None:
+        """Whether the challengers pass; None without a baseline or requirements."""
         return Gate.of(self.differences) if self.criteria.is_gate else None
-
-    @cached_property
-    def _models(self) -> dict[str, Predictions]:
-        """In the order given; none if there are more rows than fit in memory."""
-        whole = self.design.sample if self.design.in_memory else self._whole
-        return {} if whole is None else dict(zip(self.standings.models, whole.models, strict=True))
 
     @cached_property
     def _changes(self) -> list[Changes]:
@@ -147,25 +127,6 @@ class Comparison(StandingsResult):
         metric = self.criteria.metrics[0]
         return self._changes if self._small and (metric.graded or not self.options.better) else []
 
-    @cached_property
-    def _whole(self) -> Chunk | None:
-        return self.load() if self.load else None
-
-    @cached_property
-    def _predictions(self) -> dict[str, Predictions]:
-        """Best first; none for tags, scores per item, or for more rows than fit in memory."""
-        if self._whole is None or self.design.sample.models[0].tags is not None or self.options.better:
-            return {}
-        return {name: _with_probabilities(self._models[name]) for name in self.standings.order}
-
-    @cached_property
-    def _charts(self) -> PredictionCharts | None:
-        if not self._predictions or self._whole is None:
-            return None
-        return PredictionCharts(
-            self._predictions, replace(self.design.units, codes=self._whole.groups), self.options.inference
-        )
-
     @property
     def _fold_values(self) -> dict[str, Mapping[str, Floats]]:
         """By metric and model, where the folds were scored one by one and are few enough to list."""
@@ -178,45 +139,6 @@ class Comparison(StandingsResult):
     @property
     def _has_runs(self) -> bool:
         return isinstance(self.design.units, Runs)
-
-    @property
-    def _small(self) -> bool:
-        return self.design.rows * len(self.standings.models) <= _ANALYSED_PREDICTIONS
-
-    def _rows_of(self, model: str | None) -> tuple[str, Predictions]:
-        name = self.standings.order[0] if model is None else model
-        check_choice("model", name, self.standings.models)
-        if name not in self._predictions:
-            raise InputError("This result does not hold the predictions of single rows.")
-        return name, self._predictions[name]
-
-    def curve(self, kind: str, model: str | None = None) -> Curve:
-        """With its band; of the best model by default. Kinds: roc, precision_recall, cost, calibration, decision."""
-        name, _ = self._rows_of(model)
-        if self._charts is None or name not in self._charts.curves:
-            raise InputError("A curve needs scores for a positive class, and rows on both sides of it.")
-        return self._charts.curves[name].curve(kind)
-
-    def confusion_matrix(self, model: str | None = None) -> ConfusionMatrix:
-        _, rows = self._rows_of(model)
-        if not rows.has("labels"):
-            raise InputError("A confusion matrix needs labels: ask for a metric such as accuracy.")
-        return ConfusionMatrix.of(rows)
-
-    @cached_property
-    def dominance(self) -> tuple[list[tuple[str, str]], list[CostRange]] | None:
-        """The (outer, inner) pairs of ROC curves, and who costs least over which range."""
-        curves = self._charts.curves if self._charts else {}
-        if len(curves) < 2:
-            return None
-        enclosed = enclosures({name: each.points for name, each in curves.items()})
-        return enclosed, cost_ranges({name: each.hull for name, each in curves.items()})
-
-    @cached_property
-    def calibration(self) -> dict[str, dict[str, Any]]:
-        """The slope and intercept of each model that gave probabilities of a positive class."""
-        curves = self._charts.curves if self._charts else {}
-        return {name: each.calibration for name, each in curves.items() if each.has_probabilities}
 
     def title(self) -> str:
         return f"{counted(len(self.standings.models), 'model')} on {counted(self.design.rows, self.unit)}"
@@ -241,30 +163,8 @@ class Comparison(StandingsResult):
         return f"{words}, scored in {counted(len(self.fold_names), 'fold')}" if self.folds else words
 
     def verdict(self) -> Sequence[str]:
-        best, gate = self.standings.best, self.gate
-        sentences = [] if gate is None else gate.sentences()
-        # A gate decides between a baseline and one challenger, and a failed one recommends nothing.
-        if gate is None or (gate.passed and len(self.models) > 1 + (gate.baseline is not None)):
-            sentences += standings_views.sentences(self.standings)
-        elif best is not None:
-            sentences += standings_views.against_chance(self.standings, best)
-        judged = [name for name in self.standings.order if name != self.criteria.baseline][:1]
-        sentences += [self._on_threshold(name) for name in judged if name in self.thresholds]
-        sentences += self.differences.sentences()
-        if gate is not None:
-            sentences += [each.sentence(self.unit) for each in self._counted_changes if each.model in judged]
-        return sentences
-
-    def _on_threshold(self, name: str) -> str:
-        chosen, floor = self.thresholds[name], self.criteria.floor
-        if np.isinf(chosen.threshold):
-            return f"The best rule for {name} is {_rule(chosen)}."
-        advice = f"Cut the scores of {name} at {chosen}"
-        if floor is None:
-            return f"{advice}."
-        expected = self.models[name][floor.metric]
-        doubt = "" if floor.is_cleared_by(expected) else f", so it may miss {floor.level:g}"
-        return f"{advice}: on new rows, expect {floor.metric} {standings_views.phrase(self.standings, expected)}{doubt}."
+        changes = [] if self.gate is None else self._counted_changes
+        return sentences_of(self.differences, self.gate, self.thresholds, changes, self.unit)
 
     def remarks(self) -> Sequence[str]:
         notes = [
@@ -288,22 +188,24 @@ class Comparison(StandingsResult):
         if differences.overall and (has_baseline or len(self.criteria.metrics) > 1):
             is_said = has_baseline and gate is not None and gate.states_every_gain
             shown.append(tables.of_gains(differences, brief=not is_said))
-        shown += [] if gate is None else [tables.of_gate(gate)]
-        shown += [tables.of_thresholds(self.thresholds)] if self.thresholds else []
-        shown += (
-            [tables.of_targets(self.target_tests, self.options.target_error)] if self.target_tests else []
-        )
+        if gate is not None:
+            shown.append(tables.of_gate(gate))
+        if self.thresholds:
+            shown.append(tables.of_thresholds(self.thresholds))
+        if self.target_tests:
+            shown.append(tables.of_targets(self.target_tests, self.options.target_error))
+        if differences.in_subgroups:
+            shown += tables.of_subgroup_gains(differences)
         if self.subgroups:
-            shown += tables.of_subgroup_gains(differences) if differences.in_subgroups else []
-            shown.append(
-                tables.of_subgroups(self.subgroups, self.standings, brief=not differences.in_subgroups)
-            )
+            shown.append(tables.of_subgroups(self.subgroups, self.standings, brief=not self.pairs))
         if by_fold := self._fold_values.get(self.standings.metric):
             shown.append(tables.of_folds(self.fold_names, by_fold, self.standings.metric))
-        shown += self.spans.tables(self.standings.order) if self.spans else []
-        if self._small:
-            shown += [tables.of_calibration(self.calibration)] if self.calibration else []
-            shown += [tables.of_cost_ranges(self.dominance[1])] if self.dominance else []
+        if self.spans:
+            shown += self.spans.tables(self.standings.order)
+        if self._small and self.calibration:
+            shown.append(tables.of_calibration(self.calibration))
+        if self._small and self.dominance:
+            shown.append(tables.of_cost_ranges(self.dominance[1]))
         return shown
 
     def charts(self) -> Sequence[Chart]:
@@ -369,7 +271,7 @@ class Comparison(StandingsResult):
             "changes": self._counted_changes,
             "subgroup_differences": self.differences.in_subgroups,
             "subgroup_variation": self.differences.variation,
-            "thresholds": {name: _exported(chosen) for name, chosen in self.thresholds.items()},
+            "thresholds": {name: chosen.to_dict() for name, chosen in self.thresholds.items()},
             "by": {
                 name: {"rows": each.rows, **each.standings.to_dict()} for name, each in self.subgroups.items()
             },
@@ -393,19 +295,3 @@ class Comparison(StandingsResult):
             optional["curves"] = {"encloses": encloses, "least_cost": [asdict(span) for span in ranges]}
         contents |= {key: value for key, value in optional.items() if value}
         return contents | (self.spans.contents() if self.spans else {})
-
-
-def _rule(chosen: Threshold) -> str:
-    return {np.inf: "always negative", -np.inf: "always positive"}.get(chosen.threshold, "score >= threshold")
-
-
-def _exported(chosen: Threshold) -> dict[str, Any]:
-    return {"threshold": chosen.threshold, "lowest_flagged": chosen.lowest_flagged, "rule": _rule(chosen)}
-
-
-def _with_probabilities(rows: Predictions) -> Predictions:
-    """Scores from 0 to 1 are shown as probabilities too, unless they are only labels."""
-    scores = rows.scores
-    if scores is None or rows.has("probabilities") or why_not_probabilities(scores):
-        return rows
-    return replace(rows, probabilities=scores) if ((scores > 0) & (scores < 1)).any() else rows

@@ -10,7 +10,7 @@ from scipy import special
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Column, Label
 from foldwise.core.errors import NeedsAllRows, quoted
-from foldwise.core.inputs import check_count, named_columns
+from foldwise.core.inputs import check_count
 from foldwise.core.labels import Labels, as_labels, recoded
 from foldwise.core.notes import Note
 from foldwise.inference.elimination import among_subgroups
@@ -20,7 +20,7 @@ from foldwise.stats.tails import SMALLEST_P, Question
 from foldwise.studies.compare.gains import Gain
 
 # More distinct numbers than this are measurements, unless they count from 0 or 1 to at most the second limit.
-FEW_NUMBERS, _FEW_CODES = 20, 60
+_FEW_NUMBERS, _FEW_CODES = 20, 60
 _BINS = 5
 
 
@@ -38,16 +38,6 @@ class Subgroup:
         return f"{self.column}={self.value}" if self.column else f"subgroup {self.value}"
 
 
-def columns_of_by(by: Column | None) -> Mapping[str, Column]:
-    """One column, or several in a dict or a data frame."""
-    if by is None:
-        return {}
-    if isinstance(by, Mapping) or hasattr(by, "columns"):
-        return named_columns(by, "the subgroups")
-    name = getattr(by, "name", None)
-    return {name if isinstance(name, str) else "": by}
-
-
 def is_binned(values: Sequence[Label] | Array, bins: int | None) -> bool:
     """From a column's distinct values, in order."""
     if bins == 0 or not len(values) or isinstance(values[0], str):
@@ -56,7 +46,7 @@ def is_binned(values: Sequence[Label] | Array, bins: int | None) -> bool:
         return len(values) > bins
     first = values[0]
     are_codes = len(values) <= _FEW_CODES and first in (0, 1) and (np.diff(values) == 1).all()
-    return len(values) > FEW_NUMBERS and not are_codes
+    return len(values) > _FEW_NUMBERS and not are_codes
 
 
 def check_subgroups(count: int) -> None:
@@ -73,11 +63,11 @@ def check_streamable(values: Array, bins: int | None = None) -> None:
     check_subgroups(len(values))
 
 
-def read_slices(by: Column | None, bins: int | None, notes: list[str]) -> dict[str, Labels]:
+def read_slices(by: Mapping[str, Column], bins: int | None, notes: list[str]) -> dict[str, Labels]:
     if bins is not None:
         check_count(bins, "The number of bins", least=0)
     slices = {}
-    for name, column in columns_of_by(by).items():
+    for name, column in by.items():
         labels = as_labels(column, "the subgroups")
         if is_binned(labels.classes, bins):
             labels = _in_bins(labels, bins or _BINS)

@@ -19,12 +19,11 @@ from foldwise.inference.standings import Standings
 from foldwise.inference.units import Groups, Units
 from foldwise.metrics.metric import Metric
 from foldwise.studies.compare.digests import Digest, digest_of, sample_of
+from foldwise.studies.compare.interpretation import Interpretation, interpret
 from foldwise.studies.compare.options import (
     STREAMED_ROLES,
     Columns,
     CompareOptions,
-    Interpretation,
-    interpret,
 )
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.compare.slices import check_streamable, side_by_side
@@ -121,7 +120,7 @@ def compare_parts(
         notes.append(f"Left out: {counted(first_rows[-1] - rows, 'row')} of weight 0.")
     is_charted = rows * len(meaning.names) <= _CHARTED_PREDICTIONS
     load = (lambda: run(whole_of(design), summed)) if is_charted else None
-    result = Comparison(standings, options, meaning.criteria, design, load, notes)
+    result = Comparison(standings, options, design, load, meaning.criteria, notes)
     if subgroups is not None:
         result.subgroups = side_by_side(
             {by_name: {str(subgroups[code]): own for code, own in by_code[0].items()}}

@@ -1,5 +1,6 @@
 """The tables and notes that `compare` adds to the standings."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from foldwise.core.arrays import Floats
@@ -64,7 +65,9 @@ def of_gains(differences: Contrasts, brief: bool) -> TableView:
 
 
 def of_thresholds(thresholds: Mapping[str, Threshold]) -> TableView:
-    rows: list[list[Cell]] = [[name, str(chosen)] for name, chosen in thresholds.items()]
+    rows: list[list[Cell]] = [
+        [name, own.rule if math.isinf(own.threshold) else str(own)] for name, own in thresholds.items()
+    ]
     caption = "Chosen on all rows, for use from now on: flag the scores at or above it."
     return TableView("Thresholds", ["model", "threshold"], rows, caption=caption, brief=len(rows) > 1)
 
