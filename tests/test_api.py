@@ -32,7 +32,7 @@ BY_PATH = {
 # Temporary: the checks of names that start with one of these patterns may still fail.
 UNFINISHED = """
     compare.*[.]models
-    Comparison Pair load
+    Pair load
 """
 
 

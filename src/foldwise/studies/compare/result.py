@@ -216,7 +216,10 @@ class Comparison(PredictionsResult):
         if standings.pairs:
             margin = self.criteria.margins.get(standings.metric)
             charts.append(standings_views.difference_chart(standings, margin, self.criteria.baseline))
-        charts += [tables.subgroup_chart(self.subgroups, standings)] if self.subgroups else []
+        if self.subgroups:
+            charts.append(tables.subgroup_chart(self.subgroups, standings))
+        if self.subgroups and self.pairs and (gains := tables.subgroup_gain_chart(self.differences)).rows:
+            charts.append(gains)
         return charts + (self._charts.charts() if self._charts else [])
 
     def panel(self) -> ThresholdPanel | None:

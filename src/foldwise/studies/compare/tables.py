@@ -158,6 +158,34 @@ def subgroup_chart(subgroups: Subgroups, overall: Standings) -> IntervalChart:
     )
 
 
+def subgroup_gain_chart(differences: Contrasts) -> IntervalChart:
+    """In the deciding metric, since one axis cannot serve several."""
+    metric = differences.standings.metric
+    gains = [
+        gain for gain in differences.in_subgroups if gain.metric.name == metric and gain.estimate.defined
+    ]
+    several = len(differences.contrasts) > 1
+    rows = [
+        IntervalRow(
+            f"{gain.subgroup}: {gain.model} over {gain.reference}" if several else str(gain.subgroup),
+            gain.estimate,
+            gain.model,
+        )
+        for gain in gains[:_MOST_CHART_ROWS]
+    ]
+    margin = differences.criteria.margins.get(metric)
+    subject = "" if several else " of {} over {}".format(*differences.contrasts[0])
+    return IntervalChart(
+        "subgroup_gains",
+        "Gain by subgroup",
+        rows,
+        {"no difference": 0.0},
+        (-margin, margin) if margin else None,
+        caption=f"The worst {len(rows):,} of {len(gains):,}. The intervals allow for their number.",
+        x_label=f"gain{subject} in {metric}",
+    )
+
+
 def of_folds(folds: Sequence[str], scores: Mapping[str, Floats], metric: str) -> TableView:
     rows = [list(row) for row in zip(folds, *(own.tolist() for own in scores.values()), strict=True)]
     return TableView(f"{metric} by fold", ["fold", *scores], rows, brief=False)
