@@ -119,11 +119,12 @@ class Experiment:
             self.seed,
             self._in_blend(name),
         )
-        estimators = self.learners[name].for_scoring.estimators
+        learner = self.learners[name]
+        estimators = [use.estimators for use in (learner.for_tuning, learner.for_scoring, learner.for_final)]
         return fingerprint(self._identity, estimators, search if self.tunes(name) else ())
 
     def jobs(self, name: str, done: set[int]) -> list[Job]:
-        count = len(self.splits) + (self.splits.kind == "bootstrap")
+        count = len(self.splits) + 1 if self.splits.kind == "bootstrap" else len(self.splits)
         row_by_row = self.splits.kind == "loo" and self.groups is None and not self.tunes(name)
         if not done and row_by_row and self.learners[name].can_leave_out(self.data):
             return [(name, None)]
@@ -137,32 +138,28 @@ class Experiment:
         return range(first, first + (self.splits.folds if self.shares_folds(name) else 1))
 
     def _rows(self, split: int) -> tuple[Indices, Indices]:
-        return self.splits[split] if split < len(self.splits) else (np.arange(self.splits.rows),) * 2
+        if split < len(self.splits):
+            return self.splits[split]
+        every_row = np.arange(self.splits.rows)
+        return every_row, every_row
 
     def inner_splits(self, split: int) -> InnerSplits | None:
         """None if the training rows are too few for the default scheme. A user's scheme raises InputError."""
-        rows, copies = self._rows(split)[0], None
-        if (
-            self.inner is None
-            and (fixed := self.splits.inner(split % len(self.splits)))
-            and split < len(self.splits)
-        ):
+        rows = self._rows(split)[0]
+        if self.inner is None and split < len(self.splits) and (fixed := self.splits.inner(split)):
             return InnerSplits(fixed, rows)
+        copies = None
         if (counts := np.bincount(rows)).max() > 1:
             # Copies of a row must stay on one side, or the search rewards memory.
             rows = np.flatnonzero(counts)
             copies = counts[rows]
         scheme = default_inner(len(rows), self.in_time) if self.inner is None else self.inner
         X = len(rows) if isinstance(scheme, Scheme | str | int) else take(self.data.X, rows)
-        columns = (
-            take(self.data.y, rows),
-            bool(self.read.classes),
-            take(self.groups, rows),
-            take(self.time, rows),
-        )
+        y, groups, time = (take(column, rows) for column in (self.data.y, self.groups, self.time))
+        seed = derived_seed(self.seed, "inner", split)
         try:
             return InnerSplits(
-                splits_for(scheme, X, *columns, derived_seed(self.seed, "inner", split)), rows, copies
+                splits_for(scheme, X, y, bool(self.read.classes), groups, time, seed), rows, copies
             )
         except InputError as error:
             if self.inner is None:
@@ -232,11 +229,9 @@ class Experiment:
     def _leave_out(self, name: str) -> Fits | Failure:
         rows = np.arange(self.splits.rows)
         found = self.learners[name].left_out(self.data, rows, self.read)[0]
-        return (
-            found
-            if isinstance(found, Failure)
-            else Fits(rows, rows, with_decisions(found, None, self.tuning.costs), {})
-        )
+        if isinstance(found, Failure):
+            return found
+        return Fits(rows, rows, with_decisions(found, None, self.tuning.costs), {})
 
     def _fit(self, name: str, split: int, choice: Choice, heard: dict[str, str]) -> Fits | Failure:
         heard.clear()  # Only the chosen setting's warnings matter.
@@ -250,9 +245,5 @@ class Experiment:
                 choice, remarks=choice.remarks | {kind: f"{kind}: {text}" for kind, text in heard.items()}
             )
         choices = {split: plain(asdict(choice))} if choice != Choice() else {}
-        return Fits(
-            np.full(len(test), split),
-            test,
-            with_decisions(found[0], choice.threshold, self.tuning.costs),
-            choices,
-        )
+        predictions = with_decisions(found[0], choice.threshold, self.tuning.costs)
+        return Fits(np.full(len(test), split), test, predictions, choices)

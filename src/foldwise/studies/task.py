@@ -205,11 +205,18 @@ class Task:
         ]
 
     def look_for_leaks(self, learners: Collection[Any]) -> list[str]:
-        """Notes copies that the splits part and features that give the target away; returns what to tell first."""
+        """Notes ids and copies that the splits part, and features that give the target away; returns what to tell first."""
         if self.target.tags:
             return []
         unused = self.problem.schema.left_out if _all_named(learners) else ()
         self.notes += audit.copies_across(self.splits, self.data.X, self._truth, unused)
+        if self.groups is None and not self.in_time and any(_all_named([spec]) for spec in learners):
+            found = found_groups(self.problem, self._truth)
+            if found and found.columns:
+                self.notes.append(
+                    f"Rows with the same {listed(found.columns)} may be on both sides of your splits, which would "
+                    "flatter the scores. If it is an id, make it the group (groups=, --group)."
+                )
         names = audit.giveaways(self.data.X, self._truth, self.labels is not None, unused)
         if not names:
             return []

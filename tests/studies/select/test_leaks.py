@@ -68,6 +68,12 @@ def test_which_columns_are_ids(columns, expected):
     assert (found and found.columns) == expected
 
 
+@pytest.mark.parametrize("role", ["splits", "inner"])
+def test_an_id_that_the_users_splitter_ignores_is_noted(role):
+    result = auc(PEOPLE.with_columns(patient_id=PERSON), **{role: KFold(3, shuffle=True, random_state=0)})[1]
+    assert result.run.groups is None and any("same 'patient_id'" in note for note in result.notes)
+
+
 def test_noise_entered_twice_scores_as_noise():
     X = np.tile(np.random.default_rng(1).normal(size=(200, 5)), (2, 1))
     value, result = auc(X, np.tile(np.arange(200) % 2, 2))

@@ -116,7 +116,8 @@ def select(
     )
     target = study.target
     specs = specs or design.default_learners(study.problem)
-    cautions = study.keep_related_rows_together(specs.values())
+    has_own_inner_splitter = not (inner is None or isinstance(inner, str | int | Scheme))
+    cautions = [] if has_own_inner_splitter else study.keep_related_rows_together(specs.values())
     study.default_scheme = design.default_splits(test, study.rows, time is not None)
     if target.tags and test is None:
         study.default_scheme = design.default_splits_of_sentences(target.y)
