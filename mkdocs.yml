@@ -55,6 +55,7 @@ plugins:
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
+            show_labels: false
             show_root_heading: true
             show_source: false
 
@@ -93,6 +94,7 @@ nav:
       - Coverage: coverage.md
       - Error rates: error-rates.md
       - The winner's luck: selection-bias.md
+      - Model quality: model-quality.md
       - Performance: performance.md
   - Look-up:
       - Commands, JSON and limits: reference.md
