@@ -17,6 +17,7 @@ from MLstatkit import Delong_test
 from mlxtend.evaluate import mcnemar, mcnemar_table
 from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_curve
+from statsmodels.api import OLS
 
 import foldwise as fw
 from benchmarks.speed import REFERENCE_DATA, Case
@@ -209,16 +210,48 @@ def _similar(ours, theirs):
     return 0.7 < ours / theirs < 1.4
 
 
+def _no_smaller(ours, theirs):
+    """On few rows, the allowance for an unseen large error raises p above the plain t test's."""
+    return theirs <= ours[0] <= 1
+
+
+def _design(role, rows=1_000_000):
+    """Five runs, 50 tasks or ten tries, against the same analysis by hand."""
+    rng, count = np.random.default_rng(8), {"runs": 5, "macro": 50, "samples": 10, "time": 1}[role]
+    part, item = np.indices((count, rows // count)).reshape(2, -1)
+    a, b = (rng.random(rows) < 0.5) * 1.0, (rng.random(rows) < 0.5) * 1.0
+    columns = {
+        role: item if role == "time" else part,
+        "groups": item if role in ("runs", "samples") else None,
+    }
+
+    def ours():
+        return fw.compare(None, {"a": a, "b": b}, better="higher", **columns).pairs[0].test.effect
+
+    def glue():
+        clusters = np.column_stack([item, part]) if role == "runs" else item
+        asked = ("HAC", {"maxlags": 100}) if role == "time" else ("cluster", {"groups": clusters})
+        return OLS(a - b, np.ones(rows)).fit(cov_type=asked[0], cov_kwds=asked[1]).params[0]
+
+    return {"foldwise": ours, "statsmodels": glue}
+
+
 def cases():
     for rows in SIZES:
         yield Case(f"compare 2 AUCs, {rows_label(rows)}", partial(_auc, rows))
         yield Case(f"compare 2 accuracies, {rows_label(rows)}", partial(_accuracy, rows))
-        yield Case(f"compare 2 MSEs, {rows_label(rows)}", partial(_mse, rows))
+        yield Case(
+            f"compare 2 MSEs, {rows_label(rows)}",
+            partial(_mse, rows),
+            **({"agree": _no_smaller} if rows < 1_000 else {}),
+        )
         yield Case(f"`foldwise compare`, 2 AUCs, CSV, {rows_label(rows)}", partial(_command, rows))
     yield Case("`foldwise compare`, 2 AUCs, 100 MB of CSV", _large_file, {"pandas + scikit-learn": 2.5})
     yield Case("compare 2 lm-evaluation-harness runs, 15k long prompts", _harness_logs)
     yield Case("compare 2 F1s at chosen thresholds, 100k rows", _chosen_thresholds, agree=None)
     yield Case("gate on 2 AUCs in 40 subgroups, 100k rows", _gate_by_subgroup)
+    for role in ("time", "runs", "macro", "samples"):
+        yield Case(f"compare 2 scores with {role}=, 1M rows", partial(_design, role))
     yield Case("compare 50 accuracies, 10k rows", partial(_accuracy, 10_000, 50))
     yield Case("200-replicate macro_f1, 100 classes, 20k grouped rows", _macro_f1_of_groups, agree=_similar)
     for rows in SIZES[:2]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.core.arrays import Array, Floats
-from foldwise.inference.evidence import Evidence, unseen_reach
+from foldwise.inference.evidence import Evidence
+from foldwise.inference.gathering import unseen_reach
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design, run_on
 from foldwise.inference.resampling import of_rows

@@ -150,14 +150,15 @@ class Tasks(Groups):
         assert self.codes is not None
         whole = Labels(np.zeros(len(self.codes), np.int32), ("",))
         tasks, runs = self.tasks or whole, self.runs or whole
-        parts = []
-        for rows in rows_by_code(_combined(runs.codes, tasks.codes)):
-            run, task = int(runs.codes[rows[0]]), int(tasks.codes[rows[0]])
+        count, parts = len(tasks.classes), []
+        by_part = rows_by_code(runs.codes * count + tasks.codes)
+        if sum(len(rows) > 0 for rows in by_part) < count * len(runs.classes):
+            raise InputError("Some run lacks a task. Every run must be scored on every task.")
+        for place, rows in enumerate(by_part):
+            run, task = divmod(place, count)
             names = [f"task {quoted(tasks.classes[task])}"] if self.tasks else []
             names += [f"run {quoted(runs.classes[run])}"] if self.runs else []
             parts.append(TaskRun(" of ".join(names), rows, run, task))
-        if len(parts) < len(tasks.classes) * len(runs.classes):
-            raise InputError("Some run lacks a task. Every run must be scored on every task.")
         return parts
 
     def variation_of(self, metric: Metric) -> Variation:

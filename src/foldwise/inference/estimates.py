@@ -77,7 +77,7 @@ def estimate_of(evidence: Evidence, model: int, options: InferenceOptions) -> Es
 def why_fragile(evidence: Evidence, model: int) -> str | None:
     """Why no interval can be trusted. An unbounded loss is too wild if one unit has much of its variance."""
     influence, units = evidence.influence, evidence.design.units
-    if influence is not None and units.count > FEW_UNITS and math.isinf(np.ptp(evidence.bounds)):
+    if influence is not None and units.count > FEW_UNITS and any(map(math.isinf, evidence.bounds)):
         largest = max(influence.most[model], -influence.least[model])
         # Squared normal errors pass this share in at most 3 samples of 100, whatever their number.
         share = min(max(50 / evidence.units[model], 0.25), 0.8)

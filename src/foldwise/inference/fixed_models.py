@@ -11,7 +11,8 @@ from foldwise.inference.baselines import Baseline, baseline_scores, baselines_fo
 from foldwise.inference.cells import condensed, reads_cells
 from foldwise.inference.elimination import standings_of
 from foldwise.inference.estimates import check_method, estimate_of
-from foldwise.inference.evidence import Evidence, evidence_of
+from foldwise.inference.evidence import Evidence
+from foldwise.inference.gathering import evidence_of
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.pairs import ON_UNIT_SCORES, choose_test, name_of_test, pair_of
 from foldwise.inference.passes import Chunk, Design, Plan, done, run_on, through, together, whole_of

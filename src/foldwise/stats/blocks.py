@@ -11,10 +11,10 @@ FEWEST_BLOCKS = 5
 _ENOUGH_BLOCKS = 30
 # The share of a mean's variance that may be lost to the dependence between blocks.
 _LOST_VARIANCE = 0.05
-# Dependence that is short beside a block does not matter, so longer series are first summed to this many steps.
-_STEPS = 4_096
-# A short series of independent rows seldom shows a factor on its variance above this.
-_CLEAR_DEPENDENCE = 3
+# Longer series are summed to this many steps. Noise hides a faint, slow drift at the first scale but not at the second.
+_FINE_STEPS, _COARSE_STEPS = 2_048, 128
+# Over n independent steps, the factor on the variance seldom seems to exceed 1 + this / √n.
+_CHANCE_FACTOR = 11
 
 
 def dependence_of(series: Floats) -> tuple[float, float]:
@@ -41,12 +41,22 @@ def consecutive_blocks(moments: Codes, count: int) -> Codes:
     return (np.cumsum(np.diff(blocks, prepend=0) > 0, dtype=np.int32))[moments]
 
 
-def blocks_of(moments: Codes, series: Sequence[Floats]) -> tuple[Codes, float]:
-    """Blocks that suit all of these series, and the share of the variance that they miss, up to a half."""
-    steps = consecutive_blocks(moments, _STEPS)
+def _lost_per_block(steps: Codes, series: Sequence[Floats]) -> tuple[float, bool]:
+    """The share of the variance that each further block loses, and whether the dependence is beyond chance."""
     sums = (np.bincount(steps, own - own.mean()).astype(np.float64) for own in series)
     memory, factor = np.max([dependence_of(own) for own in sums], axis=0)
-    lost_per_block = memory / (steps.max() + 1)
-    count = int(np.clip(_LOST_VARIANCE / max(lost_per_block, 1e-9), FEWEST_BLOCKS, _ENOUGH_BLOCKS))
-    lost = min(float(count * lost_per_block), 0.5) if factor > _CLEAR_DEPENDENCE else 0.0
-    return consecutive_blocks(moments, count), lost
+    count = int(steps.max()) + 1
+    return float(memory) / count, bool(factor > 1 + _CHANCE_FACTOR / count**0.5)
+
+
+def blocks_of(moments: Codes, series: Sequence[Floats]) -> tuple[Codes, float]:
+    """Blocks that suit all of these series, and the share of the variance that they miss, up to a half."""
+    steps = consecutive_blocks(moments, _FINE_STEPS)
+    series = [np.bincount(steps, own - own.mean()).astype(np.float64) for own in series]
+    fine = np.arange(len(series[0]), dtype=np.int32)
+    loss, is_clear = _lost_per_block(fine, series)
+    slow_loss, drifts = _lost_per_block(consecutive_blocks(fine, _COARSE_STEPS), series)
+    if drifts:
+        loss, is_clear = max(loss, slow_loss), True
+    count = int(np.clip(_LOST_VARIANCE / max(loss, 1e-9), FEWEST_BLOCKS, _ENOUGH_BLOCKS))
+    return consecutive_blocks(fine, count)[steps], min(count * loss, 0.5) if is_clear else 0.0

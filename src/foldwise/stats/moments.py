@@ -51,7 +51,7 @@ class Moments:
     def of(cls, columns: Floats, repeats: Floats | None = None) -> "Moments":
         """From an array of columns by units; each unit may stand for several identical ones."""
         repeated = columns if repeats is None else columns * repeats
-        products = repeated @ columns.T
+        products = _products(repeated, columns)
         squares = products.diagonal()
         gaps = squares[:, None] + squares - 2 * products
         for a, b in _nearly_equal(squares, gaps):
@@ -82,9 +82,15 @@ class Moments:
         return np.round(self.sums**2 / np.where(self.squares > 0, self.squares, 1.0), 9)
 
 
-def _nearly_equal(squares: Floats, gaps: Floats) -> Array:
+def _products(left: Floats, right: Floats) -> Floats:
+    """left @ right.T, which for a few long rows BLAS does twice as fast one row at a time."""
+    return np.array([right @ row for row in left]) if len(left) <= 3 else left @ right.T
+
+
+def _nearly_equal(squares: Floats, gaps: Floats) -> list[tuple[int, int]]:
     """The pairs of columns whose differences are lost when their products cancel."""
-    return np.argwhere(np.triu(gaps < 1e-5 * (squares[:, None] + squares), 1))
+    firsts, seconds = np.nonzero(gaps < 1e-5 * (squares[:, None] + squares))
+    return [(a, b) for a, b in zip(firsts.tolist(), seconds.tolist(), strict=True) if a < b]
 
 
 @dataclass(frozen=True)
@@ -98,7 +104,7 @@ class SkewedMoments(Moments):
     def of(cls, columns: Floats, repeats: Floats | None = None) -> "SkewedMoments":
         moments, counts = Moments.of(columns, repeats), 1.0 if repeats is None else repeats
         with np.errstate(all="ignore"):
-            products = np.square(columns) @ (columns if repeats is None else columns * repeats).T
+            products = _products(np.square(columns), columns if repeats is None else columns * repeats)
             cubes = products.diagonal()[:, None] - products.diagonal() - 3 * (products - products.T)
             for a, b in _nearly_equal(moments.squares, moments.gaps):
                 gap = columns[a] - columns[b]
