@@ -216,7 +216,7 @@ def _no_smaller(ours, theirs):
 
 
 def _design(role, rows=1_000_000):
-    """Five runs, 50 tasks or ten tries, against the same analysis by hand."""
+    """Five runs, 50 tasks or ten tries, against robust standard errors of both means and of their difference."""
     rng, count = np.random.default_rng(8), {"runs": 5, "macro": 50, "samples": 10, "time": 1}[role]
     part, item = np.indices((count, rows // count)).reshape(2, -1)
     a, b = (rng.random(rows) < 0.5) * 1.0, (rng.random(rows) < 0.5) * 1.0
@@ -231,7 +231,8 @@ def _design(role, rows=1_000_000):
     def glue():
         clusters = np.column_stack([item, part]) if role == "runs" else item
         asked = ("HAC", {"maxlags": 100}) if role == "time" else ("cluster", {"groups": clusters})
-        return OLS(a - b, np.ones(rows)).fit(cov_type=asked[0], cov_kwds=asked[1]).params[0]
+        fits = [OLS(own, np.ones(rows)).fit(cov_type=asked[0], cov_kwds=asked[1]) for own in (a, b, a - b)]
+        return fits[-1].params[0]
 
     return {"foldwise": ours, "statsmodels": glue}
 

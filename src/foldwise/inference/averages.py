@@ -58,7 +58,8 @@ def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions)
         reaches.append(unseen_reach(metric, own, units, scores[-1]))
         codes = design.sample.units[part.rows]
         if linear:
-            places, found = np.unique(codes), _influence(metric, own)
+            places, found = np.empty(own.units.count, np.intp), _influence(metric, own)
+            places[own.sample.units] = codes
         else:
             drawn = of_rows(metric, own.sample, design.units.draws(options.resamples, options.seed), codes)
             places, found = np.arange(width), (drawn - np.array(scores[-1])[:, None]) / math.sqrt(width)
@@ -94,7 +95,7 @@ def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions)
         replicates=replicates,
         of_items=Moments.of(lonely.T) + of_items,
         of_runs=_between(by_part.mean(1)[:, :, None]),
-        of_noise=_between(deviations),
+        of_noise=_between(deviations) if runs > 1 else of_items,
         runs=runs,
         confidence=options.confidence,
     )

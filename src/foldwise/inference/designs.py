@@ -101,7 +101,7 @@ class Blocks(Groups):
         return [Note(f"The series is cut into {counted(self.count, 'block')} of time.", "method")]
 
     def why_fragile(self) -> str | None:
-        return "the errors drift over more than a block of time" if self.lost > 0.15 else None
+        return "the errors drift over more than a block of time" if self.lost > 0.2 else None
 
     def name_of_test(self, test: str) -> str | None:
         names = {"paired_t": "a t test on blocks of time", "bootstrap": "a paired block bootstrap"}

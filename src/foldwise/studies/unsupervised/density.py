@@ -1,5 +1,6 @@
 """Which density estimate, and how smooth."""
 
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.limits import check_limit
 from foldwise.core.notes import Note
+from foldwise.core.seeds import generator
 from foldwise.learners.unsupervised import DENSITIES
 from foldwise.studies.findings import Findings
 from foldwise.studies.fold_options import FoldOptions
@@ -26,6 +28,8 @@ from foldwise.studies.unsupervised.sizes import (
 
 LOG_LIKELIHOOD = SizeMetric("log_likelihood", lacking="a held-out row has no density", levels_off=True)
 _KERNEL_ROWS = 100_000
+# A kernel density takes the product of the fitted and the scored rows in time, so at most this many are scored.
+_SCORED_ROWS = 1_000
 
 
 def has_density(estimator: Any) -> bool:
@@ -33,7 +37,9 @@ def has_density(estimator: Any) -> bool:
     return hasattr(estimator, "score_samples") and not isinstance(estimator, Pipeline)
 
 
-def _log_likelihood(model: Any, X: Any, _y: None) -> float:
+def _log_likelihood(most: int, seed: int, model: Any, X: Any, _y: None) -> float:
+    if len(X) > most:
+        X = X[generator(seed, "density").permutation(len(X))[:most]]
     return float(model.score_samples(X).mean())
 
 
@@ -84,7 +90,10 @@ def density(
             raise InputError(f"{quoted(name)} gives no density: it is a pipeline, or lacks score_samples.")
         if size_parameter(name, estimator) == "bandwidth":
             check_limit(
-                len(features.kept), _KERNEL_ROWS, f"rows for {name}", "Its time grows with their square."
+                len(features.kept),
+                _KERNEL_ROWS,
+                f"rows for {name}",
+                "Draw a sample of them, or use gaussian_mixture alone.",
             )
             plans[name] = "bandwidth", sizes_of(bandwidths, _bandwidths(search), "bandwidths")[::-1]
             if search.scaled:
@@ -95,10 +104,16 @@ def density(
         notes.append(
             "Most rows repeat another's values. Such rounding rewards spikes that are not really there."
         )
-    stretch = search.log_stretch()
+    has_kernel = any(noun == "bandwidth" for noun, _ in plans.values())
+    most = _SCORED_ROWS if has_kernel else len(features.kept)
+    if search.splits.sizes[1].max() > most:
+        notes.append(
+            Note(f"Each fold's likelihood is that of {most:,} of its rows, drawn at random.", "method")
+        )
+    stretch, read = search.log_stretch(), partial(_log_likelihood, most, search.task.seed)
     tried = {}
     for name, (noun, sizes) in plans.items():
-        scores = np.array(search.fit(name, estimators[name], sizes, _log_likelihood)) - stretch
+        scores = np.array(search.fit(name, estimators[name], sizes, read)) - stretch
         tried[name] = ScoresBySize(noun, sizes, {LOG_LIKELIHOOD.name: scores})
-    (gaussian,) = search.fit("one Gaussian", GaussianMixture(), [1], _log_likelihood) - stretch
+    (gaussian,) = search.fit("one Gaussian", GaussianMixture(), [1], read) - stretch
     return size_findings("Density", search, tried, [LOG_LIKELIHOOD], {"one Gaussian": gaussian})
