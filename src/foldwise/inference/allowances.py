@@ -108,9 +108,9 @@ def _named(plain: TestResult) -> str:
 
 def _without_spread(plain: TestResult, evidence: Evidence, a: int, b: int, question: Question) -> TestResult:
     step = step_of(evidence, a, b)
-    if plain.effect == 0 and step:
+    if plain.effect == 0:
         # Agreeing on every row so far leaves room for as many disagreements as a Poisson count of 0 does.
-        reach = -math.log(question.tail) * step
+        reach = -math.log(question.tail) * step or math.nan
         return replace(plain, method=_named(plain), low=-reach, high=reach)
     if evidence.variation == "proportion":
         return _with_pulls(plain, Spread(0.0, float(evidence.units[a]) - 1), step, step, question)

@@ -119,7 +119,7 @@ def _errors(model: Predictions) -> Floats:
     if model.values is None or model.values.dtype == object:
         return np.arange(len(model), dtype=np.float64)  # Unknown errors are taken to drift.
     has_truth = np.shape(model.truth) == model.values.shape
-    errors = np.abs(model.values - model.truth) if has_truth else model.values
+    errors = np.abs(np.subtract(model.values, model.truth, dtype=np.float64)) if has_truth else model.values
     return errors.reshape(len(model), -1).mean(1)
 
 
