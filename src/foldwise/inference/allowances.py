@@ -126,8 +126,9 @@ def _pulls_of_tails(evidence: Evidence, a: int, b: int) -> Floats:
     pull = 2 * moments.cubes[a, b] / moments.gaps[a, b] if moments.gaps[a, b] else 0.0
     pulls = np.array([-pull, pull])
     if metric.needs == "values" and metric.reads is None and metric.best_constant == "mean":
-        # Squared errors may have a tail that leaves no trace in the skewness.
-        extremes = moments.extreme_gaps(a, b)
+        # Squared errors may have a tail that leaves no trace in the skewness. It is a row that is missing.
+        rows_per_unit = evidence.design.rows / evidence.design.units.count
+        extremes = moments.extreme_gaps(a, b) / math.sqrt(rows_per_unit)
         pulls = np.maximum(pulls, [-extremes.min(), extremes.max()])
     return pulls
 

@@ -91,8 +91,8 @@ class Blocks(Groups):
 
     @property
     def inflation(self) -> float:
-        # Three times over, since a series shows too little of its own memory when that is long.
-        return 1 + 3 * self.lost
+        # Made up for twice, since a series shows too little of its own memory when that is long.
+        return 1 / (1 - self.lost) ** 2
 
     def described(self) -> str:
         return f" in {counted(self.count, 'block')} of time"

@@ -113,6 +113,14 @@ def test_a_long_file_whose_ids_repeat_is_paired(option, cli, tmp_path):
     assert found["pairs"][0]["low"] == pytest.approx(wide.pairs[0].test.low)
 
 
+def test_runs_with_other_names_for_each_model_are_paired_in_order():
+    model, run, item = np.indices((2, 3, 20)).reshape(3, -1)
+    table = pl.DataFrame({"model": model, "item": item, "score": np.random.default_rng(0).normal(run)})
+    columns = {"id": "item", "model_column": "model", "value": "score", "runs": "seed", "better": "higher"}
+    same, apart = (fw.compare(data=table.with_columns(seed=s), **columns) for s in (run, run + 100 * model))
+    assert apart.pairs[0].test == same.pairs[0].test
+
+
 @pytest.mark.parametrize(
     ("roles", "options", "cause"),
     [

@@ -48,14 +48,16 @@ def joined(
 ) -> Paired:
     """`tables` are by their titles in messages, and `models` has each model's title and columns."""
     outputs = {title: list(columns.values()) for title, columns in models.values()}
-    every_key = []
+    every_key, ranked = [], _named_apart(tables, names)
     complete, keys = {}, {}
     for title, table in tables.items():
         table = options.complete(table, names.keys)
-        every_key.append(unique_ids(table, names.keys, title))
+        every_key.append(unique_ids(table, names.keys, title, ranked))
         complete[title] = options.complete(table, [*held(table, names.shared), *outputs.get(title, ())])
         keys[title] = (
-            every_key[-1] if complete[title] is table else unique_ids(complete[title], names.keys, title)
+            every_key[-1]
+            if complete[title] is table
+            else unique_ids(complete[title], names.keys, title, ranked)
         )
     # The order of the items, which seeded draws follow, is that of the truth.
     first = next(
@@ -73,15 +75,26 @@ def joined(
         if not own.equals(wanted):
             places = pl.int_range(len(own), eager=True)
             complete[title] = complete[title].take(wanted.replace_strict(own, places, return_dtype=pl.Int64))
-    holders = {name: _holder(complete, name, wanted) for name in names.shared}
+    holders = {name: _holder(complete, name, wanted) for name in names.shared if name not in ranked}
+    holders |= dict.fromkeys(ranked, complete[first])
     paired = {name: (complete[title], columns) for name, (title, columns) in models.items()}
     rows = pl.concat(every_key).n_unique() if options.drops_missing else len(wanted)
     return Paired(paired, holders, rows, lambda row: f"the row with the id {_shown(wanted.slice(row, 1))}")
 
 
-def ids_of(table: Table, columns: Sequence[str]) -> pl.Series:
-    """Each row's values in these columns, as one text."""
-    parts = [table.labels(name) for name in columns]
+def _named_apart(tables: Mapping[str, Table], names: ColumnNames) -> list[str]:
+    """The columns of runs or tries that have other names for each model, and so are paired in their order."""
+
+    def apart(column: str) -> bool:
+        own = [table.text(column).drop_nulls().unique() for table in tables.values()]
+        return len(own) > 1 and pl.concat(own).is_unique().all()
+
+    return [name for role, name in names.of_rows.items() if role in ("runs", "samples") and apart(name)]
+
+
+def ids_of(table: Table, columns: Sequence[str], ranked: Sequence[str] = ()) -> pl.Series:
+    """Each row's values in these columns, as one text. Those that are `ranked` give their rank."""
+    parts = [table.labels(name).rank("dense") if name in ranked else table.labels(name) for name in columns]
     texts = [
         p.cast(pl.String).str.strip_suffix(".0") if p.dtype.is_float() else p.cast(pl.String) for p in parts
     ]
@@ -89,9 +102,9 @@ def ids_of(table: Table, columns: Sequence[str]) -> pl.Series:
     return pl.select(pl.concat_str(*texts, separator=_BETWEEN_IDS)).to_series().alias(name)
 
 
-def unique_ids(table: Table, ids: Sequence[str], title: str) -> pl.Series:
+def unique_ids(table: Table, ids: Sequence[str], title: str, ranked: Sequence[str] = ()) -> pl.Series:
     """Each row's id as text, which must not repeat."""
-    keys = ids_of(table, ids)
+    keys = ids_of(table, ids, ranked)
     if not (is_first := keys.is_first_distinct()).all():
         raise InputError(
             f"The id {_shown(keys.filter(~is_first))} of column {quoted(keys.name)} occurs twice in {title}. "
