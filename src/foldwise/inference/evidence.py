@@ -28,6 +28,7 @@ class Evidence:
     influence:   moments of the units' influence on the values
     jackknifed:  the same, scaled so that its squares are the jackknife's variances
     totals:      what the rows add up to, where they do
+    slopes:      for a curved function of one mean, such as RMSE, its slope at each model's mean
     present:     the units that have any influence, from which textbooks count degrees of freedom
     drop, rise:  how far one more unit, of the worst kind, would move the value each way
     hidden:      the variance that resampling cannot see in classes of very few rows, where there are such
@@ -48,6 +49,7 @@ class Evidence:
     influence: Moments | None = None
     jackknifed: Moments | None = None
     totals: Any = None
+    slopes: Any = None
     present: Any = None
     hidden: Any = None
     wholes: Any = None
@@ -95,6 +97,16 @@ class Evidence:
         if self.jackknife is not None and len(left_out := of(self.jackknife)):
             return max(variance, float(left_out.var()) * (len(left_out) - 1))
         return variance
+
+    def factor_if_equal(self, a: int, b: int) -> float:
+        """On the variance of a − b, were the slope the same for both, as it is between equal models."""
+        if self.slopes is None or self.influence is None or not self.slopes[[a, b]].all():
+            return 1.0
+        of_a, of_b = 2 * self.slopes[[b, a]] / self.slopes[[a, b]].sum()
+        squares = self.influence.squares
+        return (
+            of_a * of_b + (of_a - of_b) * (of_a * squares[a] - of_b * squares[b]) / self.influence.gaps[a, b]
+        )
 
     def textbook_spread(self, a: int, b: int | None = None) -> Spread:
         """Of a method that was asked for by name, which takes no heed of the units' sizes."""

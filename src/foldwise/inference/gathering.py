@@ -180,6 +180,7 @@ def _add_influence(
             # A row that the denominator lacks may be of a class whose rows are heavy.
             evidence.wholes = 1 / np.maximum(evidence.drop + evidence.rise, 1e-300)
     else:
+        evidence.slopes = slopes[:, 1] if slopes.shape[1] == 2 and not metric.is_row_mean else None
         known = (evidence.drop, evidence.rise) if sample.classes else (0.0, 0.0)
         evidence.drop = np.maximum(known[0], -evidence.influence.least)
         evidence.rise = np.maximum(known[1], evidence.influence.most)

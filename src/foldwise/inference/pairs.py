@@ -123,8 +123,16 @@ def _by_influence(evidence: Evidence, a: int, b: int, effect: float, options: In
         abs(evidence.values[a]), abs(evidence.values[b])
     ):
         return allowing(question.without_spread(method, effect), evidence, a, b, Spread(0.0, df), question)
-    result = question.studentised(method, effect, math.sqrt(variance), df)
-    return result if named else allowing(result, evidence, a, b, Spread(variance, df), question)
+
+    def tested(variance: float) -> TestResult:
+        result = question.studentised(method, effect, math.sqrt(variance), df)
+        return result if named else allowing(result, evidence, a, b, Spread(variance, df), question)
+
+    # Each model's own slope hides the large errors that both make, so a difference must show under one slope too.
+    factor = 1.0 if named else evidence.factor_if_equal(a, b)
+    if factor > 1 and (if_equal := tested(variance * factor)).p >= question.alpha:
+        return if_equal
+    return tested(variance)
 
 
 def _by_bootstrap(evidence: Evidence, a: int, b: int, effect: float, options: InferenceOptions) -> TestResult:
