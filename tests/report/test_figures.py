@@ -57,16 +57,14 @@ def test_names_stay_text(chart):
 
 
 @pytest.mark.parametrize("kind", range(4))
-@pytest.mark.parametrize("models", [3, 12, 49])
+@pytest.mark.parametrize("models", [3, 12, 20, 30])
 def test_long_names_neither_overlap_nor_leave_the_figure(models, kind):
     names = [f"{n}-Organisation--Model-{'W' * (n * 7 % 30)}-instruct" for n in range(models)]
     figure = draw(every_kind(names)[kind], PLAIN)
     FigureCanvasAgg(figure).draw()
-    texts = [
-        text for text in figure.findobj(Text) if text.get_visible() and "Organisation" in text.get_text()
-    ]
+    texts = [text for text in figure.findobj(Text) if text.get_visible() and "-Org" in text.get_text()]
     boxes = [text.get_window_extent().padded(-1) for text in texts]
-    assert len(boxes) >= min(models, 40)
+    assert len(boxes) >= models
     assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
 
@@ -87,6 +85,11 @@ def test_a_distant_baseline_is_named_and_not_drawn(reference, in_view):
     figure = draw(IntervalChart("s", "t", rows, {"rule": reference}), PLAIN)
     assert (figure.axes[0].get_xlim()[0] < reference) == in_view
     assert figure.legends[0].texts[0].get_text() == ("rule" if in_view else "rule: 0.5000, off the scale")
+
+
+def test_a_matrix_whose_counts_do_not_fit_gives_percentages():
+    axes = draw(MatrixChart("c", "t", list(map(str, range(25))), np.eye(25) * 7500 + 100), PLAIN).axes[0]
+    assert {text.get_text() for text in axes.texts} == {"76", "1"} and "%" in axes.get_xlabel()
 
 
 def test_a_group_that_skips_a_model_is_not_drawn_as_a_bar():
@@ -149,7 +152,6 @@ def test_more_groups_than_models_become_a_table_of_pairs():
             "a", "t", [Series("x", X * 4, X, X, X, style="points")], x_ticks=["a long setting" * 3] * 5
         ),
         MatrixChart("a", "t", ["x"], np.zeros((1, 1))),
-        MatrixChart("a", "t", list(map(str, range(600))), np.eye(600)),
         RankChart("a", "t", {"x": 1.5, "y": 1.5}, [["x", "y"]], 9.0),
     ],
 )

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from foldwise.core.estimate import Estimate
-from foldwise.report.cells import columns_of
-from foldwise.report.terminal import table_lines, text_of, width_of
+from foldwise.report.cells import columns_of, width_of
+from foldwise.report.terminal import table_lines, text_of
 from foldwise.report.views import PValue, TableView
 
 

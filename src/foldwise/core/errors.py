@@ -34,10 +34,10 @@ class RowError(InputError):
         return RowError(self.before, row, self.after)
 
 
-def quoted(value: object) -> str:
-    """A user's name or cell for a message, short and free of control characters."""
+def quoted(value: object, *, whole: bool = False) -> str:
+    """A user's name or cell for a message, free of control characters. Only a `whole` one can be a key."""
     text = repr(str(value) if isinstance(value, str) else getattr(value, "item", lambda: value)())
-    return text if len(text) <= 70 else f"{text[:66]}…{text[-1]}"
+    return text if whole or len(text) <= 70 else f"{text[:66]}…{text[-1]}"
 
 
 def listed(items: Collection[object], most: int = 8, *, quote: bool = True) -> str:

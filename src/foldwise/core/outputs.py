@@ -115,7 +115,7 @@ def columns_of(outputs: Mapping[str, Column]) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for role, values in outputs.items():
         if isinstance(values, Mapping):
-            columns |= {f"{role} for {quoted(name)}": column for name, column in values.items()}
+            columns |= {f"{role} for {quoted(name, whole=True)}": column for name, column in values.items()}
         else:
             columns[role] = values
     return columns

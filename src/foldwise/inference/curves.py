@@ -20,12 +20,11 @@ from foldwise.inference.unit_counts import count_units
 from foldwise.inference.units import Units
 from foldwise.metrics import METRICS
 from foldwise.metrics.calibration import Calibration, Recalibration
-from foldwise.metrics.curves import DECISION_THRESHOLDS, Curve, Points, points_of
+from foldwise.metrics.curves import AXIS_LABELS, DECISION_THRESHOLDS, Curve, Points, points_of
 from foldwise.metrics.order import Steps
 from foldwise.metrics.ranks import binary_contest
 from foldwise.stats.intervals import exact_ends
 
-KINDS = ("roc", "precision_recall", "cost", "calibration", "decision")
 _DRAWN_POINTS = 400
 _BAND_REPLICATES = 500
 _COSTS = np.linspace(0, 1, 101)
@@ -79,17 +78,16 @@ class ModelCurves:
         return [points for points in replicates if points.tp[-1] and points.fp[-1]]
 
     def curve(self, kind: str, band: bool = True) -> Curve:
-        check_choice("curve", kind, KINDS)
+        check_choice("curve", kind, AXIS_LABELS)
         if kind in ("calibration", "decision") and not self.has_probabilities:
             raise InputError(f"The {kind} curve needs probabilities, and this model gave other scores.")
         if kind == "calibration":
             return self._calibration_curve(band)
-        points = self.hull if kind == "cost" else self.thinned
-        curve = (
-            Curve(x := np.union1d(_COSTS, points.cost_corners()), points.costs(x))
-            if kind == "cost"
-            else getattr(points, kind)()
-        )
+        if kind == "cost":
+            x = np.union1d(_COSTS, self.hull.cost_corners())
+            curve = Curve(x, self.hull.costs(x), kind=kind, points=self.thinned)
+        else:
+            curve = getattr(self.thinned, kind)()
         if not band or not self._replicates:
             return curve
         with np.errstate(all="ignore"):
@@ -124,9 +122,10 @@ class ModelCurves:
         """Each bin's share of positives is the accuracy of flagging all its rows, with that interval."""
         rows = self._rows
         binned = Calibration.of(rows, min(10, max(len(rows) // 20, 2)), self.points)
-        said, seen = binned.x, binned.y
+        said = binned.x
+        curve = Curve(said, binned.y, kind="calibration", points=self.thinned)
         if not band:
-            return Curve(said, seen)
+            return curve
         edges = np.append(np.inf, np.flip(np.asarray(binned.thresholds)))
         cells = self._cells(self.points.take(self.points.places_of(edges)))
         bins, truth = len(said) - 1 - (cells >> 1), frozen(cells & 1)
@@ -138,9 +137,7 @@ class ModelCurves:
                 {"": flagged.take(members)}, [METRICS["accuracy"]], self._units.subset(members), options
             )
             shares.append(standings.models[""]["accuracy"])
-        return Curve(
-            said, seen, low=np.array([s.low for s in shares]), high=np.array([s.high for s in shares])
-        )
+        return replace(curve, low=np.array([s.low for s in shares]), high=np.array([s.high for s in shares]))
 
     @cached_property
     def calibration(self) -> dict[str, Estimate]:

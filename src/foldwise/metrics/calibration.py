@@ -33,7 +33,8 @@ class Calibration(Curve):
         ends = np.unique(np.concatenate([[0], ends, [len(flagged) - 1]]))
         said = [np.diff(flagged[a : b + 1]) @ points.thresholds[a + 1 : b + 1] for a, b in pairwise(ends)]
         total, seen = np.diff(flagged[ends]), np.diff(points.tp[ends])
-        return cls((said / total)[::-1], (seen / total)[::-1], points.thresholds[ends[:0:-1]], _rows=rows)
+        x, y = (said / total)[::-1], (seen / total)[::-1]
+        return cls(x, y, points.thresholds[ends[:0:-1]], kind="calibration", points=points, _rows=rows)
 
     @cached_property
     def slope(self) -> float:
@@ -46,9 +47,7 @@ class Calibration(Curve):
         return Recalibration(self._rows, slope=False).value
 
     def to_dict(self) -> dict[str, Any]:
-        return Curve(self.x, self.y, self.thresholds).to_dict() | plain(
-            {"slope": self.slope, "intercept": self.intercept}
-        )
+        return super().to_dict() | plain({"slope": self.slope, "intercept": self.intercept})
 
 
 class Recalibration:

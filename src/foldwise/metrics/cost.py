@@ -89,11 +89,16 @@ class Costs:
             raise InputError("Every cost is zero, so no decision is better than another.")
         return matrix
 
+    def by_outcome(self, classes: Sequence[Label], positive: int) -> dict[str, float]:
+        """The costs of fn, fp, tp and tn; two classes."""
+        matrix = self.matrix(classes, positive)
+        place = {True: positive, False: 1 - positive}
+        return {name: float(matrix[place[true], place[said]]) for name, (true, said) in _OUTCOMES.items()}
+
     def regrets(self, classes: Sequence[Label], positive: int) -> tuple[float, float]:
         """How much more a false negative and a false positive cost than the right decision; two classes."""
-        matrix, negative = self.matrix(classes, positive), 1 - positive
-        miss, alarm = matrix[positive, negative], matrix[negative, positive]
-        return float(miss - matrix[positive, positive]), float(alarm - matrix[negative, negative])
+        costs = self.by_outcome(classes, positive)
+        return costs["fn"] - costs["tp"], costs["fp"] - costs["tn"]
 
     def metric(self) -> Metric:
         """The mean cost per row under these costs."""

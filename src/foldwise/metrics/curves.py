@@ -1,8 +1,8 @@
 """ROC, precision-recall, cost and decision curves, all read from the operating points of a score."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,7 +19,18 @@ from foldwise.metrics.order import Steps
 from foldwise.metrics.ranks import binary_contest
 from foldwise.metrics.tally import BLOCK_ROWS
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 DECISION_THRESHOLDS = np.arange(1, 100) / 100
+AXIS_LABELS = {
+    "roc": ("false positive rate", "true positive rate"),
+    "precision_recall": ("recall", "precision"),
+    "cost": ("probability cost of the positive class", "normalised cost"),
+    "calibration": ("predicted probability", "share of positives"),
+    "decision": ("threshold probability", "net benefit"),
+}
+_MOST_COST_LINES = 40
 
 
 @dataclass(frozen=True)
@@ -31,9 +42,65 @@ class Curve:
     thresholds: Floats | None = None
     low: Floats | None = None
     high: Floats | None = None
+    _: KW_ONLY
+    kind: str
+    points: "Points" = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return plain({name: values for name, values in vars(self).items() if values is not None})
+        return plain({name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)})
+
+    def references(self) -> dict[str, tuple[Any, Any]]:
+        """The x and y of each line that the curve is judged against."""
+        prior, at = self.points.prior, DECISION_THRESHOLDS
+        by_kind: dict[str, dict[str, tuple[Any, Any]]] = {
+            "roc": {"chance": ((0, 1), (0, 1))},
+            "precision_recall": {"chance": ((0, 1), (prior, prior))},
+            "cost": {"trivial rules": ((0, 0.5, 1), (0, 0.5, 0))},
+            "calibration": {"perfect": ((0, 1), (0, 1))},
+            "decision": {
+                "always positive": (at, prior - (1 - prior) * at / (1 - at)),
+                "always negative": ((0, 1), (0, 0)),
+            },
+        }
+        return by_kind[self.kind]
+
+    def y_limits(self) -> tuple[float, float]:
+        """The range of y that matters. Net benefit has no floor, so most of what is below zero is cut."""
+        prior = self.points.prior
+        return {"cost": (0, 0.5), "decision": (-0.15 * prior, 1.1 * prior)}.get(self.kind, (0, 1))
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw the curve with its band and reference lines, and return the Matplotlib axes.
+
+        A cost curve is drawn as the lower envelope of a line for each threshold, with its area shaded.
+
+        Args:
+            ax: The axes to draw on, which may hold other curves; by default those of a new pyplot figure.
+            style: Passed to `Axes.plot`, such as `label` and `color`.
+
+        >>> fw.metrics.roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).plot(label="model").get_xlabel()
+        'false positive rate'
+        """
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure().add_subplot()
+        colour = ax.plot(self.x, self.y, **style)[0].get_color()
+        if self.low is not None and self.high is not None:
+            ax.fill_between(self.x, self.low, self.high, color=colour, alpha=0.15, linewidth=0)
+        elif self.kind == "cost":
+            ax.fill_between(self.x, self.y, color=colour, alpha=0.15, linewidth=0)
+        if self.kind == "cost":
+            ax.plot(*self.points.cost_lines(), color=colour, alpha=0.4, linewidth=0.6, zorder=1)
+        drawn = {line.get_label() for line in ax.lines}
+        for (label, line), dashes in zip(self.references().items(), ("--", ":"), strict=False):
+            if label not in drawn:
+                ax.plot(*line, dashes, color="grey", linewidth=1, label=label)
+        x_label, y_label = AXIS_LABELS[self.kind]
+        low, high = self.y_limits()
+        ax.set(xlabel=x_label, ylabel=y_label, ylim=(low, 1.02 * high))
+        ax.legend()
+        return ax
 
 
 @dataclass(frozen=True)
@@ -65,13 +132,18 @@ class Points:
     def take(self, places: Any) -> "Points":
         return Points(self.thresholds[places], self.tp[places], self.fp[places])
 
+    @property
+    def prior(self) -> float:
+        """The share of positives."""
+        return float(self.tp[-1] / (self.tp[-1] + self.fp[-1]))
+
     def roc(self) -> Curve:
-        return Curve(self.fp / self.fp[-1], self.tp / self.tp[-1], self.thresholds)
+        return Curve(self.fp / self.fp[-1], self.tp / self.tp[-1], self.thresholds, kind="roc", points=self)
 
     def precision_recall(self) -> Curve:
         """Recall is x. Flagging nothing has no precision, so that point is left out."""
         tp, fp = self.tp[1:], self.fp[1:]
-        return Curve(tp / tp[-1], tp / (tp + fp), self.thresholds[1:])
+        return Curve(tp / tp[-1], tp / (tp + fp), self.thresholds[1:], kind="precision_recall", points=self)
 
     def hull(self) -> "Points":
         """The corners of the ROC convex hull: the points that are best for some costs."""
@@ -93,7 +165,19 @@ class Points:
 
     def cost(self) -> Curve:
         hull = self.hull()
-        return Curve(x := hull.cost_corners(), hull.costs(x))
+        x = hull.cost_corners()
+        return Curve(x, hull.costs(x), kind="cost", points=self)
+
+    def cost_lines(self) -> tuple[Floats, Floats]:
+        """The x and y of each point's line from (0, FPR) to (1, FNR), with NaN between two lines.
+
+        Of many points, only some of those that touch the envelope.
+        """
+        shown = self if len(self.tp) <= _MOST_COST_LINES else self.hull()
+        step = -(-len(shown.tp) // _MOST_COST_LINES)
+        alarm, miss = shown.fp[::step] / self.fp[-1], 1 - shown.tp[::step] / self.tp[-1]
+        ends = np.column_stack([alarm, miss, np.full(len(miss), np.nan)])
+        return np.tile([0, 1, np.nan], len(ends)), ends.ravel()
 
     def places_of(self, thresholds: Floats) -> Any:
         """The point that flags the scores at or above each threshold."""
@@ -102,9 +186,8 @@ class Points:
     def decision(self, thresholds: Floats = DECISION_THRESHOLDS) -> Curve:
         """Net benefit (Vickers and Elkin, 2006) of acting at each probability threshold."""
         at = self.take(self.places_of(thresholds))
-        return Curve(
-            thresholds, (at.tp - at.fp * thresholds / (1 - thresholds)) / (self.tp[-1] + self.fp[-1])
-        )
+        benefit = (at.tp - at.fp * thresholds / (1 - thresholds)) / (self.tp[-1] + self.fp[-1])
+        return Curve(thresholds, benefit, kind="decision", points=self)
 
 
 def binary_rows(

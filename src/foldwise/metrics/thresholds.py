@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -105,6 +105,13 @@ class Threshold:
     precision: float = math.nan
     highest_unflagged: float = math.nan
 
+    @classmethod
+    def between(cls, below: float, lowest: float) -> "Threshold":
+        """The threshold that flags the score `lowest`, and not the score `below`."""
+        middle = lowest / 2 + below / 2
+        is_usable = math.isinf(middle) or _separates(middle, below, lowest)
+        return cls(middle if is_usable else lowest, lowest_flagged=lowest, highest_unflagged=below)
+
     @property
     def rule(self) -> str:
         """How to use it, in words."""
@@ -138,11 +145,8 @@ def threshold_among(steps: Steps, goal: Goal) -> Threshold:
     best = int(goal.best_cut(tp, fp))
     lowest = float(steps.scores[best - 1]) if best else math.inf
     below = float(steps.scores[best]) if best < len(steps.scores) else -math.inf
-    middle = lowest / 2 + below / 2
-    return Threshold(
-        threshold=middle if math.isinf(middle) or _separates(middle, below, lowest) else lowest,
-        lowest_flagged=lowest,
-        highest_unflagged=below,
+    return replace(
+        Threshold.between(below, lowest),
         recall=float(tp[best] / tp[-1]),
         specificity=float(1 - fp[best] / fp[-1]),
         precision=float(tp[best] / (tp[best] + fp[best])) if best else math.nan,

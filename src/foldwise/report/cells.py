@@ -2,7 +2,10 @@
 
 import math
 import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from numbers import Integral
 
 from foldwise.core.estimate import Estimate
@@ -16,6 +19,20 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 def printable(text: str) -> str:
     """A user's text on one line, with nothing in it that a terminal would obey."""
     return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\n\r\t" else ascii(found[0])[1:-1], str(text))
+
+
+def width_of(text: str) -> int:
+    """Terminal cells: a Chinese character takes two, and a combining accent none."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def digits_wide(text: str) -> float:
+    """About how many digits wide the text is in proportional type."""
+    wide = len(re.findall("[A-Zmw±%&<]", text))
+    narrow = len(re.findall(r"[ .,il\[\]]", text))
+    return width_of(text) + 0.6 * wide - 0.4 * narrow
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +100,15 @@ def columns_of(table: TableView) -> list[Column]:
             Column(printable(heading), [shown(cell, decimals) for cell in cells], numeric, decides)
         )
     return columns
+
+
+def parts_within(room: float, columns: Sequence[Column], widths: Sequence[float]) -> list[list[int]]:
+    """The columns' places, in groups that each fit the room. Each group repeats the leading columns of names."""
+    leading = takewhile(lambda column: not column.interval_width, columns[:-1][:3])
+    names = max((place + 1 for place, column in enumerate(leading) if not column.numeric), default=1)
+    parts = [list(range(names))]
+    for place in range(names, len(columns)):
+        if len(parts[-1]) > names and sum(widths[each] for each in [*parts[-1], place]) > room:
+            parts.append(list(range(names)))
+        parts[-1].append(place)
+    return parts

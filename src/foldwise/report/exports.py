@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from foldwise.core.errors import unknown
 from foldwise.core.threads import blocks
-from foldwise.report.cells import Column, Shown, columns_of, printable
+from foldwise.report.cells import Column, Shown, columns_of, digits_wide, parts_within, printable
 from foldwise.report.destination import written
 from foldwise.report.views import Cell, Displayable, TableView, flat_columns
 
@@ -39,8 +39,8 @@ _LATEX_NUMBER = str.maketrans({"-": "$-$", "<": "$<$", "±": r"$\pm$", "∞": r"
 _COLUMN_WIDTH = 53
 _PAGE_WIDTH = 80
 _GAP = 1.4
-_WRAPPED_WIDTH = 36
-_ROWS_ON_A_PAGE = 45
+_WRAPPED_WIDTH = 28
+_LINES_ON_A_PAGE = 45
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~&$#]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -59,11 +59,6 @@ def latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX_TEXT))
 
 
-def _width(text: str) -> float:
-    """About how many digits wide the text is set."""
-    return len(text) + 0.6 * len(re.findall("[A-Zmw±%&<]", text)) - 0.4 * len(re.findall("[ .,il]", text))
-
-
 @dataclass(frozen=True)
 class _LatexColumn:
     alignment: str
@@ -72,39 +67,35 @@ class _LatexColumn:
     width: float
 
 
+def _stacked(lines: Sequence[str], options: str) -> str:
+    text = r"\\".join(map(latex_text, lines))
+    return rf"\begin{{tabular}}{options}{text}\end{{tabular}}" if len(lines) > 1 else text
+
+
+def _lines(text: str) -> list[str]:
+    return textwrap.wrap(text, _WRAPPED_WIDTH) or [""]
+
+
 def _latex_column(column: Column, raw_cells: Sequence[Cell], emphasised: Sequence[int]) -> _LatexColumn:
     cells = []
-    width = 0.0
+    width = 1.0
     for row, (shown, raw) in enumerate(zip(column.cells, raw_cells, strict=True)):
-        cell = latex_text(shown.value) if isinstance(raw, str) else shown.value.translate(_LATEX_NUMBER)
+        lines = _lines(shown.value) if isinstance(raw, str) else [str(shown)]
+        cell = (
+            _stacked(lines, "[t]{@{}l@{}}") if isinstance(raw, str) else shown.value.translate(_LATEX_NUMBER)
+        )
         is_bold = cell and column.decides and row in emphasised
         if is_bold:
             cell = rf"\textbf{{{cell}}}"
         if shown.interval:
             cell += rf" {{\footnotesize {shown.interval.translate(_LATEX_NUMBER)}}}"
         cells.append(cell)
-        width = max(width, _width(str(shown)) * (1.15 if is_bold else 1))
+        width = max(width, max(map(digits_wide, lines)) * (1.15 if is_bold else 1))
     alignment = "r" if column.numeric else "l"
-    if width > _WRAPPED_WIDTH and any(" " in shown.value for shown in column.cells):
-        alignment = f"p{{{_WRAPPED_WIDTH / 2:g}em}}"
-        width = _WRAPPED_WIDTH
-    heading = latex_text(column.heading)
-    lines = textwrap.wrap(column.heading.replace("/", "/ "), max(int(width), 1), break_long_words=False)
-    if len(lines) > 1 and _width(column.heading) > width:
-        stacked = r"\\".join(latex_text(line.replace("/ ", "/")) for line in lines)
-        heading = rf"\shortstack[{'r' if column.numeric else 'l'}]{{{stacked}}}"
-    return _LatexColumn(alignment, heading, cells, max([width, *map(_width, lines)]) + _GAP)
-
-
-def _page_wide_parts(columns: Sequence[_LatexColumn], labels: int) -> list[list[_LatexColumn]]:
-    """The columns in groups that fit across a page. Each group repeats the `labels` first columns."""
-    parts = [list(columns[:labels])]
-    for column in columns[labels:]:
-        width = column.width + sum(earlier.width for earlier in parts[-1])
-        if width > _PAGE_WIDTH and len(parts[-1]) > labels:
-            parts.append(list(columns[:labels]))
-        parts[-1].append(column)
-    return parts
+    words = textwrap.wrap(column.heading.replace("/", "/ "), math.ceil(width), break_long_words=False)
+    lines = [line for word in words for line in _lines(word.replace("/ ", "/"))]
+    heading = _stacked(lines, f"[b]{{@{{}}{alignment}@{{}}}}")
+    return _LatexColumn(alignment, heading, cells, max([width, *map(digits_wide, lines)]) + _GAP)
 
 
 def _float(columns: Sequence[_LatexColumn], rows: slice, caption: str, label: str) -> str:
@@ -134,11 +125,13 @@ def latex_of(table: TableView) -> str:
         _latex_column(column, [row[place] for row in table.rows], table.emphasised)
         for place, column in enumerate(shown)
     ]
-    labels = next((place for place, column in enumerate(shown) if column.numeric), 1)
-    pages = blocks(max(len(table.rows), 1), _ROWS_ON_A_PAGE)
+    parts = parts_within(_PAGE_WIDTH, shown, [column.width for column in columns])
+    tallest = max((len(_lines(cell.value)) for column in shown for cell in column.cells), default=1)
+    pages = blocks(max(len(table.rows), 1), max(_LINES_ON_A_PAGE // tallest, 1))
     label = "-".join(re.findall("[a-z0-9]+", table.title.lower()))
     floats = []
-    for number, (part, rows) in enumerate(product(_page_wide_parts(columns, labels), pages), 1):
+    for number, (places, rows) in enumerate(product(parts, pages), 1):
+        part = [columns[place] for place in places]
         if number == 1:
             floats.append(_float(part, rows, f"{table.title}. {table.caption}".strip(), label))
         else:
@@ -149,9 +142,8 @@ def latex_of(table: TableView) -> str:
 
 
 def markdown_text(text: str) -> str:
-    """One line that stays text. A zero-width space keeps an @name from notifying anyone."""
-    escaped = _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text).strip())
-    return re.sub(r"(?<!\w)@", "@&#8203;", escaped)
+    """One line that stays text."""
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text).strip())
 
 
 def markdown_of(table: TableView) -> str:

@@ -1,9 +1,9 @@
 """One colour for each model, the same in every chart, table and panel of a result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from foldwise.report.views import Chart, LineChart
+from foldwise.report.views import Chart, IntervalChart, LineChart
 
 # Okabe and Ito's colours without the faint yellow, then four of Paul Tol's muted ones.
 COLOURS = (
@@ -21,12 +21,12 @@ class Palette:
     colours: dict[str, str]
 
     @classmethod
-    def of(cls, models: Sequence[str], charts: Iterable[Chart]) -> "Palette":
-        """With more models than colours, only those that must be told apart as curves get one."""
+    def of(cls, models: Sequence[str], charts: Sequence[Chart]) -> "Palette":
+        """With more models than colours, only those that must be told apart by a legend get one."""
         if len(models) > len(COLOURS):
-            drawn = {
-                s.model or s.label for chart in charts if isinstance(chart, LineChart) for s in chart.series
-            }
+            lines = [s for chart in charts if isinstance(chart, LineChart) for s in chart.series]
+            rows = [row for chart in charts if isinstance(chart, IntervalChart) for row in chart.rows]
+            drawn = {s.model or s.label for s in lines} | {row.model for row in rows if row.section}
             models = [name for name in models if name in drawn]
         return cls({name: COLOURS[place % len(COLOURS)] for place, name in enumerate(models)})
 

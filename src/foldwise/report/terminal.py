@@ -2,24 +2,15 @@
 
 import shutil
 import textwrap
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from foldwise.core.notes import kind_of_note
-from foldwise.report.cells import Column, Shown, columns_of, printable
+from foldwise.report.cells import Column, Shown, columns_of, parts_within, printable, width_of
 from foldwise.report.views import Displayable, TableView
 
 _GAP = "  "
 _NARROWEST_PROSE, _WIDEST_PROSE = 30, 100
-
-
-def width_of(text: str) -> int:
-    """Terminal cells: a Chinese character takes two, and a combining accent none."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
 def _aligned(texts: list[str], right: bool) -> list[str]:
@@ -65,14 +56,8 @@ def table_lines(table: TableView, width: int, details: bool = True) -> list[str]
                 columns[place], cells=[Shown(cell.value) for cell in columns[place].cells]
             )
     drawn = [_lines_of(column) for column in columns]
-    # The leading columns of names are repeated in each block.
-    leading = takewhile(lambda column: not column.interval_width, columns[:-1][:3])
-    names = max((place + 1 for place, column in enumerate(leading) if not column.numeric), default=1)
-    blocks = [drawn[: names + 1]]
-    for column in drawn[names + 1 :]:
-        if width_of(_GAP.join(lines[0] for lines in [*blocks[-1], column])) > width:
-            blocks.append(drawn[:names])
-        blocks[-1].append(column)
+    widths = [width_of(lines[0] + _GAP) for lines in drawn]
+    blocks = [[drawn[place] for place in part] for part in parts_within(width + len(_GAP), columns, widths)]
     lines = []
     for block in blocks:
         is_prose = block[-1] is drawn[-1] and not columns[-1].numeric

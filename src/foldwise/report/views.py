@@ -78,7 +78,10 @@ class Chart:
 
 @dataclass(frozen=True)
 class IntervalRow:
-    """`model` gives the colour. Rows that share a `section` are drawn together; `points` are per-fold values."""
+    """`model` gives the colour. Rows of a `section` share its label, and a legend tells them apart.
+
+    `points` are per-fold values.
+    """
 
     label: str
     estimate: Estimate
@@ -99,7 +102,7 @@ class IntervalChart(Chart):
 
 @dataclass(frozen=True)
 class Series:
-    """One line or cloud, already thinned for drawing. `style` is line, dashed, steps, points or line+points.
+    """One line or cloud, already thinned for drawing. `style` is line, dashed, faint, points or line+points.
 
     `model` gives the colour where the label is not a model's name. A `reference` is drawn in grey.
     """
@@ -143,7 +146,6 @@ class MatrixChart(Chart):
     labels: Sequence[str]
     counts: Array
     model: str | None = None
-    caption: str = field(default="Shades and percentages are shares of the true class.", kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -157,11 +159,15 @@ class RankChart(Chart):
 
 @dataclass(frozen=True)
 class OperatingPoints:
-    """The (weighted) counts of flagging `score >= threshold`, from always negative (infinity) down to always positive."""
+    """The (weighted) counts of flagging `score >= threshold`, from always negative to always positive.
 
-    thresholds: Array
-    true_positives: Array
-    false_positives: Array
+    Each threshold is text that flags exactly those rows. The panel opens at `start`, or else at the cheapest.
+    """
+
+    thresholds: Sequence[str]
+    true_positives: Sequence[float]
+    false_positives: Sequence[float]
+    start: int | None = None
 
 
 @dataclass(frozen=True)
@@ -170,8 +176,8 @@ class ThresholdPanel:
 
     positive: str
     models: Mapping[str, OperatingPoints]
-    false_negative_cost: float = 1.0
-    false_positive_cost: float = 1.0
+    costs: Mapping[str, float]  # Of tn, fp, fn and tp.
+    caption: str = ""
 
 
 class Displayable(Protocol):

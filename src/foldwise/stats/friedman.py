@@ -74,7 +74,9 @@ def cochran_q(models: Any, *, y: Column | None = None, confidence: float = 0.95)
             advice = "For predicted labels, also give y=; for scores, use Friedman's test."
             raise refuse_row(f"model {quoted(names[column])}", int(row), "a value other than 0 or 1", advice)
     else:
-        columns = {quoted(name): column for name, column in named_columns(models, "the models").items()}
+        columns = {
+            quoted(name, whole=True): column for name, column in named_columns(models, "the models").items()
+        }
         check_models(len(columns))
         hits = np.column_stack(hits_of(y, columns)).astype(np.float64)
     # Q is the tie-corrected Friedman statistic, and ranks of 0 and 1 are linear in the values.

@@ -53,7 +53,7 @@ def score_table(table: Any) -> tuple[list[str], Floats]:
     is_matrix = isinstance(table, np.ndarray | list | tuple)
     columns = matrix_columns(table) if is_matrix else named_columns(table, "the scores")
     check_models(len(columns))
-    titled = {f"the scores of {quoted(name)}": column for name, column in columns.items()}
+    titled = {f"the scores of {quoted(name, whole=True)}": column for name, column in columns.items()}
     check_aligned(titled)
     return list(columns), np.column_stack([as_scores(column, title) for title, column in titled.items()])
 

@@ -161,6 +161,6 @@ class Result(ABC):
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        from foldwise.report.notebook import notebook_view
+        from foldwise.report.page import notebook_view
 
         return notebook_view(self)

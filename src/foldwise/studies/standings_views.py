@@ -15,6 +15,7 @@ from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, Tabl
 # With more pairs than this, tables and charts show only the leader's.
 _FEW_PAIRS = 10
 _MOST_NAMED = 5
+_LONGEST_IN_HEADING = 20
 
 
 def notes_on(standings: Standings) -> list[str]:
@@ -110,7 +111,8 @@ def _call(standings: Standings, name: str) -> str:
 def score_table(standings: Standings, against_leader: bool = True) -> TableView:
     deciding, *others = dict.fromkeys(metric for row in standings.models.values() for metric in row)
     leader, named = standings.order[0], {name: standings.models[name] for name in standings.order}
-    added = [f"behind {leader}", "verdict"] if against_leader and standings.pairs and standings.best else []
+    gap = f"behind {leader if len(leader) <= _LONGEST_IN_HEADING else 'the best'}"
+    added = [gap, "verdict"] if against_leader and standings.pairs and standings.best else []
     rows: list[list[Cell]] = []
     for place, (name, scores) in enumerate([*named.items(), *standings.baselines.items()]):
         against: list[Cell] = [None for _ in added]

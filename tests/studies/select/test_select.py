@@ -384,7 +384,7 @@ def test_the_charts_and_the_panel():
         "tuning_tree",
     } <= charts.keys()
     assert (len(charts["scores"].rows[0].points), charts["confusion"].counts.sum()) == (6, 150)
-    assert result.panel().false_negative_cost == 4
+    assert result.panel().costs["fn"] == 4
 
 
 @pytest.mark.parametrize("race", [True, False])

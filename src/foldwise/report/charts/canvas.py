@@ -17,15 +17,13 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from foldwise.report.cells import printable
+from foldwise.report.cells import printable, width_of
 from foldwise.report.palette import FAINT, GREY, INK
-from foldwise.report.terminal import width_of
 
-# In inches and points. At this width a chart is legible on a phone and fills one column of a paper.
-WIDTH = 4.6
+# In inches and points. At this width a chart fills one column of a paper, and two print side by side.
+WIDTH = 3.6
 FONT_SIZE = 8.5
 LINE_HEIGHT = 1.25 * FONT_SIZE / 72
-_LONGEST_NAME = 240
 _CJK_FONTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "Hiragino Sans GB",
     "Microsoft YaHei", "SimHei", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Arial Unicode MS",
@@ -66,13 +64,8 @@ def styled(**more: Any) -> Iterator[None]:
         "svg.fonttype": "none",
         "svg.hashsalt": "foldwise",
     }
-    for axis in "xy":
-        style |= {
-            f"{axis}tick.color": GREY,
-            f"{axis}tick.labelcolor": INK,
-            f"{axis}tick.labelsize": FONT_SIZE,
-        }
-        style |= {f"{axis}tick.major.size": 2.5, f"{axis}tick.major.width": 0.6}
+    ticks = {"color": GREY, "labelcolor": INK, "labelsize": FONT_SIZE, "major.size": 2.5, "major.width": 0.6}
+    style |= {f"{axis}tick.{name}": value for axis in "xy" for name, value in ticks.items()}
     settings: Any = style | more
     with _settings_lock, matplotlib.rc_context(settings):
         yield
@@ -100,14 +93,16 @@ def new_figure(width: float, height: float) -> ChartFigure:
     return ChartFigure(figsize=(width, height), layout="constrained")
 
 
-def fitted(text: str, cells: int = 44) -> str:
-    """A user's text on lines of at most so many character cells. The tables hold a very long name in full."""
+def fitted(text: str, cells: int = 44, lines: int = 4) -> str:
+    """A user's text on lines of at most so many character cells. What is too long loses its middle."""
     text = printable(text)
-    if len(text) > _LONGEST_NAME:
-        text = f"{text[: _LONGEST_NAME // 2]}…{text[-_LONGEST_NAME // 2 :]}"
     if width_of(text) <= cells:
         return text
-    return textwrap.fill(text, max(cells * len(text) // width_of(text), 1))
+    width = max(cells * len(text) // width_of(text), 2)
+    while len(wrapped := textwrap.wrap(text, width, break_on_hyphens=False)) > lines:
+        kept = min(len(text) - 2, width * lines - 1) // 2
+        text = f"{text[:kept]}…{text[-kept:]}"
+    return "\n".join(wrapped)
 
 
 @cache
@@ -126,8 +121,9 @@ def inches(texts: Iterable[str]) -> float:
     return max((sum(map(_advance, line)) for line in lines), default=0) * FONT_SIZE / 72
 
 
-def lines_in(text: str) -> int:
-    return text.count("\n") + 1
+def height_of(texts: Iterable[str]) -> float:
+    """The height of the tallest of these texts, in inches."""
+    return LINE_HEIGHT * max((text.count("\n") + 1 for text in texts), default=1)
 
 
 def tick_text(value: float, _position: int | None = None) -> str:
@@ -149,7 +145,7 @@ def number_ticks(axis: Axis, most: int = 6, *, whole: bool = False) -> None:
 def label_axes(axes: Axes, x_label: str, y_label: str = "", width: float = WIDTH) -> None:
     """`width` is the room for the x label, in inches."""
     axes.set_xlabel(fitted(x_label, int(width * 13)))
-    axes.set_ylabel(fitted(y_label, 42))
+    axes.set_ylabel(fitted(y_label, 34))
 
 
 def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
@@ -157,12 +153,12 @@ def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
     if not entries:
         return
     width, height = figure.get_size_inches()
-    labels = [fitted(label, 56) for _, label in entries]
+    labels = [fitted(label, 46) for _, label in entries]
     width = max(width, inches(labels) + 0.6)
     columns = max(1, min(len(labels), int((width - 0.1) / (inches(labels) + 0.45))))
     rows = -(-len(labels) // columns)
-    tallest = sum(sorted(map(lines_in, labels))[-rows:])
-    figure.set_size_inches(width, height + 0.12 + tallest * LINE_HEIGHT + rows * 0.025)
+    tallest = sum(sorted(height_of([label]) for label in labels)[-rows:])
+    figure.set_size_inches(width, height + 0.12 + tallest + rows * 0.025)
     legend = figure.legend(
         [handle for handle, _ in entries],
         labels,

@@ -23,7 +23,7 @@ _MOST_VECTOR_DOTS = 600
 
 
 def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
-    figure = canvas.new_figure(canvas.WIDTH, 3.9 if chart.square else 3.0)
+    figure = canvas.new_figure(canvas.WIDTH, 3.1 if chart.square else 2.6)
     axes = figure.add_subplot()
     entries: dict[str, Artist] = {}
     spare, colours = cycle(palette.spare()), dict(palette.colours)
@@ -39,7 +39,8 @@ def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
         turn = seen[colour, series.style] + (series.reference or series.style == "dashed")
         seen[colour, series.style] += 1
         if series.low is not None and series.high is not None:
-            _draw_band(axes, series, colour, min(0.17, 0.3 / bands))
+            alpha = min(0.17, 0.3 / bands)
+            axes.fill_between(series.x, series.low, series.high, color=colour, alpha=alpha, linewidth=0)
         handle = _draw_series(axes, series, colour, turn, dots)
         if series.label:
             entries.setdefault(series.label, handle)
@@ -52,28 +53,20 @@ def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
     return figure
 
 
-def _draw_band(axes: Axes, series: Series, colour: str, alpha: float) -> None:
-    ends: Any = (series.low, series.high)
-    if series.style == "points":
-        axes.vlines(series.x, *ends, color=colour, alpha=0.5, linewidth=0.9)
-    else:
-        step: Any = "post" if series.style == "steps" else None
-        axes.fill_between(series.x, ends[0], ends[1], step=step, color=colour, alpha=alpha, linewidth=0)
-
-
 def _draw_series(axes: Axes, series: Series, colour: str, turn: int, dots: int) -> Artist:
     if series.style == "points":
         size, alpha = (4.5, 0.9) if dots <= 60 else (3.2, 0.55) if dots <= _MOST_VECTOR_DOTS else (2.2, 0.35)
         cloud: Any = {"markersize": size, "alpha": alpha, "mew": 0, "rasterized": dots > _MOST_VECTOR_DOTS}
         axes.plot(series.x, series.y, "o", color=colour, **cloud)
         return Line2D([], [], color=colour, marker="o", linestyle="", markersize=4)
+    if series.style == "faint":
+        return axes.plot(series.x, series.y, color=colour, alpha=0.45, linewidth=0.5, zorder=1)[0]
     return axes.plot(
         series.x,
         series.y,
         color=colour,
         linestyle=_DASHES[turn % len(_DASHES)],
         linewidth=1 if series.reference else 1.5,
-        drawstyle="steps-post" if series.style == "steps" else "default",
         marker=_SHAPES[turn % len(_SHAPES)] if series.style == "line+points" or len(series.x) == 1 else "",
         markersize=3.4,
         zorder=2 if series.reference else 3,
@@ -85,13 +78,7 @@ def _draw_markers(axes: Axes, chart: LineChart, colours: dict[str, str], entries
     shapes = dict(zip(dict.fromkeys(marker.label for marker in chart.markers), cycle(_SHAPES)))
     for marker in chart.markers:
         colour = colours.get(marker.model or marker.label, INK)
-        look: Any = {
-            "marker": shapes[marker.label],
-            "linestyle": "",
-            "mfc": "white",
-            "mew": 1.4,
-            "markersize": 6,
-        }
+        look: Any = {"marker": shapes[marker.label], "linestyle": "", "mfc": "white", "mew": 1.4, "ms": 6}
         axes.plot([marker.x], [marker.y], color=colour, zorder=5, **look)
         shared = sum(other.label == marker.label for other in chart.markers) > 1
         entries.setdefault(marker.label, Line2D([], [], color=INK if shared else colour, **look))
@@ -130,9 +117,9 @@ def _scale(axes: Axes, chart: LineChart) -> None:
         if log:
             _log_ticks(axis)
         else:
-            wide = name == "x" and max(map(abs, axis.get_view_interval())) >= 1e5
+            wide = name == "x" and max(map(abs, axis.get_view_interval())) >= 1e4
             whole = name == "x" and not limits and values.max(initial=0) > 1 and bool(np.all(values % 1 == 0))
-            canvas.number_ticks(axis, 4 if wide else 6 if name == "x" else 7, whole=whole)
+            canvas.number_ticks(axis, 3 if wide else 6, whole=whole)
     if chart.x_ticks:
         _name_ticks(axes, chart)
     if chart.square:
@@ -141,7 +128,7 @@ def _scale(axes: Axes, chart: LineChart) -> None:
 
 
 def _name_ticks(axes: Axes, chart: LineChart) -> None:
-    places = range(0, len(chart.x_ticks), math.ceil(len(chart.x_ticks) / 14))
+    places = range(0, len(chart.x_ticks), math.ceil(len(chart.x_ticks) / 12))
     labels = [canvas.fitted(chart.x_ticks[place], 40) for place in places]
     widest = canvas.inches(labels)
     if (widest + 0.08) * len(labels) < canvas.WIDTH - 0.9:

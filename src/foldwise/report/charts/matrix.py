@@ -1,16 +1,15 @@
 """The confusion matrix, shaded by each cell's share of its true class."""
 
-import math
-
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 
 from foldwise.report.charts import canvas
-from foldwise.report.palette import FAINT, INK, Palette
+from foldwise.report.palette import INK, Palette
 from foldwise.report.views import MatrixChart
 
-_MOST_WRITTEN = 14
-_MOST_NAMED = 40
+# In inches: the widest grid that prints unshrunk beside its labels, and the longest label set upright.
+_WIDEST_GRID = 4.7
+_LONGEST_UPRIGHT = 1.0
 
 
 def _count_text(count: float) -> str:
@@ -22,42 +21,43 @@ def draw_matrix(chart: MatrixChart, palette: Palette) -> canvas.ChartFigure:
     classes = len(chart.labels)
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals > 0, totals, 1)
-    named = range(0, classes, math.ceil(classes / _MOST_NAMED))
-    labels = [canvas.fitted(chart.labels[place], 24 if classes <= 6 else 60) for place in named]
-    widest = canvas.inches(labels)
-    written = classes <= _MOST_WRITTEN
-    cell = canvas.inches([_count_text(counts.max())]) + 0.12 if written else canvas.LINE_HEIGHT
-    side = max(min(0.85 * classes, 2.8), cell * len(named), 0.25 * classes * written)
-    turned = widest + 0.06 > side / len(named)
-    below = widest if turned else canvas.LINE_HEIGHT * max(map(canvas.lines_in, labels))
-    figure = canvas.new_figure(side + widest + (0.5 if written else 1.3), side + below + 0.45)
+    written = counts
+    cell = max(min(0.9, 2.6 / classes), canvas.inches([_count_text(counts.max())]) + 0.06, 0.2)
+    x_label = chart.x_label
+    if cell * classes > _WIDEST_GRID:
+        cell = _WIDEST_GRID / classes
+        if canvas.inches([_count_text(counts.max())]) > cell:
+            written = np.round(100 * shares)
+            x_label += " (numbers are % of the true class)"
+
+    rows = [canvas.fitted(label, 30, lines=max(48 // classes, 1)) for label in chart.labels]
+    columns = rows
+    is_upright = canvas.inches(rows) + 0.04 > cell
+    if is_upright and canvas.inches(rows) > _LONGEST_UPRIGHT:
+        columns = [str(place + 1) for place in range(classes)]
+        rows = [f"{label} ({number})" for label, number in zip(rows, columns, strict=True)]
+        is_upright = False
+    below = canvas.inches(columns) if is_upright else canvas.height_of(columns)
+    row_height = max(min(cell, 0.6), canvas.height_of(rows) + 0.02)
+    figure = canvas.new_figure(cell * classes + canvas.inches(rows) + 0.4, row_height * classes + below + 0.4)
     axes = figure.add_subplot()
 
     shades = LinearSegmentedColormap.from_list("share", ["#f7f9fb", palette.colour(chart.model)])
     edges = np.arange(classes + 1) - 0.5
-    if written:
-        axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1.2)
-    else:
-        # Each pixel shows the largest share in its block, so that a confusion stays visible.
-        starts = np.arange(0, classes, math.ceil(classes / 250))
-        pooled = np.maximum.reduceat(np.maximum.reduceat(shares, starts, axis=0), starts, axis=1)
-        extent = (edges[0], edges[-1], edges[-1], edges[0])
-        image = axes.imshow(pooled, cmap=shades, vmin=0, vmax=1, extent=extent, interpolation="nearest")
-        figure.colorbar(image, shrink=0.5, label="share of the true class").outline.set_edgecolor(FAINT)
-    for (row, column), count in np.ndenumerate(counts if written else np.empty((0, 0))):
+    axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1.2)
+    for (row, column), count in np.ndenumerate(written):
         share = shares[row, column]
         colour = "white" if np.dot(to_rgb(shades(share)), [0.3, 0.59, 0.11]) < 0.53 else INK
         if classes <= 5:
             axes.text(column, row, _count_text(count), ha="center", va="bottom", color=colour, weight="bold")
-            axes.text(column, row + 0.04, f"{share:.0%}", ha="center", va="top", color=colour, size=7.5)
+            axes.text(column, row + 0.04, f"{share:.0%}", ha="center", va="top", color=colour)
         elif count:
             axes.text(column, row, _count_text(count), ha="center", va="center", color=colour)
 
-    axes.set(xlim=(edges[0], edges[-1]), ylim=(edges[-1], edges[0]), aspect=1)
-    upright = {"rotation": 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-    axes.set_xticks(named, labels, **(upright if turned else {}))  # type: ignore[arg-type]
-    axes.set_yticks(named, labels)
+    axes.invert_yaxis()
+    axes.set_xticks(range(classes), columns, rotation=90 if is_upright else 0)
+    axes.set_yticks(range(classes), rows)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    canvas.label_axes(axes, chart.x_label or "predicted", chart.y_label or "true")
+    canvas.label_axes(axes, x_label, chart.y_label)
     return figure

@@ -16,10 +16,10 @@ from foldwise.report.views import RankChart
 
 _MOST_CLASSIC = 14
 # In inches.
-_AXIS = 3.0
+_AXIS = 2.6
 _OVERHANG = 0.035
-_ROW = 0.18
-_COLUMN = 0.115
+_COLUMN = 0.1
+_PRINTED_WIDTH = 7.5
 
 
 def draw_ranks(chart: RankChart, palette: Palette) -> canvas.ChartFigure:
@@ -51,26 +51,23 @@ def _sheet(left: float, right: float, top: float, bottom: float) -> tuple[canvas
     return figure, axes
 
 
-def _position(rank: float, models: int) -> float:
-    return _AXIS * (rank - 1) / max(models - 1, 1)
+def _position(rank: float, models: int, length: float = _AXIS) -> float:
+    return length * (rank - 1) / max(models - 1, 1)
 
 
-def _rank_axis(axes: Axes, chart: RankChart, grid_depth: float = 0) -> None:
+def _rank_axis(axes: Axes, chart: RankChart, length: float = _AXIS, grid_depth: float = 0) -> None:
     models = len(chart.mean_ranks)
-    step = next(step for step in (1, 2, 5, 10, 20, 50, 100, models) if models / step <= 12)
-    axes.plot([0, _AXIS], [0, 0], color=INK, linewidth=0.8, solid_capstyle="projecting")
+    step = next(step for step in (1, 2, 5, 10, 20, 50, 100, models) if models / step <= 4 * length)
+    axes.plot([0, length], [0, 0], color=INK, linewidth=0.8, solid_capstyle="projecting")
     for rank in {1, *range(max(step, 2) + (step == 2), models + 1, step)}:
-        x = _position(rank, models)
+        x = _position(rank, models, length)
         axes.plot([x, x], [-0.045, 0], color=INK, linewidth=0.8)
         axes.plot([x, x], [0, grid_depth], color=FAINT, linewidth=0.6, zorder=0)
         axes.text(x, -0.08, str(rank), ha="center")
-    axes.text(
-        _AXIS / 2, -0.27, canvas.fitted(chart.x_label or "mean rank (1 is best)"), ha="center", color=GREY
-    )
+    axes.text(length / 2, -0.27, chart.x_label or "mean rank (1 is best)", ha="center", color=GREY)
     if chart.critical_difference:
-        length = min(_position(1 + chart.critical_difference, models), _AXIS)
-        ends = "|-" if length < _AXIS else "-"
-        axes.plot([0, length], [-0.48, -0.48], ends, color=INK, linewidth=1, markersize=5)
+        end = min(_position(1 + chart.critical_difference, models, length), length)
+        axes.plot([0, end], [-0.48, -0.48], "|-" if end < length else "-", color=INK, linewidth=1, ms=5)
         axes.text(0, -0.56, f"critical difference {chart.critical_difference:.2f}")
 
 
@@ -83,7 +80,8 @@ def _classic(
 ) -> canvas.ChartFigure:
     labels = [canvas.fitted(name, 26) for name in names]
     xs = [_position(chart.mean_ranks[name], len(names)) for name in names]
-    half, pitch = math.ceil(len(names) / 2), 0.07 + canvas.LINE_HEIGHT * max(map(canvas.lines_in, labels))
+    half = math.ceil(len(names) / 2)
+    pitch = 0.07 + canvas.height_of(labels)
     first = 0.28 + 0.1 * len(groups)
     left, right = (canvas.inches(side) + 0.55 for side in (labels[:half], labels[half:]))
     figure, axes = _sheet(-left, _AXIS + right, _top(chart), first + pitch * (half - 0.4))
@@ -95,9 +93,7 @@ def _classic(
         axes.plot([x, x, edge + 0.4 * outwards], [0, y, y], color=palette.colour(name), linewidth=1.1)
         axes.text(edge + 0.46 * outwards, y, label, ha="right" if on_left else "left", va="center")
         rank = f"{chart.mean_ranks[name]:.2f}"
-        axes.text(
-            edge + 0.39 * outwards, y - 0.03, rank, ha="left" if on_left else "right", size=7, color=GREY
-        )
+        axes.text(edge + 0.4 * outwards, y - 0.03, rank, ha="left" if on_left else "right", color=GREY)
     for level, group in enumerate(groups):
         span, y = [xs[group[0]] - _OVERHANG, xs[group[-1]] + _OVERHANG], 0.14 + 0.1 * level
         axes.plot(span, [y, y], color=INK, linewidth=3, solid_capstyle="butt", zorder=3, gid="group")
@@ -107,31 +103,31 @@ def _classic(
 def _ladder(
     chart: RankChart, names: list[str], groups: list[list[int]], palette: Palette
 ) -> canvas.ChartFigure:
-    labels = [canvas.fitted(name, 60) for name in names]
-    pitch = _ROW * (1.35 if len(names) <= _MOST_CLASSIC else 1) + canvas.LINE_HEIGHT * (
-        max(map(canvas.lines_in, labels)) - 1
-    )
-    ys = [pitch * (model + 0.8) for model in range(len(names))]
-    start = _AXIS + 0.6
     by_pairs = len(groups) > len(names)
-    end = start + _COLUMN * 1.15 * len(names) if by_pairs else start + _COLUMN * (len(groups) - 0.5)
-    heading = "pairs not shown to differ" if by_pairs else "groups" if groups else ""
+    labels = [canvas.fitted(name, 40 if len(names) <= 24 else 24, lines=3) for name in names]
     if by_pairs:
         labels = [f"{label}  ({model + 1})" for model, label in enumerate(labels)]
+    pitch = canvas.height_of(labels) + (0.1 if len(names) <= _MOST_CLASSIC else 0.03)
+    ys = [pitch * (model + 0.8) for model in range(len(names))]
+    left = canvas.inches(labels) + 0.22
+    columns = _COLUMN * min(len(groups), len(names))
+    length = min(max(_PRINTED_WIDTH - left - columns - 0.75, 1.0), _AXIS)
+    start = length + 0.65
+    end = start + columns - _COLUMN / 2
+    heading = "pairs not shown to differ" if by_pairs else "groups" if groups else ""
     right = max(end, start + canvas.inches([heading])) + 0.14
-    figure, axes = _sheet(-canvas.inches(labels) - 0.22, right, _top(chart), ys[-1] + 0.7 * pitch)
-    _rank_axis(axes, chart, ys[-1] + 0.5 * pitch)
-    axes.hlines(ys, -0.06, _AXIS, color=FAINT, linewidth=0.6, zorder=0)
+    figure, axes = _sheet(-left, right, _top(chart), ys[-1] + 0.7 * pitch)
+    _rank_axis(axes, chart, length, ys[-1] + 0.5 * pitch)
+    axes.hlines(ys, -0.06, length, color=FAINT, linewidth=0.6, zorder=0)
     axes.hlines(ys, start - _COLUMN, end, color=FAINT, linewidth=0.6, zorder=0)
-    xs = [_position(chart.mean_ranks[name], len(names)) for name in names]
+    xs = [_position(chart.mean_ranks[name], len(names), length) for name in names]
     axes.scatter(xs, ys, s=24, c=[palette.colour(name) for name in names], linewidths=0, zorder=3)
     for name, label, y in zip(names, labels, ys, strict=True):
         axes.text(-0.12, y, label, ha="right", va="center")
-        axes.text(
-            _AXIS + 0.42, y, f"{chart.mean_ranks[name]:.2f}", ha="right", va="center", size=7.5, color=GREY
-        )
+        axes.text(length + 0.48, y, f"{chart.mean_ranks[name]:.2f}", ha="right", va="center", color=GREY)
     axes.text(start - 0.04, -0.27 if by_pairs else -0.08, heading, color=GREY)
-    (_draw_pairs if by_pairs else _draw_groups)(axes, groups, ys, start)
+    draw_ties = _draw_pairs if by_pairs else _draw_groups
+    draw_ties(axes, groups, ys, start)
     return figure
 
 
@@ -139,15 +135,8 @@ def _draw_groups(axes: Axes, groups: list[list[int]], ys: list[float], start: fl
     """A dot for each member. A bar joins neighbours; a hairline steps round the models in between."""
     for column, group in enumerate(groups):
         x = start + _COLUMN * column
-        axes.plot(
-            [x] * len(group),
-            [ys[model] for model in group],
-            "o",
-            color=INK,
-            markersize=4.2,
-            mew=0,
-            gid="members",
-        )
+        members = [ys[model] for model in group]
+        axes.plot([x] * len(group), members, "o", color=INK, markersize=4.2, mew=0, gid="members")
         runs = [y for a, b in pairwise(group) if b == a + 1 for y in (ys[a], ys[b], math.nan)]
         axes.plot([x] * len(runs), runs, color=INK, linewidth=1.6, gid="group")
         for a, b in pairwise(group):
@@ -159,16 +148,9 @@ def _draw_groups(axes: Axes, groups: list[list[int]], ys: list[float], start: fl
 def _draw_pairs(axes: Axes, groups: list[list[int]], ys: list[float], start: float) -> None:
     """With more groups than models, a table of pairs is the smaller picture."""
     pairs = sorted({(a, b) for group in groups for a in group for b in group if a != b})
-    xs = [start + 1.15 * _COLUMN * model for model in range(len(ys))]
-    axes.plot(
-        [xs[a] for a, _ in pairs],
-        [ys[b] for _, b in pairs],
-        "s",
-        color=INK,
-        markersize=5.5,
-        mew=0,
-        gid="pairs",
-    )
+    xs = [start + _COLUMN * model for model in range(len(ys))]
+    columns = [xs[a] for a, _ in pairs]
+    axes.plot(columns, [ys[b] for _, b in pairs], "s", color=INK, markersize=5.5, mew=0, gid="pairs")
     axes.plot(xs, ys, "s", color=FAINT, markersize=5.5, mew=0)
-    for model, x in enumerate(xs):
-        axes.text(x, -0.06, str(model + 1), ha="center", size=6)
+    for model in range(0, len(ys), 1 if len(ys) < 10 else 2):
+        axes.text(xs[model], -0.06, str(model + 1), ha="center")

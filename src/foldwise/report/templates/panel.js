@@ -1,90 +1,74 @@
 "use strict";
-(() => {
-  const byId = (id) => document.getElementById(id);
-  const panel = byId("panel");
-  const data = JSON.parse(byId("panel-data").textContent);
-  const digits = (value, most) => value.toLocaleString("en-US", { maximumSignificantDigits: most });
-  const count = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 2 });
-  const share = (part, whole) => (whole > 0 ? (part / whole).toFixed(4) : "undefined");
+const byId = (id) => document.getElementById(id);
+const digits = (value, most) => value.toLocaleString("en-US", { maximumSignificantDigits: most });
+const count = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 2 });
+const share = (part, whole) => (whole > 0 ? (part / whole).toFixed(4) : "undefined");
 
-  // The slider steps through round ratios, and the costs that were given.
-  const given = { fn: data.fnCost, fp: data.fpCost };
-  const unit = given.fp || 1;
-  const round = [1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000];
-  const ratioOf = (costs) => costs.fn / costs.fp;
-  const steps = [{ fn: unit, fp: unit }]
-    .concat(round.flatMap((times) => [{ fn: unit * times, fp: unit }, { fn: unit, fp: unit * times }]))
-    .filter((costs) => ratioOf(costs) !== ratioOf(given))
-    .concat([given])
-    .sort((a, b) => ratioOf(a) - ratioOf(b));
-  let costs = given;
+// The slider steps through round ratios, and the costs that were given. Those of right decisions stay.
+const ratio = byId("ratio");
+const given = JSON.parse(byId("panel").dataset.costs);
+const unit = Math.min(given.fn, given.fp) || 1;
+const slope = (costs) => Math.atan2(costs.fn, costs.fp);
+const steps = [1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000]
+  .flatMap((times) => [{ fn: unit * times, fp: unit }, { fn: unit, fp: unit * times }])
+  .concat([{ fn: unit, fp: unit }])
+  .filter((costs) => Math.abs(slope(costs) - slope(given)) > 1e-9)
+  .concat([given])
+  .sort((a, b) => slope(a) - slope(b));
+const currentCosts = () => ({ ...given, ...steps[ratio.valueAsNumber] });
+
+function modelOf(card) {
+  const [thresholds, tps, fps, start] = JSON.parse(card.dataset.points);
+  const slider = card.querySelector("input");
+  const last = thresholds.length - 1;
 
   // Points run from always negative to always positive, so the last holds the class totals.
-  function countsAt(model, point) {
-    const tp = model.tp[point];
-    const fp = model.fp[point];
-    const fn = model.tp.at(-1) - tp;
-    const tn = model.fp.at(-1) - fp;
-    return { tp, fp, fn, tn, cost: (costs.fn * fn + costs.fp * fp) / (tp + fp + fn + tn) };
+  function countsAt(point) {
+    const costs = currentCosts();
+    const [tp, fp, fn, tn] = [tps[point], fps[point], tps[last] - tps[point], fps[last] - fps[point]];
+    const total = costs.tp * tp + costs.fp * fp + costs.fn * fn + costs.tn * tn;
+    return { tp, fp, fn, tn, cost: total / (tps[last] + fps[last]) };
   }
 
-  function cheapest(model) {
-    const all = model.tp.map((_, point) => countsAt(model, point).cost);
-    const least = all.reduce((a, b) => Math.min(a, b));
+  function cheapest() {
+    const all = thresholds.map((_, point) => countsAt(point).cost);
+    const least = Math.min(...all);
     return all.findIndex((cost) => cost <= least * (1 + 1e-12));
   }
 
-  function addCard(model) {
-    const card = panel.querySelector("template").content.firstElementChild.cloneNode(true);
-    const slider = card.querySelector("input");
-    const last = model.tp.length - 1;
-    card.style.setProperty("--colour", model.colour);
-    slider.max = last;
-
-    function show() {
-      const point = last - slider.valueAsNumber;
-      const { tp, fp, fn, tn, cost } = countsAt(model, point);
-      const threshold = model.thresholds[point];
-      const texts = {
-        name: model.name,
-        threshold: threshold === null ? (point ? "always positive" : "always negative") : digits(threshold, 6),
-        tp: count(tp),
-        fp: count(fp),
-        fn: count(fn),
-        tn: count(tn),
-        precision: share(tp, tp + fp),
-        recall: share(tp, tp + fn),
-        cost: digits(cost, 4),
-      };
-      for (const field of card.querySelectorAll("[data-show]")) field.textContent = texts[field.dataset.show];
-      card.dataset.threshold = threshold ?? (point ? -Infinity : Infinity);
-      slider.setAttribute("aria-valuetext", texts.threshold);
-    }
-
-    slider.addEventListener("input", show);
-    panel.querySelector(".models").append(card);
-    return () => {
-      slider.value = last - cheapest(model);
-      show();
+  function show(point) {
+    const counts = countsAt(point);
+    const texts = {
+      threshold: thresholds[point],
+      precision: share(counts.tp, counts.tp + counts.fp),
+      recall: share(counts.tp, counts.tp + counts.fn),
+      cost: digits(counts.cost, 4),
     };
+    for (const field of card.querySelectorAll("[data-show]")) {
+      field.textContent = texts[field.dataset.show] ?? count(counts[field.dataset.show]);
+    }
+    slider.value = last - point;
+    slider.setAttribute("aria-valuetext", texts.threshold);
   }
 
-  const resets = data.models.map(addCard);
-  const ratio = byId("ratio");
+  slider.addEventListener("input", () => show(last - slider.valueAsNumber));
+  return { start, last, countsAt, cheapest, show };
+}
 
-  function applyCosts() {
-    const [model] = data.models;
-    costs = steps[ratio.valueAsNumber];
-    byId("fn-cost").textContent = digits(costs.fn, 6);
-    byId("fp-cost").textContent = digits(costs.fp, 6);
-    byId("always negative").textContent = digits(countsAt(model, 0).cost, 4);
-    byId("always positive").textContent = digits(countsAt(model, model.tp.length - 1).cost, 4);
-    resets.forEach((reset) => reset());
-  }
+const models = [...document.querySelectorAll(".model")].map(modelOf);
 
-  ratio.max = steps.length - 1;
-  ratio.value = steps.indexOf(given);
-  ratio.addEventListener("input", applyCosts);
-  applyCosts();
-  panel.hidden = false;
-})();
+function showCosts(pointOf) {
+  const [first] = models;
+  byId("fn-cost").textContent = digits(currentCosts().fn, 6);
+  byId("fp-cost").textContent = digits(currentCosts().fp, 6);
+  byId("always-negative").textContent = digits(first.countsAt(0).cost, 4);
+  byId("always-positive").textContent = digits(first.countsAt(first.last).cost, 4);
+  ratio.setAttribute("aria-valuetext", byId("costs").textContent);
+  for (const model of models) model.show(pointOf(model));
+}
+
+ratio.max = steps.length - 1;
+ratio.value = steps.indexOf(given);
+ratio.addEventListener("input", () => showCosts((model) => model.cheapest()));
+showCosts((model) => model.start ?? model.cheapest());
+byId("panel").hidden = false;

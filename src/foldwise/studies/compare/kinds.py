@@ -31,7 +31,7 @@ def are_one_model(truth: Column, outputs: Mapping[str, Column]) -> bool:
     """
     if truth is None or len(outputs) < 2:
         return False
-    columns = {f"model {quoted(name)}": stacked(column) for name, column in outputs.items()}
+    columns = {f"model {quoted(name, whole=True)}": stacked(column) for name, column in outputs.items()}
     are_logits = all(re.match("logit", name, re.IGNORECASE) for name in outputs)
     if not all(map(holds_numbers, columns.values())):
         return False

@@ -66,7 +66,7 @@ class Columns:
     @property
     def by_role(self) -> dict[str, Column]:
         """The outputs, as messages refer to them."""
-        return {f"model {quoted(name)}": values for name, values in self.outputs.items()}
+        return {f"model {quoted(name, whole=True)}": values for name, values in self.outputs.items()}
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from foldwise.core import limits
 from foldwise.core.arrays import Floats
-from foldwise.core.errors import InputError, counted, quoted
+from foldwise.core.errors import InputError, counted, listed, quoted
 from foldwise.core.notes import Note
 from foldwise.inference.designs import Runs
 from foldwise.inference.split_scores import SplitScores
@@ -223,20 +224,13 @@ class Comparison(PredictionsResult):
         return charts + (self._charts.charts() if self._charts else [])
 
     def panel(self) -> ThresholdPanel | None:
-        sample, costs = self.design.sample.models[0], self.options.costs
-        if self._charts is None or sample.positive is None:
+        if self._charts is None:
             return None
-        priced = costs is not None and len(sample.classes) == 2
-        return self._charts.panel(
-            *(costs.regrets(sample.classes, sample.positive) if costs and priced else ())
-        )
-
-    def _steps(self) -> list[str]:
-        models = counted(len(self.models), "model")
-        steps = [f"We scored {models} by {self.standings.metric} on {self._design_in_words()}."]
-        if self.thresholds:
-            steps.append("Each model's threshold was chosen on the same rows.")
-        return steps + super()._steps()
+        own = self.options.thresholds_among(self.model_names())
+        given = {name: own.get(name, self.options.threshold) for name in self.models}
+        texts = {name: str(cut) for name, cut in given.items() if isinstance(cut, Real)}
+        texts |= {name: str(chosen) for name, chosen in self.thresholds.items()}
+        return self._charts.panel(self.options.costs, texts)
 
     def facts(self) -> Mapping[str, str]:
         sample, options = self.design.sample.models[0], self.options.inference
@@ -247,6 +241,13 @@ class Comparison(PredictionsResult):
             facts["Costs"] = str(self.options.costs)
         if sample.positive is not None:
             facts["Positive class"] = str(sample.classes[sample.positive])
+        if columns := dict.fromkeys(each.column for each in self.subgroups.values()):
+            named = f", by {listed(columns)}" if all(columns) else ""
+            facts["Subgroups"] = f"{len(self.subgroups):,}{named}"
+        if self._whole is None:
+            facts["Left out"] = (
+                "Curves, confusion matrices and the sliders, which need all the rows in memory."
+            )
         if self.spans:
             facts["Spans"] = self.spans.rule
         facts |= self._methods_as_facts()

@@ -34,7 +34,8 @@ def comment_of(result: Displayable, path: str | PathLike[str] | None) -> str:
         parts += [f"**{markdown_text(title)}**\n", markdown_of(shown)]
     notes = [note for note in result.remarks() if kind_of_note(note) not in ("method", "detail")]
     parts += [f"Note: {markdown_text(note)}\n" for note in notes[:_MOST_ROWS]]
-    return written("\n".join(filter(None, parts)), path)
+    # A zero-width space keeps an @name from notifying anyone.
+    return written(re.sub(r"(?<!\w)@", "@&#8203;", "\n".join(filter(None, parts))), path)
 
 
 def numbers_of(

@@ -72,7 +72,9 @@ def _long(source: Any, names: ColumnNames, options: TableOptions) -> Paired:
     chosen = _chosen(names, rows_of)
     limits.check_limit(len(chosen), limits.MODELS, "models", "Is --model-column a column of ids?")
     columns = columns_of_value(table, names.value, partial(classes_in, [table], names.truth))
-    tables = {f"the rows of model {quoted(name)}": of_models.take(rows_of[name]) for name in chosen}
+    tables = {
+        f"the rows of model {quoted(name, whole=True)}": of_models.take(rows_of[name]) for name in chosen
+    }
     models = {name: (title, columns) for name, title in zip(chosen, tables, strict=True)}
     return replace(joined(tables, models, names, options), notes=table.notes)
 

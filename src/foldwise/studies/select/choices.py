@@ -108,7 +108,8 @@ def choice_table(tuned: list[Choices]) -> TableView:
             len(choices.settings),
             usual,
             f"{count} of {choices.splits}",
-            choices.threshold,
+            # In full, since a rounded threshold flags other rows.
+            None if choices.threshold is None else str(choices.threshold),
         ]
         rows.append(row[: len(columns)])
     return TableView(

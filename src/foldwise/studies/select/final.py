@@ -83,7 +83,7 @@ def store_model(model: FinalModel, folder: RunFolder, file: str) -> dict[str, An
     except Exception as error:
         raise InputError(f"skops cannot save {model.learner}. {Failure.of(error).error}") from error
     folder.write(file, content)
-    threshold = {} if model.threshold is None else {"threshold": model.threshold}
+    threshold = {} if model.threshold is None else {"threshold": str(model.threshold)}
     chosen = describe(model.setting | threshold)
     title = f"{model.learner} ({chosen})" if chosen else model.learner
     _log.warning("Saved %s, fitted on all rows, in %s.", title, folder.title)

@@ -171,7 +171,8 @@ class Selection(StandingsResult):
         costs = Costs({}, run.costs)
         if len(run.classes) != 2 or run.positive is None:
             return str(costs)
-        return "fn={:g},fp={:g}".format(*costs.regrets(run.classes, run.positive))
+        by_outcome = costs.by_outcome(run.classes, run.positive)
+        return str(Costs({name: cost for name, cost in by_outcome.items() if cost or name in ("fn", "fp")}))
 
     def tables(self) -> list[TableView]:
         tables = standings_views.tables(self.standings)
@@ -201,7 +202,9 @@ class Selection(StandingsResult):
 
         models = {name: by_probability(self._outer.once(name)) for name in self.standings.order}
         options = InferenceOptions(seed=self.run.seed, confidence=self.run.confidence)
-        return PredictionCharts(models, self._outer.units(self._unit), options)
+        repeated = self.run.design["repeats"] > 1
+        source = "Each row counts once, from the first repeat that tested it." if repeated else ""
+        return PredictionCharts(models, self._outer.units(self._unit), options, source)
 
     def charts(self) -> list[Chart]:
         scores = self._scores.deciding
@@ -219,9 +222,7 @@ class Selection(StandingsResult):
         run = self.run
         if len(run.classes) != 2 or run.positive is None:
             return None
-        if run.costs is None:
-            return self._drawn.panel()
-        return self._drawn.panel(*Costs({}, run.costs).regrets(run.classes, run.positive))
+        return self._drawn.panel(None if run.costs is None else Costs({}, run.costs))
 
     def _steps(self) -> list[str]:
         run, learners = self.run, counted(len(self.models), "learner")
