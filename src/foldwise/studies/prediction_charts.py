@@ -136,15 +136,8 @@ class PredictionCharts:
             texts[place] = str(Threshold.between(below, lowest))
         start = None
         if opening is not None:
-            threshold = np.array(float(opening))
-            rows = self._models[name]
-            # Scores of 32 bits were cut at a threshold of as many.
-            if (
-                rows.has("labels")
-                and np.float32(threshold) in binary_contest(rows).scores[rows.labels == rows.positive]
-            ):
-                threshold = threshold.astype(np.float32)
-            start = int(every.places_of(threshold))
+            threshold = float(opening)
+            start = int(every.places_of(np.array(self._as_applied(name, threshold))))
             if np.isfinite(threshold):
                 texts[start] = opening
         places = sorted(texts)
@@ -154,6 +147,14 @@ class PredictionCharts:
             every.fp[places].tolist(),
             None if start is None else places.index(start),
         )
+
+    def _as_applied(self, name: str, threshold: float) -> float:
+        """Scores of 32 bits were cut at a threshold of as many, which may be a little lower."""
+        rows = self._models[name]
+        rounded = float(np.float32(threshold))
+        if rows.has("labels") and rounded in binary_contest(rows).scores[rows.labels == rows.positive]:
+            return min(rounded, threshold)
+        return threshold
 
     def _scope(self, shown: Collection[str], needs: str) -> str:
         """Which predictions are shown, and which models if any are left out."""
