@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from os import PathLike
 from numbers import Real
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from foldwise.core import limits
@@ -244,7 +244,7 @@ class Comparison(PredictionsResult):
         if columns := dict.fromkeys(each.column for each in self.subgroups.values()):
             named = f", by {listed(columns)}" if all(columns) else ""
             facts["Subgroups"] = f"{len(self.subgroups):,}{named}"
-        if self._whole is None:
+        if self.load is None:
             facts["Left out"] = (
                 "Curves, confusion matrices and the sliders, which need all the rows in memory."
             )
