@@ -68,9 +68,8 @@ def _gaps_on_unseen_rows(
 ) -> Floats:
     """For each resample: how much better the first learner does than that resample's pick, on the rows left out."""
     tested = predictions.first.row
-    if predictions.groups is not None:
-        tested = predictions.groups[tested]
-    units = np.unique_inverse(tested).inverse_indices
+    labels = tested if predictions.groups is None else predictions.groups[tested]
+    units = np.unique_inverse(labels).inverse_indices
     rows = [predictions.learners[name].predictions for name in values]
     resamplers = [metric.resampler(one, units) for one in rows]
     left_out = [lambda batch, resampler=resampler: resampler(_LeftOut(batch)) for resampler in resamplers]
