@@ -32,7 +32,10 @@ def axis_label(metric: Any) -> str:
 
 @dataclass(frozen=True)
 class ScoreCurves:
-    """Each of the `lines` has an estimate at each of the `values`. `marked` names places on the last line."""
+    """Each of the `lines` has an estimate at each of the `values`. `marked` names places on the last line.
+
+    The `secondary` lines are printed without their intervals.
+    """
 
     x_label: str
     values: Sequence[Any]
@@ -40,6 +43,7 @@ class ScoreCurves:
     y_label: str
     confidence: float
     marked: Mapping[str, int] = field(default_factory=dict)
+    secondary: Sequence[str] = ()
 
     @property
     def x(self) -> Floats:
@@ -71,11 +75,9 @@ class ScoreCurves:
         columns: dict[str, Sequence[Any]] = {self.x_label: labels, **self.lines, **more}
         rows = list(zip(*columns.values(), strict=True))
         best = list(self.marked.values())[:1]
-        whole = TableView(title, list(columns), rows, brief=brief, emphasised=best)
+        whole = TableView(title, list(columns), rows, brief=brief, emphasised=best, secondary=self.secondary)
         if not (brief and best) or len(rows) <= _MOST_PRINTED_ROWS:
             return [whole]
         start = max(best[0] - 4, 0)
-        near = TableView(
-            "Around the best", list(columns), rows[start : start + 9], emphasised=[best[0] - start]
-        )
+        near = replace(whole, title="Around the best", rows=rows[start:][:9], emphasised=[best[0] - start])
         return [replace(whole, brief=False), near]

@@ -50,11 +50,8 @@ def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> 
 
 def _task_of(X: Any, y: Column, metric: Any, positive: object, options: FoldOptions) -> tuple[Task, int]:
     """The task, and the rows of its smallest training set. Nobody has said that numbers in y are classes."""
-    given: dict[str, Any] = given_options(options) | {
-        "task": "classification",
-        "usual_metrics": USUAL_METRICS,
-    }
-    task = Task.of(X, y, metric=metric, positive=positive, **given)
+    given = given_options(options) | {"metric": metric}
+    task = Task.of(X, y, positive=positive, task="classification", usual_metrics=USUAL_METRICS, **given)
     try:
         values = task.target.y.astype(float)  # From a file, numbers come as labels, in text.
     except ValueError:
@@ -80,9 +77,8 @@ def _scores(task: Task, learners: Mapping[str, Learner], draws: int) -> dict[str
         for split, (train, test) in enumerate(task.splits)
         for draw in range(check_count(draws, "draws"))
     ]
-    read = partial(
-        _at_each_budget, task.reader("labels", *(each.needs for each in task.metrics)), task.metrics
-    )
+    reader = task.reader("labels", *(metric.needs for metric in task.metrics))
+    read = partial(_at_each_budget, reader, task.metrics)
     coded = replace(task, data=Data(task.data.X, codes))
     found = {}
     for name, learner in learners.items():
@@ -114,24 +110,16 @@ def _findings(
     note = f"Scores are means over {counted(len(budgets), 'budget')} of {span}, among {pool:,} training rows."
     task.notes.insert(0, Note(note, "reading"))
     shares = [budget / pool for budget in budgets]
+    charts = [own.chart("curves", title), paired.chart("gains", minus, "They are paired, and not adjusted.")]
+    fields = {"labels": budgets, "shares": shares, "curves": curves, "gains": gains, "reference": reference}
     return findings_on_splits(
         task,
         heading,
-        [],
-        [*own.tables(title, brief=False), *paired.tables(minus, brief=False)],
-        design={"Labels": f"{counted(draws, 'random order')} per split, with one of each class first"},
+        {"Labels": f"{counted(draws, 'random order')} per split, with one of each class first"},
         standings=SplitScores.from_scores(means, metrics, design).standings(),
-        own_charts=[
-            own.chart("curves", title),
-            paired.chart("gains", minus, "They are paired, and not adjusted."),
-        ],
-        fields={
-            "labels": budgets,
-            "shares": shares,
-            "curves": curves,
-            "gains": gains,
-            "reference": reference,
-        },
+        own_tables=[*own.tables(title, brief=False), *paired.tables(minus, brief=False)],
+        own_charts=charts,
+        fields=fields,
     )
 
 

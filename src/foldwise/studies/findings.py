@@ -88,10 +88,8 @@ class Findings(Result):
         metric = self.standings.metric
         deciding = {name: {metric: row[metric]} for name, row in self.standings.models.items()}
         main = standings_views.notes_on(replace(self.standings, models=deciding))
-        others = [
-            Note(note, "detail") for note in standings_views.notes_on(self.standings) if note not in main
-        ]
-        return [*self.own_notes, *main, *others]
+        every = standings_views.notes_on(self.standings)
+        return [*self.own_notes, *(note if note in main else Note(note, "detail") for note in every)]
 
     def contents(self) -> dict[str, Any]:
         own = {
@@ -104,21 +102,15 @@ class Findings(Result):
         return list(self.standings.models) if self.standings else []
 
 
-def findings_on_splits(
-    task: "Task", heading: str, sentences: Sequence[str], tables: Sequence[TableView], **parts: Any
-) -> Findings:
-    """With the task's rows, splits, seed and notes. `parts` are other fields of `Findings`, and add to those."""
+def findings_on_splits(task: "Task", heading: str, design: Mapping[str, str], **parts: Any) -> Findings:
+    """With the task's rows, splits, seed and notes. `parts` are the other fields of `Findings`."""
     splits = task.splits
-    design = {"Rows": f"{task.rows:,}", "Splits": splits.description, "Seed": str(task.seed)}
     return Findings(
         heading,
-        sentences=sentences,
-        own_tables=tables,
-        scope=[task.rows_in_words(), *positive_class(task), splits.description, *parts.pop("scope", ())],
+        scope=[task.rows_in_words(), *positive_class(task), splits.description],
         own_notes=list(dict.fromkeys([*task.notes_on_metrics(), *splits.notes])),
-        design=design | parts.pop("design", {}),
-        shared_fields=parts.pop("shared_fields", {})
-        | {"rows": task.rows, "splits": splits, "seed": task.seed},
+        design={"Rows": f"{task.rows:,}", "Splits": splits.description, "Seed": str(task.seed), **design},
+        shared_fields={"rows": task.rows, "splits": splits, "seed": task.seed},
         **parts,
     )
 

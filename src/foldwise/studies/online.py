@@ -48,13 +48,13 @@ def _test_then_train(
     return joined(parts)
 
 
-def _edges(stamps: Array, start: int, size: int) -> Indices:
+def _edges(times: Array, start: int, size: int) -> Indices:
     """Cuts about every `size` rows from `start`, but never between rows of one moment: none may teach another."""
-    cuts = stamps.searchsorted(stamps[np.arange(start, len(stamps), size) - 1], side="right")
-    return np.unique(np.append(cuts, len(stamps)))
+    cuts = times.searchsorted(times[np.arange(start, len(times), size) - 1], side="right")
+    return np.unique(np.append(cuts, len(times)))
 
 
-def _parts_of(spec: Any, task: Task) -> tuple[list[Any], Any]:
+def _online_steps_and_model(spec: Any, task: Task) -> tuple[list[Any], Any]:
     """Of a pipeline, only the last step goes on learning."""
     steps, model = ([], spec) if hasattr(spec, "partial_fit") else steps_and_model(task, spec)
     if spec == "neural_net" and hasattr(model, "solver"):
@@ -138,9 +138,7 @@ def online(
     edges = _edges(ranks[order], warm_up, chunk)
     first = int(edges[0])
     if rows - first < _WINDOWS:
-        raise InputError(
-            f"A stream needs {_WINDOWS} rows after the warm-up, which takes {first:,} of {rows:,}."
-        )
+        raise InputError(f"A stream needs {_WINDOWS} rows after the warm-up; it has {rows - first:,}.")
     if classes is not None and len(np.unique(study.target.y[order[:first]])) < 2:
         raise InputError(
             f"The first {counted(first, 'row')} hold only one class. If the rows are sorted by the target, they are "
@@ -149,18 +147,17 @@ def online(
     check_count(refits, "refits", least=0)
     stages = _edges(ranks[order], first, math.ceil((rows - first) / max(refits, 1)))
 
+    stream = [(order[:first], order[first:])]
     models: dict[str, Predictions] = {}
     for name, spec in by_name(_DEFAULTS[study.target.task] if learners is None else learners).items():
-        steps, model = _parts_of(spec, study)
+        steps, model = _online_steps_and_model(spec, study)
         if not hasattr(model, "partial_fit"):
             raise InputError(
                 f"{quoted(name)} has no partial_fit, so it cannot learn online. Try sgd, perceptron or naive_bayes."
             )
         in_turn = partial(_test_then_train, read, edges - first)
         learner = pipeline_learner(steps, Incremental(model, classes))
-        ((models[name],),) = study.fit(
-            learner, in_turn, pairs=[(order[:first], order[first:])], name=quoted(name)
-        )
+        ((models[name],),) = study.fit(learner, in_turn, pairs=stream, name=quoted(name))
         check_outputs(quoted(name), models[name], study.metrics)
         if refits and hasattr(model, "fit") and hasattr(model, "get_params"):
             past = [(order[:start], order[start:stop]) for start, stop in pairwise(stages)]
@@ -173,18 +170,17 @@ def online(
     else:
         count = max(len(moments) // check_count(block, "block"), FEWEST_BLOCKS)
         units = Blocks.of(consecutive_blocks(moments, count))
-    design = f"{counted(units.count, 'block')} of about {counted(round(len(moments) / units.count), 'row')}"
+    scored = f"{len(moments):,} rows{units.described()}, after a warm-up of {first:,}"
     return Findings(
         "Online learning",
         standings=on_rows(models, study.metrics, units, options, baselines=True),
         design={
             "Stream": f"{rows:,} rows, learnt {chunk:,} at a time; preprocessing is fixed at the warm-up",
-            "Blocks": design,
             "Batch twins": f"fitted afresh {counted(len(stages) - 1, 'time')}" if refits else "none",
             "Seed": str(seed),
         },
         fields={"rows": len(moments), "warm_up": first, "chunk": chunk, "blocks": units.count, "seed": seed},
-        scope=[f"{len(moments):,} rows after a warm-up of {first:,}", *positive_class(study)],
+        scope=[scored, *positive_class(study)],
         own_notes=[*study.notes_on_metrics(), *units.notes()],
         own_charts=[_chart(models, study.metrics[0], first)],
     )

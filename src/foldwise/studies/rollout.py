@@ -73,11 +73,10 @@ class _Rollouts:
 
     def at_random(self) -> Floats:
         with open_environment(self.source, self.horizon)[0] as env:
-            env.action_space.seed(derived_seed(self.seed, "actions"))
+            space = env.action_space
+            space.seed(derived_seed(self.seed, "actions"))
             seeds = self.seeds(0)[:_RANDOM_EPISODES]
-            return episode_returns(env, lambda _: env.action_space.sample(), seeds, self.discount, "random")[
-                0
-            ]
+            return episode_returns(env, lambda _: space.sample(), seeds, self.discount, "random")[0]
 
 
 def _learns(agent: Any) -> bool:
@@ -212,27 +211,18 @@ def rollout(
     size = f"{counted(runs, 'training run')} of {size}" if by_run else size
     notes = []
     if horizon is not None and steps < horizon:
-        notes.append(
-            f"The environment's own limit of {steps:,} steps comes before the horizon of {horizon:,}."
-        )
+        notes.append(f"The environment ends at {steps:,} steps, before the horizon of {horizon:,}.")
     rows: list[list[Cell]] = [[name, cut_short[name], computed.get(name)] for name in standings.order]
-    caption = (
-        "Cut short by the time limit. The computed return is exact, where there is a table of transitions."
-    )
+    caption = "Cut short by the time limit. A computed return is exact, from the table of transitions."
     table = TableView("Episodes", ["model", "share cut short", "computed return"], rows, caption, brief=False)
-    fields = {
-        "rows": units.count,
-        "unit": units.noun,
-        "episodes": episodes,
-        "horizon": steps,
-        "discount": discount,
-    }
+    setup = {"unit": units.noun, "episodes": episodes, "horizon": steps, "discount": discount}
+    outcomes = {"computed_return": computed, "cut_short": cut_short, "returns": scores}
     return Findings(
         f"Returns in {title}",
         standings=replace(standings, unbeaten=standings.doubtful_baselines()),
         scope=[title, f"{size} of up to {counted(steps, 'step')}", f"discount {discount:g}"],
         design={"Environment": title, "Design": f"{size}, the same for every agent", "Seed": str(seed)},
-        fields=fields | {"computed_return": computed, "cut_short": cut_short, "returns": scores},
+        fields={"rows": units.count, **setup, **outcomes},
         own_notes=notes,
         own_tables=[table],
         fitted={name: [run.policy for run in own] for name, own in found.items() if _learns(named[name])},

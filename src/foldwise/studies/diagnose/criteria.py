@@ -1,7 +1,6 @@
 """Selection among candidates by information criteria, structural risk or evidence, beside cross-validation."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -10,7 +9,7 @@ import numpy as np
 
 from foldwise import theory
 from foldwise.core.arrays import Column
-from foldwise.core.errors import InputError, check_choice, listed, quoted
+from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.core.notes import Note, subjects_by_remark
 from foldwise.learners.learner import Learner, describe
@@ -31,6 +30,7 @@ TITLES = {
     "cv": "cross-validation",
 }
 _WEIGHTED = ("aic", "aicc", "bic", "mdl", "log_evidence")
+_LEGEND = "k counts effective parameters. Δ is the distance from the best (MDL in bits, evidence in logs)."
 
 
 def _read_criteria(strength: float | None, model: Any, X: Any, y: Any) -> dict[str, Any]:
@@ -60,9 +60,7 @@ def _candidates(task: DiagnosisTask, name: str, learner: Learner, strength: floa
     """The criteria of each setting in the learner's grid."""
     settings = learner.settings(task.seed)
     if (likelihood_kind(learner.estimator) == "GaussianMixture") != (task.data.y is None):
-        raise InputError(
-            "A mixture is a model of the features alone, and takes y=None; other models need a target."
-        )
+        raise InputError("A mixture models the features alone, and takes y=None; other models need a target.")
     try:
         fits = task.fit_all_rows(learner, settings, partial(_read_criteria, strength))
         if task.data.y is None:
@@ -127,9 +125,8 @@ def select_by_criteria(
             if key == by and len(lacking) == len(models):
                 raise InputError(f"No candidate can be chosen by {title}: {reason}.")
             whom = "any candidate" if len(lacking) == len(models) else listed(lacking, 4)
-            task.notes.append(
-                Note(f"There is no {title} for {whom}: {reason}.", "warning" if key == by else "detail")
-            )
+            note = f"There is no {title} for {whom}: {reason}."
+            task.notes.append(note if key == by else Note(note, "detail"))
         if any(map(math.isfinite, values.values())):
             sign = {"cv": task.sign, "log_evidence": -1}.get(key, 1)
             choices[key] = list(models)[int(np.nanargmin([sign * value for value in values.values()]))]
@@ -138,60 +135,41 @@ def select_by_criteria(
     if by not in choices:
         raise InputError(f"There are too few rows for any candidate to have a finite {TITLES[by]}.")
     if task.groups is not None or task.time_order is not None:
-        task.notes.append(
-            "The criteria take rows as independent; only cross-validation respects groups and time."
-        )
-    return _criteria_findings(task, models, choices, weights, by)
-
-
-def _sentences(choices: Mapping[str, str], weights: Mapping[str, Mapping[str, float]], by: str) -> list[str]:
+        task.notes.append("Of these criteria, only cross-validation respects groups and time.")
     best = choices[by]
     weight = f", with a weight of {weights[by][best]:.2f}" if by in weights else ""
-    sentences = [f"Use {best}: it is the best by {TITLES[by]}{weight}."]
-    voters = subjects_by_remark((TITLES[key], name) for key, name in choices.items() if key != by)
-    if agreeing := voters.pop(best, None):
-        sentences.append(f"It is also the best by {listed(agreeing, quote=False)}.")
-    return sentences + [
-        f"By {listed(keys, quote=False)}, the best is {name}." for name, keys in voters.items()
+    sentence = f"Use {best}: of {counted(len(models), 'candidate')} it is the best by {TITLES[by]}{weight}."
+    tables = _tables(models, choices, weights, f"cross-validated {task.metric.name}")
+    charts = _charts(task, models, choices["cv"], weights)
+    fields = {"by": by, "best": best, "choices": choices, "weights": weights, "models": models}
+    return task.findings("Selection by criteria", [sentence], tables, charts, **fields)
+
+
+def _tables(models: dict[str, Any], choices: dict[str, str], weights: dict[str, Any], cv: str) -> list[Any]:
+    """`cv` heads the cross-validated scores. Only the candidates that some criterion chose are printed."""
+    headings = TITLES | {key: f"Δ {TITLES[key]}" for key in weights} | {"cv": cv}
+    values, shares = [], []
+    for name, row in models.items():
+        distances = {key: abs(row[key] - models[choices[key]][key]) for key in weights}
+        values.append([name, float(row["parameters"]), *((row | distances)[key] for key in choices)])
+        shares.append([name, *(f"{own[name]:.1%}" for own in weights.values())])
+    voters = subjects_by_remark((TITLES[key], name) for key, name in choices.items())
+    chosen = [[name, models[name]["cv"], ", ".join(titles)] for name, titles in voters.items()]
+    columns = ["candidate", "k", *(headings[key] for key in choices)]
+    return [
+        TableView("Criteria", columns, values, _LEGEND, brief=False),
+        TableView("Choices", ["candidate", cv, "best by"], chosen),
+        TableView("Weights", ["candidate", *(TITLES[key] for key in weights)], shares, brief=False),
     ]
 
 
-def _criteria_findings(
-    task: DiagnosisTask, models: dict[str, Any], choices: dict[str, str], weights: dict[str, Any], by: str
-) -> Findings:
-    names = list(models)
-    columns: dict[str, Any] = {
-        "candidate": names,
-        "parameters": [float(row["parameters"]) for row in models.values()],
-    }
-    for key, chosen in choices.items():
-        if key in weights:
-            columns[f"Δ {TITLES[key]}"] = [abs(row[key] - models[chosen][key]) for row in models.values()]
-        else:
-            heading = f"cross-validated {task.metric.name}" if key == "cv" else TITLES[key]
-            columns[heading] = [row[key] for row in models.values()]
-    best = [names.index(choices[by])]
-    caption = (
-        "Parameters are effective ones. Δ is the distance from the best (MDL in bits, evidence in logs)."
-    )
-    values = TableView(
-        "Criteria", list(columns), list(zip(*columns.values(), strict=True)), caption, emphasised=best
-    )
-    rows = [[name, *(round(column[name], 4) for column in weights.values())] for name in names]
-    headings = ["candidate", *(TITLES[key] for key in weights)]
-    shares = TableView("Weights", headings, rows, "Each candidate's share of the support.", False, best)
-
-    curves = task.curves("", names, validation=[row["cv"] for row in models.values()])
-    validation = replace(curves, marked={"best": names.index(choices["cv"])})
+def _charts(task: DiagnosisTask, models: dict[str, Any], best: str, weights: dict[str, Any]) -> list[Any]:
+    curves = task.curves("", list(models), validation=[row["cv"] for row in models.values()])
+    validation = replace(curves, marked={"best": list(models).index(best)})
     # MDL's weights are BIC's.
     lines = {TITLES[key]: list(map(Estimate, own.values())) for key, own in weights.items() if key != "mdl"}
     support = replace(curves, lines=lines, y_label="weight").chart("weights", "Support for each candidate")
-    caption = "BIC and the evidence charge more for a parameter than AIC does."
-    charts = [
-        replace(support, y_limits=(0, 1), caption=caption),
-        validation.chart("cross_validation", "Cross-validation"),
-    ]
-    fields = {"by": by, "best": choices[by], "choices": choices, "weights": weights, "models": models}
-    return task.findings(
-        "Selection by criteria", _sentences(choices, weights, by), [values, shares], charts, **fields
+    support = replace(
+        support, y_limits=(0, 1), caption="BIC and evidence charge more than AIC for a parameter."
     )
+    return [support, validation.chart("cross_validation", "Cross-validation")]

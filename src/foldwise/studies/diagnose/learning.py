@@ -109,7 +109,7 @@ def _about_more_rows(task: DiagnosisTask, gain: Estimate, score: float) -> str:
         return f"There is no forecast for twice the rows, because {gain.note}."
     name = task.metric.name
     limit = wording.number(gain.high, wording.decimals_for(gain))
-    if gain.value > 0.01 * task.shortfall(score):
+    if gain.value > max(0.01 * task.shortfall(score), np.nan_to_num(gain.high) / 20):
         ends = f" ({wording.interval(gain)})" if gain.high > 0 else ""
         value = wording.number(gain.value, wording.decimals_for(gain))
         return f"Twice the rows might improve {name} by about {value}{ends}."

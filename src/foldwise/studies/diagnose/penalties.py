@@ -67,9 +67,10 @@ def _read_coefficients(model: Any, _X: Any, _y: Any) -> Floats:
 
 
 def _feature_names(task: DiagnosisTask, learner: Learner, width: int) -> list[str]:
-    steps, rows = Pipeline(learner.build(seed=task.seed).steps[:-1]), np.arange(task.rows)
+    steps = Pipeline(learner.build(seed=task.seed).steps[:-1])
+    X = take(task.data.X, np.arange(task.rows))
     try:
-        return list(map(str, steps.fit(take(task.data.X, rows), task.data.y.copy()).get_feature_names_out()))
+        return list(map(str, steps.fit(X, task.data.y.copy()).get_feature_names_out()))
     except (AttributeError, ValueError):  # A step that does not name its output.
         return [f"x{place}" for place in range(width)]
 
@@ -105,13 +106,10 @@ def _path_findings(task: DiagnosisTask, learner: Learner, curve: ValidationCurve
     if largest:
         kept += f", led by {listed([name for name, _ in largest[:3]])}"
     tables = curve.scores.tables(f"{title}: {task.metric.name}", features=used.tolist())
-    tables.append(
-        TableView("Coefficients at the best value", ["feature", "coefficient"], largest, brief=False)
-    )
-    fields = curve.fields() | {"penalty": penalty, "coefficients": dict(zip(names, lines, strict=True))}
-    return task.findings(
-        title, [curve.sentence(), f"{kept}."], tables, charts, **fields, nonzero=used.tolist()
-    )
+    tables.append(TableView("Best coefficients", ["feature", "coefficient"], largest, brief=False))
+    coefficients = dict(zip(names, lines, strict=True))
+    fields = curve.fields() | {"penalty": penalty, "coefficients": coefficients, "nonzero": used.tolist()}
+    return task.findings(title, [curve.sentence(), f"{kept}."], tables, charts, **fields)
 
 
 @takes_table()
@@ -146,9 +144,8 @@ def regularisation_path(
     check_choice("penalty", penalty, ("l1", "l2"))
     task = diagnosis_task(X, y, [] if learner is None else [learner], options, for_classes="log_loss")
     base = task.learner(("logistic" if task.labels else "ridge") if learner is None else learner).estimator
-    inputs = model_input(
-        task, with_last_steps(base, [], DummyClassifier() if task.labels else DummyRegressor())
-    )
+    dummy = DummyClassifier() if task.labels else DummyRegressor()
+    inputs = model_input(task, with_last_steps(base, [], dummy))
     if not hasattr(inner_model(base)[1], "fit_intercept"):
         task.notes.append("The path is a linear model's; of the learner, only the preprocessing is used.")
     linear, parameter, usual = penalised(task, base, penalty, inputs, count=16)

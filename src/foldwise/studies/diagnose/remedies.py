@@ -95,8 +95,8 @@ def _for_linear_models(
                 learner, parameter, values = penalised(task, estimator, penalty, inputs, count=8)
                 kind = type(inner_model(learner.estimator)[1]).__name__
                 yield Trial(name, "over-fit", learner, kind, _settings(parameter, values))
-    family = f"{type(core).__module__}.{type(core).__name__} {getattr(core, 'kernel', '')}"
-    linear = re.search("linear_model|Linear|Descent| linear$", family)
+    family = f"{type(core).__module__}.{type(core).__name__}"
+    linear = re.search("linear_model|Linear|Descent", family) or getattr(core, "kernel", "") == "linear"
     if not linear or not inputs.dense or any(each.parameter.endswith("degree") for each in capacity):
         return
     room = min(_MOST_COLUMNS, int(task.splits.sizes[0].min()) // 3) - inputs.width
@@ -133,19 +133,13 @@ def _for_any_model(task: DiagnosisTask, estimator: Any, inputs: ModelInput, augm
 
 
 def trials_for(
-    task: DiagnosisTask,
-    learner: Learner,
-    capacity: Sequence[Hyperparameter],
-    inputs: ModelInput,
-    augment: Any,
+    task: DiagnosisTask, learner: Learner, capacity: list[Hyperparameter], inputs: ModelInput, augment: Any
 ) -> Iterator[Trial]:
     for each in capacity:
-        if each.simpler:
-            yield Trial(each.remedy, "over-fit", learner, settings=_settings(each.parameter, each.simpler))
-        if each.richer:
-            yield Trial(
-                "more capacity", "under-fit", learner, settings=_settings(each.parameter, each.richer)
-            )
+        if simpler := _settings(each.parameter, each.simpler):
+            yield Trial(each.remedy, "over-fit", learner, settings=simpler)
+        if richer := _settings(each.parameter, each.richer):
+            yield Trial("more capacity", "under-fit", learner, settings=richer)
     yield from _for_linear_models(task, learner.estimator, capacity, inputs)
     yield from _for_any_model(task, learner.estimator, inputs, augment)
 
@@ -173,7 +167,7 @@ def _remedy(task: DiagnosisTask, own: OutOfFold, trial: Trial) -> Remedy | None:
     outputs = [each.predictions.output(task.metric.needs) for each in (own, *tested)]
     changing = [place for place, output in enumerate(outputs[1:]) if not np.array_equal(output, outputs[0])]
     if not changing:
-        task.notes.append(Note(f"The remedy {trial.name!r} changed no prediction in one trial.", "detail"))
+        task.notes.append(Note(f"A trial of {trial.name!r} changed no prediction.", "detail"))
         return None
     trial = replace(trial, settings=[trial.settings[place] for place in changing])
     tested = [tested[place] for place in changing]
@@ -203,8 +197,10 @@ def tried_remedies(task: DiagnosisTask, own: OutOfFold, trials: Sequence[Trial])
             task.notes.append(f"The remedy {trial.name!r} could not be tried. {error}")
     found.sort(key=lambda remedy: np.nan_to_num(remedy.gain.p, nan=1.0))
     alpha = 1 - task.confidence
-    undecided, remedies = len(found), []
-    for remedy, p in zip(found, holm([each.gain.p for each in found]).tolist() if found else [], strict=True):
+    adjusted = holm([remedy.gain.p for remedy in found]).tolist() if found else []
+    undecided = len(found)
+    remedies = []
+    for remedy, p in zip(found, adjusted, strict=True):
         low, high = simultaneous_interval(remedy.gain, alpha, undecided, differs=p < alpha)
         gain = replace(remedy.gain, low=low, high=high)
         remedies.append(replace(remedy, gain=gain, p_adjusted=p, helped=gain.effect > 0 and p < alpha))

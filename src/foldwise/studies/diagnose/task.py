@@ -21,7 +21,7 @@ from foldwise.learners.boosters import unfitted
 from foldwise.learners.learner import Learner, Setting
 from foldwise.metrics import Metric
 from foldwise.report import wording
-from foldwise.report.views import Chart, TableView
+from foldwise.report.views import TableView
 from foldwise.splits import KFold
 from foldwise.stats.pooling import BLOCKS
 from foldwise.stats.result import TestResult
@@ -171,28 +171,17 @@ class DiagnosisTask(Task):
         return wording.with_interval(estimate, self.confidence)
 
     def curves(self, x_label: str, values: Sequence[Any], **lines: Sequence[Estimate]) -> ScoreCurves:
-        return ScoreCurves(x_label, values, lines, axis_label(self.metric), self.confidence)
+        return ScoreCurves(
+            x_label, values, lines, axis_label(self.metric), self.confidence, secondary=["training"]
+        )
 
     def findings(
-        self,
-        heading: str,
-        sentences: list[str],
-        tables: list[TableView],
-        charts: Sequence[Chart],
-        **fields: Any,
+        self, heading: str, verdict: list[str], tables: list[TableView], charts: list[Any], **fields: Any
     ) -> Findings:
+        found = findings_on_splits(self, heading, {}, sentences=verdict, own_tables=tables, own_charts=charts)
         shared = {"metric": self.metric.name, "better": self.metric.better, "confidence": self.confidence}
-        scope = [f"{self.metric.better} {self.metric.name} is better"]
-        return findings_on_splits(
-            self,
-            heading,
-            sentences,
-            tables,
-            own_charts=charts,
-            scope=scope,
-            shared_fields=shared,
-            fields=fields,
-        )
+        scope = [*found.scope, f"{self.metric.better} {self.metric.name} is better"]
+        return replace(found, scope=scope, shared_fields={**shared, **found.shared_fields}, fields=fields)
 
 
 def _score_if_given(metric: Metric, rows: Predictions) -> float:

@@ -40,7 +40,8 @@ def _lengths(last: int, most: int) -> list[int]:
 def _curve(task: DiagnosisTask, learner: Learner, epochs: int | None) -> tuple[ValidationCurve, str]:
     """The curve, and what its steps are called."""
     prefix, core = inner_model(learner.estimator)
-    own, staged = core.get_params(deep=False), length_parameter(core)
+    own = core.get_params(deep=False)
+    staged = length_parameter(core)
     if not staged and "max_iter" not in own:
         raise InputError(
             f"{type(core).__name__} is not trained step by step, so it has no epochs. "
@@ -57,7 +58,8 @@ def _curve(task: DiagnosisTask, learner: Learner, epochs: int | None) -> tuple[V
     if not staged and runs_in_epochs(core):
         if own.get("early_stopping"):
             learner = with_model(learner.estimator, lambda model: model.set_params(early_stopping=False))
-        learner, name, unit = with_model(learner.estimator, EpochByEpoch), "epochs", "epoch"
+        learner = with_model(learner.estimator, EpochByEpoch)
+        name, unit = "epochs", "epoch"
     lengths = _lengths(last, _EVERY_EPOCH if visible and unit != "iteration" else _REFITS)
     return ValidationCurve.of(task, learner, prefix + name, lengths), unit
 
@@ -169,13 +171,9 @@ def _convergence_findings(task: DiagnosisTask, runs: dict[str, Any], failures: d
     rows.sort(key=lambda row: (row[1] or np.inf, task.sign * row[2]))
     fastest, epoch = rows[0][:2]
     goal = f"within {wording.percent(_NEAR)} of the best training {task.metric.name}, {wording.number(floor)}"
-    sentence = (
-        f"{fastest} is the first to stay {goal}: from epoch {epoch}." if epoch else f"None stays {goal}."
-    )
+    sentence = f"{fastest} is first to stay {goal}: from epoch {epoch}." if epoch else f"None stays {goal}."
     columns = ["training by", "settled at epoch", "final training", "final validation"]
-    table = TableView(
-        f"Convergence: {task.metric.name}", columns, rows, f"Settled is {goal}.", emphasised=[0]
-    )
+    table = TableView("Convergence", columns, rows, f"Settled is {goal}.", emphasised=[0])
     charts = [
         LineChart(
             side,

@@ -68,7 +68,8 @@ def _outputs(
         read = partial(_read_output, task.reader("labels"))
         return task.fit(learner, read, settings, [splits[index] for index in rounds])
 
-    rounds, y = range(len(splits)), task.labels.codes if task.labels else task.data.y
+    rounds = range(len(splits))
+    y = task.labels.codes if task.labels else task.data.y
     if len(settings) > 1 or splits.kind != "bootstrap":
         return plainly(rounds)
     shortcut = shortcut_for(learner.build(settings[0], task.seed), task.data.X, y)

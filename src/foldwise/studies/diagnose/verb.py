@@ -77,7 +77,8 @@ def diagnose(
         task.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")
     capacity = capacity_hyperparameters(task, subject, inputs)
     complexity = None
-    for main in capacity[:1]:
+    if capacity:
+        main = capacity[0]
         try:
             curve = ValidationCurve.of(task, subject, main.parameter, main.values, main.own)
             complexity = complexity_part(curve, subject)

@@ -23,20 +23,11 @@ from foldwise.studies.fold_options import FoldOptions
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.density import LOG_LIKELIHOOD, has_density
 from foldwise.studies.unsupervised.features import numeric_features
-from foldwise.studies.unsupervised.sizes import (
-    ScoresBySize,
-    SizeMetric,
-    SizeSearch,
-    estimators_of,
-    size_findings,
-    sizes_of,
-)
+from foldwise.studies.unsupervised.sizes import ScoresBySize, SizeMetric, SizeTask, estimators_of, sizes_of
 
 _METRICS = (
     SizeMetric("silhouette", bounds=(-1, 1), lacking="one cluster has no silhouette; it takes two or more"),
-    SizeMetric(
-        "stability", bounds=(-1, 1), lacking="it takes two clusters or more, and fewer than a fold's rows"
-    ),
+    SizeMetric("stability", bounds=(-1, 1), lacking="it takes two clusters, and more rows in a fold"),
     LOG_LIKELIHOOD,
     SizeMetric("bic", "lower"),
     SizeMetric("adjusted_rand", bounds=(-1, 1)),
@@ -69,36 +60,36 @@ def _whole(model: Any, X: Any, _y: None) -> tuple[Array, float]:
 
 
 def _stability(
-    search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], assigned: list[list[Array]]
+    task: SizeTask, name: str, estimator: Any, sizes: Sequence[int], assigned: list[list[Array]]
 ) -> Floats:
     """Lange, Roth, Braun and Buhmann (2004): do held-out rows, clustered alone, fall as the model said?"""
-    table = np.full((len(sizes), len(search.splits)), np.nan)
-    places = [place for place, size in enumerate(sizes) if 1 < size < search.splits.sizes[1].min()]
+    table = np.full((len(sizes), len(task.splits)), np.nan)
+    places = [place for place, size in enumerate(sizes) if 1 < size < task.splits.sizes[1].min()]
     if places:
-        pairs = [(test, test) for _, test in search.splits]
-        alone = search.fit(name, estimator, [sizes[place] for place in places], _assigned, pairs)
+        pairs = [(test, test) for _, test in task.splits]
+        alone = task.fit_sizes(name, estimator, [sizes[place] for place in places], _assigned, pairs)
         for place, own in zip(places, alone, strict=True):
             table[place] = list(map(adjusted_rand, assigned[place], own))
     return table
 
 
 def _scores_by_size(
-    search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], truth: Labels | None
+    task: SizeTask, name: str, estimator: Any, sizes: Sequence[int], truth: Labels | None
 ) -> tuple[ScoresBySize, list[Array]]:
     """The scores, and the clusters of all the rows at each size."""
-    readings = search.fit(name, estimator, sizes, partial(_held_out, search.task.seed))
+    readings = task.fit_sizes(name, estimator, sizes, partial(_held_out, task.seed))
     assigned = [[reading[0] for reading in row] for row in readings]
     widths, likelihoods = np.array([[reading[1:] for reading in row] for row in readings]).transpose(2, 0, 1)
     widths[np.array(sizes) == 1] = np.nan
-    scores = {"silhouette": widths, "stability": _stability(search, name, estimator, sizes, assigned)}
-    whole = [row[0] for row in search.fit(name, estimator, sizes, _whole, search.whole)]
+    scores = {"silhouette": widths, "stability": _stability(task, name, estimator, sizes, assigned)}
+    whole = [row[0] for row in task.fit_sizes(name, estimator, sizes, _whole, task.whole)]
     if has_density(estimator):
-        scores["log_likelihood"] = likelihoods - search.log_stretch()
+        scores["log_likelihood"] = likelihoods - task.log_stretch()
     if hasattr(estimator, "bic"):
-        stretch = 2 * search.task.rows * search.log_stretch(search.whole)
+        stretch = 2 * task.rows * task.log_stretch(task.whole)
         scores["bic"] = np.array([[bic] for _, bic in whole]) + stretch
     if truth is not None:
-        classes = [truth.codes[test] for _, test in search.splits]
+        classes = [truth.codes[test] for _, test in task.splits]
         for key, agreement in _OF_TRUTH.items():
             scores[key] = np.array([list(map(agreement, classes, row)) for row in assigned])
     return ScoresBySize("cluster", sizes, scores), [clusters for clusters, _ in whole]
@@ -111,9 +102,7 @@ def _deciding(metric: str | None, estimators: dict[str, Any], has_truth: bool) -
     if metric == "bic":
         unable = [name for name, estimator in estimators.items() if not hasattr(estimator, "bic")]
     if unable and metric in _OF_MIXTURES:
-        raise InputError(
-            f"{metric} needs a mixture model, such as gaussian_mixture; leave out {listed(unable)}."
-        )
+        raise InputError(f"{metric} needs a mixture, such as gaussian_mixture; leave out {listed(unable)}.")
     if metric in _OF_TRUTH and not has_truth:
         raise InputError(f"{metric} compares clusters with known classes. Name them with truth= (--truth).")
     return metric
@@ -132,14 +121,15 @@ def _doubts(tried: dict[str, ScoresBySize]) -> list[str]:
     return doubts
 
 
-def _like_noise(search: SizeSearch, clusters: Array) -> bool:
+def _like_noise(task: SizeTask, clusters: Array) -> bool:
     """Whether k-means separates rows that are spread evenly about as well, as it does in few columns.
 
     The even rows fill a box along the principal axes, as for the gap statistic (Tibshirani et al., 2001).
     """
-    random, count = generator(search.task.seed, "reference"), len(np.unique(clusters))
+    random = generator(task.seed, "reference")
+    count = len(np.unique(clusters))
     some = random.permutation(len(clusters))[:_REFERENCE_ROWS]
-    rows = standardised(search.features.matrix[some], with_std=search.scaled)
+    rows = standardised(task.features.matrix[some], with_std=task.scaled)
     on_axes = rows @ np.linalg.svd(rows, full_matrices=False)[2].T
     widths = []
     for seed in range(_REFERENCE_SETS):
@@ -194,30 +184,28 @@ def cluster(
         raise InputError("The truth has only one class, so there is nothing for clusters to agree with.")
     within_folds = metric in ("silhouette", "stability")
     halves = KFold(2, repeats=8) if within_folds and len(features.kept) < _FEW_ROWS else None
-    search = SizeSearch.of(X, features, scale, options, halves)
-    fewest = int(search.splits.sizes[1].min())
+    task = SizeTask.on(X, features, scale, options, halves)
+    fewest = int(task.splits.sizes[1].min())
     if within_folds and fewest < _FEWEST_TESTED:
-        raise InputError(
-            f"{metric} needs {_FEWEST_TESTED} held-out rows a split; one has {fewest}. Use fewer folds."
-        )
+        raise InputError(f"{fewest} held-out rows are too few for a {metric}. Use fewer folds.")
     usual = range(1, min(max(fewest, 3), 9))
-    sizes = sizes_of(clusters, usual, "clusters", search.training_rows)
+    sizes = sizes_of(clusters, usual, "clusters", task.training_rows)
     if sizes == [1] and within_folds:
         raise InputError(f"One cluster has no {metric}. Ask for two or more, or for a mixture's bic.")
-    if search.splits.sizes[1].max() > _SILHOUETTE_ROWS:
+    if task.splits.sizes[1].max() > _SILHOUETTE_ROWS:
         note = f"Each fold's silhouette is that of {_SILHOUETTE_ROWS:,} of its rows, drawn at random."
-        search.task.notes.append(Note(note, "method"))
+        task.notes.append(Note(note, "method"))
     tried, assigned = {}, {}
     for name, estimator in estimators.items():
         predicting = estimator if hasattr(estimator, "predict") else ByNearestRow(estimator)
-        tried[name], assigned[name] = _scores_by_size(search, name, predicting, sizes, classes)
-    result = size_findings("Clusters", search, tried, sorted(_METRICS, key=lambda each: each.name != metric))
+        tried[name], assigned[name] = _scores_by_size(task, name, predicting, sizes, classes)
+    result = task.findings("Clusters", tried, sorted(_METRICS, key=lambda each: each.name != metric))
     fitted = {name: np.full(features.given, -1) for name in tried}
     for name, size in result.chosen.items():
         fitted[name][features.kept] = assigned[name][sizes.index(size)]
     doubts = _doubts(tried)
     can_doubt = within_folds and not doubts and not features.sparse
-    if can_doubt and _like_noise(search, fitted[result.best][features.kept]):
+    if can_doubt and _like_noise(task, fitted[result.best][features.kept]):
         doubts = [
             "Evenly spread rows split about as well: the rows may have no cluster structure, only one cluster."
         ]

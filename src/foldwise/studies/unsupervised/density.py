@@ -19,9 +19,8 @@ from foldwise.studies.unsupervised.features import numeric_features
 from foldwise.studies.unsupervised.sizes import (
     ScoresBySize,
     SizeMetric,
-    SizeSearch,
+    SizeTask,
     estimators_of,
-    size_findings,
     size_parameter,
     sizes_of,
 )
@@ -43,10 +42,10 @@ def _log_likelihood(most: int, seed: int, model: Any, X: Any, _y: None) -> float
     return float(model.score_samples(X).mean())
 
 
-def _bandwidths(search: SizeSearch) -> list[float]:
+def _bandwidths(task: SizeTask) -> list[float]:
     """From an eighth of Scott's rule, which suits one Gaussian and is too wide for most else, to twice it."""
-    rows, columns = search.features.matrix.shape
-    spread = 1.0 if search.scaled else float(np.sqrt(search.features.matrix.var(0).mean()))
+    rows, columns = task.features.matrix.shape
+    spread = 1.0 if task.scaled else float(np.sqrt(task.features.matrix.var(0).mean()))
     return [float(f"{spread * rows ** (-1 / (columns + 4)) * 2 ** (step / 2):.2g}") for step in range(-8, 3)]
 
 
@@ -83,37 +82,30 @@ def density(
     if features.sparse:
         raise InputError("A density needs a dense table. Reduce sparse features to a few columns first.")
     estimators = estimators_of(learners, DENSITIES)
-    search = SizeSearch.of(X, features, scale, options)
-    notes, plans = search.task.notes, {}
+    task = SizeTask.on(X, features, scale, options)
+    plans = {}
     for name, estimator in estimators.items():
         if not has_density(estimator):
             raise InputError(f"{quoted(name)} gives no density: it is a pipeline, or lacks score_samples.")
         if size_parameter(name, estimator) == "bandwidth":
-            check_limit(
-                len(features.kept),
-                _KERNEL_ROWS,
-                f"rows for {name}",
-                "Draw a sample of them, or use gaussian_mixture alone.",
-            )
-            plans[name] = "bandwidth", sizes_of(bandwidths, _bandwidths(search), "bandwidths")[::-1]
-            if search.scaled:
-                notes.append(Note("A bandwidth is in standard deviations of each column.", "reading"))
+            advice = "Draw a sample of them, or use gaussian_mixture alone."
+            check_limit(task.rows, _KERNEL_ROWS, f"rows for {name}", advice)
+            plans[name] = "bandwidth", sizes_of(bandwidths, _bandwidths(task), "bandwidths")[::-1]
+            if task.scaled:
+                task.notes.append(Note("A bandwidth is in standard deviations of each column.", "reading"))
         else:
-            plans[name] = "component", sizes_of(components, range(1, 9), "components", search.training_rows)
-    if 2 * len(np.unique(features.matrix, axis=0)) < len(features.kept):
-        notes.append(
-            "Most rows repeat another's values. Such rounding rewards spikes that are not really there."
-        )
+            plans[name] = "component", sizes_of(components, range(1, 9), "components", task.training_rows)
+    if 2 * len(np.unique(features.matrix, axis=0)) < task.rows:
+        task.notes.append("Most rows repeat another's values, and such rounding rewards false spikes.")
     has_kernel = any(noun == "bandwidth" for noun, _ in plans.values())
-    most = _SCORED_ROWS if has_kernel else len(features.kept)
-    if search.splits.sizes[1].max() > most:
-        notes.append(
-            Note(f"Each fold's likelihood is that of {most:,} of its rows, drawn at random.", "method")
-        )
-    stretch, read = search.log_stretch(), partial(_log_likelihood, most, search.task.seed)
+    most = _SCORED_ROWS if has_kernel else task.rows
+    if task.splits.sizes[1].max() > most:
+        task.notes.append(Note(f"Each fold is scored on {most:,} of its rows, drawn at random.", "method"))
+    stretch = task.log_stretch()
+    read = partial(_log_likelihood, most, task.seed)
     tried = {}
     for name, (noun, sizes) in plans.items():
-        scores = np.array(search.fit(name, estimators[name], sizes, read)) - stretch
+        scores = np.array(task.fit_sizes(name, estimators[name], sizes, read)) - stretch
         tried[name] = ScoresBySize(noun, sizes, {LOG_LIKELIHOOD.name: scores})
-    (gaussian,) = search.fit("one Gaussian", GaussianMixture(), [1], read) - stretch
-    return size_findings("Density", search, tried, [LOG_LIKELIHOOD], {"one Gaussian": gaussian})
+    (gaussian,) = task.fit_sizes("one Gaussian", GaussianMixture(), [1], read) - stretch
+    return task.findings("Density", tried, [LOG_LIKELIHOOD], {"one Gaussian": gaussian})

@@ -20,14 +20,7 @@ from foldwise.studies.findings import Findings
 from foldwise.studies.fold_options import FoldOptions
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.features import holds_text, numeric_features, word_features
-from foldwise.studies.unsupervised.sizes import (
-    ScoresBySize,
-    SizeMetric,
-    SizeSearch,
-    estimators_of,
-    size_findings,
-    sizes_of,
-)
+from foldwise.studies.unsupervised.sizes import ScoresBySize, SizeMetric, SizeTask, estimators_of, sizes_of
 
 ERROR = SizeMetric("reconstruction_error", "lower", (0, math.inf), levels_off=True)
 _COLUMN_GROUPS = 10
@@ -46,37 +39,32 @@ def _rebuilt(hidden: Sequence[Indices], model: Any, X: Floats, _y: None) -> floa
 
 
 def _errors(
-    search: SizeSearch, name: str, estimator: Any, sizes: Sequence[int], hidden: Sequence[Indices]
+    task: SizeTask, name: str, estimator: Any, sizes: Sequence[int], hidden: Sequence[Indices]
 ) -> Floats:
     if isinstance(estimator, PCA | TruncatedSVD):
-        centre = False if isinstance(estimator, TruncatedSVD) else None
-        (errors,) = search.fit(name, estimator, sizes[-1:], partial(_leading, sizes, hidden), centre=centre)
-        return np.array(errors).T
-    # scikit-learn's way back from a kernel's components has no intercept.
-    centre = True if isinstance(estimator, KernelPCA) else None
-    return np.array(search.fit(name, estimator, sizes, partial(_rebuilt, hidden), centre=centre))
+        return np.array(task.fit_sizes(name, estimator, sizes[-1:], partial(_leading, sizes, hidden))[0]).T
+    return np.array(task.fit_sizes(name, estimator, sizes, partial(_rebuilt, hidden)))
 
 
-def _check(name: str, estimator: Any, search: SizeSearch) -> None:
-    if search.features.sparse and not isinstance(estimator, TruncatedSVD):
-        raise InputError(
-            f"{quoted(name)} would make sparse rows dense. Use lsa on words and sparse features."
-        )
+def _check(name: str, estimator: Any, task: SizeTask) -> None:
+    if task.features.sparse and not isinstance(estimator, TruncatedSVD):
+        raise InputError(f"{quoted(name)} would make the sparse rows dense. Use lsa.")
     if not hasattr(estimator, "inverse_transform"):
         raise InputError(f"{quoted(name)} has no inverse_transform, so it cannot reconstruct a row.")
     if isinstance(estimator, KernelPCA):
-        check_limit(search.task.rows, _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube.")
+        check_limit(task.rows, _KERNEL_ROWS, f"rows for {name}", "Its time grows with their cube.")
 
 
-def _of_column_means(search: SizeSearch) -> Floats:
-    matrix, errors = search.features.matrix, []
-    for train, test in search.splits:
-        if search.features.sparse:
+def _of_column_means(task: SizeTask) -> Floats:
+    matrix = task.features.matrix
+    errors = []
+    for train, test in task.splits:
+        if task.features.sparse:
             means, rows = (np.asarray(matrix[part].mean(0)).ravel() for part in (train, test))
             errors.append(matrix[test].power(2).mean() + np.mean(means * (means - 2 * rows)))
         else:
             known = matrix[train]
-            spread = np.where(np.ptp(known, axis=0) > 0, known.std(0), 1.0) if search.scaled else 1.0
+            spread = np.where(np.ptp(known, axis=0) > 0, known.std(0), 1.0) if task.scaled else 1.0
             errors.append(np.square((matrix[test] - known.mean(0)) / spread).mean())
     return np.array(errors)
 
@@ -116,19 +104,17 @@ def reduce(
         raise InputError(" ".join(["There is only one column, so nothing to reduce.", *features.notes]))
     default = "lsa" if features.sparse else "pca"
     estimators = estimators_of(default if learners is None else learners, REDUCERS)
-    search = SizeSearch.of(X, features, scale, options)
+    task = SizeTask.on(X, features, scale, options)
     for name, estimator in estimators.items():
-        _check(name, estimator, search)
-    hidden = np.array_split(
-        generator(search.task.seed, "columns").permutation(width), min(width, _COLUMN_GROUPS)
-    )
+        _check(name, estimator, task)
+    hidden = np.array_split(generator(task.seed, "columns").permutation(width), min(width, _COLUMN_GROUPS))
     note = f"{len(hidden)} groups of columns are hidden in turn, and filled in from the others."
-    search.task.notes.append(Note(note, "method"))
-    most = min(width - len(hidden[0]), search.training_rows - 1)
+    task.notes.append(Note(note, "method"))
+    most = min(width - len(hidden[0]), task.training_rows - 1)
     tried = {}
     for name, estimator in estimators.items():
         usual = range(1, 31) if isinstance(estimator, PCA | TruncatedSVD) else (1, 2, 3, 4, 6, 8, 12)
         sizes = sizes_of(components, usual, "components", most)
-        errors = _errors(search, name, estimator, sizes, hidden)
+        errors = _errors(task, name, estimator, sizes, hidden)
         tried[name] = ScoresBySize("component", sizes, {ERROR.name: errors})
-    return size_findings("Components", search, tried, [ERROR], {"column means": _of_column_means(search)})
+    return task.findings("Components", tried, [ERROR], {"column means": _of_column_means(task)})

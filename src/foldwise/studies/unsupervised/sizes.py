@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+from sklearn.decomposition import KernelPCA, TruncatedSVD
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -31,9 +32,7 @@ from foldwise.studies.unsupervised.features import Features
 
 _SIZE_PARAMETERS = ("n_clusters", "bandwidth", "n_components")
 _MOST_SIZES = 1_000
-_PAID_FOR = (
-    "A learner's score is at the sizes that other folds chose, so it differs from its chosen size's own."
-)
+_PAID_FOR = "Each fold is scored at the size that the others chose, so the score is not the chosen size's."
 
 
 def estimators_of(learners: Any, shelf: Shelf) -> dict[str, Any]:
@@ -64,64 +63,6 @@ class SizeMetric(FoldMetric):
     """It `levels_off` if a model that is too large scores nearly as well as the right one."""
 
     levels_off: bool = False
-
-
-@dataclass(frozen=True)
-class SizeSearch:
-    """A task whose learners are each tried at several sizes."""
-
-    features: Features
-    task: Task
-    scaled: bool
-
-    @classmethod
-    def of(cls, X: Any, features: Features, scale: bool, options: FoldOptions, splits: Any = None) -> Self:
-        """`features` are the usable rows of X, and `splits` is the default scheme. Sparse rows are not scaled."""
-        given = {"splits": splits} | given_options(options)
-        given["groups"] = features.labels(options.get("groups"), "the groups", X)
-        task = Task.of(features.matrix, **given)
-        task.refuse_bootstrap()
-        task.notes += features.notes
-        return cls(features, task, scale and not features.sparse)
-
-    @property
-    def splits(self) -> Splits:
-        return self.task.splits
-
-    @property
-    def training_rows(self) -> int:
-        """Of the smallest training set."""
-        return int(self.splits.sizes[0].min())
-
-    @property
-    def whole(self) -> list[tuple[Indices, Indices]]:
-        return [(np.arange(self.splits.rows),) * 2]
-
-    def fit(
-        self,
-        name: str,
-        estimator: Any,
-        sizes: Sequence[Any],
-        read: Reader,
-        pairs: Any = None,
-        centre: bool | None = None,
-    ) -> list[list[Any]]:
-        """`result[size][split]`. Each training set decides its own scaling, and `read` sees scaled rows."""
-        centre = self.scaled if centre is None else centre
-        scaler = StandardScaler(with_mean=centre, with_std=self.scaled)
-        learner = Learner(
-            Pipeline([("scale", scaler if centre or self.scaled else "passthrough"), ("model", estimator)])
-        )
-        settings = [{f"model__{size_parameter(name, estimator)}": size} for size in sizes]
-        return self.task.fit(learner, read, settings, pairs, name=quoted(name))
-
-    def log_stretch(self, pairs: Any = None) -> Floats:
-        """What scaling adds to a log density on each split, to be taken off again."""
-        trains = [train for train, _ in (self.splits if pairs is None else pairs)]
-        scales = [
-            StandardScaler().fit(self.features.matrix[rows]).scale_ if self.scaled else 1 for rows in trains
-        ]
-        return np.array([np.log(scale).sum() for scale in scales])
 
 
 def size_parameter(name: str, estimator: Any) -> str:
@@ -175,69 +116,107 @@ class ScoresBySize:
     def curves(self, metric: SizeMetric, name: str, task: Task, chosen: int) -> ScoreCurves:
         line = [task.design.estimate(row, metric) for row in self.scores[metric.name]]
         label = self.noun if self.noun == "bandwidth" else f"{self.noun}s"
-        return ScoreCurves(
-            label, self.sizes, {name: line}, axis_label(metric), task.confidence, {"chosen": chosen}
-        )
+        curves = ScoreCurves(label, self.sizes, {name: line}, axis_label(metric), task.confidence)
+        return replace(curves, marked={"chosen": chosen})
 
 
-def size_findings(
-    heading: str,
-    search: SizeSearch,
-    tried: Mapping[str, ScoresBySize],
-    metrics: Sequence[SizeMetric],
-    baselines: Mapping[str, Floats] | None = None,
-) -> Findings:
-    """The first of the `metrics` decides."""
-    task, deciding = search.task, metrics[0]
-    honest = {name: own.chosen_elsewhere(deciding, task.splits) for name, own in tried.items()}
-    standings = SplitScores.from_scores(honest, metrics, task.design, baselines).standings()
-    if standings.best is None:
-        raise InputError(
-            f"There is nothing to choose by, since {deciding.name} is undefined: {deciding.lacking}."
+@dataclass(eq=False)
+class SizeTask(Task):
+    """A task whose learners are each tried at several sizes. Made by `on`."""
+
+    features: Features = field(init=False)
+    scaled: bool = False
+
+    @classmethod
+    def on(cls, X: Any, features: Features, scale: bool, options: FoldOptions, splits: Any = None) -> Self:
+        """`features` are the usable rows of X, and `splits` is the default scheme. Sparse rows are not scaled."""
+        given = {"splits": splits} | given_options(options)
+        given["groups"] = features.labels(options.get("groups"), "the groups", X)
+        task = cls.of(features.matrix, **given)
+        task.refuse_bootstrap()
+        task.notes += features.notes
+        task.features = features
+        task.scaled = scale and not features.sparse
+        return task
+
+    @property
+    def training_rows(self) -> int:
+        """Of the smallest training set."""
+        return int(self.splits.sizes[0].min())
+
+    @property
+    def whole(self) -> list[tuple[Indices, Indices]]:
+        return [(np.arange(self.rows),) * 2]
+
+    def fit_sizes(
+        self, name: str, model: Any, sizes: Sequence[Any], read: Reader, pairs: Any = None
+    ) -> list[list[Any]]:
+        """`result[size][split]`. Each training set decides its own scaling, and `read` sees scaled rows."""
+        # LSA is not centred, and scikit-learn's way back from a kernel's components has no intercept.
+        centre = isinstance(model, KernelPCA) or (self.scaled and not isinstance(model, TruncatedSVD))
+        scaler = StandardScaler(with_mean=centre, with_std=self.scaled)
+        steps = [("scale", scaler if centre or self.scaled else "passthrough"), ("model", model)]
+        settings = [{f"model__{size_parameter(name, model)}": size} for size in sizes]
+        return self.fit(Learner(Pipeline(steps)), read, settings, pairs, name=quoted(name))
+
+    def log_stretch(self, pairs: Any = None) -> Floats:
+        """What scaling adds to a log density on each split, to be taken off again."""
+        trains = [train for train, _ in (self.splits if pairs is None else pairs)]
+        if not self.scaled:
+            return np.zeros(len(trains))
+        return np.log([StandardScaler().fit(self.features.matrix[rows]).scale_ for rows in trains]).sum(1)
+
+    def findings(
+        self,
+        heading: str,
+        tried: Mapping[str, ScoresBySize],
+        metrics: list[SizeMetric],
+        baselines: Any = None,
+    ) -> Findings:
+        """The first of the `metrics` decides. `baselines` has each trivial rule's score on each split."""
+        deciding = metrics[0]
+        honest = {name: own.chosen_elsewhere(deciding, self.splits) for name, own in tried.items()}
+        standings = SplitScores.from_scores(honest, metrics, self.design, baselines).standings()
+        if standings.best is None:
+            raise InputError(f"No size has a {deciding.name}: {deciding.lacking}.")
+        chosen, by_size, words, tables = {}, {}, {}, {}
+        to_draw = defaultdict(list)
+        for name, own in tried.items():
+            place = own.choice(deciding, self.splits.test_share)
+            chosen[name] = own.sizes[place]
+            words[name] = f"{own.words(place)} for {name}"
+            if 0 < place == len(own.sizes) - 1:
+                self.notes.append(f"{words[name]} is the end of the range tried; the best may lie beyond.")
+            if place != own.choice(replace(deciding, levels_off=False), 0):
+                self.notes.append(f"{words[name]} is the simplest within one standard error of the best.")
+            curves = {m.name: own.curves(m, name, self, place) for m in metrics if m.name in own.scores}
+            lines = {metric: curve.lines[name] for metric, curve in curves.items()}
+            columns = {"size": own.sizes, **lines}
+            rows = zip(*columns.values(), strict=True)
+            by_size[name] = [dict(zip(columns, row, strict=True)) for row in rows]
+            every_metric = replace(curves[deciding.name], lines=lines, secondary=list(lines)[1:])
+            tables[name] = every_metric.tables(f"{name} at each size", brief=len(tried) == 1)
+            for metric, curve in curves.items():
+                to_draw[metric, own.noun].append(curve)
+            if lines[deciding.name][place].value != standings.value(name):
+                self.notes.append(Note(_PAID_FOR, "reading" if len(tried) == 1 else "method"))
+        criterion = "BIC" if deciding.name == "bic" else f"held-out {deciding.name}"
+        choices = listed([words[name] for name in standings.order], quote=False)
+        several = len({own.noun for own in tried.values()}) > 1
+        used = listed(self.features.names, quote=False)
+        return findings_on_splits(
+            self,
+            heading,
+            {"Columns": f"{used}; each scaled to unit variance" if self.scaled else used},
+            sentences=[f"Choose {choices}, by {criterion}."],
+            own_tables=[table for name in standings.order for table in tables[name]],
+            standings=standings,
+            own_charts=[
+                _chart(f"{metric}_by_{noun}" if several else metric, metric, curves)
+                for (metric, noun), curves in to_draw.items()
+            ],
+            fields={"chosen": chosen, "sizes": by_size},
         )
-    chosen, by_size, words, tables = {}, {}, {}, {}
-    to_draw = defaultdict(list)
-    for name, own in tried.items():
-        place = own.choice(deciding, task.splits.test_share)
-        chosen[name], words[name] = own.sizes[place], own.words(place)
-        if 0 < place == len(own.sizes) - 1:
-            task.notes.append(
-                f"{name} chose {words[name]}, the end of the range tried; the best may lie beyond."
-            )
-        if place != own.choice(replace(deciding, levels_off=False), 0):
-            task.notes.append(
-                f"For {name}, {words[name]} is the simplest within one standard error of the best."
-            )
-        curves = {m.name: own.curves(m, name, task, place) for m in metrics if m.name in own.scores}
-        lines = {metric: curve.lines[name] for metric, curve in curves.items()}
-        by_size[name] = [
-            {"size": size} | {metric: line[at] for metric, line in lines.items()}
-            for at, size in enumerate(own.sizes)
-        ]
-        tables[name] = replace(curves[deciding.name], lines=lines).tables(
-            f"{name} at each size", len(tried) == 1
-        )
-        for metric, curve in curves.items():
-            to_draw[metric, own.noun].append(curve)
-        if lines[deciding.name][place].value != standings.value(name):
-            task.notes.append(Note(_PAID_FOR, "reading" if len(tried) == 1 else "method"))
-    criterion = "BIC" if deciding.name == "bic" else f"held-out {deciding.name}"
-    choices = listed([f"{words[name]} for {name}" for name in standings.order], quote=False)
-    several = len({own.noun for own in tried.values()}) > 1
-    columns = listed(search.features.names, quote=False)
-    return findings_on_splits(
-        task,
-        heading,
-        [f"Choose {choices}, by {criterion}."],
-        [replace(table, secondary=table.columns[2:]) for name in standings.order for table in tables[name]],
-        design={"Columns": f"{columns}; each scaled to unit variance" if search.scaled else columns},
-        standings=standings,
-        own_charts=[
-            _chart(f"{metric}_by_{noun}" if several else metric, metric, curves)
-            for (metric, noun), curves in to_draw.items()
-        ],
-        fields={"chosen": chosen, "sizes": by_size},
-    )
 
 
 def _chart(name: str, metric: str, curves: Sequence[ScoreCurves]) -> LineChart:
@@ -246,6 +225,5 @@ def _chart(name: str, metric: str, curves: Sequence[ScoreCurves]) -> LineChart:
     series = [chart.series[0] for chart in charts]
     markers = [replace(chart.markers[0], model=chart.series[0].label) for chart in charts]
     values = np.concatenate([line.y for line in series])
-    return replace(
-        charts[0], series=series, markers=markers, log_y=bool(0 < 10 * values.min() < values.max())
-    )
+    spans_decades = bool(0 < 10 * values.min() < values.max())
+    return replace(charts[0], series=series, markers=markers, log_y=spans_decades)

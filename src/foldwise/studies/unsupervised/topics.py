@@ -17,14 +17,7 @@ from foldwise.studies.findings import Findings
 from foldwise.studies.fold_options import FoldOptions
 from foldwise.studies.roles.training import takes_table
 from foldwise.studies.unsupervised.features import word_features
-from foldwise.studies.unsupervised.sizes import (
-    ScoresBySize,
-    SizeMetric,
-    SizeSearch,
-    estimators_of,
-    size_findings,
-    sizes_of,
-)
+from foldwise.studies.unsupervised.sizes import ScoresBySize, SizeMetric, SizeTask, estimators_of, sizes_of
 
 PERPLEXITY = SizeMetric("perplexity", "lower", (1, math.inf), "a word has no probability", levels_off=True)
 _WORDS_SHOWN = 8
@@ -69,18 +62,18 @@ def topics(
     features = word_features(documents)
     estimators = estimators_of(learners, TOPIC_MODELS)
     # Topic models are slow to fit, so by default the folds are not repeated.
-    search = SizeSearch.of(documents, features, False, options, KFold(5))
+    task = SizeTask.on(documents, features, False, options, KFold(5))
     sizes = sizes_of(
-        topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", min(search.training_rows, len(features.names))
+        topics, (1, 2, 3, 4, 5, 6, 8, 10), "topics", min(task.training_rows, len(features.names))
     )
     tried = {}
     for name, estimator in estimators.items():
-        scores = search.fit(name, estimator, sizes, partial(_completed, search.task.seed))
+        scores = task.fit_sizes(name, estimator, sizes, partial(_completed, task.seed))
         tried[name] = ScoresBySize("topic", sizes, {PERPLEXITY.name: np.array(scores)})
-    result = size_findings("Topics", search, tried, [PERPLEXITY])
+    result = task.findings("Topics", tried, [PERPLEXITY])
     words, tables = {}, list(result.own_tables)
     for name, size in result.chosen.items():
-        ((leading,),) = search.fit(name, estimators[name], [size], _leading_words, search.whole)
+        ((leading,),) = task.fit_sizes(name, estimators[name], [size], _leading_words, task.whole)
         words[name] = [[features.names[word] for word in topic] for topic in leading]
         rows = list(enumerate(map(" ".join, words[name]), 1))
         tables.append(
