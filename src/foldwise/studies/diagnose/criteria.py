@@ -148,7 +148,8 @@ def select_by_criteria(
 def _tables(models: dict[str, Any], choices: dict[str, str], weights: dict[str, Any], cv: str) -> list[Any]:
     """`cv` heads the cross-validated scores. Only the candidates that some criterion chose are printed."""
     headings = TITLES | {key: f"Δ {TITLES[key]}" for key in weights} | {"cv": cv}
-    values, shares = [], []
+    values: list[list[Any]] = []
+    shares = []
     for name, row in models.items():
         distances = {key: abs(row[key] - models[choices[key]][key]) for key in weights}
         values.append([name, float(row["parameters"]), *((row | distances)[key] for key in choices)])
