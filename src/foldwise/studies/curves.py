@@ -34,7 +34,7 @@ def axis_label(metric: Any) -> str:
 class ScoreCurves:
     """Each of the `lines` has an estimate at each of the `values`. `marked` names places on the last line.
 
-    The `secondary` lines are printed without their intervals.
+    The `secondary` lines are printed and drawn without their intervals.
     """
 
     x_label: str
@@ -55,7 +55,8 @@ class ScoreCurves:
         style = "line+points" if len(x) <= _MOST_MARKED_POINTS else "line"
         for label, estimates in self.lines.items():
             y, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
-            series.append(Series(label, x, y, low, high, style))
+            band = (None, None) if label in self.secondary else (low, high)
+            series.append(Series(label, x, y, *band, style))
         steps = np.diff(np.sort(x))
         return LineChart(
             name,

@@ -82,7 +82,8 @@ def complexity_part(curve: ValidationCurve, learner: Learner, samples: Splits | 
     task.notes.append(
         Note("The best of many scores is a little too good; select corrects for that.", "method")
     )
-    tables = scores.tables(f"Complexity curve: {task.metric.name}", True, **parts)
+    columns = replace(scores, lines={**scores.lines, **parts}, secondary=["training", *parts])
+    tables = columns.tables(f"Complexity curve: {task.metric.name}")
     return task.findings("Complexity curve", [curve.sentence()], tables, charts, **fields)
 
 

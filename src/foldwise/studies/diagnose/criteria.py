@@ -139,14 +139,14 @@ def select_by_criteria(
     best = choices[by]
     weight = f", with a weight of {weights[by][best]:.2f}" if by in weights else ""
     sentence = f"Use {best}: of {counted(len(models), 'candidate')} it is the best by {TITLES[by]}{weight}."
-    tables = _tables(models, choices, weights, f"cross-validated {task.metric.name}")
+    tables = _tables(models, {by: best} | choices, weights, f"cross-validated {task.metric.name}")
     charts = _charts(task, models, choices["cv"], weights)
     fields = {"by": by, "best": best, "choices": choices, "weights": weights, "models": models}
     return task.findings("Selection by criteria", [sentence], tables, charts, **fields)
 
 
 def _tables(models: dict[str, Any], choices: dict[str, str], weights: dict[str, Any], cv: str) -> list[Any]:
-    """`cv` heads the cross-validated scores. Only the candidates that some criterion chose are printed."""
+    """`cv` heads the cross-validated scores. Only the chosen candidates are printed, the first choice first."""
     headings = TITLES | {key: f"Δ {TITLES[key]}" for key in weights} | {"cv": cv}
     values: list[list[Any]] = []
     shares = []
