@@ -48,9 +48,10 @@ def test_the_rows_that_would_settle_it_mostly_do():
         noise = np.random.default_rng(seed).normal(size=(2, rows))
         return fw.compare(np.zeros(rows) + 0.5, {"a": noise[0], "b": 1.1 * noise[1]}, metric="mse")
 
-    # Of these pilots, take the one whose gap is nearest to the true 0.21.
-    pilot = min((compared(200, seed) for seed in range(40)), key=lambda r: abs(r.pairs[0].test.effect + 0.21))
-    rows = pilot.recommendation.units_to_settle
+    # The advice holds if the gap is as it seems, so take the pilots whose gap is near the true 0.21.
+    pilots = [compared(200, seed) for seed in range(100)]
+    near = [pilot for pilot in pilots if abs(pilot.pairs[0].test.effect + 0.21) < 0.03]
+    rows = int(np.median([pilot.recommendation.units_to_settle for pilot in near]))
     assert 0.7 <= np.mean([compared(rows, seed).tied == ["a"] for seed in range(100, 250)]) <= 0.95
 
 
