@@ -73,13 +73,13 @@ def routes(request):
 
 def test_compare_agrees_with_select(routes):
     selection, comparison = routes.selection.to_dict(), routes.comparison().to_dict()
-    for key in ("models", "baselines", "pairs", "best", "tied", "recommendation"):
+    for key in ("models", "baselines", "pairs", "best", "tied", "recommendation", "expected"):
         wanted = [pytest.approx(v, abs=1e-9) if isinstance(v, float) else v for v in flat(selection[key])]
         assert flat(comparison[key]) == wanted, key
     assert list(comparison["baselines"]) == list(selection["baselines"])
     # Only select sees the features, so only it can warn of a leak.
     cautions = len(routes.selection.run.cautions)
-    assert routes.comparison().verdict()[1:] == routes.selection.verdict()[cautions + 1 :]
+    assert routes.comparison().verdict() == routes.selection.verdict()[cautions:]
 
 
 def test_a_stored_run_agrees_with_select(routes, tmp_path):

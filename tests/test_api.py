@@ -29,24 +29,10 @@ BY_PATH = {
     "learners.taggers": ["HiddenMarkovTagger", "RandomFieldTagger"],
 }
 
-# Temporary: the checks of names that start with one of these patterns may still fail.
-UNFINISHED = """
-    compare.*[.]models
-    Pair load
-"""
-
 
 def cases(named):
     """One case for each name, with the value that goes with it."""
-    pending = pytest.mark.xfail(reason="listed in UNFINISHED")
-    return [
-        pytest.param(name, value, id=name, marks=[pending] if is_unfinished(name) else [])
-        for name, value in named.items()
-    ]
-
-
-def is_unfinished(name):
-    return any(re.match(rf"fw\.{start}\b", name) for start in UNFINISHED.split())
+    return [pytest.param(name, value, id=name) for name, value in named.items()]
 
 
 def exported_by(package, prefix):

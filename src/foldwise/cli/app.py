@@ -39,10 +39,9 @@ class _Command(click.Command):
 
     def invoke(self, context: click.Context) -> None:
         typed: dict[str, Any] = {name: value for name, value in context.params.items() if value is not None}
-        destination = output.Output(
-            typed.pop("as_json", False), typed.pop("report", None), typed.pop("details", False)
-        )
-        destination.check(new_folder=typed.get("out"))
+        destination = output.Output.taken_from(typed)
+        data = typed.get("data", ())
+        destination.check([data] if isinstance(data, str) else data, new_folder=typed.get("out"))
         with output.session():
             self.run(destination, **typed)
 

@@ -124,6 +124,11 @@ CONLL = [
     option("--names A,B", "For CoNLL files: names for the last columns.", read=names),
 ]
 OUTPUT = [DETAILS, JSON, REPORT]
+FOR_A_PAPER = [
+    option("--latex FILE", "Write the main table for LaTeX; - prints it in place of the result.", read=Path),
+    option("--table NAME", "The start of another table's title, to write that one."),
+    option("--methods FILE", "Write a methods paragraph; a .tex file is escaped.", read=Path),
+]
 # What every command that fits on splits takes.
 FITTING = [SPLITS, CONFIDENCE, SEED, JOBS]
 

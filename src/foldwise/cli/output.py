@@ -5,17 +5,17 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, Self, TextIO
 
 from foldwise.core.errors import InputError
 from foldwise.core.progress import Advance, shown_by, status
 from foldwise.experiment.failure import isolated
-from foldwise.report.destination import check_writable
+from foldwise.report.destination import check_picture_path, check_writable, replacing, written
 
 if TYPE_CHECKING:
     from foldwise.studies.result import Result
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 typed_arguments: ContextVar[list[str]] = ContextVar("typed_arguments")
 _results: ContextVar[TextIO] = ContextVar("results")
 
+_FORMS = ("latex", "markdown", "methods", "comment", "changes", "diagram")
+_PRINTED = Path("-")
 _PAGE_SUFFIXES = (".html", ".htm")
 _SECONDS_BETWEEN_LINES = 10
 _PLAINER = {"−": "-", "–": "-", "×": "x", "±": "+/-", "∞": "inf", "…": "...", "≥": ">=", "≤": "<=", "²": "^2"}
@@ -117,41 +119,72 @@ def command_line() -> str:
 
 @dataclass(frozen=True)
 class Output:
-    """What --json, --details and --report ask for."""
+    """Where a result goes. `files` has the path of each further form that is asked for, and `table` picks a table."""
 
     as_json: bool = False
     report: Path | None = None
     details: bool = False
+    table: str | None = None
+    files: Mapping[str, Path] = field(default_factory=dict)
 
-    def check(self, new_folder: Path | None = None) -> None:
+    @classmethod
+    def taken_from(cls, typed: dict[str, Any]) -> Self:
+        """Removes its own options from those that were typed."""
+        own = {name: typed.pop(name) for name in ("as_json", "report", "details", "table") if name in typed}
+        return cls(**own, files={form: typed.pop(form) for form in _FORMS if form in typed})
+
+    def check(self, inputs: Sequence[str] = (), new_folder: Path | None = None) -> None:
         """Refuse a bad destination before the work starts. The work itself may make `new_folder`."""
-        if self.report is None:
-            return
-        is_page = self.report.suffix.lower() in _PAGE_SUFFIXES
-        if (
-            is_page
-            and new_folder
-            and not new_folder.exists()
-            and self.report.resolve().parent == new_folder.resolve()
-        ):
-            return
-        check_writable(self.report)
-        if not is_page and self.report.is_file():
-            raise InputError(
-                f"The report would overwrite {str(self.report)!r}. Give it a name that ends in .html."
-            )
+        if self.as_json and _PRINTED in self.files.values():
+            raise InputError("--json and - both ask for standard output. Name a file in place of -.")
+        if "diagram" in self.files:
+            check_picture_path(self.files["diagram"])
+        taken = {Path(name).resolve() for given in inputs for name in (given, given.partition("=")[2])}
+        made_later = new_folder.resolve() if new_folder and not new_folder.exists() else None
+        for path in filter(None, [self.report, *self.files.values()]):
+            is_page = path.suffix.lower() in _PAGE_SUFFIXES
+            if path == _PRINTED or (is_page and path.resolve().parent == made_later):
+                continue
+            check_writable(path)
+            if path is self.report and not is_page and path.is_file():
+                raise InputError(
+                    f"The report would overwrite {str(path)!r}. Give it a name that ends in .html."
+                )
+            if path.resolve() in taken:
+                raise InputError(f"{str(path)!r} is an input or another output, and would be overwritten.")
+            taken.add(path.resolve())
 
     def emit(self, result: "Result", command: str | None = None) -> None:
-        show(
-            json.dumps(result.to_dict(), indent=2, allow_nan=False)
-            if self.as_json
-            else result.to_text(self.details)
-        )
-        self.write_report(result, command)
-
-    def write_report(self, result: "Result", command: str | None = None) -> None:
+        # Made first, so that a table that does not exist leaves nothing half done.
+        texts = [(path, self._text(result, form)) for form, path in self.files.items() if form != "diagram"]
+        if printed := [text for path, text in texts if path == _PRINTED]:
+            show("\n".join(printed).rstrip())
+        elif self.as_json:
+            show(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        else:
+            show(result.to_text(self.details))
+        for path, text in texts:
+            if path != _PRINTED:
+                written(text, path)
+                tell(f"Wrote {path}")
+        if diagram := self.files.get("diagram"):
+            with replacing(diagram) as draft:
+                result.plot().savefig(draft)
+            tell(f"Wrote {diagram}")
         if self.report is not None:
             from foldwise.report.page import page_of
 
             page_of(result, self.report, command or command_line())
             tell(f"Report: {self.report}")
+
+    def _text(self, result: Any, form: str) -> str:
+        from foldwise.report.exports import csv_of_frame
+
+        texts: dict[str, Callable[[], str]] = {
+            "latex": lambda: result.to_latex(table=self.table),
+            "markdown": lambda: result.to_markdown(table=self.table),
+            "methods": lambda: result.methods(latex=self.files[form].suffix.lower() == ".tex"),
+            "comment": lambda: result.to_comment(),
+            "changes": lambda: csv_of_frame(result.changes()),
+        }
+        return texts[form]()

@@ -89,18 +89,25 @@ def _adjusted(standings: Standings, families: int = 1) -> Standings:
 def _effective_pairs(standings: Standings, names: list[str], alpha: float, families: int) -> list[float]:
     # At the small level of one family among many, correlated pairs count nearly as separate ones.
     if families == 1 and len(names) > 2 and (errors := standings.errors_among(names)) is not None:
-        return EqualModels(errors, alpha).effective_pairs()
+        df = float(np.median([_df_of(standings.pair(names[0], name).test) for name in names[1:]]))
+        return EqualModels(errors).effective_pairs(alpha, df if df == math.inf else max(round(df), 1))
     return [families * math.comb(count, 2) for count in range(2, max(len(names), 2) + 1)]
+
+
+def _df_of(test: TestResult) -> float:
+    """Of its t distribution. A χ² statistic on one degree of freedom is a normal one, squared."""
+    if isinstance(test.df, int | float) and test.df > 0 and "chi2" not in test.method:
+        return test.df
+    return math.inf
 
 
 def simultaneous_interval(
     test: TestResult, alpha: float, factor: float, differs: bool
 ) -> tuple[float, float]:
     """The test's interval, widened to the level at which its pair was judged."""
-    df = test.df if isinstance(test.df, int | float) and test.df > 0 else math.inf
 
     def critical(level: float) -> float:
-        return Question(confidence=1 - max(level, 1e-15)).quantile(df)
+        return Question(confidence=1 - max(level, 1e-15)).quantile(_df_of(test))
 
     widening = critical(alpha / factor) / critical(alpha) if factor > 1 else 1.0
     low, high = (test.effect + widening * (end - test.effect) for end in (test.low, test.high))

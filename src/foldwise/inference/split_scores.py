@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from foldwise.core.out_of_fold import OutOfFold
 from foldwise.core.predictions import Predictions
 from foldwise.core.ties import difference
 from foldwise.inference.elimination import standings_of
+from foldwise.inference.luck import corrected_score
 from foldwise.inference.split_design import FoldMetric, SplitDesign
 from foldwise.inference.split_predictions import FoldScores, SplitPredictions
 from foldwise.inference.standings import Scores, Standings
@@ -190,6 +191,9 @@ class SplitScores:
             test_name,
             baselines=self.baselines,
             bounds=metric.bounds,
+            by_repeated_picks=partial(corrected_score, self.predictions, metric)
+            if self.predictions
+            else None,
             units=self.predictions.units(metric.input.unit) if self.predictions else None,
         )
         doubtful = standings.doubtful_baselines()

@@ -22,7 +22,7 @@ Scores = Mapping[str, Mapping[str, Estimate]]
 # Of the first model minus the second.
 PairedTest = Callable[[str, str], TestResult]
 # The normal quantile of 80% power, and the growth of the data past which a gap is as good as none.
-_POWER_QUANTILE, _MOST_GROWTH = 0.8416, 1_000
+_POWER_QUANTILE, MOST_GROWTH = 0.8416, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +110,8 @@ class Standings:
     units: Units | None = None
     unbeaten: Sequence[str] = ()
     preferred: str | None = None
+    # A better way to `expected` than standard errors give, where the pick can be repeated on stored predictions.
+    by_repeated_picks: Callable[["Standings"], Estimate | None] | None = field(default=None, repr=False)
     other_tests: Mapping[str, PairedTest] = field(default_factory=dict, repr=False, compare=False)
 
     def value(self, name: str) -> float:
@@ -166,10 +168,14 @@ class Standings:
 
         A rule with a perfect score, as always positive has for recall, is no rival: nothing could beat it.
         """
-        if (expected := self.expected) is None:
+        if self.best is None:
             return []
-        worst = expected.low if self.better == "higher" else expected.high
-        worst, perfect = expected.value if math.isnan(worst) else worst, self.bounds[self.better == "higher"]
+        own = self.models[self.best][self.metric]
+        worst = own.low if self.better == "higher" else own.high
+        # The best of k is lucky by at most √(2 ln k) standard errors, and the interval's end is about two away.
+        worst += (worst - own.value) * math.sqrt(math.log(len(self.tied)) / 2)
+        worst = own.value if math.isnan(worst) else worst
+        perfect = self.bounds[self.better == "higher"]
         values = {name: row[self.metric].value for name, row in self.baselines.items() if self.metric in row}
         leads = {name: self.lead(worst, value) for name, value in values.items() if value != perfect}
         return sorted((name for name in leads if leads[name] <= 0), key=leads.__getitem__)
@@ -205,12 +211,21 @@ class Standings:
             return None
         own = self.models[self.best][self.metric]
         tied = [name for name in self.tied if not math.isnan(self.value(name))]
-        if len(tied) < 2 or (errors := self.errors_among(tied)) is None:
+        if len(tied) < 2 or self.preferred:  # A preferred model was not picked for its value.
+            return own
+        if self.by_repeated_picks and (corrected := self.by_repeated_picks(self)):
+            return corrected
+        if (errors := self.errors_among(tied)) is None:
             return own
         # A rival's wildness adds nothing to the leader's luck, which its own standard error bounds.
         own_error = (own.high - own.low) / (2 * Question(confidence=self.confidence).quantile())
         luck = EqualModels(np.fmin(errors, 2**0.5 * own_error)).lead_by_chance()
-        lead = max(self.lead(own.value, float(np.mean([self.value(name) for name in tied]))), 0.0)
+        # As in James and Stein's estimate, noise explains the lead as far as it explains the models' spread.
+        values = np.array([self.value(name) for name in tied])
+        noise, spread = (errors**2).sum(), ((values[:, None] - values) ** 2).sum()
+        lead = max(self.lead(own.value, float(values.mean())), 0.0) * (
+            noise / spread if spread > noise else 1
+        )
         if self.better == "higher":
             return replace(
                 own, value=own.value - min(lead, luck), low=float(np.maximum(own.low - luck, self.bounds[0]))
@@ -234,7 +249,7 @@ class Standings:
             return None
         for_power = 1 + _POWER_QUANTILE / Question(confidence=self.confidence).quantile()
         growth = max(for_power * (gap.value - gap.low) / gap.value for gap in gaps) ** 2
-        return int(float(f"{self.units.count * growth:.2g}")) if growth < _MOST_GROWTH else None
+        return int(float(f"{self.units.count * growth:.2g}")) if growth < MOST_GROWTH else None
 
     def to_dict(self) -> dict[str, Any]:
         def exported(scores: Scores) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from foldwise.core.arrays import Floats
 from foldwise.core.errors import counted, listed
 from foldwise.core.estimate import Estimate
 from foldwise.core.notes import subjects_by_remark
-from foldwise.inference.standings import Standings
+from foldwise.inference.standings import MOST_GROWTH, Standings
 from foldwise.report import wording
 from foldwise.report.views import Cell, IntervalChart, IntervalRow, PValue, TableView
 
@@ -35,9 +35,9 @@ def phrase(standings: Standings, estimate: Estimate) -> str:
     return wording.with_interval(estimate, standings.confidence)
 
 
-def sentences(standings: Standings, expected: Estimate | None = None) -> list[str]:
-    """The decision. `expected` is the leader's score on new rows, if the verb has its own way to it."""
-    best, expected = standings.best, expected or standings.expected
+def sentences(standings: Standings) -> list[str]:
+    """The decision."""
+    best, expected = standings.best, standings.expected
     if best is None or expected is None:
         reason = next(iter(standings.models.values()))[standings.metric].note
         return [f"There is no verdict, because {standings.metric} is {reason or 'undefined'}."]
@@ -78,6 +78,8 @@ def _against_rivals(standings: Standings, rivals: Sequence[str]) -> str:
         parts.append(f"{_names(close, 'is', 'are')} too close to call{ending}.")
     if advice.units_to_settle and standings.units:
         parts.append(f"About {counted(advice.units_to_settle, standings.units.noun)} would settle it.")
+    elif close and standings.units and advice.risk > 0:
+        parts.append(f"Even {MOST_GROWTH} times as many {standings.units.noun}s might not settle it.")
     if untested:
         reason = (tests[untested[0]].note or "p is undefined").rstrip(".")
         parts.append(f"Its lead over {_names(untested)} cannot be tested: {reason}.")

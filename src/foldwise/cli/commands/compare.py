@@ -10,7 +10,6 @@ from foldwise.cli import options
 from foldwise.cli.options import argument, number_or_text, option
 from foldwise.cli.output import Output
 from foldwise.core.errors import InputError
-from foldwise.report.destination import check_writable, written
 
 OPTIONS = {
     "Input": [
@@ -54,7 +53,7 @@ OPTIONS = {
             repeats=True,
         ),
         option("--gate", "Exit 1 unless every check passes."),
-        option("--markdown FILE", "Also write a short comment for a pull request.", read=Path),
+        option("--markdown FILE", "Also write a short comment for a pull request.", to="comment", read=Path),
         option("--changes FILE.csv", "Also write the items that were fixed and broken.", read=Path),
     ],
     "Intervals and tests": [
@@ -71,17 +70,11 @@ OPTIONS = {
         option("--stream", "Read in parts, as is done anyway with a large file."),
         options.SCHEDULER,
     ],
-    "Output": options.OUTPUT,
+    "Output": [*options.OUTPUT, *options.FOR_A_PAPER],
 }
 
 
-def run(
-    output: Output,
-    gate: bool = False,
-    markdown: Path | None = None,
-    changes: Path | None = None,
-    **typed: Any,
-) -> None:
+def run(output: Output, gate: bool = False, **typed: Any) -> None:
     """Score models' predictions on the same rows, with intervals and paired tests.
 
     FILE is a table, a folder of parts, a CoNLL file, or - for standard input. With a file for each model,
@@ -91,18 +84,7 @@ def run(
         raise InputError(
             "--gate needs --baseline, the model that the others must be no worse than, or --require."
         )
-    inputs = [Path(text).resolve() for given in typed["data"] for text in (given, given.partition("=")[2])]
-    for path in filter(None, (markdown, changes)):
-        check_writable(path)
-        if path.resolve() in inputs:
-            raise InputError(f"Writing {str(path)!r} would overwrite an input. Give it another name.")
     result = foldwise.compare(**typed)
-    if changes is not None:
-        from foldwise.report.exports import csv_of_frame
-
-        written(csv_of_frame(result.changes()), changes)
-    if markdown is not None:
-        result.to_comment(markdown)
     output.emit(result)
     if gate and not result.gate:
         raise click.exceptions.Exit(1)

@@ -18,6 +18,7 @@ OPTIONS = {
         option("--confidence C", "A level other than the run's.", read=float),
         options.DETAILS,
         options.JSON,
+        *options.FOR_A_PAPER,
     ],
 }
 

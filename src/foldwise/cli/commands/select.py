@@ -51,6 +51,7 @@ OPTIONS = {
         option("--out DIR", "Keep the run here, to resume it and to predict from it.", read=Path),
         option("--importance/--no-importance", "Find how much the winner owes to each column (the default)."),
         *options.OUTPUT,
+        *options.FOR_A_PAPER,
     ],
 }
 

@@ -18,7 +18,7 @@ from foldwise.report.views import Chart, TableView, ThresholdPanel
 from foldwise.studies import standings_views
 from foldwise.studies.select.choices import Choices, choice_table
 from foldwise.studies.select.importance import importance_chart, importance_table
-from foldwise.studies.select.optimism import bootstrap_estimates, corrected_score
+from foldwise.studies.select.optimism import bootstrap_estimates
 from foldwise.studies.select.run import Run
 from foldwise.studies.select.scoring import led_by_blend, scores_of, sorted_out
 from foldwise.studies.span_report import SpanReport
@@ -59,10 +59,10 @@ class Selection(StandingsResult):
         self._outer = self._scores.predictions
         self.standings = led_by_blend(self._scores.standings(), run.blend)
 
-    @cached_property
+    @property
     def corrected(self) -> Estimate | None:
         """What to expect of the winner on new rows: its score, corrected for having been picked."""
-        return corrected_score(self._outer, self._scores.metrics[0], self.standings)
+        return self.standings.expected
 
     @cached_property
     def model(self) -> "FinalModel":
@@ -150,8 +150,7 @@ class Selection(StandingsResult):
         )
 
     def verdict(self) -> list[str]:
-        corrected = self.corrected if self.corrected and self.corrected.defined else None
-        sentences = [*self.run.cautions, *standings_views.sentences(self.standings, corrected)]
+        sentences = [*self.run.cautions, *standings_views.sentences(self.standings)]
         if self.failed:
             sentences.append(f"{listed(self.failed, 4, quote=False)} failed; the notes say why.")
         return sentences
@@ -280,6 +279,7 @@ class Selection(StandingsResult):
             "task": run.task,
             "positive": None if run.positive is None else run.classes[run.positive],
             "corrected": self.corrected,
+            "expected": self.corrected,
             "failed": self.failed,
             "splits": run.design,
             "fold_scores": None if scores.pooled else scores.by_fold,
