@@ -78,7 +78,8 @@ def test_a_comparison_agrees_with_itself(metric, design):
         result = comparison(metric, design, seed)
         check(result)
         own, expected = result.models[result.best][metric], result.standings.expected
-        assert expected.low <= min(own.low, expected.value) and max(own.high, expected.value) <= expected.high
+        assert expected.low <= expected.value <= expected.high
+        assert expected.low <= own.low if result.standings.better == "higher" else expected.high >= own.high
         assert result.standings.lead(own.value, expected.value) >= 0
 
 

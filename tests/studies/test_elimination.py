@@ -28,13 +28,11 @@ def test_the_lead_by_chance_is_the_expected_largest_of_normal_draws():
     )
 
 
-def test_copies_of_a_model_cost_no_power():
-    rng = np.random.default_rng(0)
-    y = rng.normal(size=200)
-    a, b = y + rng.normal(size=200), y + 1.2 * rng.normal(size=200)
-    alone = fw.compare(y, {"a": a, "b": b}, metric="mae").pairs[0]
-    among = fw.compare(y, {"a": a} | {f"b{n}": b for n in range(8)}, metric="mae").pairs[0]
-    assert among.p_adjusted == pytest.approx(alone.p_adjusted, rel=0.15)
+def test_copies_of_a_model_count_once_and_estimated_errors_count_more():
+    one_and_copies = np.zeros((9, 9))
+    one_and_copies[0, 1:] = one_and_copies[1:, 0] = 1
+    assert EqualModels(one_and_copies).effective_pairs()[-1] == pytest.approx(1, abs=0.15)
+    assert independent(10).effective_pairs()[-1] < independent(10).effective_pairs(df=20)[-1] <= 45
 
 
 def test_equal_models_are_seldom_dropped_and_the_expected_score_covers():

@@ -56,9 +56,8 @@ def _gaps_on_unseen_rows(
     predictions: SplitPredictions, metric: Metric, values: Mapping[str, float]
 ) -> Floats:
     """For each resample: how much better the first learner does than that resample's pick, on the rows left out."""
-    tested = predictions.first.row
-    if predictions.groups is not None:
-        tested = predictions.groups[tested]
+    row, groups = predictions.first.row, predictions.groups
+    tested: Array = row if groups is None else groups[row]
     units = np.unique_inverse(tested).inverse_indices
     rows = [predictions.learners[name].predictions for name in values]
     resamplers = [metric.resampler(one, units) for one in rows]

@@ -22,7 +22,19 @@ def load(
     confidence: float | None = None,
     trust: Collection[str] = (),
 ) -> Selection:
-    """The result in a run folder, scored by its own metrics or by `metric` (one, or a list)."""
+    """The result that a run folder holds, scored again from its predictions. Nothing is fitted.
+
+    Args:
+        run: A folder that `select` made with `out=`.
+        metric: One metric or a list, in place of the run's own. A function of yours must be given again.
+        confidence: A level other than the run's.
+        trust: The names of further types that the saved model may hold.
+
+    >>> from sklearn.datasets import load_iris
+    >>> _ = fw.select(*load_iris(return_X_y=True), ["naive_bayes"], splits=3, jobs=1, out="run")
+    >>> fw.load("run", "accuracy").models["naive_bayes"]["accuracy"].value > 0.9
+    True
+    """
     record = restore(RunFolder(run))
     if confidence is not None:
         record = replace(record, confidence=check_fraction(confidence, "confidence"))
