@@ -94,6 +94,9 @@ class Blocks(Groups):
         # Made up for twice, since a series shows too little of its own memory when that is long.
         return 1 / (1 - self.lost) ** 2
 
+    def collected(self) -> tuple[int, str]:
+        return super().collected() if self.codes is None else (len(self.codes), "row")
+
     def described(self) -> str:
         return f" in {counted(self.count, 'block')} of time"
 

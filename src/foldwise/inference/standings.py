@@ -249,7 +249,7 @@ class Standings:
             return None
         for_power = 1 + _POWER_QUANTILE / Question(confidence=self.confidence).quantile()
         growth = max(for_power * (gap.value - gap.low) / gap.value for gap in gaps) ** 2
-        return int(float(f"{self.units.count * growth:.2g}")) if growth < MOST_GROWTH else None
+        return int(float(f"{self.units.collected()[0] * growth:.2g}")) if growth < MOST_GROWTH else None
 
     def to_dict(self) -> dict[str, Any]:
         def exported(scores: Scores) -> dict[str, Any]:

@@ -86,6 +86,10 @@ class Units:
     def variation_of(self, metric: Metric) -> Variation:
         return metric.variation
 
+    def collected(self) -> tuple[int, str]:
+        """How many there are of what one would collect more of, and its name."""
+        return self.count, self.noun
+
     def described(self) -> str:
         """Words that follow the number of rows."""
         return ""

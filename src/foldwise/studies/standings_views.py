@@ -76,10 +76,12 @@ def _against_rivals(standings: Standings, rivals: Sequence[str]) -> str:
         bound = {1: "it is at most", 2: "neither is more than"}.get(len(close), "none is more than")
         ending = "" if math.isnan(widest.low) else f"; {bound} {risk} better"
         parts.append(f"{_names(close, 'is', 'are')} too close to call{ending}.")
-    if advice.units_to_settle and standings.units:
-        parts.append(f"About {counted(advice.units_to_settle, standings.units.noun)} would settle it.")
-    elif close and standings.units and advice.risk > 0:
-        parts.append(f"Even {MOST_GROWTH} times as many {standings.units.noun}s might not settle it.")
+    if close and standings.units and advice.risk > 0:
+        _, noun = standings.units.collected()
+        if advice.units_to_settle:
+            parts.append(f"About {counted(advice.units_to_settle, noun)} would settle it.")
+        else:
+            parts.append(f"Even {MOST_GROWTH} times as many {noun}s might not settle it.")
     if untested:
         reason = (tests[untested[0]].note or "p is undefined").rstrip(".")
         parts.append(f"Its lead over {_names(untested)} cannot be tested: {reason}.")
