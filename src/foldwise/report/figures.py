@@ -41,7 +41,8 @@ def figure_of(result: Displayable, name: str | None = None) -> canvas.ChartFigur
 
 def svg_of(chart: Chart, palette: Palette, salt: str = "") -> tuple[str, float]:
     """An <svg> element whose text is text, and its width in inches. `salt` keeps its ids apart from others'."""
-    figure, text = draw(chart, palette), io.StringIO()
+    text = io.StringIO()
+    figure = draw(chart, palette)
     figure.salt = salt
     # Warning filters are global too, so they change only under the style's lock.
     with canvas.styled(), warnings.catch_warnings():

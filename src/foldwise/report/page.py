@@ -23,7 +23,7 @@ from foldwise.report.views import Displayable, TableView
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "polars", "matplotlib")
 _MOST_ROWS = 1_500
 # In digits: the width of the page, on screen as on paper, and the width beyond which text wraps.
-_PAGE_WIDTH = 104
+_PAGE_WIDTH = 100
 _WRAPS_AT = 20
 
 

@@ -26,7 +26,8 @@ def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
     figure = canvas.new_figure(canvas.WIDTH, 3.1 if chart.square else 2.6)
     axes = figure.add_subplot()
     entries: dict[str, Artist] = {}
-    spare, colours = cycle(palette.spare()), dict(palette.colours)
+    spare = cycle(palette.spare())
+    colours = dict(palette.colours)
     seen: Counter[tuple[str, str]] = Counter()
     bands = sum(series.low is not None for series in chart.series)
     dots = sum(len(series.x) for series in chart.series if series.style == "points")
@@ -36,7 +37,7 @@ def draw_lines(chart: LineChart, palette: Palette) -> canvas.ChartFigure:
             colours[owner] = next(spare)
         colour = GREY if series.reference else colours[owner]
         # Series that share a colour differ in their dashes.
-        turn = seen[colour, series.style] + (series.reference or series.style == "dashed")
+        turn = seen[colour, series.style] + (1 if series.reference or series.style == "dashed" else 0)
         seen[colour, series.style] += 1
         if series.low is not None and series.high is not None:
             alpha = min(0.17, 0.3 / bands)

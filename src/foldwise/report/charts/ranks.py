@@ -59,7 +59,7 @@ def _rank_axis(axes: Axes, chart: RankChart, length: float = _AXIS, grid_depth: 
     models = len(chart.mean_ranks)
     step = next(step for step in (1, 2, 5, 10, 20, 50, 100, models) if models / step <= 4 * length)
     axes.plot([0, length], [0, 0], color=INK, linewidth=0.8, solid_capstyle="projecting")
-    for rank in {1, *range(max(step, 2) + (step == 2), models + 1, step)}:
+    for rank in range(1, models + 1, step) if step <= 2 else [1, *range(step, models + 1, step)]:
         x = _position(rank, models, length)
         axes.plot([x, x], [-0.045, 0], color=INK, linewidth=0.8)
         axes.plot([x, x], [0, grid_depth], color=FAINT, linewidth=0.6, zorder=0)
@@ -89,13 +89,15 @@ def _classic(
     for model, (name, label, x) in enumerate(zip(names, labels, xs, strict=True)):
         on_left = model < half
         y = first + pitch * (model if on_left else len(names) - 1 - model)
-        edge, outwards = (0, -1) if on_left else (_AXIS, 1)
+        edge = 0 if on_left else _AXIS
+        outwards = -1 if on_left else 1
         axes.plot([x, x, edge + 0.4 * outwards], [0, y, y], color=palette.colour(name), linewidth=1.1)
         axes.text(edge + 0.46 * outwards, y, label, ha="right" if on_left else "left", va="center")
         rank = f"{chart.mean_ranks[name]:.2f}"
         axes.text(edge + 0.4 * outwards, y - 0.03, rank, ha="left" if on_left else "right", color=GREY)
     for level, group in enumerate(groups):
-        span, y = [xs[group[0]] - _OVERHANG, xs[group[-1]] + _OVERHANG], 0.14 + 0.1 * level
+        span = [xs[group[0]] - _OVERHANG, xs[group[-1]] + _OVERHANG]
+        y = 0.14 + 0.1 * level
         axes.plot(span, [y, y], color=INK, linewidth=3, solid_capstyle="butt", zorder=3, gid="group")
     return figure
 
