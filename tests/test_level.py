@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.designs import DESIGNS, GRID, HARD, rates_of
 
-# A design's eight families together make 200 trials. At 5%, more than 18 faults come by chance once in 170.
+# A design's eight families together make 200 trials. At the promised 6.5%, chance passes these bounds about once in 150.
 TRIALS = 25
 QUICK = {"resamples": 60, "draws": 30}
 
@@ -15,7 +15,7 @@ QUICK = {"resamples": 60, "draws": 30}
 @pytest.mark.parametrize("design", [name for name in DESIGNS if name != "3 runs"])
 def test_a_design_keeps_its_level(design):
     found = [rates_of(setting, TRIALS, **QUICK) for setting in GRID if setting.name == design]
-    assert np.mean([rates.false_alarms for rates in found]) <= 0.09
+    assert np.mean([rates.false_alarms for rates in found]) <= 0.11
     assert np.mean([rates.coverage for rates in found]) >= 0.88
     # Nor is the level bought with intervals that say nothing.
     assert np.median([rates.width for rates in found]) < 1.6

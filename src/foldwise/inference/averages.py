@@ -44,6 +44,7 @@ class AveragedEvidence(Evidence):
 def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions) -> AveragedEvidence:
     parts, models, tally = design.units.parts(), design.sample.models, metric.tally
     runs, tasks = parts[-1].run + 1, parts[-1].task + 1
+    classes = len(models[0].classes)
     linear = design.units.variation_of(metric) == "mean"
     width = design.units.count if linear else options.resamples
     deviations = np.zeros((runs, len(models), width))
@@ -52,9 +53,7 @@ def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions)
         own = design.subset(part.rows, averaged=False)
         scores.append([metric.score(model) for model in own.sample.models])
         units = run_on(count_units(own), own.sample)
-        counts.append(
-            (units.scarce(metric, len(models[0].classes)), units.rarest(metric, len(models[0].classes)))
-        )
+        counts.append((units.scarce(metric, classes), units.rarest(metric, classes)))
         reaches.append(unseen_reach(metric, own, units, scores[-1]))
         codes = design.sample.units[part.rows]
         if linear:
@@ -80,15 +79,16 @@ def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions)
         drop, rise = -of_items.least, of_items.most
     # A task of one unit shows no variance of its own, so its distance from the mean stands in.
     lonely = (by_part.mean(0) - by_part.mean((0, 1)))[scarce <= 1] / tasks
+    totals = (
+        np.array([tally.totals(m, metric.options) for m in models]) if isinstance(tally, Additive) else None
+    )
     return AveragedEvidence(
         metric=metric,
         design=design,
         values=values,
         units=np.full(len(models), min(_units_behind_mean(scarce), design.units.count)),
         rarest=float(rarest.sum()),
-        totals=np.array([tally.totals(m, metric.options) for m in models])
-        if isinstance(tally, Additive)
-        else None,
+        totals=totals,
         drop=drop,
         rise=rise,
         influence=of_items if linear else None,

@@ -1,5 +1,6 @@
 """From the columns that describe an experiment to its `Design`. A new kind of unit is a class and a line in `KINDS`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -138,10 +139,9 @@ class Tasks(Groups):
     @classmethod
     def over(cls, _models: Sequence[Predictions], units: Units, roles: Roles) -> Self:
         codes = np.arange(units.count, dtype=np.int32) if units.codes is None else units.codes
-        tasks, runs = (
-            as_labels(roles[r], f"the {r} column") if r in roles else None for r in ("macro", "runs")
-        )
-        parts = len(tasks.classes if tasks else [0]) * len(runs.classes if runs else [0])
+        tasks = as_labels(roles["macro"], "the tasks") if "macro" in roles else None
+        runs = as_labels(roles["runs"], "the runs") if "runs" in roles else None
+        parts = math.prod(len(labels.classes) for labels in (tasks, runs) if labels)
         limits.check_limit(parts, limits.AVERAGED_PARTS, "tasks and runs", "Is it a column of ids?")
         return cls(units.count, units.noun, codes, tasks, runs)
 

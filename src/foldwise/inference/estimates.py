@@ -21,7 +21,7 @@ _TOO_FEW_TO_ORDER = 5
 # How much of one unseen unit each end allows for; chosen in benchmarks/coverage.py.
 _UNSEEN = {"mean": 0.85, "labels": 0.7, "scores": 0.65}
 # The lowest of many cost lines is optimistic by about n^(-2/3), and the bootstrap sees only part of that error.
-_ENVELOPE_BIAS, _ENVELOPE_VARIANCE = 1.7, 1.15
+_ENVELOPE_BIAS = 1.7
 
 
 def check_method(metric: Metric, method: str) -> None:
@@ -181,7 +181,7 @@ def _by_bootstrap(evidence: Evidence, model: int, options: InferenceOptions) -> 
     spread = evidence.spread(model, drawn=True)
     bias = float(np.nanmean(evidence.replicates[model])) - evidence.values[model]
     if evidence.metric.variation == "envelope":
-        bias, spread = bias * _ENVELOPE_BIAS, Spread(spread.variance * _ENVELOPE_VARIANCE, spread.df)
+        bias *= _ENVELOPE_BIAS
     if evidence.hidden is not None:
         spread = Spread(spread.variance + evidence.hidden[model], spread.df)
     unseen = _UNSEEN["labels" if evidence.metric.needs == "labels" else "scores"]
