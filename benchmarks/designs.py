@@ -315,15 +315,42 @@ def rates_of(setting, trials, resamples=256, seed=0, draws=600):
     )
 
 
+def beside_diebold_and_mariano(trials, seed, steps=7):
+    """How often each test rejects, for errors in a ratio of scales. Theirs is told the horizon."""
+    print(
+        "| Rows | Ratio of RMSEs | Diebold and Mariano | With Harvey's correction | `time=` |\n"
+        + "|---" * 5
+        + "|"
+    )
+    rng = np.random.default_rng(seed)
+    for count, ratio in [(100, 1), (300, 1), (1000, 1), (300, 1.3), (1000, 1.2)]:
+        rejected = []
+        for _ in range(trials):
+            layout = series(rng, steps=steps, length=count)
+            a, b = layout.noise(), ratio * layout.noise()
+            gaps = a * a - b * b
+            centred = gaps - gaps.mean()
+            total = centred @ centred + 2 * sum(centred[k:] @ centred[:-k] for k in range(1, steps))
+            statistic = abs(gaps.sum()) / np.sqrt(total if total > 0 else centred @ centred)
+            corrected = statistic * np.sqrt((count + 1 - 2 * steps + steps * (steps - 1) / count) / count)
+            ours = fw.compare(np.zeros(count), {"a": a, "b": b}, metric="mse", **layout.columns).pairs[0].test
+            rejected.append((statistic > 1.96, corrected > special.stdtrit(count - 1, 0.975), ours.p < 0.05))
+        print(f"| {count:,} | {ratio} | " + " | ".join(f"{x:.1%}" for x in np.mean(rejected, axis=0)) + " |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--resamples", type=int, default=256)
     parser.add_argument("--only", nargs="+", default=[""], help="words of the settings' names or metrics")
     parser.add_argument("--sets", nargs="+", default=["grid", "hard", "beyond"])
+    parser.add_argument("--series", action="store_true", help="only compare with Diebold and Mariano's test")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
+    if options.series:
+        beside_diebold_and_mariano(options.trials, options.seed)
+        return
     sets = {"grid": GRID, "hard": HARD, "beyond": BEYOND}
     settings = [s for name in options.sets for s in sets[name]]
     settings = [s for s in settings if any(word in f"{s.name} {s.metric}" for word in options.only)]

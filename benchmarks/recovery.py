@@ -127,7 +127,7 @@ def intervals(scale):
         row(f"span F1, {sentences} sentences", 1000, spans(sentences))
     for length in (2, 20, 100, 500):
         row(f"online accuracy, 5,000 rows, errors in spells of {length}", 400, stream(length))
-    row("the same spells of 100, with rows taken as independent", 200, stream(100, block=1))
+    row("spells of 100, with rows taken as independent", 200, stream(100, block=1))
     for discount in (1.0, 0.95):
         row(f"FrozenLake's computed return, 100 episodes, discount {discount:g}", 300, lake(discount))
 
