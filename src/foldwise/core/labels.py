@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from itertools import count
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,19 @@ def as_classes(values: Column, role: str) -> Labels:
             len(labels.classes), limits.CLASSES, f"classes in {title_of(values, role)}", advice
         )
     return labels
+
+
+def answers_as_text(values: Column) -> Column:
+    """Predicted numbers with words such as "invalid" among them, as a file would hold them; others as they are."""
+    holds_objects = isinstance(values, list | tuple) or str(getattr(values, "dtype", "")) == "object"
+    if not holds_objects or getattr(values, "ndim", 1) != 1:
+        return values
+    kinds = set(map(type, values))
+    if str not in kinds or not any(issubclass(kind, Integral) for kind in kinds):
+        return values
+    if any(isinstance(value, str) and value.isdigit() for value in values):  # Is "1" the class 1?
+        return values
+    return [str(value) if isinstance(value, Integral) else value for value in values]
 
 
 def check_no_ignore_label(classes: Sequence[Label], title: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Codes, Column, Label
 from foldwise.core.coding import check_same_coding, respellings
-from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.errors import InputError, RowError, listed, quoted
 from foldwise.core.inputs import (
     as_numbers,
     as_weights,
@@ -23,6 +23,7 @@ from foldwise.core.inputs import (
 )
 from foldwise.core.labels import (
     Labels,
+    answers_as_text,
     as_classes,
     as_labels,
     check_no_ignore_label,
@@ -220,7 +221,11 @@ def _predicted_labels(
     first = first_value(values)
     if isinstance(first, float | np.floating) and not first.is_integer() and first not in true.classes:
         return None
-    said, title = as_labels(values, role), title_of(values, role)
+    title = title_of(values, role)
+    try:
+        said = as_labels(values, role)
+    except RowError:  # Looking for words first would slow down every list of numbers.
+        said = as_labels(answers_as_text(values), title)
     if said.classes == true.classes:
         coding.respelt[role] = {}
         return said
@@ -236,8 +241,7 @@ def _predicted_labels(
     elif strays and isinstance(true.classes[0], Real) and not _are_answers(strays, said):
         problem = f"the text {quoted(first)}, while the truth has numbers such as {quoted(true.classes[0])},"
         raise refuse_row(title, 0, problem, "Labels of mixed type cannot be compared.")
-    if matches:
-        pairs = [f"{quoted(label)} as {quoted(meant)}" for label, meant in matches.items()]
+    if pairs := [f"{quoted(own)} as {quoted(meant)}" for own, meant in matches.items() if own != str(meant)]:
         _note(
             options, f"The labels of {role} are read in the truth's coding: {listed(pairs, 3, quote=False)}."
         )

@@ -94,6 +94,7 @@ class Delimited(TextRows):
         self.follows_rows = self.first_line > dialect.header_lines + 1
         self.start = _start_of_line(text, self.skip)
         last_row = text[-1000:].rstrip(b" \r\n" + self.separator.encode()).rpartition(b"\n")[2]
+        last_row = last_row.lstrip(b" ")
         self.last_label = last_row.decode(errors="ignore").partition(self.separator)[0].strip(' "\r')
 
     def place(self, row: int, line: int) -> str:

@@ -180,6 +180,16 @@ def _header_after_row_names(sample: _Sample, head: bytes, title: str) -> Header 
     return None
 
 
+def _as_wide_as(body: Sequence[Row], header: Header, title: str) -> Header:
+    """A separator may end the header alone, or every line but the header."""
+    widths = set(map(len, body))
+    if widths == {header.width - 1} and not header.cells[-1]:
+        return named(header.row, header.cells[:-1], title, is_written=header.is_written)
+    if widths == {header.width + 1} and not any(row[-1] for row in body):
+        return named(header.row, [*header.cells, ""], title, is_written=header.is_written)
+    return header
+
+
 def dialect_of(text: Text, wanted: Sequence[str], title: str) -> Dialect:
     """`text` is a whole file, or its first lines up to at least HEAD_BYTES."""
     for size in _HEAD_SIZES:
@@ -200,6 +210,7 @@ def dialect_of(text: Text, wanted: Sequence[str], title: str) -> Dialect:
         or header_of(sample.rows, wanted, title)
     )
     body = sample.rows[header.row + 1 :]
+    header = _as_wide_as(body, header, title)
     lines = sample.last_lines[header.row] if header.is_written else sample.first_lines[header.row + 1] - 1
     mark = decimal_mark_in(body) or (";" if sample.separator == ";" else None)
     fractions = {place for row in body[:5] for place, cell in enumerate(row) if _FRACTION.fullmatch(cell)}

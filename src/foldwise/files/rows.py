@@ -18,10 +18,13 @@ from foldwise.files.source import Cells, Request, Source
 Lines = pl.Series | Sequence[int]
 
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计")
+_MEANS = ("mean", "average", "avg", "mittelwert", "平均", "平均值")
+# Among so few rows, the last may be the sum of the others by chance.
+_FEW_ROWS = 5
 
 
 class TextRows(Source):
-    """Leaves out empty rows, repeats of the header, a last row of totals, and columns without a name or a value."""
+    """Leaves out empty rows, repeats of the header, a last row of sums or means, and empty unnamed columns."""
 
     reads_whole_rows = True
     last_label = ""
@@ -50,20 +53,31 @@ class TextRows(Source):
         """False only if no cell below the header has this text."""
 
     def may_end_in_totals(self) -> bool:
-        return folded(self.last_label).rstrip(":") in _TOTALS
+        return folded(self.last_label).rstrip(":") in ("", *_TOTALS, *_MEANS)
 
     def _ends_in_totals(self, frame: pl.DataFrame) -> bool:
-        for column in frame.get_columns()[1:]:
+        """A row named Total has to sum one column. A row of means, or one without a name, has to fit them all."""
+        label = folded(self.last_label).rstrip(":")
+        first, *others = (column.str.strip_chars().replace("", None) for column in frame)
+        fits = []
+        for column in others:
             with suppress(BadCell):
-                numbers = required_numbers(column.str.strip_chars().replace("", None), self.decimal_mark)
-                total = numbers[-1]
-                above = numbers[:-1]
-                if total and (above != 0).sum() > 1 and math.isclose(total, above.sum(), rel_tol=1e-3):
-                    return True
-                # A part holds only some of the rows that were summed.
-                if total and self.follows_rows and total > above.sum():
-                    return True
-        return False
+                numbers = required_numbers(column, self.decimal_mark)
+                if numbers[-1] and (numbers[:-1] != 0).sum() > 1:
+                    fits.append(self._summarises(numbers[-1], numbers[:-1], label))
+        if label in _TOTALS:
+            return any(fits)
+        if not label and (self.keeps_empty_rows or len(frame) <= _FEW_ROWS):
+            return False
+        return bool(fits) and all(fits) and first.eq_missing(first[-1]).sum() == 1
+
+    def _summarises(self, last: float, above: pl.Series, label: str) -> bool:
+        if label in _MEANS:
+            last_digit = 10.0 ** -len(f"{last:.9f}".rstrip("0").partition(".")[2])
+            return math.isclose(last, above.sum() / above.count(), abs_tol=last_digit / 2)
+        # A part holds only some of the rows that were summed.
+        sums_more = label in _TOTALS and self.follows_rows and last > above.sum()
+        return sums_more or math.isclose(last, above.sum(), rel_tol=1e-3)
 
     def _may_repeat_header(self, frame: pl.DataFrame) -> bool:
         """A quick look at the text and at a few columns usually shows that no row is the header again."""
@@ -107,9 +121,9 @@ class TextRows(Source):
                 )
         if self.may_end_in_totals() and kept.any() and self._ends_in_totals(frame.filter(kept)):
             kept[kept.arg_true()[-1]] = False
-            text = (
-                f"The last row of {self.title}, {quoted(self.last_label)}, sums the others and is left out."
-            )
+            name = f", {quoted(self.last_label)}," if self.last_label else ""
+            verb = "averages" if folded(self.last_label).rstrip(":") in _MEANS else "sums"
+            text = f"The last row of {self.title}{name} {verb} the others and is left out."
             notes.append(Note(text, "reading"))
         return kept, notes
 

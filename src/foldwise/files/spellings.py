@@ -1,11 +1,13 @@
 """One spelling for each label. One typed in two ways would be two classes without anyone noticing."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 from foldwise.core import limits
 from foldwise.core.cells import holds_truth_values
 from foldwise.core.errors import quoted
-from foldwise.core.number_text import GAPS, BadCell, is_ascii, without_gaps
+from foldwise.core.number_text import GAPS, BadCell, is_ascii, without_gaps, without_missing
 from foldwise.files.header import folded
 
 _FEW_LABELS = 200
@@ -35,15 +37,17 @@ def canonical(text: pl.Series) -> pl.Series:
     return without_trailing_zeros(truth.fill_null(text))
 
 
-def tidy_labels(labels: pl.Series) -> pl.Series:
-    """Tidy text, in which a mark such as NA is null if the other labels are whole numbers or truth values."""
+def tidy_labels(labels: pl.Series, gaps: Collection[str] | None = None) -> pl.Series:
+    """Tidy text in which `gaps` are null: by default NA and its kin, among whole numbers or truth values."""
     # With few labels, a look at the distinct ones usually shows that there is nothing to tidy.
     found = _few_distinct(labels)
     if found is None or not all(map(_is_tidy, found)):
         labels = tidy(labels)
         found = _few_distinct(labels)
     has_gaps = labels.is_in(list(GAPS)).any() if found is None else not GAPS.isdisjoint(found)
-    if has_gaps and (holds_truth_values(labels) or _holds_whole_numbers(labels)):
+    if gaps is not None:
+        labels = without_missing(labels, gaps)
+    elif has_gaps and (holds_truth_values(labels) or _holds_whole_numbers(labels)):
         labels = without_gaps(labels)
     _check_spellings(labels, [label for label in found or () if label not in GAPS or not labels.has_nulls()])
     return labels

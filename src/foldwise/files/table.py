@@ -3,7 +3,7 @@
 import copy
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from typing import Any, Self
@@ -14,7 +14,7 @@ from foldwise.core import cells as rules
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.inputs import names_an_index
 from foldwise.core.notes import Note
-from foldwise.core.number_text import BadCell, plain_numbers, without_missing, without_spread
+from foldwise.core.number_text import BadCell, plain_numbers, without_gaps, without_missing, without_spread
 from foldwise.files.columnar import Frame
 from foldwise.files.formats import open_source
 from foldwise.files.header import find_name
@@ -29,7 +29,8 @@ class MissingValue(InputError):
 class Table:
     """Columns as named Polars series. Those in `columns` are parsed at once, the others when first used.
 
-    `notes` say what was left out, and what was read as what.
+    `notes` say what was left out, and what was read as what. `gaps` has the marks of a missing value in those
+    columns where something besides their own cells settles them, such as the other parts of a file.
     """
 
     def __init__(self, source: Source, columns: Sequence[str] = ()) -> None:
@@ -37,6 +38,7 @@ class Table:
         self.title = source.title
         self.has_header = source.has_header
         self.notes = [*source.notes, *cells.notes]
+        self.gaps: Mapping[str, Collection[str]] = {}
         self._source = source
         self._columns = dict(cells.columns)
         self._numbers = cells.numbers
@@ -101,10 +103,20 @@ class Table:
 
     def missing(self, name: str) -> pl.Series:
         """Which cells are empty or, in a column that is otherwise numbers, mark a gap as NA does."""
+        if name in self.gaps:
+            return without_missing(self.text(name), self.gaps[name]).is_null()
         values = self.typed(name)
         if values.dtype == pl.String and rules.holds_truth_values(values):
             values = rules.truth_values(values)
         return values.is_null()
+
+    def holds_words(self, name: str) -> bool | None:
+        """Whether NA is a label in this column, and no gap. None if the column holds nothing but such marks."""
+        values = self.typed(name)
+        if values.dtype != pl.String:
+            return False
+        found = without_gaps(values.unique())
+        return not rules.holds_truth_values(found) if found.count() else None
 
     def complete(self, names: Iterable[str]) -> Self:
         """The rows that have a value in each of these columns."""
@@ -122,7 +134,7 @@ class Table:
         if _holds_numbers(stored):
             return self._complete(_without_nan(stored))
         with self._explained(name):
-            return self._complete(tidy_labels(stored.cast(pl.String)))
+            return self._complete(tidy_labels(stored.cast(pl.String), self.gaps.get(name)))
 
     def numbers(self, name: str, missing_ok: bool = False, *, spread_ok: bool = False) -> pl.Series:
         """Finite floating-point numbers. With `missing_ok`, gaps are null; with `spread_ok`, 9.3 ± 0.5 is 9.3."""
@@ -130,11 +142,7 @@ class Table:
         mark = self._source.decimal_mark
         with self._explained(name):
             if _holds_numbers(stored):
-                numbers = (
-                    stored
-                    if stored.dtype.is_float() and stored.dtype != pl.Float16
-                    else stored.cast(pl.Float64)
-                )
+                numbers = stored if stored.dtype in (pl.Float32, pl.Float64) else stored.cast(pl.Float64)
             elif (plain := plain_numbers(stored.cast(pl.String), mark)) is not None:
                 numbers = plain
             else:
@@ -175,10 +183,8 @@ class Table:
         index = [name for name in self.index_columns if name in unasked]
         lists = [name for name in unasked if name in self._columns and self._columns[name].dtype.is_nested()]
         for reason, left_out in (("a written index", index), ("lists", lists)):
-            if (
-                left_out
-                and (note := Note(f"Left out as {reason}: {listed(left_out)}.", "reading")) not in self.notes
-            ):
+            note = Note(f"Left out as {reason}: {listed(left_out)}.", "reading")
+            if left_out and note not in self.notes:
                 self.notes.append(note)
         return pl.DataFrame([self.feature(name) for name in names if name not in index + lists])
 
@@ -198,12 +204,8 @@ class Table:
             column = self._numbers[name]
         else:
             if name not in self._columns:
-                others = (
-                    list(self._numbers)
-                    if name in self._numbers
-                    else [n for n in self.names if n not in self._numbers]
-                )
-                self._load(others if self._source.reads_whole_rows else [name])
+                alike = [other for other in self.names if (other in self._numbers) == (name in self._numbers)]
+                self._load(alike if self._source.reads_whole_rows else [name])
             column = self._columns[name]
         # Polars would take these names for patterns; `find` overlooks the added space.
         is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))

@@ -46,15 +46,17 @@ def as_floats(series: pl.Series) -> Floats:
     return numbers
 
 
-def date_parts(series: pl.Series) -> list[Floats]:
+def date_parts(series: pl.Series, in_utc: bool) -> list[Floats]:
     """Days since 1970, the month, the weekday and the hour."""
     if series.dtype not in (pl.Date, pl.Datetime):
         text = as_text(series)
         with explained(text):
-            series = required_dates(text, local=True)
-        # To the minute and by the local clock, which is what a model can use.
+            series = required_dates(text, local=not in_utc)
+        # To the minute, which is what a model can use.
         series = series.cast(pl.Datetime("us")).dt.truncate("1m")
     moment = series.cast(pl.Datetime("us")) if series.dtype == pl.Date else series
+    if in_utc:
+        moment = moment.dt.convert_time_zone("UTC")
     parts = [moment.dt.epoch("s") / 86_400, moment.dt.month(), moment.dt.weekday(), moment.dt.hour()]
     return [part.cast(pl.Float64).to_numpy() for part in parts]
 

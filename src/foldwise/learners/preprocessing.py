@@ -74,7 +74,7 @@ class Encode(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # ty
             if feature.kind == "number":
                 numbers.append(read.as_floats(series))
             elif feature.kind == "date":
-                numbers += read.date_parts(series)
+                numbers += read.date_parts(series, feature.in_utc)
             else:
                 marks.append(_marks(read.as_text(series), feature))
                 blocks.append((start, start + len(feature.levels), feature.least))

@@ -34,13 +34,15 @@ _INDEX_NAMES = ("index", "rownames", "row_nr")
 @dataclass(frozen=True)
 class Feature:
     """`levels` are a category's values ("" for missing) or a text's words; a training set needs a level
-    `least` times to use it. A sparse matrix is one feature, with `width` columns."""
+    `least` times to use it. A sparse matrix is one feature, with `width` columns. Times with a zone
+    are read `in_utc`; models of the first release keep the local clock."""
 
     name: str
     kind: Kind
     levels: list[str] = field(default_factory=list)
     least: int = 1
     width: int = 0
+    in_utc: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def _feature(series: pl.Series, may_be_id: bool) -> Feature | str:
     if series.n_unique() < 2:
         return "constant"
     if dtype in (pl.Date, pl.Datetime):
-        return Feature(name, "date")
+        return Feature(name, "date", in_utc=True)
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         text = read.as_text(series)
         if text.n_unique() < 2:
@@ -110,7 +112,7 @@ def _feature(series: pl.Series, may_be_id: bool) -> Feature | str:
         with explained(text):
             values = feature_values(text) if dtype == pl.String else text
         if values.dtype.is_temporal():
-            return Feature(name, "date")
+            return Feature(name, "date", in_utc=True)
         if values.dtype == pl.String and not holds_truth_values(text):
             return _category_or_text(text, may_be_id)
     numbers = read.as_floats(series)

@@ -10,7 +10,14 @@ import numpy as np
 from foldwise.core import limits
 from foldwise.core.arrays import Codes, Column, Floats, Indices
 from foldwise.core.errors import InputError, counted, listed, quoted
-from foldwise.core.inputs import as_weights, check_aligned, check_count, check_fraction, library_of
+from foldwise.core.inputs import (
+    as_weights,
+    check_aligned,
+    check_count,
+    check_fraction,
+    library_of,
+    names_an_index,
+)
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.notes import Note, kind_of_note, notes_on_reading
 from foldwise.core.out_of_fold import OutOfFold
@@ -108,7 +115,9 @@ class Task:
         else:
             hints = [tasks_of(spec) for spec in learners] if cost is None else [["classification"]]
             target = as_target(y, task, positive, asked, hints)
-        problem = Problem(X, target.y, target.task, [keep] if isinstance(keep, str) else keep)
+        keep = [keep] if isinstance(keep, str) else keep
+        X, notes = _without_written_index(X, learners, keep)
+        problem = Problem(X, target.y, target.task, keep)
         if y is not None and not tagged:
             if cost is not None and not target.classes:
                 raise InputError("Costs are for classes, but this is a regression target.")
@@ -132,7 +141,7 @@ class Task:
             confidence=float(confidence),
             jobs=jobs,
             seed=int(seed),
-            notes=[*notes_on_reading.get(), *target.notes],
+            notes=[*notes_on_reading.get(), *notes, *target.notes],
         )
 
     @property
@@ -277,6 +286,23 @@ def check_outputs(name: str, rows: Predictions, metrics: Sequence[Metric]) -> No
 
 def _all_named(learners: Collection[Any]) -> bool:
     return all(isinstance(spec, str | Entry) for spec in learners)
+
+
+def _without_written_index(X: Any, learners: Collection[Any], keep: Collection[str]) -> tuple[Any, list[str]]:
+    """Named learners leave it out themselves, and a ColumnTransformer may count on its name or its place."""
+    if _all_named(learners) or library_of(X) not in ("pandas", "polars") or not hasattr(X, "columns"):
+        return X, []
+    index = [name for name in X.columns if names_an_index(str(name)) and name not in keep]
+    if not index or any(map(_chooses_columns, learners)):
+        return X, []
+    others = [name for name in X.columns if name not in index]
+    return X[others], [Note(f"Left out as a written index: {listed(index)}.", "reading")]
+
+
+def _chooses_columns(spec: Any) -> bool:
+    estimator = spec.estimator if isinstance(spec, Learner) else spec
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else ()
+    return any(name.endswith("transformers") for name in parameters)
 
 
 def _gives_scores(learner: Learner) -> bool:

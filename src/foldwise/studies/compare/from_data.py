@@ -17,7 +17,7 @@ from foldwise.studies.compare.options import STREAMED_ROLES, CompareOptions
 from foldwise.studies.roles.logs import runs_in, scores_in
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
 from foldwise.studies.roles.pairing import pair
-from foldwise.studies.roles.predictions import label_columns, read_columns, survey
+from foldwise.studies.roles.predictions import gaps_in_truth, label_columns, read_columns, survey
 from foldwise.studies.roles.tables import TableOptions, is_path, offering_to_drop
 
 # Files larger than this together are read in parts. Text holds fewer rows, and each pass would parse it again.
@@ -51,8 +51,15 @@ def read_whole(
             )
         names = replace(names, of_numbers=asks_for_numbers(asked))
         paired = pair(sources, names, reading)
+        surveys = survey(paired, names)
+        if asked.classes is None and (gaps := gaps_in_truth(surveys, names, len(paired.models))):
+            (truth,) = gaps
+            paired.holders[truth].gaps = gaps
+            if options.drops_missing:
+                paired = paired.take(~paired.holders[truth].missing(truth))
+                surveys = survey(paired, names)
         notes += [*paired.notes, *options.notes(len(paired), paired.rows)]
-        columns = read_columns(paired, names, label_columns(survey(paired, names), names))
+        columns = read_columns(paired, names, label_columns(surveys, names))
         table, _ = next(iter(paired.models.values()))
         ids = {name: table.labels(name) for name in names.keys} or {"row": table.row_numbers}
     columns = replace(columns, notes=notes, place=paired.place, ids=ids)

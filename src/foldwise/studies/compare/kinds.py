@@ -13,7 +13,7 @@ from foldwise.core import limits
 from foldwise.core.arrays import Array, Column, Label
 from foldwise.core.errors import quoted
 from foldwise.core.inputs import as_numbers, first_value, stacked
-from foldwise.core.labels import as_labels
+from foldwise.core.labels import answers_as_text, as_labels
 from foldwise.core.notes import Note
 from foldwise.core.outputs import ReadOptions, as_predictions, true_labels
 from foldwise.core.predictions import Output
@@ -62,7 +62,7 @@ def kind_of(
 ) -> Output:
     """The richest kind of output that every model gave. `has_classes` rules regression out."""
     truth = stacked(truth)
-    outputs = {role: stacked(values) for role, values in outputs.items()}
+    outputs = {role: answers_as_text(stacked(values)) for role, values in outputs.items()}
     tables = {role: values for role, values in outputs.items() if is_table(values)}
     scores = [as_numbers(values, role) for role, values in outputs.items() if holds_numbers(values)]
     if not has_classes:

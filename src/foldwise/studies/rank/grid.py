@@ -125,6 +125,11 @@ def _row_keys(table: Table, columns: ResultColumns) -> dict[str, Labels]:
             if blank.any():
                 place = table.place(int(blank.argmax()))
                 raise InputError(f"Column {quoted(name)} has a missing value in {place}.")
+    if "dataset" in names and (blank := table.text(names["dataset"]).is_null()).sum() > len(table) / 2:
+        raise InputError(
+            f"Column {quoted(blank.name)} names no data set in {blank.sum():,} of {counted(len(table), 'row')}, "
+            f"first in {table.place(blank.arg_true()[0])}. Give each row its data set's name."
+        )
     _check_distinct(table, {role: keys[role] for role in names}, columns.dataset)
     return keys
 

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from foldwise.core.errors import InputError, quoted
 from foldwise.core.labels import spelling
+from foldwise.files.spellings import canonical
 from foldwise.files.table import MissingValue, Table
 from foldwise.studies.roles.names import ColumnNames
-from foldwise.studies.roles.outputs import (
-    ModelColumns,
-)
+from foldwise.studies.roles.outputs import ModelColumns
 from foldwise.studies.roles.tables import TableOptions, has_column
 
 _BETWEEN_IDS = "\x1f"
@@ -34,6 +33,15 @@ class Paired:
     def __len__(self) -> int:
         table, _ = next(iter(self.models.values()))
         return len(table)
+
+    def take(self, kept: pl.Series) -> "Paired":
+        rows = kept.arg_true()
+        return replace(
+            self,
+            models={name: (table.take(rows), columns) for name, (table, columns) in self.models.items()},
+            holders={name: table.take(rows) for name, table in self.holders.items()},
+            place=lambda row: self.place(rows[int(row)]),
+        )
 
 
 def held(table: Table, columns: Sequence[str]) -> list[str]:
@@ -95,11 +103,15 @@ def _named_apart(tables: Mapping[str, Table], names: ColumnNames) -> list[str]:
 def ids_of(table: Table, columns: Sequence[str], ranked: Sequence[str] = ()) -> pl.Series:
     """Each row's values in these columns, as one text. Those that are `ranked` give their rank."""
     parts = [table.labels(name).rank("dense") if name in ranked else table.labels(name) for name in columns]
-    texts = [
-        p.cast(pl.String).str.strip_suffix(".0") if p.dtype.is_float() else p.cast(pl.String) for p in parts
-    ]
     name = " + ".join(part.name for part in parts)
-    return pl.select(pl.concat_str(*texts, separator=_BETWEEN_IDS)).to_series().alias(name)
+    return pl.select(pl.concat_str(*map(_as_id, parts), separator=_BETWEEN_IDS)).to_series().alias(name)
+
+
+def _as_id(labels: pl.Series) -> pl.Series:
+    """pandas writes whole numbers as 7.0 once their column has had a gap."""
+    text = labels.cast(pl.String)
+    is_float = labels.dtype.is_float() or text.str.ends_with(".0").all()
+    return text.str.strip_suffix(".0") if is_float else text
 
 
 def unique_ids(table: Table, ids: Sequence[str], title: str, ranked: Sequence[str] = ()) -> pl.Series:
@@ -135,9 +147,8 @@ def _holder(tables: Mapping[str, Table], column: str, keys: pl.Series) -> Table:
     for title in others:
         theirs = tables[title].labels(column)
         both = pl.DataFrame({"ours": ours.cast(pl.String), "theirs": theirs.cast(pl.String), "key": keys})
-        unlike = both.filter(pl.col("ours") != pl.col("theirs")).unique(
-            ["ours", "theirs"], keep="first", maintain_order=True
-        )
+        unlike = both.filter(pl.col("ours") != pl.col("theirs"))
+        unlike = unlike.filter(canonical(unlike["ours"]) != canonical(unlike["theirs"]))
         for one, other, key in unlike.iter_rows():
             if not _alike(one, other):
                 raise InputError(
@@ -148,7 +159,8 @@ def _holder(tables: Mapping[str, Table], column: str, keys: pl.Series) -> Table:
 
 
 def _alike(one: str, other: str) -> bool:
-    """Files of different formats spell 0.5, 1 and true differently."""
-    with suppress(ValueError):
-        return float(one) == float(other)
+    """Files of different formats spell 0.5 differently."""
+    if not (one + other).isdigit():  # Codes such as 01, and long whole numbers, have to be exact.
+        with suppress(ValueError):
+            return float(one) == float(other)
     return spelling(one) == spelling(other)

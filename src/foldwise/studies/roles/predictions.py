@@ -14,10 +14,11 @@ import polars as pl
 from foldwise.core import limits
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
-from foldwise.core.number_text import GAPS
+from foldwise.core.labels import conventional_pair
+from foldwise.core.number_text import GAPS, MISSING
 from foldwise.core.series import as_text
 from foldwise.files.spellings import without_trailing_zeros
-from foldwise.files.table import Table
+from foldwise.files.table import MissingValue, Table
 from foldwise.studies.roles.joins import Paired, ids_of
 from foldwise.studies.roles.names import ColumnNames, NamedColumns
 from foldwise.studies.roles.tables import read_role
@@ -90,6 +91,20 @@ def survey(paired: Paired, names: ColumnNames) -> Surveys:
     return surveys
 
 
+def gaps_in_truth(surveys: Surveys, names: ColumnNames, models: int) -> dict[str, Collection[str]]:
+    """For `Table.gaps`. R writes NA among words too: it is a gap beside yes and no, or if no model predicts it."""
+    if (
+        names.truth is None or len(surveys) <= models
+    ):  # Columns of scores by class show which classes there are.
+        return {}
+    marks = surveys[None].cells.intersection(MISSING)
+    others = sorted(surveys[None].cells - marks)
+    predicted = any(marks & each.cells for model, each in surveys.items() if model is not None)
+    if marks and len(others) > 1 and (conventional_pair(others) or not predicted):
+        return {names.truth: MISSING}
+    return {}
+
+
 def label_columns(surveys: Surveys, names: ColumnNames) -> LabelColumns:
     """Which of them keep their spelling. The others are read as numbers.
 
@@ -136,7 +151,12 @@ def read_columns(paired: Paired, names: ColumnNames, labels: LabelColumns) -> Na
 
 def _labels(table: Table, name: str) -> pl.Series:
     """As text even where one file of several stores them as numbers."""
-    labels = table.labels(name)
+    try:
+        labels = table.labels(name)
+    except MissingValue as error:
+        if table.gaps.get(name) == MISSING:
+            raise MissingValue(f"{error} If it is a class, list them all in classes= (--classes).") from None
+        raise
     return as_text(labels) if labels.dtype.is_numeric() else labels
 
 
