@@ -27,7 +27,7 @@ def test_rank_prints_its_evidence(cli, table):
 def test_rows_that_are_no_complete_data_set_change_nothing(cli, table, row):
     clean = cli("rank", table(), "--better", "higher", "--json").json()
     found = cli("rank", table(row), "--better", "higher", "--json").json()
-    assert found["pairs"] == clean["pairs"] and "Left out" in found["notes"][0]
+    assert found["pairs"] == clean["pairs"] and "left out" in found["notes"][0].lower()
 
 
 def test_rank_writes_files_for_papers(cli, table, tmp_path):

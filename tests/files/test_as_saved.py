@@ -125,3 +125,8 @@ def test_an_emptied_column_of_data_sets_is_named(tmp_path):
     (tmp_path / "scores.csv").write_text("set,a,b\n,0.1,0.2\n,0.3,0.5\n,0.4,0.45\n")
     with pytest.raises(fw.InputError, match="Column 'set' names no data set in 3 of 3 rows"):
         fw.rank(tmp_path / "scores.csv", "higher", dataset="set")
+
+
+def test_a_ranking_says_what_the_reader_left_out(tmp_path):
+    (tmp_path / "scores.csv").write_text(f"set,a,b\n{ROWS}Total,3.6,4\n".replace(",1\n", ",0.9\n"))
+    assert "'Total', sums the others" in fw.rank(tmp_path / "scores.csv", "higher").notes[0]

@@ -70,9 +70,8 @@ class Columnar(Source):
             if kind == "an Arrow stream":
                 scan = pl.read_ipc_stream(stored).lazy()
             else:
-                scan = (pl.scan_parquet if kind == "Parquet" else pl.scan_ipc)(
-                    stored, glob=False, hive_partitioning=False
-                )
+                scan_file = pl.scan_parquet if kind == "Parquet" else pl.scan_ipc
+                scan = scan_file(stored, glob=False, hive_partitioning=False)
             self.scan = scan.slice(start, rows)
             schema = scan.collect_schema()
             self.places = {name: place for place, name in enumerate(schema)}
@@ -86,12 +85,9 @@ class Columnar(Source):
         levels = json.loads(metadata).get("index_columns", [])
         for level in levels:
             if isinstance(level, dict) and level["name"] is not None and level["name"] not in self.fields:
-                self.ranges[str(level["name"])] = range(level["start"], level["stop"], level["step"])[
-                    self.start :
-                ][: self.rows]
-        self.ranges = {
-            name: values for name, values in self.ranges.items() if len(values) == self.count_rows()
-        }
+                values = range(level["start"], level["stop"], level["step"])[self.start :][: self.rows]
+                if len(values) == self.count_rows():
+                    self.ranges[str(level["name"])] = values
         self.index = [*(level for level in levels if isinstance(level, str)), *self.ranges]
 
     def count_rows(self) -> int:

@@ -13,6 +13,7 @@ import polars as pl
 from foldwise.core.arrays import Array
 from foldwise.core.errors import InputError, counted
 from foldwise.files.dialect import Dialect, records
+from foldwise.files.header import has_number
 from foldwise.files.rows import Lines, TextRows
 from foldwise.files.source import Cells, Request, Text
 
@@ -108,7 +109,7 @@ class Delimited(TextRows):
         types = {place: pl.Float64 if place in self.dialect.fractions else pl.String for place in places}
         # Polars would take the point in 1.500 for a decimal mark too.
         is_clear = self.decimal_mark != "," or self.text.find(b".", self.start) < 0
-        needs_text = self.header.has_numbers() or self.may_end_in_totals()
+        needs_text = has_number(self.header.cells) or self.may_end_in_totals()
         if needs_text or not is_clear or pl.Float64 not in types.values():
             return self.load(names)
         frame, is_full = self._parse_with_polars(types)

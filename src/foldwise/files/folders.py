@@ -45,10 +45,8 @@ def files_in(folder: Location) -> tuple[dict[Path, Partition], list[str]]:
         raise InputError(f"There are no files of data in the folder {title}.")
     files.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
     skipped = sorted(str(inside[path]) for path in set(visible) - set(files))
-    notes: list[str] = (
-        [Note(f"Left out of {title} as not data: {listed(skipped)}.", "reading")] if skipped else []
-    )
-    return {path: _partition_of(inside[path]) for path in files}, notes
+    note = Note(f"Left out of {title} as not data: {listed(skipped)}.", "reading")
+    return {path: _partition_of(inside[path]) for path in files}, [note] if skipped else []
 
 
 def _partition_of(path: PurePosixPath) -> Partition:

@@ -58,7 +58,7 @@ def is_number(cell: str) -> bool:
     return _NUMBER_LIKE.fullmatch(cell) is not None
 
 
-def _has_number(row: Row) -> bool:
+def has_number(row: Row) -> bool:
     return any(map(is_number, row))
 
 
@@ -86,7 +86,7 @@ def _first_below_titles(rows: Sequence[Row]) -> int:
         filled = _filled(row)
         if filled >= usual:
             return index
-        if not row[0] and row[-1] and len(row) == usual and _has_number(rows[index + 1]):
+        if not row[0] and row[-1] and len(row) == usual and has_number(rows[index + 1]):
             return index  # Nothing stands above the levels of an index.
         lone_cell = filled == 1 and (usual > 2 or bool(row[0]))
         if not (lone_cell or row[0].startswith("#") or _names_follow(rows[index + 1 :], usual)):
@@ -97,7 +97,7 @@ def _first_below_titles(rows: Sequence[Row]) -> int:
 def _names_follow(rows: Sequence[Row], usual: int) -> bool:
     """Whether the first full row is words above numbers, and so a better header than the row above."""
     full = next((index for index, row in enumerate(rows) if _filled(row) >= max(usual - 1, 3)), len(rows))
-    return full + 1 < len(rows) and not _has_number(rows[full]) and _has_number(rows[full + 1])
+    return full + 1 < len(rows) and not has_number(rows[full]) and has_number(rows[full + 1])
 
 
 @dataclass(frozen=True)
@@ -115,9 +115,6 @@ class Header:
     @property
     def width(self) -> int:
         return len(self.cells)
-
-    def has_numbers(self) -> bool:
-        return _has_number(self.cells)
 
     def unnamed(self) -> list[str]:
         return [name for name, place in self.places.items() if not self.cells[place]]
@@ -167,7 +164,7 @@ def header_of(rows: Sequence[Row], wanted: Sequence[str], title: str) -> Header:
 
 def _is_data(first: Row, below: Sequence[Row], wanted: Sequence[str]) -> bool:
     """Whether it has numbers wherever the rows below do. Whole numbers above fractions are names."""
-    if not first[0] or not _has_number(first):
+    if not first[0] or not has_number(first):
         return False
     if not wanted and list(first) == [str(place) for place in range(len(first))]:  # pandas' default names.
         return False

@@ -139,9 +139,8 @@ class JsonLines(Source):
         if cells := self._read(wanted, self._fields_in(_FIRST_LINES)):
             return cells
         if count_held(self.names, wanted) < count_held(wanted, wanted):
-            self.names = (
-                self._records.names
-            )  # Polars hides the fields of what is an object only in some rows.
+            # Polars hides the fields of what is an object only in some rows.
+            self.names = self._records.names
         return super().load_requested(wanted)
 
 
@@ -190,9 +189,8 @@ def _best_reading(document: Any, wanted: Sequence[str], title: str) -> Records:
             "for lists side by side, use the column 'key 1', which then holds their names."
         )
     source.index = _index_of(document, source.names)
-    source.notes = (
-        [Note(f"The rows of {title} are {best}.", "reading")] if best and len(source.records) > 1 else []
-    )
+    if best and len(source.records) > 1:
+        source.notes = [Note(f"The rows of {title} are {best}.", "reading")]
     return source
 
 
@@ -205,7 +203,8 @@ def _index_of(document: Any, names: Sequence[str]) -> list[str]:
 def _readings(document: Any, title: str) -> Iterator[tuple[str, list[Record]]]:
     """Each way to take rows from a document, the likeliest first, with a phrase for what the rows then are."""
     if isinstance(document, list):
-        yield from [("", document)] if _all_are(dict, document) else []
+        if _all_are(dict, document):
+            yield "", document
         return
     values = list(document.values())
     if {"columns", "data"} <= set(document) <= {"columns", "index", "data"}:  # pandas' "split".

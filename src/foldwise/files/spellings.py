@@ -5,7 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from foldwise.core import limits
-from foldwise.core.cells import holds_truth_values
+from foldwise.core.cells import holds_truth_values, truth_values
 from foldwise.core.errors import quoted
 from foldwise.core.number_text import GAPS, BadCell, is_ascii, without_gaps, without_missing
 from foldwise.files.header import folded
@@ -33,8 +33,7 @@ def without_trailing_zeros(text: pl.Series) -> pl.Series:
 
 def canonical(text: pl.Series) -> pl.Series:
     """One spelling for each number and truth value."""
-    truth = text.str.to_lowercase().replace_strict({"true": "1", "false": "0"}, default=None)
-    return without_trailing_zeros(truth.fill_null(text))
+    return without_trailing_zeros(truth_values(text).cast(pl.String).fill_null(text))
 
 
 def tidy_labels(labels: pl.Series, gaps: Collection[str] | None = None) -> pl.Series:

@@ -43,9 +43,8 @@ def digest_of(columns: Columns) -> Digest | None:
     telling = [np.arange(0, rows, -(-rows // _SPREAD_ROWS))]
     _each([columns], lambda values: telling.append(_telling_rows(values[0])))
     tables = [output for output in columns.outputs.values() if isinstance(output, dict)]
-    for table in tables or [
-        dict(columns.outputs)
-    ]:  # Single columns may turn out to be one model's probabilities.
+    # Single columns may turn out to be one model's probabilities.
+    for table in tables or [dict(columns.outputs)]:
         if len(table) > 1 and all(map(holds_numbers, table.values())):
             sums = sum(as_numbers(column, "a column") for column in table.values())
             telling.append(np.array([np.argmin(sums), np.argmax(sums)]))

@@ -134,7 +134,8 @@ def _read_grid(results: Any, options: TableOptions, asked: ResultColumns) -> tup
     named = [asked.dataset, asked.run, asked.fold, asked.model_column]
     table = options.open(as_readable(results), [str(name) for name in named if name is not None])
     columns, notes = resolved(asked, table)
-    grid = replace(pivoted(table, columns), notes=[*options.notes(len(table), len(table)), *notes])
+    notes = [*table.notes, *options.notes(len(table), len(table)), *notes]
+    grid = replace(pivoted(table, columns), notes=notes)
     if not asked.models:
         grid = without_summary_columns(grid)
     check_models(len(grid.models))
