@@ -51,12 +51,14 @@ class ScoreCurves:
         return np.array(self.values if all_numbers(self.values) else range(len(self.values)), np.float64)
 
     def chart(self, name: str, title: str, caption: str = "") -> LineChart:
-        x, series = self.x, []
+        x = self.x
+        series = []
         style = "line+points" if len(x) <= _MOST_MARKED_POINTS else "line"
         for label, estimates in self.lines.items():
             y, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
-            band = (None, None) if label in self.secondary else (low, high)
-            series.append(Series(label, x, y, *band, style))
+            if label in self.secondary:
+                low = high = None
+            series.append(Series(label, x, y, low, high, style))
         steps = np.diff(np.sort(x))
         return LineChart(
             name,
