@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib.resources import files
 
 # The name of a method is a chain of these, such as clustered_delong, logit and floor.
@@ -56,11 +57,15 @@ def in_words(methods: Iterable[str | None]) -> str:
     return ", or ".join(dict.fromkeys(phrases))
 
 
+@cache
+def _references() -> dict[str, str]:
+    return tomllib.loads(files(__package__).joinpath("references.toml").read_text("utf-8"))
+
+
 def with_references(sentences: Sequence[str], latex: bool) -> str:
     """A paragraph, and then the works that it cites."""
     paragraph = " ".join(sentences)
-    known = tomllib.loads(files(__package__).joinpath("references.toml").read_text("utf-8"))
-    cited = [entry for citation, entry in known.items() if citation in paragraph]
+    cited = [entry for citation, entry in _references().items() if citation in paragraph]
     if not latex:
         return "\n".join([paragraph, "", *cited]) + "\n"
     from foldwise.report.exports import latex_text

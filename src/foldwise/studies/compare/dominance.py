@@ -51,11 +51,10 @@ class CostRange:
     def phrase(self) -> str:
         if self.low == 0:
             return "at any ratio" if self.high == 1 else f"below {self.ratio_high:.3g}"
-        return (
-            f"above {self.ratio_low:.3g}"
-            if self.high == 1
-            else f"from {self.ratio_low:.3g} to {self.ratio_high:.3g}"
-        )
+        low, high = f"{self.ratio_low:.3g}", f"{self.ratio_high:.3g}"
+        if self.high == 1:
+            return f"above {low}"
+        return f"near {low}" if low == high else f"from {low} to {high}"
 
 
 def cost_ranges(hulls: Mapping[str, Points]) -> list[CostRange]:

@@ -66,7 +66,9 @@ def _summarises(row: Floats, others: Floats, *, suspected: bool) -> bool:
     row = row[~np.isnan(row)]
     if len(others) < 2 or not len(row) or np.isnan(others).all(axis=0).any():
         return False
-    decimals = next((d for d in range(12) if np.allclose(row, row.round(d), rtol=1e-13, atol=0)), 12)
+    scaled = row * 10.0 ** np.arange(12)[:, None]
+    is_whole = (np.abs(scaled - scaled.round()) <= 1e-13 * np.abs(scaled)).all(axis=1)
+    decimals = int(is_whole.argmax()) if is_whole.any() else 12
     slack = 0.5 * 10.0**-decimals + TOLERANCE * np.abs(row)
     # Models' scores go together, so only the first column and the gaps between columns count as evidence.
     spreads = np.nanstd(np.column_stack([others[:, 0], np.nan_to_num(np.diff(others, axis=1))]), axis=0)
