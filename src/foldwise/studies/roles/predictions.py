@@ -35,6 +35,7 @@ class Survey:
 
     cells: frozenset[str]
     numeric: bool
+    has_gaps: bool
 
     @classmethod
     def of(cls, table: Table, name: str, *, spelt: bool = False) -> "Survey":
@@ -45,9 +46,8 @@ class Survey:
             cells = values.unique()
             if spelt and values.dtype.is_float() and (cells != cells.floor()).any():
                 cells = table.text(name).unique()
-        return cls(
-            frozenset(cells.drop_nulls().sort().head(_HEAD).cast(pl.String)), values.dtype.is_numeric()
-        )
+        shown = frozenset(cells.drop_nulls().sort().head(_HEAD).cast(pl.String))
+        return cls(shown, values.dtype.is_numeric(), values.has_nulls())
 
     @classmethod
     def of_parts(cls, parts: Sequence["Survey"]) -> "Survey":
@@ -57,7 +57,7 @@ class Survey:
         for part in telling if numeric else parts:
             if len(cells) < _HEAD:
                 cells |= part.cells
-        return cls(cells, numeric)
+        return cls(cells, numeric, any(part.has_gaps for part in parts))
 
     @cached_property
     def values(self) -> set[str]:
@@ -99,7 +99,9 @@ def gaps_in_truth(surveys: Surveys, names: ColumnNames, models: int) -> dict[str
         return {}
     marks = surveys[None].cells.intersection(MISSING)
     others = sorted(surveys[None].cells - marks)
-    predicted = any(marks & each.cells for model, each in surveys.items() if model is not None)
+    predicted = any(
+        marks & each.cells or each.has_gaps for model, each in surveys.items() if model is not None
+    )
     if marks and len(others) > 1 and (conventional_pair(others) or not predicted):
         return {names.truth: MISSING}
     return {}
