@@ -105,6 +105,25 @@ def test_a_small_pilot_with_heavy_tails_still_gives_the_power():
     assert plans.power_after_pilot(plans.SMALL_PILOTS[0], 300)[1] > 0.74
 
 
+def test_no_skewed_pilot_asks_for_absurdly_many_rows():
+    scenario, rng = plans.SMALL_PILOTS[0], np.random.default_rng(0)
+    pilots = [scenario.compared(rng, scenario.pilot_rows) for _ in range(100)]
+    for pilot in pilots:
+        test = pilot.pairs[0].test
+        # A difference as large as the pilot's whole interval needs no more rows than the pilot, with its margin.
+        assert fw.plan(pilot, difference=test.high - test.low).rows < 2 * scenario.pilot_rows
+
+
+def test_a_pilot_with_bca_intervals_plans_as_the_default_one_does():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=300)
+    models = {name: y + rng.normal(size=300) for name in "ab"}
+    usual = fw.plan(y, models, difference=0.03, metric="roc_auc").rows
+    assert fw.plan(y, models, difference=0.03, metric="roc_auc", method="bca").rows == pytest.approx(
+        usual, rel=0.2
+    )
+
+
 def test_a_difference_may_exceed_the_few_disagreements_of_a_pilot():
     y = np.arange(100) % 2
     pilot = fw.compare(y, {"a": y, "b": np.r_[1, y[1:]]}, metric="accuracy")

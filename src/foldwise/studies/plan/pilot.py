@@ -12,7 +12,7 @@ from foldwise.stats.intervals import clopper_pearson
 from foldwise.stats.mcnemar import McNemar
 from foldwise.stats.power import mcnemar_power, t_power
 from foldwise.stats.result import TestResult
-from foldwise.stats.tails import boundary
+from foldwise.stats.tails import Question, boundary
 from foldwise.studies.plan.forecast import Forecast, Power, Width, width_of_mean, width_of_proportion
 
 if TYPE_CHECKING:
@@ -97,7 +97,9 @@ def _power_of(test: TestResult, units: int, margin: float) -> tuple[Power | None
             return mcnemar_power(planned, gap * share_counted, max(expected, gap) * share_counted, alpha)
 
         return power, clopper_pearson(disagreements, test.rows, confidence=0.99).high
-    error = test.effect / test.statistic if test.statistic else (test.high - test.low) / (2 * test.critical)
+    # Not effect / statistic: a test that allows for skew may have a statistic near zero, whatever the variance.
+    critical = test.critical if test.critical > 0 else Question(confidence=test.confidence).quantile()
+    error = (test.high - test.low) / (2 * critical)
     if not error > 0:
         return None, math.inf
     deviation = error * math.sqrt(units * (1 + margin))
