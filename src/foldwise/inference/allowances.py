@@ -11,7 +11,6 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.inference.evidence import Evidence
 from foldwise.inference.passes import Chunk, Plan, done, moments_of, together
-from foldwise.inference.units import Units
 from foldwise.metrics.tally import Additive
 from foldwise.stats.moments import FEW_UNITS, SkewedMoments, Spread
 from foldwise.stats.result import TestResult
@@ -73,10 +72,9 @@ def with_disagreements(evidence: Evidence) -> Plan[Evidence]:
         if not math.isnan(evidence.values[a] + evidence.values[b])
         and evidence.spread(a, b, drawn).variance < _FEW_DISAGREEMENTS * step_among_rows(evidence, a, b) ** 2
     ]
-    of_rows = replace(design, units=Units(design.rows))
     swaps, *counts = yield from together(
         [
-            moments_of(of_rows, scores, SkewedMoments) if drawn and not design.units.averaged else done(None),
+            moments_of(design, scores, SkewedMoments) if drawn and not design.units.averaged else done(None),
             *(moments_of(design, partial(differ, pair)) for pair in close),
         ]
     )
@@ -123,7 +121,7 @@ def _pulls_of_tails(evidence: Evidence, a: int, b: int) -> Floats:
     if not isinstance(moments, SkewedMoments) or evidence.design.units.count <= FEW_UNITS:
         return np.zeros(2)
     # Were the skewness due to units of one size, this would be two of them.
-    pull = 2 * moments.cubes[a, b] / moments.gaps[a, b] if moments.gaps[a, b] else 0.0
+    pull = 2 * moments.skew_size(a, b, evidence.design.units.count)
     pulls = np.array([-pull, pull])
     if metric.needs == "values" and metric.reads is None and metric.best_constant == "mean":
         # Squared errors may have a tail that leaves no trace in the skewness. It is a row that is missing.

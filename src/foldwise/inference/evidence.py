@@ -36,7 +36,7 @@ class Evidence:
     whole_units: and the effective units there, however many
     replicates, jackknife: the values in the bootstrap's replicates, and without each unit
     seldom_differ: the pairs of models that differ on only a few units
-    swaps:       moments of the rows' scores; `gaps` are the variances were two models' answers swapped at random
+    swaps:       moments of the units' scores; `gaps` are the variances were two models' answers swapped at random
     """
 
     metric: Metric

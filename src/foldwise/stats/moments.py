@@ -121,6 +121,13 @@ class SkewedMoments(Moments):
             **vars(super().__add__(other)), cubes=self.cubes + other.cubes, extremes=extremes
         )
 
+    def skew_size(self, a: int, b: int, units: int) -> float:
+        """The third central moment of a − b over the second."""
+        mean = (self.sums[a] - self.sums[b]) / units
+        second = self.gaps[a, b] - units * mean**2
+        third = self.cubes[a, b] - 3 * mean * self.gaps[a, b] + 2 * units * mean**3
+        return float(third / second) if second > 1e-9 * self.gaps[a, b] else 0.0
+
     def extreme_gaps(self, a: int, b: int) -> Floats:
         """a − b at the four units where either is least or most."""
         units = self.extremes[:, [a, b]]
