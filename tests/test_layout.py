@@ -9,8 +9,6 @@ import grimp
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 
-# Temporary: these predate the rules.
-
 
 def nodes_in(file, kind):
     return [node for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))) if isinstance(node, kind)]

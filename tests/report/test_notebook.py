@@ -56,5 +56,5 @@ def test_quick_work_shows_nothing(shown, monkeypatch):
 @pytest.mark.parametrize("kernel", [False, True])
 def test_importing_turns_the_bar_on_only_inside_a_kernel(kernel):
     code = f"import sys\nif {kernel}: sys.modules['ipykernel'] = sys\n"
-    code += "from foldwise.core.progress import has_display\nprint(has_display())"
+    code += "from foldwise.core.progress import _current\nprint(_current() is not None)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == str(kernel)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldwise.core.errors import InputError
+from foldwise.metrics import METRICS
 from foldwise.stats.optimism import bootstrap_error, no_information_rate
 
 
@@ -31,6 +32,13 @@ def test_estimates_stay_between_the_errors_and_mirror_for_scores(apparent, out_o
     assert min(apparent, out_of_bag) - 1e-12 <= result.point632_plus <= max(apparent, out_of_bag) + 1e-12
     mirrored = bootstrap_error(-apparent, -out_of_bag, -chance, better="higher")
     assert mirrored.point632_plus == pytest.approx(-result.point632_plus)
+
+
+@pytest.mark.parametrize("metric", [m for m in METRICS.values() if m.on_all_pairings], ids=lambda m: m.name)
+def test_a_metric_on_all_pairings_is_that_of_the_crossed_rows(metric):
+    y, said, weights = np.random.default_rng(0).integers(1, 4, (3, 20))
+    crossed = metric(np.repeat(y, 20), np.tile(said, 20), weights=np.outer(weights, weights).ravel())
+    assert metric.on_all_pairings(metric.read(y, said, weights=weights)) == pytest.approx(crossed)
 
 
 def test_the_no_information_rate_is_the_mean_over_all_pairings():

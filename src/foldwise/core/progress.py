@@ -39,10 +39,6 @@ def status(description: str, done: int, total: int, start: float) -> str:
     return f"{description}: {done:,} of {total:,}, about {left} left"
 
 
-def has_display() -> bool:
-    return _current() is not None
-
-
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Advance]:
     """Yields a function to call with the number of steps just finished. Nested work shows no second bar."""

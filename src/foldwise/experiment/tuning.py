@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foldwise.core.arrays import Floats, Indices
+from foldwise.core.direction import sign_of
 from foldwise.core.predictions import Predictions, joined
 from foldwise.experiment import racing
 from foldwise.experiment.data import Data, take
@@ -101,7 +102,7 @@ class Search:
             wanted.add("probabilities" if hasattr(candidates.models[0], "predict_proba") else "labels")
         self.read = replace(read, wanted=wanted)
         self.flexibility = np.argsort(simplest_first(candidates.settings))
-        self.sign = 1 if tuning.metric.better == "higher" else -1
+        self.sign = sign_of(tuning.metric.better)
         self.seen: dict[int, list[Predictions]] = {place: [] for place in range(len(candidates.settings))}
         self.scores: dict[int, list[float]] = {place: [] for place in self.seen}
         self.failures: dict[int, Failure] = {}

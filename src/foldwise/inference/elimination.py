@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.inference.standings import Better, Pair, PairedTest, Scores, Standings
+from foldwise.core.direction import Better
+from foldwise.inference.standings import Pair, PairedTest, Scores, Standings
 from foldwise.stats.multiplicity import EqualModels
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.core.direction import sign_of
 from foldwise.core.estimate import Estimate
 from foldwise.inference.split_predictions import SplitPredictions
 from foldwise.inference.standings import Standings
@@ -49,7 +49,7 @@ def corrected_score(predictions: SplitPredictions, metric: Metric, standings: St
         return None
     luck = max(float(gaps.mean()), 0.0)
     luck = min(max(luck, _lead_within_noise(standings)), _MOST_INFLATION * luck)
-    return _moved(estimate, -luck if metric.better == "higher" else luck, metric.bounds)
+    return _moved(estimate, -sign_of(metric.better) * luck, metric.bounds)
 
 
 def _gaps_on_unseen_rows(
@@ -66,8 +66,7 @@ def _gaps_on_unseen_rows(
     replicates = replicated([*resamplers, *left_out], draws, len(units)).reshape(2, len(rows), -1)
     # Replicates pool the folds; the shift puts them on the scale of the means by which the winner was picked.
     shift = np.subtract(list(values.values()), list(map(metric.score, rows)))
-    sign = 1 if metric.better == "higher" else -1
-    drawn, unseen = sign * (replicates + shift[:, None])
+    drawn, unseen = sign_of(metric.better) * (replicates + shift[:, None])
     picks = np.nan_to_num(drawn, nan=-np.inf).argmax(axis=0)
     gaps = unseen[0] - unseen[picks, np.arange(len(picks))]
     return gaps[np.isfinite(gaps)]
@@ -90,9 +89,9 @@ def _lead_within_noise(standings: Standings) -> float:
     noise explains. It fades to nothing as their variance reaches twice that."""
     tied = [name for name in standings.tied if not math.isnan(standings.value(name))]
     tests = [standings.pair(tied[0], name).test for name in tied[1:]]
-    widths = [test.high - test.low for test in tests if test.high > test.low]
-    if not widths:
+    errors = [standings.standard_error(test) for test in tests if test.high > test.low]
+    if not errors:
         return 0.0
     values = np.array([standings.value(name) for name in tied])
-    noise = np.mean(np.square(widths)) / (2 * ndtri((1 + standings.confidence) / 2)) ** 2 / 2
+    noise = np.mean(np.square(errors)) / 2
     return float(np.clip(2 - values.var(ddof=1) / noise, 0, 1) * abs(values[0] - values.mean()))

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from foldwise.core.arrays import Floats
+from foldwise.core.direction import Better
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.stats.fold_tests import named_fold_test
 from foldwise.stats.folds import METHOD as FOLD_T
@@ -20,7 +21,7 @@ class FoldMetric:
     """A metric that comes as a number for each split, such as a silhouette. `lacking` says why it may have none."""
 
     name: str
-    better: Literal["higher", "lower"] = "higher"
+    better: Better = "higher"
     bounds: tuple[float, float] = (-math.inf, math.inf)
     lacking: str = "it has no value on some split"
 

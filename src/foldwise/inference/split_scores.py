@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from foldwise.core.arrays import Codes, Floats
+from foldwise.core.direction import sign_of
 from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.core.out_of_fold import OutOfFold
@@ -165,9 +166,8 @@ class SplitScores:
         """The predictions of the baseline that scores best in the deciding metric."""
         assert self.predictions is not None
         metric = self.metrics[0]
-        sign = 1 if metric.better == "higher" else -1
         values = {name: row[metric.name].value for name, row in self.baselines.items() if metric.name in row}
-        best = max(values, key=lambda name: np.nan_to_num(sign * values[name], nan=-np.inf))
+        best = max(values, key=lambda name: np.nan_to_num(sign_of(metric.better) * values[name], nan=-np.inf))
         return self.predictions.trivial_rules(self.metrics)[best][1]
 
     def standings(self) -> Standings:

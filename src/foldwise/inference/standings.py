@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from foldwise.core.arrays import Floats
+from foldwise.core.direction import Better, sign_of
 from foldwise.core.estimate import Estimate, plain
 from foldwise.core.ties import difference
 from foldwise.inference.units import Units
@@ -17,7 +18,6 @@ from foldwise.stats.multiplicity import EqualModels
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
 
-Better = Literal["higher", "lower"]
 Scores = Mapping[str, Mapping[str, Estimate]]
 # Of the first model minus the second.
 PairedTest = Callable[[str, str], TestResult]
@@ -124,8 +124,7 @@ class Standings:
     @cached_property
     def order(self) -> list[str]:
         """Best first; models without a value come last."""
-        sign = -1 if self.better == "higher" else 1
-        values = {name: sign * self.value(name) for name in self.models}
+        values = {name: -sign_of(self.better) * self.value(name) for name in self.models}
         order = sorted(values, key=lambda name: math.inf if math.isnan(values[name]) else values[name])
         return sorted(order, key=lambda name: name != self.preferred)
 
@@ -191,15 +190,17 @@ class Standings:
 
     def errors_among(self, names: Sequence[str]) -> Floats | None:
         """The standard error of each pair's difference, as its interval implies it; None if one has no interval."""
-        widths = np.zeros((len(names), len(names)))
+        errors = np.zeros((len(names), len(names)))
         for a, b in combinations(range(len(names)), 2):
-            test = self.pair(names[a], names[b]).test
-            widths[a, b] = widths[b, a] = test.high - test.low
-        return (
-            widths / (2 * Question(confidence=self.confidence).quantile())
-            if np.isfinite(widths).all()
-            else None
-        )
+            errors[a, b] = errors[b, a] = self.standard_error(self.pair(names[a], names[b]).test)
+        return errors if np.isfinite(errors).all() else None
+
+    def standard_error(self, interval: Estimate | TestResult) -> float:
+        return (interval.high - interval.low) / (2 * self._critical)
+
+    @cached_property
+    def _critical(self) -> float:
+        return Question(confidence=self.confidence).quantile()
 
     @cached_property
     def expected(self) -> Estimate | None:
@@ -218,8 +219,7 @@ class Standings:
         if (errors := self.errors_among(tied)) is None:
             return own
         # A rival's wildness adds nothing to the leader's luck, which its own standard error bounds.
-        own_error = (own.high - own.low) / (2 * Question(confidence=self.confidence).quantile())
-        luck = EqualModels(np.fmin(errors, 2**0.5 * own_error)).lead_by_chance()
+        luck = EqualModels(np.fmin(errors, 2**0.5 * self.standard_error(own))).lead_by_chance()
         # As in James and Stein's estimate, noise explains the lead as far as it explains the models' spread.
         values = np.array([self.value(name) for name in tied])
         noise, spread = (errors**2).sum(), ((values[:, None] - values) ** 2).sum()
@@ -247,7 +247,7 @@ class Standings:
         """Intervals shrink with the root of the units. The gap must clear its margin of error four times in five."""
         if self.units is None or not gaps or not all(gap.low < gap.value > 0 for gap in gaps):
             return None
-        for_power = 1 + _POWER_QUANTILE / Question(confidence=self.confidence).quantile()
+        for_power = 1 + _POWER_QUANTILE / self._critical
         growth = max(for_power * (gap.value - gap.low) / gap.value for gap in gaps) ** 2
         return int(float(f"{self.units.collected()[0] * growth:.2g}")) if growth < MOST_GROWTH else None
 

@@ -140,5 +140,5 @@ class Groups(Units):
         return names.get(test) or super().name_of_test(test)
 
 
-def units_of(rows: int, groups: Codes | None, noun: str = "row") -> Units:
-    return Units(rows, noun) if groups is None else Groups.of(groups)
+def units_of(rows: int, groups: Codes | None) -> Units:
+    return Units(rows, "row") if groups is None else Groups.of(groups)

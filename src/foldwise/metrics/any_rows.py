@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from foldwise.core.arrays import Array, Column, Floats
-from foldwise.core.errors import InputError, check_choice
+from foldwise.core.direction import Better, check_direction
+from foldwise.core.errors import InputError
 from foldwise.core.inputs import (
     as_numbers,
     as_weights,
@@ -134,7 +135,7 @@ def from_statistics(
     formula: Callable[..., float],
     *,
     name: str,
-    better: Literal["higher", "lower"],
+    better: Better,
     bounds: tuple[float, float] = (-math.inf, math.inf),
 ) -> Metric:
     """Make a metric that is a formula over statistics summed across items, as WER and BLEU are.
@@ -154,7 +155,7 @@ def from_statistics(
     >>> found(["a red fox", "dogs"], ["a fox", "dogs"])
     0.75
     """
-    check_choice("direction", better, ("higher", "lower"))
+    check_direction(better)
     return Metric(
         name,
         "a user's formula over summed statistics",

@@ -110,6 +110,12 @@ def _left_out(rows: Predictions) -> list[str]:
     return [] if true.all() else [f"The average is over the classes in the truth, which leaves out {names}."]
 
 
+def _chance_agreement(rows: Predictions) -> float:
+    true = np.bincount(rows.truth, rows.weights, len(rows.classes))
+    predicted = np.bincount(rows.output("labels"), rows.weights, len(rows.classes))
+    return float(true @ predicted / true.sum() ** 2)
+
+
 def _binary(
     name: str, summary: str, formula: Formula, why: Callable[[Predictions], str], **more: Any
 ) -> Metric:
@@ -163,7 +169,14 @@ _FPR = Share(lambda c: c.wrong_negatives, _SPECIFICITY.whole)
 _NOTHING_POSITIVE = _about_positive("no row is, or is predicted as, the positive class {}")
 
 METRICS = (
-    Metric("accuracy", "share of rows predicted rightly", CONFUSION, _RIGHT, needs="labels"),
+    Metric(
+        "accuracy",
+        "share of rows predicted rightly",
+        CONFUSION,
+        _RIGHT,
+        needs="labels",
+        on_all_pairings=_chance_agreement,
+    ),
     Metric(
         "error",
         "share of rows predicted wrongly",
@@ -171,6 +184,7 @@ METRICS = (
         Share(lambda c: c.misses.sum(-1), lambda c: c.total),
         needs="labels",
         better="lower",
+        on_all_pairings=lambda rows: 1 - _chance_agreement(rows),
     ),
     _binary(
         "precision",

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.core.direction import Better, check_direction
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.labels import positive_class
 from foldwise.core.predictions import Output, Predictions
@@ -138,7 +139,7 @@ def _no_number(_rows: Predictions) -> str:
 def custom(
     function: Callable[..., float],
     *,
-    better: Literal["higher", "lower"] | None = None,
+    better: Better | None = None,
     needs: Needs | None = None,
     name: str | None = None,
     bounds: tuple[float, float] = (-math.inf, math.inf),
@@ -164,7 +165,7 @@ def custom(
             f"Is a higher or a lower {name} better? "
             'Pass foldwise.metrics.custom(function, better="higher") or "lower".'
         )
-    check_choice("direction", direction, ("higher", "lower"))
+    check_direction(direction)
     metric = Metric(
         name,
         "a user's function",

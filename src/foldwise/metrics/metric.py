@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any, Literal, SupportsIndex
 
 from foldwise.core.arrays import Array, Column, Label
+from foldwise.core.direction import Better
 from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.core.estimate import Undefined, UndefinedWarning
 from foldwise.core.inputs import is_plain_series, stacked
@@ -66,7 +67,9 @@ class Metric:
         narrower_bounds: The range, where the classes or the options narrow it: f(rows, **options).
         within_classes: It does not depend on the class prior, so resamples keep that fixed.
         varies_as: Its `Variation`, where the formula does not show it.
+        influence: For a metric of ranks: each row's derivative by the logarithm of its weight, in one contest.
         best_constant: The constant prediction of numbers that scores best; the quantile is the option `q`, or 0.5.
+        on_all_pairings: Its value when each truth meets each prediction, where a formula gives that.
         graded: Rows take few values, as labels do, so a small sample may lack the rare ones.
         why_undefined, remarks: Given the rows: why the formula gives NaN, and what a reader should be told.
         parameters, options: Its parameters, and their values.
@@ -82,14 +85,16 @@ class Metric:
     _: KW_ONLY
     needs: Output
     reads: Input | None = None
-    better: Literal["higher", "lower"] = "higher"
+    better: Better = "higher"
     bounds: tuple[float, float] = (0.0, 1.0)
     needs_positive: bool = False
     needs_order: bool = False
     narrower_bounds: Callable[..., tuple[float, float]] | None = None
     within_classes: bool = False
     varies_as: Variation | None = None
+    influence: Callable[[Any], Array] | None = None
     best_constant: Literal["mean", "quantile"] = "mean"
+    on_all_pairings: Callable[[Predictions], float] | None = None
     graded: bool = False
     why_undefined: Callable[[Predictions], str] = _no_value
     remarks: Callable[[Predictions], Sequence[str]] = no_remarks

@@ -12,7 +12,7 @@ from foldwise.core.jit import helper, kernel
 from foldwise.metrics.hull import COST_CURVE_AREA
 from foldwise.metrics.metric import Metric, Option, absent_class
 from foldwise.metrics.order import Steps
-from foldwise.metrics.ranks import Ranks, Sweep, one_vs_one, one_vs_rest, positive_or
+from foldwise.metrics.ranks import Contest, Ranks, Sweep, one_vs_one, one_vs_rest, positive_or
 from foldwise.metrics.tally import Options
 
 # step(tp, fp, up, right, score, goal): what a step adds, given the weights above it and its own.
@@ -104,6 +104,19 @@ def _per_positive(total: Floats, positives: Floats, _negatives: Floats) -> Float
     return total / positives
 
 
+def _influence_on_precision(contest: Contest) -> Floats:
+    """A row counts in the precision at every positive that scores no higher; a positive also adds its own."""
+    weights = np.ones(len(contest.scores)) if contest.weights is None else contest.weights
+    step = np.unique(-contest.scores, return_inverse=True)[1]
+    positives = np.bincount(step, weights * contest.positive)
+    flagged = np.cumsum(np.bincount(step, weights)).clip(min=np.finfo(float).tiny)
+    precision = np.cumsum(positives) / flagged
+    as_hit = np.cumsum((positives / flagged)[::-1])[::-1]
+    as_flagged = np.cumsum((positives * precision / flagged)[::-1])[::-1]
+    own = precision - positives @ precision / positives.sum()
+    return weights * (contest.positive * (own + as_hit)[step] - as_flagged[step]) / positives.sum()
+
+
 AUC = StepSum(_trapezoid, lambda area, positives, negatives: area / (positives * negatives))
 RANK_LOSS = AUC.finished(lambda area, positives, negatives: 1 - area / (positives * negatives))
 _PARTIAL = StepSum(_trapezoid_up_to, _mcclish, lambda _positives, negatives, max_fpr: max_fpr * negatives)
@@ -156,7 +169,10 @@ METRICS = (
         within_classes=True,
     ),
     _ranking(
-        "average_precision", "step-wise area under the P-R curve", StepSum(_precision_step, _per_positive)
+        "average_precision",
+        "step-wise area under the P-R curve",
+        StepSum(_precision_step, _per_positive),
+        influence=_influence_on_precision,
     ),
     _ranking(
         "pr_auc_trapezoid", "trapezoid area under the P-R curve", StepSum(_precision_trapezoid, _per_positive)

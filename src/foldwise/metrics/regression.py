@@ -162,6 +162,12 @@ def _why_no_mape(rows: Predictions) -> str:
     return "a true value is 0" if (rows.truth == 0).any() else "a relative error is too large for 64 bits"
 
 
+def _squared_error_of_all_pairings(rows: Predictions) -> float:
+    both = np.stack([rows.truth, rows.output("values")])
+    truth, predicted = np.average(both, axis=1, weights=rows.weights)
+    return float(np.cov(both, aweights=rows.weights, ddof=0).trace() + (truth - predicted) ** 2)
+
+
 def _loss(name: str, summary: str, tally: Tally, formula: Formula | object = mean, **more: Any) -> Metric:
     usual: dict[str, Any] = {"varies_as": "mean", "why_undefined": lambda _rows: _TOO_LARGE}
     return Metric(
@@ -192,7 +198,7 @@ def _explained(name: str, summary: str, tally: Tally, formula: Formula) -> Metri
 _SQUARED = _Errors(_squared)
 
 METRICS = (
-    _loss("mse", "mean squared error", _SQUARED),
+    _loss("mse", "mean squared error", _SQUARED, on_all_pairings=_squared_error_of_all_pairings),
     _loss("rmse", "root mean squared error", _SQUARED, _root_mean),
     _loss("mae", "mean absolute error", _Errors(_absolute), best_constant="quantile"),
     _loss("mape", "mean of |error| / |truth|, as a fraction", _Errors(_relative), why_undefined=_why_no_mape),

@@ -1,17 +1,16 @@
 """Ranks within each row of a table, and tables of several models' scores."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Floats
-from foldwise.core.errors import InputError, check_choice, quoted
+from foldwise.core.direction import Better, check_direction
+from foldwise.core.errors import InputError, quoted
 from foldwise.core.inputs import check_aligned, named_columns
 from foldwise.core.ties import TOLERANCE
 from foldwise.stats.differences import as_scores
-
-Better = Literal["higher", "lower"]
 
 
 def midranks(values: Floats, noise: Floats) -> Floats:
@@ -31,7 +30,7 @@ def midranks(values: Floats, noise: Floats) -> Floats:
 
 def ranks_of(scores: Floats, better: Better) -> Floats:
     """Each model's rank on each data set; 1 is best."""
-    check_choice("direction", better, ("higher", "lower"))
+    check_direction(better)
     return midranks(-scores if better == "higher" else scores, TOLERANCE * np.abs(scores))
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from scipy import special
 
 from foldwise.core.arrays import Floats
+from foldwise.core.direction import Better
 from foldwise.core.errors import check_choice
 from foldwise.core.inputs import check_count, check_fraction
 from foldwise.core.threads import blocks
-from foldwise.stats.midranks import Better, ranks_of, score_table
+from foldwise.stats.midranks import ranks_of, score_table
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question, boundary
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Column
+from foldwise.core.direction import check_direction, sign_of
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import plain
 from foldwise.core.inputs import as_numbers, check_aligned
@@ -65,12 +66,12 @@ def bootstrap_error(
     >>> round(fw.stats.bootstrap_error(0.0, 0.5, 0.5).point632_plus, 4)
     0.5
     """
-    check_choice("direction", better, ("lower", "higher"))
+    check_direction(better)
     if not all(math.isfinite(value) for value in (apparent, out_of_bag, no_information)):
         raise InputError(
             f"The three errors must be finite; got {apparent}, {out_of_bag} and {no_information}."
         )
-    sign = 1 if better == "lower" else -1
+    sign = -sign_of(better)
     room = sign * (no_information - apparent)
     excess = min(sign * (out_of_bag - apparent), room)
     rate = excess / room if excess > 0 else 0.0

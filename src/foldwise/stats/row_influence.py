@@ -5,22 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.core.arrays import Array, Floats, Indices
+from foldwise.core.direction import sign_of
 from foldwise.core.predictions import Predictions
-from foldwise.metrics import METRICS
 from foldwise.metrics.metric import Metric
-from foldwise.metrics.ranks import Contest, Ranks
+from foldwise.metrics.ranks import Ranks
 from foldwise.metrics.tally import Additive
 from foldwise.stats.delong import auc_influence
 
-_AVERAGE_PRECISION = METRICS["average_precision"].formula
-
 
 def has_influence(metric: Metric) -> bool:
-    return (
-        isinstance(metric.tally, Additive)
-        or metric.variation == "auc"
-        or metric.formula is _AVERAGE_PRECISION
-    )
+    return isinstance(metric.tally, Additive) or metric.variation == "auc" or metric.influence is not None
 
 
 def row_influence(metric: Metric, rows: Predictions, edges: Indices) -> Floats:
@@ -34,10 +28,9 @@ def row_influence(metric: Metric, rows: Predictions, edges: Indices) -> Floats:
     assert isinstance(tally, Ranks)
     # Each fold has its own model, whose scores may be on their own scale.
     rows = replace(rows, scores=np.apply_along_axis(_quantiles, 0, rows.output("scores"), edges))
-    if metric.variation == "auc":
-        influence = auc_influence(rows, tally, None)[1]
-        return influence if metric.better == "higher" else -influence
-    return np.mean([_on_average_precision(contest) for contest in tally.contests(rows)], axis=0)
+    if metric.influence is None:
+        return sign_of(metric.better) * auc_influence(rows, tally, None)[1]
+    return np.mean([metric.influence(contest) for contest in tally.contests(rows)], axis=0)
 
 
 def _quantiles(scores: Array, edges: Indices) -> Floats:
@@ -47,16 +40,3 @@ def _quantiles(scores: Array, edges: Indices) -> Floats:
     rank = np.unique_inverse(scores).inverse_indices
     _, step, counts = np.unique(part * len(scores) + rank, return_inverse=True, return_counts=True)
     return ((np.cumsum(counts) - counts / 2)[step] - edges[part]) / sizes[part]
-
-
-def _on_average_precision(contest: Contest) -> Floats:
-    """A row counts in the precision at every positive that scores no higher; a positive also adds its own."""
-    weights = np.ones(len(contest.scores)) if contest.weights is None else contest.weights
-    step = np.unique(-contest.scores, return_inverse=True)[1]
-    positives = np.bincount(step, weights * contest.positive)
-    flagged = np.cumsum(np.bincount(step, weights)).clip(min=np.finfo(float).tiny)
-    precision = np.cumsum(positives) / flagged
-    as_hit = np.cumsum((positives / flagged)[::-1])[::-1]
-    as_flagged = np.cumsum((positives * precision / flagged)[::-1])[::-1]
-    own = precision - positives @ precision / positives.sum()
-    return weights * (contest.positive * (own + as_hit)[step] - as_flagged[step]) / positives.sum()

@@ -401,6 +401,18 @@ def test_random_splits_and_the_other_fold_tests():
     assert "Practically equivalent" in fw.rank(FOLDS, "higher", rope=0.02).verdict()[-1]
 
 
+def test_equivalent_models_are_not_too_close_to_call():
+    table = {"fold": range(5), "a": [0.9, 0.91, 0.92, 0.9, 0.9], "b": [0.901, 0.909, 0.92, 0.902, 0.899]}
+    verdict = " ".join(fw.rank(table, "higher", rope=0.02).verdict())
+    assert "Practically equivalent" in verdict and "too close" not in verdict
+
+
+def test_folds_show_mean_scores_that_stop_at_the_perfect_one():
+    result = fw.rank({"fold": range(5), "a": [0.9, 1, 1, 0.85, 1], "b": [0.5, 0.6, 0.55, 0.6, 0.5]}, "higher")
+    assert (result.tables()[0].title, result.models["a"]["score"].high) == ("Mean scores", 1)
+    assert result.pairs[0].bounds[0] > 0
+
+
 @given(st.sets(st.sampled_from(list(combinations("abcdefg", 2)))))
 def test_groups_are_maximal_and_join_just_the_alike(alike):
     groups = groups_of("abcdefg", lambda a, b: (a, b) in alike)

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Literal
 
-from foldwise.core.errors import InputError, check_choice, listed, quoted
+from foldwise.core.direction import Better, check_direction
+from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.inputs import as_numbers, as_weights, stacked
 from foldwise.core.outputs import ReadOptions, true_labels
 from foldwise.core.predictions import Output, Predictions
@@ -210,7 +210,7 @@ def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]
         raise InputError(
             "Is a higher or a lower score better? Say so with better= (--better on the command line)."
         )
-    check_choice("direction", options.better, ("higher", "lower"))
+    check_direction(options.better)
     if (
         {metric.reads for metric in asked} not in (set(), {ITEMS}, {TRIES})
         or options.threshold is not None
@@ -219,7 +219,7 @@ def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]
         raise InputError(
             "Scores per item have a mean, quantiles or pass@k; other metrics, a threshold or costs need a column of truth."
         )
-    better: Literal["higher", "lower"] = "higher" if options.better == "higher" else "lower"
+    better: Better = "higher" if options.better == "higher" else "lower"
     scores = [as_numbers(values, role) for role, values in columns.by_role.items()]
     mean = mean_score(options.score_name, better, scores)
     return [mean if metric.name == "mean" else replace(metric, better=better) for metric in asked] or [mean]

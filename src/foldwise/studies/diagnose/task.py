@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Codes, Column, Floats, Indices
+from foldwise.core.direction import sign_of
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import Estimate, Undefined
 from foldwise.core.out_of_fold import OutOfFold
@@ -67,7 +68,7 @@ class DiagnosisTask(Task):
     @property
     def sign(self) -> int:
         """Multiplies a score into a loss."""
-        return 1 if self.metric.better == "lower" else -1
+        return -sign_of(self.metric.better)
 
     @property
     def time_order(self) -> Codes | None:

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.core.direction import Better, sign_of
 from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.limits import check_limit
 from foldwise.core.notes import Note
 from foldwise.core.ties import TOLERANCE
 from foldwise.files.table import Table
-from foldwise.stats.midranks import Better, check_models
+from foldwise.stats.midranks import check_models
 from foldwise.studies.rank.names import SUMMARY, reads_as
 from foldwise.studies.rank.roles import ResultColumns, columns_named_as
 from foldwise.studies.roles.tables import read_role
@@ -167,7 +168,7 @@ def _has_own_runs(codes: Array) -> bool:
 
 def with_failures_last(grid: ScoreGrid, better: Better) -> ScoreGrid:
     """Each missing score becomes just worse than the worst in its row."""
-    sign = 1 if better == "higher" else -1
+    sign = sign_of(better)
     worst = np.fmin.reduce(sign * grid.values, axis=1, keepdims=True)
     failed = np.isnan(grid.values) & ~np.isnan(worst)
     step = 100 * TOLERANCE * (np.nanmax(np.abs(grid.values)) or 1)

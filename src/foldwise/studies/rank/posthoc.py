@@ -12,6 +12,7 @@ from scipy import special
 from foldwise import stats
 from foldwise.core import limits
 from foldwise.core.arrays import Floats
+from foldwise.core.direction import Better
 from foldwise.core.errors import InputError, check_choice, counted
 from foldwise.core.progress import progress
 from foldwise.core.threads import blocks
@@ -21,7 +22,8 @@ from foldwise.inference.standings import Pair
 from foldwise.stats.adjust import holm
 from foldwise.stats.differences import Differences
 from foldwise.stats.fold_tests import FOLD_TESTS
-from foldwise.stats.midranks import Better, ranks_of
+from foldwise.stats.intervals import Bounds
+from foldwise.stats.midranks import ranks_of
 from foldwise.stats.nemenyi import critical_difference, mean_rank_tests, pairs_among, unsteadiness
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
@@ -203,7 +205,7 @@ def _tests_of(
     return tests
 
 
-def split_scores(posthoc: Posthoc, grid: ScoreGrid) -> SplitScores:
+def split_scores(posthoc: Posthoc, grid: ScoreGrid, bounds: Bounds = (-math.inf, math.inf)) -> SplitScores:
     assert posthoc.splitting is not None
     design = SplitDesign(
         splits=len(grid.values),
@@ -214,7 +216,7 @@ def split_scores(posthoc: Posthoc, grid: ScoreGrid) -> SplitScores:
         rope=posthoc.rope,
     )
     scores = {name: {"score": column} for name, column in zip(grid.models, grid.values.T, strict=True)}
-    return SplitScores.from_scores(scores, [FoldMetric("score")], design)
+    return SplitScores.from_scores(scores, [FoldMetric("score", bounds=bounds)], design)
 
 
 def _single_test(posthoc: Posthoc, a: Floats, b: Floats, pairs: int) -> TestResult:

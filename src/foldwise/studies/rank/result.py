@@ -10,7 +10,7 @@ import numpy as np
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import counted, listed
 from foldwise.core.notes import Note, subjects_by_remark
-from foldwise.inference.standings import Recommendation
+from foldwise.inference.standings import Pair, Recommendation
 from foldwise.report import wording
 from foldwise.report.views import Chart, RankChart, TableView
 from foldwise.stats.bayesian import Posterior
@@ -69,6 +69,11 @@ class Ranking(StandingsResult):
     def best(self) -> str:
         """The model with the best mean rank; over folds, the best mean score."""
         return self.standings.order[0]
+
+    @property
+    def pairs(self) -> Sequence[Pair]:
+        """The test of each pair of models. Its `bounds` are in mean ranks where the test is of those."""
+        return self._shown.pairs
 
     @cached_property
     def recommendation(self) -> Recommendation | None:
@@ -136,20 +141,18 @@ class Ranking(StandingsResult):
             sentences.append(f"{finding} ({OMNIBUS_NAMES[omnibus.method]}, {wording.p_phrase(omnibus.p)}).")
         if powerless := why_powerless(self.posthoc, *self.scores.values.shape):
             return [*sentences, powerless]
-        if standings.omnibus_rejects:
+        if standings.omnibus_rejects and (standing := standings.standing_of(standings.control or self.best)):
             method = standings.test_name
             if len(standings.pairs) == 1:
                 method += f", {wording.p_phrase(standings.pairs[0].p_adjusted)}"
             elif self.posthoc.name not in SELF_ADJUSTING:
                 method += ", Holm-adjusted"
-            sentences.append(f"{standings.standing_of(standings.control or self.best)} ({method}).")
+            sentences.append(f"{standing} ({method}).")
         if (advice := self.recommendation) and advice.risk > 0:
             unit = standings.difference_in.replace("mean_rank", "mean rank")
             sentences.append(f"No rival is more than {wording.number(advice.risk)} better in {unit}.")
         equivalent = [
-            f"{pair.a} and {pair.b}"
-            for pair in standings.pairs
-            if isinstance(pair.test, Posterior) and pair.test.equivalent >= standings.confidence
+            f"{pair.a} and {pair.b}" for pair in standings.pairs if standings.equivalent(pair.a, pair.b)
         ]
         if equivalent:
             chance = wording.percent(standings.confidence)

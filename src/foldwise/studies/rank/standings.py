@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from foldwise.core.arrays import Floats
+from foldwise.core.direction import sign_of
 from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
+from foldwise.stats.bayesian import Posterior
 from foldwise.stats.friedman import counted_exactly, friedman_of, iman_davenport_of, is_countable
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
@@ -45,7 +47,7 @@ class RankStandings(Standings):
 
     @cached_property
     def order(self) -> list[str]:
-        sign = -1 if self.better == "higher" else 1
+        sign = -sign_of(self.better)
         key = {
             name: (row["mean_rank"].value, sign * row[self.metric].value) for name, row in self.models.items()
         }
@@ -57,6 +59,11 @@ class RankStandings(Standings):
 
     def differ(self, a: str, b: str) -> bool:
         return self.beats(a, b) or self.beats(b, a)
+
+    def equivalent(self, a: str, b: str) -> bool:
+        """Whether the Bayesian test puts their difference within the rope."""
+        test = self.pair(a, b).test
+        return isinstance(test, Posterior) and test.equivalent >= self.confidence
 
     def was_tested(self, a: str, b: str) -> bool:
         return self.control in (None, a, b)
@@ -74,8 +81,10 @@ class RankStandings(Standings):
         return super().behind(name)
 
     def standing_of(self, name: str) -> str:
-        """'A is better than B, but is too close to call against C'."""
-        others = [other for other in self.order if other != name]
+        """'A is better than B, but is too close to call against C'. Empty if all are equivalent to A."""
+        others = [other for other in self.order if other != name and not self.equivalent(name, other)]
+        if not others:
+            return ""
         claims = {
             "is better than": [other for other in others if self.beats(name, other)],
             "is worse than": [other for other in others if self.beats(other, name)],

@@ -32,6 +32,7 @@ def _means_with_sd(grid: ScoreGrid) -> dict[str, MeanWithSD]:
 def rank_table(standings: RankStandings, grid: ScoreGrid, records: Records, scope: str) -> TableView:
     metric = standings.metric
     reference = standings.control or standings.order[0]
+    by_score = standings.ordered_by == metric
     means = _means_with_sd(grid)
     rows: list[list[Cell]] = []
     for name in standings.order:
@@ -39,16 +40,16 @@ def rank_table(standings: RankStandings, grid: ScoreGrid, records: Records, scop
         if name != reference:
             against = [str(records[name, reference]), PValue(standings.pair(name, reference).p_adjusted)]
         estimates = standings.models[name]
-        score = estimates[metric] if standings.ordered_by == metric else means[name]
+        score = estimates[metric] if by_score else means[name]
         rows.append([name, estimates["mean_rank"].value, score, *against])
     headings = ["model", "mean rank", f"mean {metric}", "wins/ties/losses", "adjusted p"]
     if len(rows) > _FEW_MODELS:
         headings.insert(1, "place")
         for place, row in enumerate(rows, 1):
             row.insert(1, place)
-    spread = "" if standings.ordered_by == metric else " (mean ± SD)"
+    spread = "" if by_score else " (mean ± SD)"
     return TableView(
-        "Mean ranks",
+        "Mean scores" if by_score else "Mean ranks",
         headings,
         rows,
         caption=f"Over {scope}; rank 1 is best, and {standings.better} {metric}{spread} is better. "

@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 
 from foldwise.core.arrays import Floats
+from foldwise.core.direction import Better, check_direction, sign_of
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import check_fraction
 from foldwise.inference.standings import Pair
 from foldwise.stats.bayesian import Posterior, check_rope
-from foldwise.stats.midranks import Better, check_models, ranks_of
+from foldwise.stats.midranks import check_models, ranks_of
 from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import SignedRanks
 from foldwise.studies.rank.design import one_dataset
@@ -97,7 +98,7 @@ def rank(
         better = better or "higher"
     if better is None:
         raise InputError('Is a higher or a lower score better? Say better="higher" or "lower" (--better).')
-    check_choice("direction", better, ("higher", "lower"))
+    check_direction(better)
     check_choice("rule for missing scores", missing, ("drop", "last"))
     confidence = check_fraction(confidence, "confidence")
     rope = check_rope(rope)
@@ -153,7 +154,7 @@ def _ranking(grid: ScoreGrid, posthoc: Posthoc, metric: str, better: Better, tie
         metric=metric,
         better=better,
         confidence=posthoc.confidence,
-        models=_estimates(grid, ranks, metric, posthoc),
+        models=_estimates(grid, ranks, metric, posthoc, better),
         pairs=pairs,
         test_name=posthoc.phrase,
         winners=frozenset(
@@ -179,7 +180,7 @@ def _ranking(grid: ScoreGrid, posthoc: Posthoc, metric: str, better: Better, tie
 def _winner_first(pair: Pair, record: Record, posthoc: str, better: Better) -> tuple[str, str]:
     """By what the test itself measured, which need not follow the mean ranks."""
     test = pair.test
-    sign = 1 if better == "higher" else -1
+    sign = sign_of(better)
     if isinstance(test, SignedRanks):
         lead = sign * (test.w_plus - test.w_minus)
     elif isinstance(test, Posterior):
@@ -194,14 +195,17 @@ def _winner_first(pair: Pair, record: Record, posthoc: str, better: Better) -> t
 
 
 def _estimates(
-    grid: ScoreGrid, ranks: Floats, metric: str, posthoc: Posthoc
+    grid: ScoreGrid, ranks: Floats, metric: str, posthoc: Posthoc, better: Better
 ) -> dict[str, dict[str, Estimate]]:
     question = Question(confidence=posthoc.confidence)
+    bounds = (-np.inf, np.inf)
+    if grid.values.min() >= 0 and grid.values.max() <= 1:  # No interval passes the perfect score.
+        bounds = (-np.inf, 1.0) if better == "higher" else (0.0, np.inf)
     if posthoc.splitting:
-        means = list(map(split_scores(posthoc, grid).estimate, grid.models))
+        means = list(map(split_scores(posthoc, grid, bounds).estimate, grid.models))
         mean_ranks = [Estimate(value) for value in ranks.mean(axis=0).tolist()]
     else:
-        means = _t_intervals(grid.values, question, -np.inf, np.inf)
+        means = _t_intervals(grid.values, question, *bounds)
         mean_ranks = _t_intervals(ranks, question, 1, len(grid.models))
     return {
         name: {"mean_rank": r, metric: m} for name, r, m in zip(grid.models, mean_ranks, means, strict=True)

@@ -11,7 +11,7 @@ from foldwise.core.predictions import Predictions
 from foldwise.core.seeds import generator
 from foldwise.inference.split_scores import SplitScores
 from foldwise.metrics import Metric
-from foldwise.stats.optimism import BootstrapError, bootstrap_error, no_information_rate
+from foldwise.stats.optimism import BootstrapError, bootstrap_error
 
 _SHUFFLES = 50
 
@@ -33,11 +33,8 @@ def bootstrap_estimates(learners: Mapping[str, OutOfFold], scores: SplitScores) 
 
 def _no_information(metric: Metric, rows: Predictions, seed: int) -> float:
     """The score when the truth and the predictions are paired at random."""
-    if metric.name in ("accuracy", "error"):
-        error = no_information_rate(rows.truth, rows.labels)
-        return error if metric.name == "error" else 1 - error
-    if metric.name == "mse":
-        return no_information_rate(rows.truth, rows.values, "squared")
+    if metric.on_all_pairings:
+        return metric.on_all_pairings(rows)
     random = generator(seed, "no information")
     shuffled = (replace(rows, truth=frozen(random.permutation(rows.truth))) for _ in range(_SHUFFLES))
     return float(np.mean(list(map(metric.score, shuffled))))

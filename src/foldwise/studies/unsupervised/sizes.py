@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.core.arrays import Floats, Indices
+from foldwise.core.direction import sign_of
 from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.limits import check_limit
 from foldwise.core.notes import Note
@@ -88,7 +89,7 @@ class ScoresBySize:
 
     def choice(self, metric: SizeMetric, test_share: float, splits: Any = slice(None)) -> int:
         """The best size; or the simplest within one standard error of it, judged by their paired differences."""
-        gains = self.scores[metric.name][:, splits] * (1 if metric.better == "higher" else -1)
+        gains = self.scores[metric.name][:, splits] * sign_of(metric.better)
         means = np.nan_to_num(gains.mean(1), nan=-np.inf)
         prefers_simple = metric.levels_off and self.noun != "bandwidth"
         if gains.shape[1] < 2 or not prefers_simple or np.isinf(means.max()):
