@@ -180,7 +180,8 @@ def _numbers_from_objects(array: Array, title: str) -> Floats:
 def as_weights(values: Column | None) -> Floats | None:
     if values is None:
         return None
-    title, weights = title_of(values, "the weights"), as_numbers(values, "the weights", unchecked=True)
+    title = title_of(values, "the weights")
+    weights = as_numbers(values, "the weights", unchecked=True)
     least, largest = weights.min(), weights.max()
     if not 0 <= least <= largest < math.inf:
         negative = as_numbers(values, "the weights") < 0

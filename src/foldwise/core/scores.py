@@ -59,7 +59,8 @@ def are_logits(table: Array) -> bool:
 
 def log_odds(logits: Array) -> Array:
     """Of each class against the rest. They rank rows as the softmax does, but do not saturate into ties."""
-    rows, top = np.arange(len(logits)), logits.argmax(axis=1)
+    rows = np.arange(len(logits))
+    top = logits.argmax(axis=1)
     others = logits.astype(np.float64)
     others[rows, top] = -np.inf
     runner_up = others.max(axis=1, keepdims=True)

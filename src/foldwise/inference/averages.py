@@ -42,7 +42,9 @@ class AveragedEvidence(Evidence):
 
 
 def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions) -> AveragedEvidence:
-    parts, models, tally = design.units.parts(), design.sample.models, metric.tally
+    parts = design.units.parts()
+    models = design.sample.models
+    tally = metric.tally
     runs, tasks = parts[-1].run + 1, parts[-1].task + 1
     classes = len(models[0].classes)
     linear = design.units.variation_of(metric) == "mean"
@@ -57,11 +59,13 @@ def averaged_evidence(metric: Metric, design: Design, options: InferenceOptions)
         reaches.append(unseen_reach(metric, own, units, scores[-1]))
         codes = design.sample.units[part.rows]
         if linear:
-            places, found = np.empty(own.units.count, np.intp), _influence(metric, own)
+            places = np.empty(own.units.count, np.intp)
+            found = _influence(metric, own)
             places[own.sample.units] = codes
         else:
             drawn = of_rows(metric, own.sample, design.units.draws(options.resamples, options.seed), codes)
-            places, found = np.arange(width), (drawn - np.array(scores[-1])[:, None]) / math.sqrt(width)
+            places = np.arange(width)
+            found = (drawn - np.array(scores[-1])[:, None]) / math.sqrt(width)
         correction = math.sqrt(units.units / (units.units - 1)) if units.units > 1 else 0.0
         deviations[part.run][:, places] += np.nan_to_num(found) * correction / tasks
 

@@ -97,7 +97,8 @@ class ModelCurves:
         if kind in ("roc", "precision_recall"):
             # Near its edges a curve rests on a few rows, which the replicates cannot move past.
             exact = self._exact_heights(kind, curve)
-            low, high = np.min([low, *exact], axis=0), np.max([high, *exact], axis=0)
+            low = np.min([low, *exact], axis=0)
+            high = np.max([high, *exact], axis=0)
         return replace(curve, low=np.minimum(low, curve.y), high=np.maximum(high, curve.y))
 
     def _exact_heights(self, kind: str, curve: Curve) -> list[Floats]:
@@ -128,7 +129,8 @@ class ModelCurves:
             return curve
         edges = np.append(np.inf, np.flip(np.asarray(binned.thresholds)))
         cells = self._cells(self.points.take(self.points.places_of(edges)))
-        bins, truth = len(said) - 1 - (cells >> 1), frozen(cells & 1)
+        bins = len(said) - 1 - (cells >> 1)
+        truth = frozen(cells & 1)
         flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
         options, shares = InferenceOptions(confidence=self._options.confidence), []
         for number in range(len(said)):

@@ -66,7 +66,9 @@ def _adjusted(standings: Standings, families: int = 1) -> Standings:
     )
     alpha = 1 - standings.confidence
     factors = _effective_pairs(standings, [leader, *closest_first], alpha, families)
-    adjusted, running, standing = {}, 0.0, len(closest_first)
+    adjusted = {}
+    running = 0.0
+    standing = len(closest_first)
     for name in reversed(closest_first):
         factor = factors[standing - 1]
         running = max(running, min(p_of[name] * factor, 1.0))

@@ -162,7 +162,9 @@ def _of_median(evidence: Evidence, model: int, options: InferenceOptions) -> Est
     if evidence.design.groups:
         size /= _widening(evidence.units[model], options)
     trials = max(round(size), 1)
-    q, tail, tally = evidence.metric.options.get("q", 0.5), options.question.tail, evidence.metric.tally
+    q = evidence.metric.options.get("q", 0.5)
+    tail = options.question.tail
+    tally = evidence.metric.tally
     assert isinstance(tally, Quantiles)
     outside = np.floor(special.bdtrik(tail, trials, [q, 1 - q]) + 1e-9).astype(int)
     if (special.bdtr(outside, trials, [q, 1 - q]) > tail).any():

@@ -54,7 +54,8 @@ def evaluation(
     if any(map(reads_cells, metrics)) and options.method != "bca":
         cells = yield from condensed(design)
     unit_counts = run_on(count_units(cells), cells.sample) if cells else (yield from count_units(design))
-    paired, usual = len(names) > 1, replace(options, test="auto")
+    paired = len(names) > 1
+    usual = replace(options, test="auto")
 
     def gathering(metric: Metric, rows: Design) -> Plan[Evidence]:
         tested = paired and (metric is deciding or metric.name in options.also_paired)

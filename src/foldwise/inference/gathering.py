@@ -146,7 +146,9 @@ def _of_totals(
 def _add_influence(
     evidence: Evidence, tally: Additive, slopes: Floats, unit_counts: UnitCounts, paired: bool
 ) -> Plan[None]:
-    metric, design, models = evidence.metric, evidence.design, len(slopes)
+    metric = evidence.metric
+    design = evidence.design
+    models = len(slopes)
     sample, units = design.sample.models[0], design.units
     share = metric.formula if isinstance(metric.formula, Share) else None
 
@@ -191,7 +193,8 @@ def _add_unseen_rows(evidence: Evidence, tally: Additive, slopes: Floats, unit_c
     unseen = _unseen_rows(metric, evidence.design.sample.models[0], unit_counts)
     pulls = np.array([tally.per_row(unseen, slope, metric.options) for slope in slopes])
     pulls *= unit_counts.usual_weights[unseen.truth]
-    evidence.drop, evidence.rise = -pulls.min(1, initial=0), pulls.max(1, initial=0)
+    evidence.drop = -pulls.min(1, initial=0)
+    evidence.rise = pulls.max(1, initial=0)
     rows = (unit_counts.class_weights / unit_counts.usual_weights)[unit_counts.class_weights > 0]
     if metric.needs == "labels" and len(rows) > 2 and rows.min() < SMALL_SAMPLE:
         # The bootstrap misses one row's variance in each class, which is at most a quarter of its range squared.
@@ -215,7 +218,9 @@ def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -
 
 def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
     """A quantile varies as the share of rows below it does (Woodruff, 1952)."""
-    quantiles, tally, q = evidence.values, evidence.metric.tally, evidence.metric.options.get("q", 0.5)
+    quantiles = evidence.values
+    tally = evidence.metric.tally
+    q = evidence.metric.options.get("q", 0.5)
     assert isinstance(tally, Quantiles)
 
     def below(chunk: Chunk) -> list[Floats]:

@@ -175,7 +175,8 @@ def _by_quantiles(
     else:
         correction = intervals.Bca.of(effect, gaps, finite(left_out[a] - left_out[b]))
         method, (low, high) = "paired_bca_bootstrap", correction.ends(gaps, question.tail)
-        at_most, at_least = correction.tail_at(at_most), 1 - correction.tail_at(1 - at_least)
+        at_most = correction.tail_at(at_most)
+        at_least = 1 - correction.tail_at(1 - at_least)
     p = 1.0 if effect == 0 else max(question.p(at_most, at_least), 2 / (1 + len(gaps)))
     return question.result(
         method, p, effect=effect, low=low, high=high, statistic=effect / float(gaps.std(ddof=1))

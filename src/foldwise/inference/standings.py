@@ -222,7 +222,8 @@ class Standings:
         luck = EqualModels(np.fmin(errors, 2**0.5 * self.standard_error(own))).lead_by_chance()
         # As in James and Stein's estimate, noise explains the lead as far as it explains the models' spread.
         values = np.array([self.value(name) for name in tied])
-        noise, spread = (errors**2).sum(), ((values[:, None] - values) ** 2).sum()
+        noise = (errors**2).sum()
+        spread = ((values[:, None] - values) ** 2).sum()
         lead = max(self.lead(own.value, float(values.mean())), 0.0) * (
             noise / spread if spread > noise else 1
         )

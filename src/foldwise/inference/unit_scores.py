@@ -55,7 +55,8 @@ def tester(
             result = permutation_test(scores[a], scores[b], seed=options.seed, confidence=confidence)
             leaning = 0.0
         elif test == "sign":
-            result, leaning = sign_test(scores[a], scores[b], confidence=confidence), np.sign(gaps).sum()
+            result = sign_test(scores[a], scores[b], confidence=confidence)
+            leaning = np.sign(gaps).sum()
         else:
             result = wilcoxon(scores[a], scores[b], interval=False, confidence=confidence)
             differing = np.count_nonzero(difference(scores[a], scores[b]))

@@ -128,7 +128,8 @@ class PolicyIteration:
         from scipy.sparse import eye_array
         from scipy.sparse.linalg import spsolve
 
-        discount, dynamics = check_fraction(self.discount, "The discount of a planner"), _Dynamics.of(env)
+        discount = check_fraction(self.discount, "The discount of a planner")
+        dynamics = _Dynamics.of(env)
         states = np.arange(dynamics.shape[0])
         actions = np.zeros(len(states), np.intp)
         while True:
@@ -168,7 +169,8 @@ class QLearning:
     def train(self, env: Any, seed: int = 0) -> TablePolicy:
         states, actions = _table_shape(env, "q_learning")
         state0, action0 = int(env.observation_space.start), int(env.action_space.start)
-        steps, rng = check_count(self.steps, "steps"), generator(seed, "exploration")
+        steps = check_count(self.steps, "steps")
+        rng = generator(seed, "exploration")
         for name in ("rate", "discount", "exploration"):
             if not 0 <= getattr(self, name) <= 1:
                 raise InputError(f"The {name} of q_learning must lie from 0 to 1; got {getattr(self, name)}.")

@@ -95,7 +95,8 @@ def retuned(
 def _entry_of(spec: str | Entry) -> Entry:
     if isinstance(spec, Entry):
         return spec
-    name, known = spec.rpartition(":")[2], entries()
+    name = spec.rpartition(":")[2]
+    known = entries()
     if name not in known and "." not in name:
         raise unknown("learner", name, known)
     return known[name] if name in known else imported(name)

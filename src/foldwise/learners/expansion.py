@@ -17,7 +17,8 @@ class Bends(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: ARG002
         matrix = np.asarray(X, dtype=np.float64)
-        shares, columns = np.linspace(0, 1, self.knots + 2), continuous_columns(matrix).nonzero()[0].tolist()
+        shares = np.linspace(0, 1, self.knots + 2)
+        columns = continuous_columns(matrix).nonzero()[0].tolist()
         self.knots_ = {column: np.unique(np.quantile(matrix[:, column], shares)) for column in columns}
         return self
 

@@ -54,7 +54,9 @@ class HiddenMarkovTagger(BaseEstimator):
     def fit(self, X: Words, y: Words) -> Self:
         tags, (sentences, bounds) = as_sentences(y, "the tags"), sentence_rows(X, "the words")
         check_same_tokens(tags, bounds, "the words")
-        words, codes, size = list(chain.from_iterable(sentences)), tags.codes.astype(np.intp), len(tags.tags)
+        words = list(chain.from_iterable(sentences))
+        codes = tags.codes.astype(np.intp)
+        size = len(tags.tags)
         seen = Counter(words)
         rare = [place for place, word in enumerate(words) if seen[word] == 1]
         shapes = dict.fromkeys(_shape(words[place]) for place in rare)

@@ -76,7 +76,8 @@ def _read(
         raise InputError("A function of any rows needs them all in memory.")
     options.found = Coding([])
     check_aligned({"the truth": truth, **outputs, "the weights": weights})
-    true, checked = _kept(truth, "the truth"), as_weights(weights)
+    true = _kept(truth, "the truth")
+    checked = as_weights(weights)
     numbers = frozen(np.arange(len(true)))
     return [
         GivenRows(numbers, values=numbers, weights=checked, given=(true, _kept(column, role)))

@@ -61,7 +61,8 @@ def _weighted(by_class: Formula) -> Formula:
 
 def _disagreement(first: Array, second: Array) -> Array:
     """The chance that draws from two sets of class counts differ; exactly 0 if both hold one and the same class."""
-    first, second = first / first.sum(-1, keepdims=True), second / second.sum(-1, keepdims=True)
+    first = first / first.sum(-1, keepdims=True)
+    second = second / second.sum(-1, keepdims=True)
     return (first * (1 - second)).sum(-1)
 
 

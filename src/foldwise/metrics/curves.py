@@ -160,7 +160,8 @@ class Points:
 
     def cost_corners(self) -> Floats:
         """For a hull: the x at which the best point changes, from 0 to 1."""
-        ups, rights = np.diff(self.tp) / self.tp[-1], np.diff(self.fp) / self.fp[-1]
+        ups = np.diff(self.tp) / self.tp[-1]
+        rights = np.diff(self.fp) / self.fp[-1]
         return np.unique(np.concatenate([[0.0, 1.0], rights / (ups + rights)]))
 
     def cost(self) -> Curve:

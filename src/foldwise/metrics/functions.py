@@ -69,7 +69,8 @@ class Calls(Tally):
             raise InputError(f"The function {_name_of(formula)} refused these rows: {error}") from error
 
     def resampler(self, rows: Predictions, units: Array, formula: Formula, _options: Options) -> Resampler:
-        of_rows, places = self._bound(formula, rows), np.arange(len(rows))
+        of_rows = self._bound(formula, rows)
+        places = np.arange(len(rows))
 
         def replicate(counts: Array) -> float:
             try:

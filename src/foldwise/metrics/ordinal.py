@@ -32,7 +32,8 @@ class _Cells(Additive):
 
     def drawn_totals(self, rows: Predictions, units: Array, options: Options) -> Callable[[Batch], Floats]:
         # Rows whose label is their cell make each cell's weight its count of hits.
-        cells, count = _cells(rows), len(rows.classes) ** 2
+        cells = _cells(rows)
+        count = len(rows.classes) ** 2
         as_hits = replace(rows, truth=cells, labels=cells, classes=tuple(range(count)))
         drawn = CONFUSION.drawn_totals(as_hits, units, options)
         return lambda batch: drawn(batch)[:, :count]

@@ -23,7 +23,8 @@ def perplexity(hidden: Any, mixtures: Floats, topics: Floats) -> float:
     cells = hidden.tocoo()
     if not cells.nnz:
         return Undefined("the held-out documents have no words to predict")
-    mixtures, by_word = mixtures / mixtures.sum(1, keepdims=True), (topics / topics.sum(1, keepdims=True)).T
+    mixtures = mixtures / mixtures.sum(1, keepdims=True)
+    by_word = (topics / topics.sum(1, keepdims=True)).T
     surprise = 0.0
     for part in blocks(cells.nnz, 1 << 16):
         chances = np.einsum("ij,ij->i", mixtures[cells.row[part]], by_word[cells.col[part]])

@@ -39,7 +39,8 @@ class Quantiles(Ranks):
         if rows.weights is not None:
             return super().value(rows, formula, options)
         # Without weights, a selection finds it several times faster than a sort.
-        numbers, position = self.numbers(rows), options.get("q", 0.5) * len(rows)
+        numbers = self.numbers(rows)
+        position = options.get("q", 0.5) * len(rows)
         place = min(math.floor(position * (1 + 1e-12)), len(rows) - 1)
         numbers.partition(place)
         between_two = math.isclose(position, place, rel_tol=1e-12)

@@ -39,7 +39,8 @@ RATIOS: dict[str, Callable[[SpanCounts], tuple[Any, Any]]] = {
 def matched_spans(rows: Predictions, scheme: str) -> tuple[Spans, Spans, Mask]:
     """The true spans, the predicted ones, and which of those are right."""
     assert rows.tags is not None
-    true, found = true_spans_of(rows.truth, scheme), spans_of(rows.tags, scheme)
+    true = true_spans_of(rows.truth, scheme)
+    found = spans_of(rows.tags, scheme)
     return true, found, found.found_in(true)
 
 

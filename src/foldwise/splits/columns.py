@@ -36,7 +36,8 @@ def strata_of(y: Column | None, stratify: bool | None) -> Labels | None:
         return labels
     if not stratify:
         return None
-    counts, bins = labels.counts(), max(1, min(_BINS, rows // _ROWS_PER_CLASS))
+    counts = labels.counts()
+    bins = max(1, min(_BINS, rows // _ROWS_PER_CLASS))
     binned = as_labels(((np.cumsum(counts) - counts) * bins // rows)[labels.codes], "the target")
     return Labels(binned.codes, tuple(f"quantile {place + 1}" for place in range(len(binned.classes))))
 

@@ -17,7 +17,8 @@ def midranks(values: Floats, noise: Floats) -> Floats:
     """1 for each row's smallest value. Values that lie within their noise of each other share the mean rank."""
     rows, width = values.shape
     order = (np.argsort(values, axis=1) + width * np.arange(rows)[:, None]).ravel()
-    ordered, slack = values.ravel()[order], noise.ravel()[order]
+    ordered = values.ravel()[order]
+    slack = noise.ravel()[order]
     starts_run = np.ones(len(order) + 1, np.bool_)
     starts_run[1:-1] = ordered[1:] - ordered[:-1] > np.maximum(slack[1:], slack[:-1])
     starts_run[::width] = True

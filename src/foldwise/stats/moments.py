@@ -27,8 +27,10 @@ def combined_spread(parts: Sequence[Spread], confidence: float) -> Spread:
 
     Satterthwaite's are too many when a variance from two or three runs comes out small by chance.
     """
-    question, variance = Question(confidence=confidence), sum(part.variance for part in parts)
-    least, most = min(part.df for part in parts), max(part.df for part in parts)
+    question = Question(confidence=confidence)
+    variance = sum(part.variance for part in parts)
+    least = min(part.df for part in parts)
+    most = max(part.df for part in parts)
     if not variance > 0 or least <= 0:
         return Spread(variance, least)
     critical = (sum(part.variance * question.quantile(part.df) ** 2 for part in parts) / variance) ** 0.5
@@ -60,7 +62,8 @@ class Moments:
         nonzero = np.array(
             [np.count_nonzero(c != 0) if repeats is None else repeats[c != 0].sum() for c in columns]
         )
-        least, most = columns.min(1, initial=0), columns.max(1, initial=0)
+        least = columns.min(1, initial=0)
+        most = columns.max(1, initial=0)
         return Moments(nonzero, repeated.sum(1), squares, least, most, gaps)
 
     def __add__(self, other: Self) -> "Moments":

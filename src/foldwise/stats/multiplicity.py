@@ -52,7 +52,8 @@ class EqualModels:
         Each pair estimates its own standard error, on `df` degrees of freedom, which makes the pairs less alike.
         """
         draws = int(np.clip(_IN_THE_TAIL / alpha, _FEWEST_DRAWS, _MOST_DRAWS))
-        scores, beyond = self._drawn(draws), round(alpha * draws)
+        scores = self._drawn(draws)
+        beyond = round(alpha * draws)
         noise = _noise_of_errors(draws + len(scores) ** 2, int(min(df, 1e6)))
         windows = np.lib.stride_tricks.sliding_window_view(noise, draws)
         largest, factors = np.zeros(draws, np.float32), [1.0]

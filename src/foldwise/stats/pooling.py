@@ -24,7 +24,8 @@ def pooled_scores(metric: Metric, rows: Predictions, block: Array) -> tuple[floa
     Pseudo-values stand in for the blocks' own scores, which they equal for a mean over rows. They are shifted
     to average to the pooled score.
     """
-    value, count = metric.score(rows), int(block.max()) + 1
+    value = metric.score(rows)
+    count = int(block.max()) + 1
     without = np.array([metric.score(rows.take(np.flatnonzero(block != one))) for one in range(count)])
     return value, value + (count - 1) * (without.mean() - without)
 

@@ -88,7 +88,8 @@ def row_interval(
     # The first term of the Cornish-Fisher expansion (Johnson, 1978), in standard errors.
     shift = float(scaled**2 @ scaled) * (2 * normal**2 + 1) / 6
     reach = shift * (test.high - value) / test.critical
-    low, high = test.low + min(reach, 0), test.high + max(reach, 0)
+    low = test.low + min(reach, 0)
+    high = test.high + max(reach, 0)
     return Estimate(value, max(low, bounds[0]), min(high, bounds[1]), METHOD)
 
 

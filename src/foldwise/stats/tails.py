@@ -63,7 +63,8 @@ class Question:
 
     def studentised(self, method: str, effect: float, error: float, df: float = math.inf) -> TestResult:
         """The t test of an effect with this standard error; the z test at infinite `df`."""
-        statistic, critical = float(effect / error), self.quantile(df)
+        statistic = float(effect / error)
+        critical = self.quantile(df)
         tails = (-statistic, statistic)
         return self.result(
             method,

@@ -123,7 +123,8 @@ def best_of(losses: Mapping[str, float] | Sequence[float], rows: int, delta: flo
         name: check_number(loss, f"The loss of candidate {quoted(name)}", 0, 1)
         for name, loss in named.items()
     }
-    best, count = min(risks, key=risks.__getitem__), len(risks)
+    best = min(risks, key=risks.__getitem__)
+    count = len(risks)
     regret = 2 * generalisation_gap(rows, count, delta, two_sided=True) if count > 1 else 0.0
     bound = generalisation_bound(risks[best], rows, count, delta)
     return Guarantee(best, risks[best], bound, regret, candidates=count, rows=rows, delta=delta)

@@ -66,7 +66,8 @@ def _shrunk(curvatures: Floats, l2: float) -> float:
 
 def gaussian(fit: LinearFit, y: Floats, predicted: Floats, rank: int | None = None) -> Criteria:
     """`rank` is the rank at which the solver cut the design, if it says."""
-    rows, rss = len(y), float(np.sum((y - predicted) ** 2))
+    rows = len(y)
+    rss = float(np.sum((y - predicted) ** 2))
     if rss <= rows * (100 * _EPSILON * np.abs(y).max()) ** 2:
         raise InputError("The model fits every row exactly, so its Gaussian likelihood is unbounded.")
     if rank is None:

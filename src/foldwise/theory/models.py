@@ -70,7 +70,8 @@ def criteria(model: Any, X: Any, y: Column | None = None) -> Criteria:
     >>> round(fw.theory.criteria(LinearRegression().fit(X, y), X, y).aic, 2)
     -1.01
     """
-    kind, last = likelihood_kind(model), _last_step(model)
+    kind = likelihood_kind(model)
+    last = _last_step(model)
     if not hasattr(last, "means_" if kind == "GaussianMixture" else "coef_"):
         raise InputError(f"This {type(last).__name__} is not fitted. Fit it to these rows first.")
     check_aligned({"the features": X, "the target": y})

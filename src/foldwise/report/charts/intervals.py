@@ -68,7 +68,8 @@ def _draw_references(axes: Axes, chart: IntervalChart) -> list[tuple[Artist, str
     entries: list[tuple[Artist, str]] = []
     drawn = [(row.estimate.value, row.estimate.low, row.estimate.high, *row.points) for row in chart.rows]
     ends = [end for values in drawn for end in values if math.isfinite(end)]
-    low, high = min(ends, default=0), max(ends, default=0)
+    low = min(ends, default=0)
+    high = max(ends, default=0)
     for (name, value), dashes in zip(chart.references.items(), cycle(["--", ":", "-."])):
         # A distant baseline would squeeze the intervals into dots. A lone zero decides a difference, so it stays.
         decides = value == 0 and len(chart.references) == 1

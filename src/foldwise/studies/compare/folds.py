@@ -37,7 +37,8 @@ def scores_by_fold(
     """The folds are taken as one run of cross-validation."""
     test = METHOD if options.test == "auto" else options.test
     check_choice("test for folds", test, LEARNER_TESTS)
-    count, rows = len(folds.classes), np.argsort(folds.codes, kind="stable")
+    count = len(folds.classes)
+    rows = np.argsort(folds.codes, kind="stable")
     splits = SplitDesign(
         splits=count,
         folds=count,

@@ -42,7 +42,9 @@ def read_whole(
     with offering_to_drop(), _loading_meanwhile(sources, names):
         if names.truth is None and names.model_column is None and (runs := runs_in(sources)):
             logged = scores_in(runs, names, options)
-            sources, names, notes = logged.tables, logged.names, list(logged.notes)
+            sources = logged.tables
+            names = logged.names
+            notes = list(logged.notes)
             reading = replace(options, where={})
             asked = replace(asked, better=asked.better or logged.better)
         elif names.truth is None and asked.better is None:

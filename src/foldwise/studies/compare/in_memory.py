@@ -45,7 +45,9 @@ def compare_columns(
     """`ids` identify the rows in a list of those that changed; by default, their index does."""
     meaning = interpret(columns, options)
     names = list(meaning.names)
-    models, metrics, notes = meaning.read(columns), meaning.metrics, meaning.reading.notes
+    models = meaning.read(columns)
+    metrics = meaning.metrics
+    notes = meaning.reading.notes
     columns.check_aligned()
     check_aligned(
         {"the predictions": models[0].truth, **{f"the {name}": own for name, own in (ids or {}).items()}}
@@ -65,7 +67,8 @@ def compare_columns(
     kept = None
     if (informative := models[0].informative()) is not None:
         kept = np.flatnonzero(informative)
-        design, folds = design.subset(kept), _taken(folds, kept)
+        design = design.subset(kept)
+        folds = _taken(folds, kept)
         by = {name: labels.take(kept) for name, labels in by.items()}
         if (weights := models[0].weights) is not None and not weights.all():
             notes.append(
@@ -104,11 +107,9 @@ class _Scoring:
     chosen: ChosenThresholds | None
 
     def compared(self, design: Design, folds: Labels | None, rows: Array | slice = slice(None)) -> Comparison:
-        names, metrics, inference = (
-            self.meaning.names,
-            self.meaning.metrics,
-            self.meaning.inference(self.options),
-        )
+        names = self.meaning.names
+        metrics = self.meaning.metrics
+        inference = self.meaning.inference(self.options)
 
         def honest(standings: Standings) -> Standings:
             return self.chosen.allowed_for(standings, metrics, rows) if self.chosen else standings

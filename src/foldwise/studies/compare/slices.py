@@ -83,7 +83,8 @@ def read_slices(by: Mapping[str, Column], bins: int | None, notes: list[str]) ->
 
 def _in_bins(labels: Labels, bins: int) -> Labels:
     """Equal values stay together. A range is named by the least and the greatest value in it."""
-    counts, values = labels.counts(), np.array(labels.classes, np.float64)
+    counts = labels.counts()
+    values = np.array(labels.classes, np.float64)
     quantile = ((np.cumsum(counts) - counts / 2) * bins / counts.sum()).astype(int)
     _, starts, codes = np.unique(quantile, return_index=True, return_inverse=True)
     ends = np.column_stack([values[starts], values[np.append(starts[1:], len(values)) - 1]])

@@ -67,7 +67,9 @@ class ValidationCurve:
 
 def complexity_part(curve: ValidationCurve, learner: Learner, samples: Splits | None = None) -> Findings:
     """With bootstrap `samples`, the loss is also decomposed at each value."""
-    task, scores, fields = curve.task, curve.scores, curve.fields()
+    task = curve.task
+    scores = curve.scores
+    fields = curve.fields()
     own = value_text(learner.estimator.get_params().get(curve.parameter, ...))
     labels = list(map(value_text, scores.values))
     marked = {**scores.marked, "as given": labels.index(own)} if own in labels else scores.marked

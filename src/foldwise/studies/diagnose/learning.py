@@ -33,7 +33,8 @@ def _subsets(task: DiagnosisTask, share: float) -> Iterator[tuple[Indices, Indic
     age = None if task.time_order is None else -task.time_order
     for index, (train, test) in enumerate(task.splits):
         if age is None:
-            rng, turn = seeds.generator(task.seed, "learning curve", index), np.empty(units.count)
+            rng = seeds.generator(task.seed, "learning curve", index)
+            turn = np.empty(units.count)
             for members in units.members:
                 turn[rng.permutation(members)] = (np.arange(len(members)) + rng.random()) / len(members)
             order = units.to_rows(turn)[train]
@@ -64,7 +65,8 @@ def _forecast(task: DiagnosisTask, half: Variant, whole: Variant) -> Estimate:
 
     The upper end supposes no slowing at all. More rows raise the training error, so the gap to it is a limit.
     """
-    last, gap = task.gain(half.tested, whole.tested), max(task.gap(whole).effect, 0.0)
+    last = task.gain(half.tested, whole.tested)
+    gap = max(task.gap(whole).effect, 0.0)
     value, low, high = np.clip([last.effect / 2, last.low / 2, last.high], 0, gap).tolist()
     return Estimate(value, low, high, "last_doubling")
 

@@ -166,7 +166,8 @@ def simultaneous_pairs(
         low, high = test.low, test.high
         # Ties, and rules beside the pair's own test, can still set the interval against the verdict.
         if not standings.differ(pair.a, pair.b):
-            low, high = min(low, posthoc.rope), max(high, -posthoc.rope)
+            low = min(low, posthoc.rope)
+            high = max(high, -posthoc.rope)
         elif test.effect > posthoc.rope:
             low = max(low, posthoc.rope)
         elif test.effect < -posthoc.rope:

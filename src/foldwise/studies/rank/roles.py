@@ -228,7 +228,8 @@ def _counts_among(columns: Mapping[str, Floats]) -> list[str]:
             if numbers_rows and all((known[other] > values[-1]).all() for other in known if other != name):
                 counts.append(name)
             continue
-        least, most = np.fmin.reduce(decimal), np.fmax.reduce(decimal)
+        least = np.fmin.reduce(decimal)
+        most = np.fmax.reduce(decimal)
         sizes = np.abs(columns[name])
         if numbers_rows or values[-1] > 2 * np.nanmax(most):
             counts.append(name)

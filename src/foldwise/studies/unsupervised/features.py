@@ -61,7 +61,8 @@ def numeric_features(X: Any) -> Features:
     if hasattr(type(X), "tocsr"):
         return _features(as_points(X), _numbered(X), np.ones(X.shape[0], bool), [])
     if read.has_names(X):
-        schema, columns = infer_schema(X), read.columns_of(X)
+        schema = infer_schema(X)
+        columns = read.columns_of(X)
         names = [feature.name for feature in schema.features if feature.kind == "number"]
         others = [feature.name for feature in schema.features if feature.kind != "number"]
         notes = schema.notes()
