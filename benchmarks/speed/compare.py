@@ -20,7 +20,7 @@ from sklearn.metrics import f1_score, precision_recall_curve
 from statsmodels.api import OLS
 
 import foldwise as fw
-from benchmarks.speed import REFERENCE_DATA, Case
+from benchmarks.speed import REFERENCE_DATA, Case, close
 from benchmarks.speed._inputs import binary, labels, numbers, rows_label, weights
 
 SIZES = (100, 100_000, 1_000_000)
@@ -210,9 +210,9 @@ def _similar(ours, theirs):
     return 0.7 < ours / theirs < 1.4
 
 
-def _no_smaller(ours, theirs):
-    """On few rows, the allowance for an unseen large error raises p above the plain t test's."""
-    return theirs <= ours[0] <= 1
+def _textbook_agrees(rows, ours, theirs):
+    """On few rows, the allowance for an unseen large error raises the default p above the plain t test's."""
+    return close(_mse(rows)["foldwise"](test="paired_t"), theirs) and theirs <= ours[0]
 
 
 def _design(role, rows=1_000_000):
@@ -244,7 +244,7 @@ def cases():
         yield Case(
             f"compare 2 MSEs, {rows_label(rows)}",
             partial(_mse, rows),
-            **({"agree": _no_smaller} if rows < 1_000 else {}),
+            agree=partial(_textbook_agrees, rows) if rows < 1_000 else close,
         )
         yield Case(f"`foldwise compare`, 2 AUCs, CSV, {rows_label(rows)}", partial(_command, rows))
     yield Case("`foldwise compare`, 2 AUCs, 100 MB of CSV", _large_file, {"pandas + scikit-learn": 2.5})
