@@ -220,6 +220,20 @@ def check_aligned(columns: Mapping[str, Column | None]) -> None:
                 )
 
 
+def check_number(value: Any, name: str, least: float = -math.inf, most: float = math.inf) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value) or not least <= float(value) <= most:
+        lower = f", at least {least:g}" if least > -math.inf else ""
+        span = f" from {least:g} to {most:g}" if most < math.inf else lower
+        raise InputError(f"{name} must be a finite number{span}; got {quoted(value)}.")
+    return float(value)
+
+
+def check_positive(value: object, name: str) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above 0; got {quoted(value)}.")
+    return float(value)
+
+
 def check_fraction(value: float, name: str) -> float:
     """A number strictly between 0 and 1, such as a confidence level."""
     if not isinstance(value, Real) or not 0 < value < 1:

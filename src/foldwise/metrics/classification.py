@@ -2,26 +2,26 @@
 
 import math
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from foldwise.core.arrays import Array
-from foldwise.core.errors import InputError, listed, quoted
+from foldwise.core.errors import listed, quoted
+from foldwise.core.inputs import check_positive
 from foldwise.core.predictions import Predictions
 from foldwise.metrics.counts import CONFUSION, Counts
 from foldwise.metrics.metric import Metric, Option, absent_class
 from foldwise.metrics.tally import Formula, Share
 
-
-def _check_beta(beta: float) -> float:
-    if not isinstance(beta, Real) or not 0 < beta < math.inf:
-        raise InputError(f"beta must be a positive number; got {quoted(beta)}.")
-    return float(beta)
-
-
-BETA = {"beta": Option(1.0, _check_beta, "How many times as much recall counts as precision.", 2)}
+BETA = {
+    "beta": Option(
+        1.0,
+        lambda beta: check_positive(beta, "beta"),
+        "How many times as much recall counts as precision.",
+        2,
+    )
+}
 
 
 def f_measure(tp: Array, fn: Array, fp: Array, beta: float = 1.0) -> Array:

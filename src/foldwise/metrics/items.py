@@ -19,6 +19,9 @@ from foldwise.metrics.sums import Sums, mean, share
 # Scores with no more distinct values than this are grades.
 _FEW_GRADES = 21
 _SCORES = Sums(lambda rows: (rows.output("values"),))
+_MEAN = Metric(
+    "mean", "mean score per item", _SCORES, mean, needs="values", reads=ITEMS, bounds=(-math.inf, math.inf)
+)
 
 
 def _are_grades(scores: Sequence[Floats]) -> bool:
@@ -33,17 +36,20 @@ def mean_score(name: str, better: str, scores: Sequence[Floats]) -> Metric:
     """The mean. Every model's `scores` show whether it is a proportion, and whether it lies from 0 to 1."""
     in_unit = all(each.min() >= 0 and each.max() <= 1 for each in scores)
     zero_or_one = in_unit and all((each == np.rint(each)).all() for each in scores)
-    return Metric(
-        name,
-        "mean score per item",
-        _SCORES,
-        share if zero_or_one else mean,
-        needs="values",
-        reads=ITEMS,
+    return replace(
+        _MEAN,
+        name=name,
+        formula=share if zero_or_one else mean,
         better="higher" if better == "higher" else "lower",
         bounds=(0.0, 1.0) if in_unit else (-math.inf, math.inf),
         graded=zero_or_one or _are_grades(scores),
     )
+
+
+def for_items(asked: Sequence[Metric], name: str, better: str, scores: Sequence[Floats]) -> list[Metric]:
+    """The metrics in the scores' direction; by default the mean, which takes the scores' `name`."""
+    own = mean_score(name, better, scores)
+    return [own if metric is _MEAN else replace(metric, better=own.better) for metric in asked or [_MEAN]]
 
 
 # Each row is one try of an item, and scores 1 if it passed. `with_tries` then counts them.
@@ -85,15 +91,7 @@ def pass_at(k: int) -> Metric:
 
 
 METRICS = (
-    Metric(
-        "mean",
-        "mean score per item",
-        _SCORES,
-        mean,
-        needs="values",
-        reads=ITEMS,
-        bounds=(-math.inf, math.inf),
-    ),
+    _MEAN,
     Metric(
         "quantile",
         "the score that a share q of the items do not exceed, such as the 95th percentile of latency",

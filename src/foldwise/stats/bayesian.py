@@ -2,14 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 from scipy import special
 
 from foldwise.core.arrays import Array, Column, Floats
-from foldwise.core.errors import InputError, quoted
-from foldwise.core.inputs import check_resamples
+from foldwise.core.inputs import check_number, check_resamples
 from foldwise.core.limits import check_limit
 from foldwise.core.seeds import generator
 from foldwise.core.threads import blocks
@@ -48,11 +46,7 @@ class Posterior(TestResult):
 
 
 def check_rope(rope: float) -> float:
-    if not isinstance(rope, Real) or not 0 <= rope < math.inf:
-        raise InputError(
-            f"rope is the largest difference that does not matter, 0 or more; got {quoted(rope)}."
-        )
-    return float(rope)
+    return check_number(rope, "rope, the largest difference that does not matter,", least=0)
 
 
 def _posterior(base: TestResult, method: str, rope: float, chances: tuple[float, float, float]) -> Posterior:

@@ -53,7 +53,7 @@ def critical_q(models: int, *, confidence: float = 0.95, control: bool = False) 
     return boundary(lambda q: _range_tail(np.array([q * math.sqrt(2)]), count)[0] > alpha, 0.0, 16.0)
 
 
-def _standard_error(models: int, datasets: int) -> float:
+def mean_rank_error(models: int, datasets: int) -> float:
     return math.sqrt(models * (models + 1) / (6 * check_count(datasets, "datasets")))
 
 
@@ -70,7 +70,7 @@ def critical_difference(
     >>> round(fw.stats.critical_difference(models=3, datasets=4), 3)
     1.657
     """
-    return critical_q(models, confidence=confidence, control=control) * _standard_error(models, datasets)
+    return critical_q(models, confidence=confidence, control=control) * mean_rank_error(models, datasets)
 
 
 def unsteadiness(ranks: Floats) -> float:
@@ -86,7 +86,7 @@ def mean_rank_tests(
     (datasets, models), question = ranks.shape, Question(confidence=confidence)
     first, second = np.array(pairs).T
     sums = ranks.sum(axis=0)
-    error = widening * _standard_error(models, datasets)
+    error = widening * mean_rank_error(models, datasets)
     gaps = (sums[first] - sums[second]) / datasets
     distances, place = np.unique(np.abs(gaps) / error, return_inverse=True)
     if method == "nemenyi":

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import replace
-from numbers import Real
 
 from foldwise.core.arrays import Column
-from foldwise.core.errors import InputError, quoted
-from foldwise.core.inputs import as_numbers
+from foldwise.core.inputs import as_numbers, check_positive
 from foldwise.stats.differences import Differences, as_scores, paired
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import Question
@@ -23,9 +21,7 @@ def t_of(
 
 
 def check_test_share(test_share: float) -> float:
-    if not isinstance(test_share, Real) or not 0 < test_share < math.inf:
-        raise InputError(f"test_share is test rows over training rows, above 0; got {quoted(test_share)}.")
-    return float(test_share)
+    return check_positive(test_share, "test_share, the test rows over the training rows,")
 
 
 def one_sample_t(

@@ -7,8 +7,7 @@ from typing import Any
 
 from foldwise.core.errors import InputError, counted, quoted
 from foldwise.core.estimate import plain
-from foldwise.core.inputs import check_count, check_fraction
-from foldwise.theory.checks import check_number
+from foldwise.core.inputs import check_count, check_fraction, check_number
 
 
 def _log_odds(candidates: int, delta: float, two_sided: bool) -> float:

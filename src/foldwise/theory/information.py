@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from foldwise.core.arrays import Floats
 from foldwise.core.errors import InputError, check_choice
 from foldwise.core.estimate import Undefined, plain
-from foldwise.core.inputs import as_numbers, check_count
-from foldwise.theory.checks import check_number
+from foldwise.core.inputs import as_numbers, check_count, check_number
 
 # A model's weight is proportional to exp(slope × its value).
 _SLOPES = {"aic": -0.5, "aicc": -0.5, "bic": -0.5, "mdl": -math.log(2), "log_evidence": 1.0}

@@ -2,8 +2,7 @@
 
 import math
 
-from foldwise.core.inputs import check_count, check_fraction
-from foldwise.theory.checks import check_number
+from foldwise.core.inputs import check_count, check_fraction, check_number
 
 
 def structural_risk(empirical_risk: float, complexity: float, strength: float) -> float:

@@ -199,7 +199,7 @@ def test_names_stay_text_in_a_comment_and_are_safe_as_keys():
     ("options", "message"),
     [
         ({"margin": "roc_acu=0.01"}, "Did you mean 'roc_auc'"),
-        ({"margin": "brier=small"}, "0 or more"),
+        ({"margin": "brier=small"}, "number, at least 0"),
         ({"margin": "0.01,auc=0.02"}, "two margins"),
         ({"require": "recall"}, "put it in quotes"),
         ({"require": "rmse<=1"}, "cannot go with"),

@@ -1,12 +1,11 @@
 """What the user asks of a challenger: a baseline, margins and requirements, each tied to its metric."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from foldwise.core.errors import InputError, quoted, unknown
+from foldwise.core.inputs import check_number
 from foldwise.metrics import find_metric
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.requirements import Requirement, split_at_commas
@@ -69,10 +68,10 @@ class GateCriteria:
         margins = by_name(margin) if isinstance(margin, str) else margin
         if not isinstance(margins, Mapping):
             margins = {} if margin is None else {_FIRST: margin}
-        for value in margins.values():
-            if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-                raise InputError(f"A margin must be a number, 0 or more; got {quoted(value)}.")
-        named = {str(getattr(key, "name", key)): float(value) for key, value in margins.items()}
+        named = {
+            str(getattr(key, "name", key)): check_number(value, "A margin", least=0)
+            for key, value in margins.items()
+        }
         return cls(baseline, named, Requirement.all_of(require))
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 
-from foldwise.core.direction import Better, check_direction
+from foldwise.core.direction import check_direction
 from foldwise.core.errors import InputError, listed, quoted
 from foldwise.core.inputs import as_numbers, as_weights, stacked
 from foldwise.core.outputs import ReadOptions, true_labels
@@ -15,7 +15,7 @@ from foldwise.metrics.any_rows import ANY_ROWS
 from foldwise.metrics.cost import with_costs
 from foldwise.metrics.functions import compares_partitions, given, is_function, takes_anything
 from foldwise.metrics.inputs import ITEMS, Input
-from foldwise.metrics.items import TRIES, mean_score
+from foldwise.metrics.items import TRIES, for_items
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.registry import default_metrics, metrics_of_input, special_input
 from foldwise.metrics.tagging import TAGS
@@ -219,7 +219,5 @@ def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]
         raise InputError(
             "Scores per item have a mean, quantiles or pass@k; other metrics, a threshold or costs need a column of truth."
         )
-    better: Better = "higher" if options.better == "higher" else "lower"
     scores = [as_numbers(values, role) for role, values in columns.by_role.items()]
-    mean = mean_score(options.score_name, better, scores)
-    return [mean if metric.name == "mean" else replace(metric, better=better) for metric in asked] or [mean]
+    return for_items(asked, options.score_name, options.better, scores)

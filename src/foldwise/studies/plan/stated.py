@@ -4,14 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
 
 from foldwise.core.errors import InputError, quoted
-from foldwise.core.inputs import check_fraction
+from foldwise.core.inputs import check_fraction, check_number, check_positive
 from foldwise.stats.power import auc_covariance, mcnemar_power, t_power
 from foldwise.stats.tails import Question
 from foldwise.studies.plan.forecast import Forecast, width_of_mean, width_of_proportion
-from foldwise.theory.checks import check_number
 
 _PROPORTIONS = ("accuracy", "error", "error_rate", "proportion")
 _TOWARDS_ONE = 1 - 1e-9
@@ -40,12 +38,6 @@ class Stated:
     def allow(self, what: str, *names: str) -> None:
         if others := [name for name in self.given() if name not in names]:
             raise InputError(f"{others[0]} does not apply to {what}.")
-
-
-def check_positive(value: object, name: str) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a number above 0; got {quoted(value)}.")
-    return float(value)
 
 
 def forecast_of(stated: Stated, metric: str | None, difference: float | None, confidence: float) -> Forecast:

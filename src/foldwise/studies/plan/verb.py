@@ -7,14 +7,14 @@ import numpy as np
 
 from foldwise.core.arrays import Column
 from foldwise.core.errors import InputError
-from foldwise.core.inputs import check_count, check_fraction
+from foldwise.core.inputs import check_count, check_fraction, check_positive
 from foldwise.core.limits import check_limit
 from foldwise.core.notes import Note
 from foldwise.studies.plan import pilot as from_pilot
 from foldwise.studies.plan import stated as from_rates
 from foldwise.studies.plan.forecast import MOST_ROWS, Forecast, fewest_units
 from foldwise.studies.plan.result import Goals, Plan
-from foldwise.studies.plan.stated import Stated, check_positive
+from foldwise.studies.plan.stated import Stated
 from foldwise.studies.result import Result
 from foldwise.theory.bounds import generalisation_gap, pac_sample_size
 

@@ -1,13 +1,12 @@
 """The tests between pairs of models, over many data sets or over the splits of one."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from foldwise import stats
 from foldwise.core import limits
@@ -24,7 +23,7 @@ from foldwise.stats.differences import Differences
 from foldwise.stats.fold_tests import FOLD_TESTS
 from foldwise.stats.intervals import Bounds
 from foldwise.stats.midranks import ranks_of
-from foldwise.stats.nemenyi import critical_difference, mean_rank_tests, pairs_among, unsteadiness
+from foldwise.stats.nemenyi import critical_q, mean_rank_error, mean_rank_tests, pairs_among, unsteadiness
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
 from foldwise.stats.wilcoxon import signed_rank_tests
@@ -176,11 +175,16 @@ def simultaneous_pairs(
     return pairs
 
 
+def _paired_columns(table: Floats, places: list[tuple[int, int]]) -> Iterator[Floats]:
+    """For some pairs at a time, their first and their second columns."""
+    by_model = np.ascontiguousarray(table.T)
+    for part in blocks(len(places), max(_DIFFERENCES_AT_ONCE // len(table), 1)):
+        yield by_model[np.transpose(places[part])]
+
+
 def _records(ranks: Floats, places: list[tuple[int, int]]) -> list[Record]:
-    by_model = np.ascontiguousarray(ranks.T)
     records: list[Record] = []
-    for part in blocks(len(places), max(_DIFFERENCES_AT_ONCE // len(ranks), 1)):
-        a, b = by_model[np.transpose(places[part])]
+    for a, b in _paired_columns(ranks, places):
         records += map(Record, *(outcome.sum(axis=1).tolist() for outcome in (a < b, a == b, a > b)))
     return records
 
@@ -193,11 +197,9 @@ def _tests_of(
     if posthoc.splitting:
         scores = split_scores(posthoc, grid)
         return [scores.difference(grid.models[a], grid.models[b]) for a, b in places]
-    by_model = np.ascontiguousarray(grid.values.T)
     tests: list[TestResult] = []
     with progress("Testing pairs", len(places)) as advance:
-        for part in blocks(len(places), max(_DIFFERENCES_AT_ONCE // len(ranks), 1)):
-            a, b = by_model[np.transpose(places[part])]
+        for a, b in _paired_columns(grid.values, places):
             if posthoc.name == "wilcoxon":
                 tests += signed_rank_tests(Differences(a, b), Question(confidence=posthoc.confidence))
             else:
@@ -249,15 +251,16 @@ def _pair_count(posthoc: Posthoc, models: int) -> int:
 
 def _can_reject(posthoc: Posthoc, datasets: int, models: int) -> bool:
     """Whether the most one-sided table of this size would give a rejection."""
-    level = (1 - posthoc.confidence) / _pair_count(posthoc, models)
+    pairs = _pair_count(posthoc, models)
     if posthoc.name in _OF_SIGNS:
-        return 0.5 ** (datasets - 1) < level
-    if posthoc.name == "nemenyi":
-        return critical_difference(models, datasets, confidence=posthoc.confidence) < models - 1
-    if posthoc.name in ON_RANKS:
-        error = math.sqrt(models * (models + 1) / (6 * datasets))
-        return bool(2 * special.ndtr((1 - models) / error) < level)
-    return True
+        return 0.5 ** (datasets - 1) < (1 - posthoc.confidence) / pairs
+    if posthoc.name not in ON_RANKS:
+        return True
+    bonferroni = posthoc.name != "nemenyi"
+    critical = critical_q(
+        pairs + 1 if bonferroni else models, confidence=posthoc.confidence, control=bonferroni
+    )
+    return critical * mean_rank_error(models, datasets) < models - 1
 
 
 def why_powerless(posthoc: Posthoc, datasets: int, models: int) -> str | None:
