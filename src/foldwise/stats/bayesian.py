@@ -13,7 +13,7 @@ from foldwise.core.seeds import generator
 from foldwise.core.threads import blocks
 from foldwise.stats.differences import paired
 from foldwise.stats.result import TestResult
-from foldwise.stats.tails import IDENTICAL, Question
+from foldwise.stats.tails import Question
 from foldwise.stats.ttests import check_test_share, t_of
 from foldwise.stats.wilcoxon import wilcoxon
 
@@ -91,7 +91,7 @@ def bayesian_t(
         "bayesian_t", paired(a, b, least=2), Question(confidence=confidence), check_test_share(test_share)
     )
     if math.isnan(base.statistic):
-        return _posterior(base, base.method, rope, (0, 1, 0) if base.note == IDENTICAL else (math.nan,) * 3)
+        return _posterior(base, base.method, rope, (0, 1, 0) if base.effect == 0 else (math.nan,) * 3)
     error = (base.high - base.low) / (2 * base.critical)
     size = abs(base.effect)
     ahead, not_ahead, behind = special.stdtr(
