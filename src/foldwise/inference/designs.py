@@ -20,8 +20,10 @@ from foldwise.metrics.items import TRIES, with_tries
 from foldwise.metrics.metric import Metric, Variation
 from foldwise.metrics.tally import Additive, Share
 from foldwise.splits.columns import time_ranks
-from foldwise.stats.blocks import blocks_of
+from foldwise.stats.blocks import FEWEST_BLOCKS, blocks_of
 
+# A shorter period shows too little of its own memory to be cut into blocks.
+_FEWEST_MOMENTS = 25
 _OPTIONS = {
     "groups": "groups= (--group)",
     "time": "time= (--time)",
@@ -33,6 +35,10 @@ _OPTIONS = {
 
 
 def _items(roles: Roles, needed_by: str) -> Codes:
+    if "items" in roles and "macro" in roles:  # Each task may number its items anew.
+        return _combined(
+            as_labels(roles["items"], "the items").codes, as_labels(roles["macro"], "the tasks").codes
+        )
     for role in ("items", "groups", "time"):
         if role in roles:
             return as_labels(roles[role], "the items").codes
@@ -51,6 +57,31 @@ def _tried_items(roles: Roles) -> Codes:
     """Each row's item, where the same item in another run is another."""
     items = _items(roles, "samples")
     return _combined(items, as_labels(roles["runs"], "the runs").codes) if "runs" in roles else items
+
+
+def repeated_items(columns: Mapping[str, Column | None]) -> Codes | None:
+    """Each row's item, if items have a row for each try or run."""
+    roles = {role: column for role, column in columns.items() if column is not None}
+    return next((_items(roles, role) for role in ("samples", "runs") if role in roles), None)
+
+
+def is_constant_within(items: Codes, column: Column) -> bool:
+    return _combined(items, as_labels(column, "the subgroups").codes).max() == items.max()
+
+
+def _check_tries(items: Codes, roles: Roles, by: Mapping[str, Column]) -> None:
+    """pass@k counts all of an item's rows together, so they must be its tries, and no column may part them."""
+    advice = "Give id= (--id) all the columns that tell items apart; it may be repeated."
+    if _combined(items, as_labels(roles["samples"], "the samples").codes).max() + 1 < len(items):
+        raise InputError(f"For pass@k each try is one row, but an item has the same try twice. {advice}")
+    parting = {quoted(name) if name else "the subgroup": column for name, column in by.items()}
+    if "macro" in roles:
+        parting["the task"] = roles["macro"]
+    for name, column in parting.items():
+        if not is_constant_within(items, column):
+            raise InputError(
+                f"pass@k takes an item's tries together, but {name} differs among them. {advice}"
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +109,7 @@ class Blocks(Groups):
 
     noun: str = "block"
     lost: float = 0.0
+    moments_of_rows: Codes | None = None
     refuses = (
         ("groups", "Give the time alone: rows of one moment stay together, whatever their group."),
         ("folds", "For forecasts from a rolling origin, give the time alone."),
@@ -85,10 +117,25 @@ class Blocks(Groups):
 
     @classmethod
     def over(cls, models: Sequence[Predictions], _units: Units, roles: Roles) -> Self:
+        return cls._along(time_ranks(roles["time"]), models)
+
+    @classmethod
+    def _along(cls, moments: Codes, models: Sequence[Predictions]) -> Self:
         errors = [_errors(model) for model in models]
         series = [*errors, *(own - errors[0] for own in errors[1:])]
-        codes, lost = blocks_of(time_ranks(roles["time"]), series)
-        return replace(cls.of(codes), lost=lost)
+        codes, lost = blocks_of(moments, series)
+        return replace(cls.of(codes), lost=lost, moments_of_rows=moments)
+
+    def subset(self, rows: Array) -> Self:
+        moments = None if self.moments_of_rows is None else self.moments_of_rows[rows]
+        return replace(super().subset(rows), moments_of_rows=moments)
+
+    def of_subgroup(self, models: Sequence[Predictions]) -> Self:
+        """A period that lies in a few of the whole series' blocks could show nothing, so it gets its own."""
+        if self.count >= FEWEST_BLOCKS or self.moments_of_rows is None:
+            return self
+        moments = np.unique(self.moments_of_rows, return_inverse=True)[1].astype(np.int32)
+        return self._along(moments, models) if moments.max() + 1 >= _FEWEST_MOMENTS else self
 
     @property
     def inflation(self) -> float:
@@ -229,8 +276,13 @@ KINDS: Mapping[str, type[Groups]] = {
 }
 
 
-def design_of(models: Sequence[Predictions], metric: Metric, columns: Mapping[str, Column | None]) -> Design:
-    """`columns` are by `compare`'s keywords, with "items" for each row's id."""
+def design_of(
+    models: Sequence[Predictions],
+    metric: Metric,
+    columns: Mapping[str, Column | None],
+    by: Mapping[str, Column] | None = None,
+) -> Design:
+    """`columns` are by `compare`'s keywords, with "items" for each row's id. `by` will make subgroups."""
     roles = {role: column for role, column in columns.items() if column is not None}
     units = Units(len(models[0]), metric.input.unit)
     for role, kind in KINDS.items():
@@ -244,5 +296,7 @@ def design_of(models: Sequence[Predictions], metric: Metric, columns: Mapping[st
         models = [replace(model, weights=weights) for model in models]
     if metric.reads is TRIES:
         items = _tried_items(roles) if "samples" in roles else np.arange(len(models[0]), dtype=np.int32)
+        if "samples" in roles:
+            _check_tries(items, roles, by or {})
         models = [with_tries(model, items) for model in models]
     return Design.of(models, units)

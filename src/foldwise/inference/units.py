@@ -67,6 +67,10 @@ class Units:
         present, codes = np.unique(self.codes[rows], return_inverse=True)
         return replace(self, count=len(present), codes=codes.astype(np.int32))
 
+    def of_subgroup(self, _models: Sequence[Predictions]) -> Self:
+        """For a `subset` that is judged on its own, given its rows."""
+        return self
+
     def parts(self) -> list[TaskRun]:
         """By run, then by task."""
         raise NotImplementedError

@@ -138,3 +138,46 @@ def test_what_cannot_be_combined_is_refused(roles, options, cause):
     columns = dict.fromkeys(roles.split(), np.arange(40) // 10)
     with pytest.raises(fw.InputError, match=cause):
         fw.compare([0, 1] * 20, {"a": np.linspace(0.1, 0.9, 40)}, **columns, **options)
+
+
+def test_a_collapse_in_one_period_is_named():
+    old, new = np.random.default_rng(0).normal(size=(2, 3_000))
+    period = np.arange(3_000) // 300
+    models = {"old": old, "new": new * np.where(period == 9, 3, 0.5)}
+    result = fw.compare(
+        np.zeros(3_000), models, metric="mae", time=np.arange(3_000), by=period, baseline="old"
+    )
+    assert [check.subgroup for check in result.gate.checks if check.subgroup] == ["subgroup 9"]
+
+
+ITEM, TRY = np.indices((40, 6)).reshape(2, -1)
+
+
+@pytest.mark.parametrize(
+    ("roles", "cause"),
+    [
+        ({"groups": ITEM, "by": TRY < 3}, "the subgroup differs among them"),
+        ({"groups": ITEM, "macro": TRY < 3}, "the task differs among them"),
+        ({"groups": ITEM // 2}, "the same try twice"),
+    ],
+)
+def test_pass_at_k_never_counts_other_rows_as_an_items_tries(roles, cause):
+    with pytest.raises(fw.InputError, match=cause):
+        fw.compare(None, {"a": TRY % 2}, metric="pass@2", samples=TRY, **roles)
+
+
+@pytest.mark.parametrize("options", [{"better": "higher"}, {"metric": "pass@2"}])
+def test_tries_in_another_order_change_no_item(options):
+    models = {"old": TRY % 2, "new": np.where(ITEM == 7, 0, 1 - TRY % 2)}
+    result = fw.compare(None, models, id=ITEM, samples=TRY, baseline="old", **options)
+    assert result.changes().select("id", "change", "before", "after").rows() == [(7, "broken", 0.5, 0.0)]
+    assert "new does better on 0 items and worse on 1." in result.verdict()
+
+
+def test_tasks_may_number_their_items_anew():
+    passed = {"a": np.random.default_rng(0).random(240) < 0.3}
+    anew, apart = (
+        fw.compare(None, passed, metric="pass@2", id=ids, samples=TRY, macro=ITEM // 10).models["a"]
+        for ids in (ITEM % 10, ITEM)
+    )
+    assert anew["pass@2"].to_dict() == pytest.approx(apart["pass@2"].to_dict())

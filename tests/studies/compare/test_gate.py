@@ -211,3 +211,32 @@ def test_names_stay_text_in_a_comment_and_are_safe_as_keys():
 def test_refusals(options, message):
     with pytest.raises(fw.InputError, match=message):
         compared(BETTER, **options)
+
+
+def test_a_named_metric_that_the_challenger_lacks_fails():
+    result = compared(BETTER * 0.45, metric=["roc_auc", "precision"])
+    assert failures(result) == [("metric", "precision", None)]
+
+
+def test_a_requirement_is_not_met_by_an_interval_that_cannot_be_trusted():
+    errors = np.random.default_rng(0).normal(size=500)
+    tame = fw.compare(np.zeros(500), {"new": errors}, metric="rmse", require="rmse<=9")
+    errors[0] = 40
+    wild = fw.compare(np.zeros(500), {"new": errors}, metric="rmse", require="rmse<=9")
+    assert wild.models["new"]["rmse"].high < 9
+    assert tame.gate and not wild.gate and "a few rows carry the sum" in repr(wild.gate)
+
+
+@pytest.mark.parametrize("options", [{"margin": 1}, {"margin": {"recall": 5}}, {"require": "fpr<=5"}])
+def test_per_cents_that_would_pass_any_model_are_refused(options):
+    with pytest.raises(fw.InputError, match="Write 5% as"):
+        compared(BETTER, **options)
+
+
+def test_scores_that_happen_to_be_small_may_have_a_large_margin():
+    assert fw.compare(None, {"old": OLD, "new": BETTER}, better="lower", baseline="old", margin=2).gate
+
+
+def test_each_column_that_the_gain_varies_with_has_its_own_p():
+    result = compared(COLLAPSED, by={"ward": WARD, "low": np.isin(WARD, ["ward 1", "ward 2", "ward 3"])})
+    assert re.search(r"varies with ward \(p .*\) and low \(p ", " ".join(result.verdict()))

@@ -1,5 +1,6 @@
 """What the user asks of a challenger: a baseline, margins and requirements, each tied to its metric."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from foldwise.core.errors import InputError, quoted, unknown
 from foldwise.core.inputs import check_number
 from foldwise.metrics import find_metric
+from foldwise.metrics.inputs import ITEMS
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.requirements import Requirement, split_at_commas
 
@@ -48,6 +50,17 @@ def metric_among(text: str, metrics: Sequence[Metric]) -> Metric | None:
         return metrics[0] if text == _FIRST or metrics[0].summary.startswith("mean score") else None
     name = found[0].name if found else find_metric(text).name
     return next((metric for metric in metrics if metric.name == name), None)
+
+
+def _range_of(metric: Metric) -> tuple[float, float]:
+    """Users' own scores may only happen to lie from 0 to 1, unless they are all 0 or 1."""
+    is_unknown = metric.reads is ITEMS and metric.variation != "proportion"
+    return (-math.inf, math.inf) if is_unknown else metric.bounds
+
+
+def _out_of_range(fault: str, metric: Metric) -> InputError:
+    low, high = metric.bounds
+    return InputError(f"{fault}, since {metric.name} lies from {low:g} to {high:g}. Write 5% as 0.05.")
 
 
 @dataclass(frozen=True)
@@ -99,6 +112,14 @@ class GateCriteria:
         margins = {found(text).name: margin for text, margin in self.margins.items()}
         if len(margins) < len(self.margins):
             raise InputError("A metric has two margins. A margin without a name belongs to the first metric.")
+        for name, margin in margins.items():
+            low, high = _range_of(found(name))
+            if margin >= high - low:
+                raise _out_of_range(f"A margin of {margin:g} would pass any model", found(name))
+        for each in self.requirements:
+            low, high = _range_of(found(each.metric))
+            if not low <= each.level <= high:
+                raise _out_of_range(f"{each} says nothing about a model", found(each.metric))
         margins = margins or {metrics[0].name: 0.0}
         return replace(
             self,

@@ -95,12 +95,13 @@ class Contrasts:
             others = list(dict.fromkeys(gain.subgroup for gain in losses if gain.subgroup != worst.subgroup))
             also = f" It is also worse in {listed(others, 3, quote=False)}." if others else ""
             sentences.append(f"{worst.in_words()}, against {worst.reference}.{also}")
-        varying = [each for each in self.variation if each.p_adjusted < 1 - self.standings.confidence]
+        varying: dict[str, str] = {}
+        for each in self.variation:
+            if each.p_adjusted < 1 - self.standings.confidence:
+                column = each.column or "the subgroup"
+                varying.setdefault(column, f"{column} ({wording.p_phrase(each.p_adjusted)})")
         if varying:
-            columns = listed(
-                list(dict.fromkeys(each.column or "the subgroup" for each in varying)), quote=False
-            )
-            sentences.append(f"The gain varies with {columns} ({wording.p_phrase(varying[0].p_adjusted)}).")
+            sentences.append(f"The gain varies with {listed(list(varying.values()), quote=False)}.")
         elif self.variation and self.criteria.baseline is None:
             p = wording.p_phrase(self.variation[0].p_adjusted)
             sentences.append(f"The gain is not shown to vary among the subgroups ({p}).")

@@ -1,6 +1,6 @@
 """How much better one model is than another, in any metric, on all the rows or in a subgroup."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from foldwise.core.estimate import Estimate, plain
@@ -45,7 +45,9 @@ class Gain:
 
     @property
     def estimate(self) -> Estimate:
-        return self.pair.seen_from(self.model if self.metric.better == "higher" else self.reference, True)
+        gain = self.pair.seen_from(self.model if self.metric.better == "higher" else self.reference, True)
+        span = self.metric.bounds[1] - self.metric.bounds[0]
+        return replace(gain, low=max(gain.low, -span), high=min(gain.high, span))
 
     @property
     def differs(self) -> bool:

@@ -149,7 +149,7 @@ def _overall(standings: Standings, gain: Gain, margin: float | None) -> Check:
     """With a margin, a model must be shown to be no worse; without one, it must not be shown to be worse."""
     own = standings.models[gain.model][gain.metric.name]
     if margin is None:
-        passed, ending = gain.outcome(0.0) != "worse", ""
+        passed, ending = own.defined and gain.outcome(0.0) != "worse", ""
     elif gain.is_no_worse(margin) and gain.pair.test.fragile and own.fragile:
         passed, ending = False, f", but that interval cannot be trusted: {own.fragile}"
     elif passed := gain.is_no_worse(margin):
@@ -166,7 +166,9 @@ def _overall(standings: Standings, gain: Gain, margin: float | None) -> Check:
 def _required(standings: Standings, model: str, requirement: Requirement) -> Check:
     estimate = standings.models[model][requirement.metric]
     passed = requirement.is_cleared_by(estimate)
-    if passed:
+    if passed and estimate.fragile:
+        passed, ending = False, f"but {estimate.fragile}, so that does not show"
+    elif passed:
         ending = "which meets"
     elif requirement.is_met_by(estimate.low) or requirement.is_met_by(estimate.high):
         ending = "too few rows to show"

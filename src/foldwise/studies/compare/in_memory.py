@@ -12,7 +12,7 @@ from foldwise.core.inputs import check_aligned
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.notes import Note
 from foldwise.inference.chosen_thresholds import ChosenThresholds
-from foldwise.inference.designs import design_of
+from foldwise.inference.designs import design_of, repeated_items
 from foldwise.inference.fixed_models import evaluation
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design, Plan, done, run_on
@@ -52,7 +52,7 @@ def compare_columns(
     check_aligned(
         {"the predictions": models[0].truth, **{f"the {name}": own for name, own in (ids or {}).items()}}
     )
-    design = design_of(models, metrics[0], columns.of_rows)
+    design = design_of(models, metrics[0], columns.of_rows, columns.by_columns)
     notes += design.units.notes()
     by = read_slices(columns.by_columns, options.bins, notes)
     folds = None if columns.folds is None else as_labels(columns.folds, "the folds")
@@ -84,7 +84,7 @@ def compare_columns(
     result.thresholds = decisions.chosen.thresholds if decisions.chosen else {}
     result.spans, result.unit = spans, metrics[0].input.unit
     result.own_notes[:0] = notes
-    result.items = Items(len(models[0]), ids or {}, columns.by_columns, kept)
+    result.items = Items(len(models[0]), ids or {}, columns.by_columns, kept, repeated_items(columns.of_rows))
     result.subgroups = side_by_side({name: scoring.within(own, design, folds) for name, own in by.items()})
     if len(names) > 2 and isinstance(result.pairs[0].test, McNemar) and design.rows <= _OMNIBUS_ROWS:
         successes = unit_scores(metrics[0], design.sample)

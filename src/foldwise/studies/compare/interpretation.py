@@ -211,6 +211,10 @@ def _of_items(columns: Columns, options: CompareOptions, asked: Sequence[Metric]
             "Is a higher or a lower score better? Say so with better= (--better on the command line)."
         )
     check_direction(options.better)
+    if {metric.reads for metric in asked} == {ITEMS, TRIES}:
+        raise InputError(
+            "pass@k cannot go with a mean or a quantile. Name it with --metric; pass@1 is the mean."
+        )
     if (
         {metric.reads for metric in asked} not in (set(), {ITEMS}, {TRIES})
         or options.threshold is not None

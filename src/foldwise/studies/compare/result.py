@@ -86,7 +86,9 @@ class Comparison(PredictionsResult):
     @cached_property
     def _changes(self) -> list[Changes]:
         pairs = self.differences.contrasts if self._models else []
-        return list(filter(None, (Changes.of(self._models, *pair, self.options.better) for pair in pairs)))
+        items = self.items.of_scored_rows if self.items else None
+        changes = (Changes.of(self._models, *pair, self.options.better, items) for pair in pairs)
+        return list(filter(None, changes))
 
     def changes(self) -> "pl.DataFrame":
         """The items that each challenger fixed or broke, with their ids; without a baseline, those of the leader.
@@ -173,6 +175,8 @@ class Comparison(PredictionsResult):
             *(self.spans.notes() if self.spans else ()),
             *standings_views.notes_on(self.standings),
         ]
+        if self.subgroups and self.criteria.requirements:
+            notes.append("Requirements are checked on all the rows together, not in each subgroup.")
         for name, each in self.subgroups.items():
             notes += [
                 Note(f"In {name}: {note}", "detail") for note in standings_views.notes_on(each.standings)

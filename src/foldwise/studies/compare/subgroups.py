@@ -25,7 +25,8 @@ def by_subgroup(
     if design.in_memory:
         outcomes = {}
         for code, rows in _rows_of_each(design.sample):
-            own = design.subset(rows)
+            models = design.sample.take(rows).models
+            own = Design.of(models, design.units.subset(rows).of_subgroup(models))
             outcomes[code] = len(rows), run_on(plan_of(own, rows), own.sample)
         return outcomes
     extents: dict[int, _Extent] = dict(sorted((yield _extents).items()))

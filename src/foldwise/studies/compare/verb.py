@@ -162,6 +162,8 @@ def compare(
         )
     elif id is not None:
         ids = {"id": id}
+        if runs is not None or samples is not None:
+            of_rows["items"] = id
     if library_of(models) == "dask":
         models = {name: models[name] for name in models.columns}
     columns = Columns(y, named_columns(models, "the models"), **of_rows)
