@@ -1,4 +1,4 @@
-"""Two common reasons why a score is too good: repeated rows, and a feature that gives the target away."""
+"""Common reasons why a score is too good: repeated rows, an unnamed id, and a feature that gives the target away."""
 
 from collections.abc import Collection
 from itertools import islice
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.sparse import issparse
+from scipy.stats import rankdata
 
 from foldwise.core.arrays import Array, Floats, Indices
 from foldwise.core.errors import InputError, counted, listed
@@ -21,6 +22,9 @@ _SPLITS_CHECKED = 10
 _LEFT_OF_CLASSES = 0.1
 _LEFT_OF_NUMBERS = 0.02
 _NEARLY_ALL = 0.9
+# A pattern counts once shuffling the rows breaks it this often.
+_BEYOND_CHANCE = 20
+_FEWEST_TRAITS = 3
 
 
 def _as_numbers(X: Any, unused: Collection[str]) -> tuple[list[str], Floats]:
@@ -91,6 +95,28 @@ def duplicates_in_words(pattern: Indices) -> str:
     return (
         f"{counted(len(copies), 'duplicate row')} ({examples}{', among others' if len(copies) > 3 else ''})"
     )
+
+
+def acts_as_id(name: str, codes: Indices, X: Any, truth: Array, unused: Collection[str]) -> bool:
+    """Whether the rows that share a code look like those of one subject.
+
+    They do if they share their target, or half of the other columns, or if one column numbers them, as a visit does.
+    """
+    names, matrix = _as_numbers(X, {name, *unused})
+    if not names:
+        return False
+    ranks = rankdata(np.column_stack([truth, matrix]), "dense", axis=0)
+
+    def pairs_with_code(columns: Array) -> Array:
+        pairs = np.sort(codes[:, None] * len(codes) + columns, axis=0)
+        return np.count_nonzero(np.diff(pairs, axis=0), axis=0) + 1
+
+    pairs = pairs_with_code(ranks)
+    is_unusual = abs(pairs - pairs_with_code(generator(0, "audit").permuted(ranks, axis=0))) >= _BEYOND_CHANCE
+    is_shared = is_unusual & (pairs == len(np.unique(codes)))
+    numbers_rows = is_unusual & (pairs == len(codes))
+    has_traits = is_shared[1:].sum() >= max(len(names) / 2, _FEWEST_TRAITS)
+    return bool(is_shared[0] or has_traits or numbers_rows[1:].any())
 
 
 def giveaways(X: Any, truth: Array, classifies: bool, unused: Collection[str]) -> list[str]:

@@ -10,13 +10,15 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from foldwise.core.arrays import Array, Indices
+from foldwise.experiment.data import take
 from foldwise.learners import columns as read
 from foldwise.learners.entry import Problem
 from foldwise.learners.schema import names_a_time
-from foldwise.studies.audit import copies_of_rows, duplicates_in_words
+from foldwise.studies.audit import acts_as_id, copies_of_rows, duplicates_in_words, giveaways
 
+# Alone, "key", "no" and "number" are as often a song's key, nitric oxide or a count.
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|nbr|number)$|^id[\W_]|^(patient|participant|subject|user)(id)?$)"
+    r"(?i:(^|[\W_])(id|uuid|guid|nr|nbr)$|[\W_](key|no|number)$|^id[\W_]|^(patient|participant|subject|user)(id)?$)"
     r"|[a-z](Id|ID)$|[编序]号"
 )
 # Fewer or more lopsided groups cannot fill the folds, so their column is a code such as a region's.
@@ -27,6 +29,8 @@ _FEWEST_COPIES = 3
 # More than the hours of a day.
 _MANY_VALUES = 25
 _NEARLY_ALL = 0.9
+_COLUMNS_EXAMINED = 5
+_ROWS_EXAMINED = 2_000
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,15 @@ def found_groups(problem: Problem, truth: Array) -> FoundGroups | None:
     """Rows that share any id, or are copies, are joined for as long as enough groups remain."""
     groups = np.arange(problem.rows)
     columns: list[str] = []
-    for name, codes in _repeated_ids(problem).items():
+    equal = copies_of_rows(problem.X, truth, problem.schema.left_out)
+    repeated = _repeated_columns(problem, problem.rows if equal is None else equal.max() + 1)
+    ids = _evident_ids(repeated) or _id_by_its_rows(repeated, problem, truth)
+    for name in ids:
         others_remain = any(feature.name not in (name, *columns) for feature in problem.schema.features)
-        if others_remain and _fill_folds(joined := _joined(groups, codes)):
+        if others_remain and _fill_folds(joined := _joined(groups, repeated[name])):
             groups = joined
             columns.append(name)
     copies = ""
-    equal = copies_of_rows(problem.X, truth, problem.schema.left_out)
     if equal is not None:
         joined = _joined(groups, equal)
         if _fill_folds(joined) and groups.max() - joined.max() >= _FEWEST_COPIES:
@@ -57,8 +63,8 @@ def found_groups(problem: Problem, truth: Array) -> FoundGroups | None:
     return FoundGroups(groups, columns, copies) if columns or copies else None
 
 
-def _repeated_ids(problem: Problem) -> dict[str, Indices]:
-    """Those named like an id come first, and among them those with more values."""
+def _repeated_columns(problem: Problem, distinct_rows: int) -> dict[str, Indices]:
+    """The codes of each column that could be a repeated id; those with more values come first."""
     if not read.has_names(problem.X):
         return {}
     not_ids: Collection[str] = [f.name for f in problem.schema.features if f.kind in ("date", "text")]
@@ -67,10 +73,45 @@ def _repeated_ids(problem: Problem) -> dict[str, Indices]:
         if name in problem.keep or name in not_ids or names_a_time(name):
             continue
         codes = _codes(read.as_series(name, column))
-        counts = np.bincount(codes)
-        if counts.max() > 1 and (_ID_NAME.search(name) or _are_equal_and_many(counts)):
+        # A row's copies repeat every value, so only a name can make an id of a column that repeats no further.
+        most_values = problem.rows if _ID_NAME.search(name) else _NEARLY_ALL * distinct_rows
+        if codes.max() + 1 < most_values:
             found[name] = codes
-    return dict(sorted(found.items(), key=lambda item: (not _ID_NAME.search(item[0]), -item[1].max())))
+    return dict(sorted(found.items(), key=lambda item: -item[1].max()))
+
+
+def _evident_ids(repeated: dict[str, Indices]) -> list[str]:
+    """Those named like an id, then those with many values that are equally common."""
+    named = [name for name in repeated if _ID_NAME.search(name)]
+    even = [name for name, codes in repeated.items() if _are_equal_and_many(np.bincount(codes))]
+    return [name for name in dict.fromkeys(named + even) if _fill_folds(repeated[name])]
+
+
+def _id_by_its_rows(repeated: dict[str, Indices], problem: Problem, truth: Array) -> list[str]:
+    """At most one column, since a subject's traits pass the same test."""
+    columns = read.columns_of(problem.X) if repeated else {}
+    suspects = [
+        name
+        for name, codes in repeated.items()
+        if (np.bincount(codes) > 1).sum() >= _MANY_VALUES
+        and _may_be_labels(read.as_series(name, columns[name]))
+    ]
+    unused = problem.schema.left_out
+    for name in suspects[:_COLUMNS_EXAMINED]:
+        rows = np.argsort(repeated[name], kind="stable")[:_ROWS_EXAMINED]
+        if acts_as_id(name, repeated[name][rows], take(problem.X, rows), truth[rows], unused):
+            # A score of which the target is a function is no id, and is reported as what it is.
+            is_score = name in giveaways(problem.X, truth, problem.task == "classification", unused)
+            return [] if is_score else [name]
+    return []
+
+
+def _may_be_labels(series: pl.Series) -> bool:
+    """Text, or numbers that fill half of their range, as a numbering does and an income does not."""
+    if not series.dtype.is_numeric():
+        return True
+    numbers = read.as_floats(series)
+    return bool(np.nanmax(numbers) - np.nanmin(numbers) < 2 * series.n_unique())
 
 
 def _codes(series: pl.Series) -> Indices:

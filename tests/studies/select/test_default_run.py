@@ -112,6 +112,7 @@ def test_importance_is_by_original_column_and_is_stored(tmp_path):
     assert list(result.importance) == ["level", "noise"] and result.importance["level"].low > 0.1
     assert "Importance for logistic" in str(result) and result.plot("importance")
     assert fw.load(tmp_path / "run").importance == result.importance
+    assert not fw.load(tmp_path / "run", confidence=0.5).importance
     assert "importance" not in select(table, Y > 1, ["logistic"]).to_dict()
 
 

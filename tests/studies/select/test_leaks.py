@@ -58,6 +58,7 @@ def test_the_user_is_never_overruled(options):
         ({"user_id": PERSON, "item_id": UNEVEN}, ["user_id"]),
         ({"postcode": UNEVEN + 10_000}, None),
         ({"region_id": UNEVEN % 4}, None),
+        ({"key": UNEVEN % 12, "NO": UNEVEN}, None),
         ({"week_no": UNEVEN}, None),
         ({"dose": PERSON / 7}, None),
         ({"order_id": np.arange(400)}, None),
@@ -66,6 +67,34 @@ def test_the_user_is_never_overruled(options):
 def test_which_columns_are_ids(columns, expected):
     found = found_groups(Problem(PEOPLE.hstack(pl.DataFrame(columns)), Y, "classification"), Y)
     assert (found and found.columns) == expected
+
+
+VISIT = np.array([np.count_nonzero(UNEVEN[:row] == code) for row, code in enumerate(UNEVEN)])
+OF_PERSON = RANDOM.normal(size=(60, 5))[UNEVEN]
+NOISE = RANDOM.normal(size=400)
+
+
+@pytest.mark.parametrize(
+    ("columns", "target", "expected"),
+    [
+        ({"who": UNEVEN}, OF_PERSON[:, 0], ["who"]),
+        ({"who": [f"p{code}" for code in UNEVEN]}, OF_PERSON[:, 0], ["who"]),
+        ({"who": UNEVEN, "visit": VISIT}, NOISE, ["who"]),
+        ({"who": UNEVEN} | dict(zip("vwxyz", OF_PERSON.T, strict=True)), NOISE, ["who"]),
+        ({"postcode": UNEVEN, "city": UNEVEN // 6}, OF_PERSON[:, 0] + NOISE, None),
+        ({"income": UNEVEN * 997}, OF_PERSON[:, 0], None),
+        ({"marks": UNEVEN}, UNEVEN / 6, None),
+    ],
+)
+def test_an_id_with_an_ordinary_name_and_uneven_counts_is_known_by_its_rows(columns, target, expected):
+    found = found_groups(Problem(PEOPLE.hstack(pl.DataFrame(columns)), target, "regression"), target)
+    assert (found and found.columns) == expected
+
+
+def test_a_column_that_repeats_only_in_copies_is_no_id():
+    once = pl.DataFrame({"rank": RANDOM.permutation(200), "noise": NOISE[:200]})
+    target = np.tile(NOISE[200:], 2)
+    assert found_groups(Problem(pl.concat([once, once]), target, "regression"), target).columns == []
 
 
 @pytest.mark.parametrize("role", ["splits", "inner"])

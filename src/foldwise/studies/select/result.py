@@ -75,7 +75,7 @@ class Selection(StandingsResult):
 
     @property
     def importance(self) -> dict[str, Estimate]:
-        """By column, the largest first. Empty unless it was asked for, or if another metric now decides."""
+        """By column, the largest first. Empty unless it was asked for, or under another metric or level."""
         return self.run.importance if self.run.metrics[0] == self.standings.metric else {}
 
     def predict(self, X: Any) -> Any:

@@ -36,8 +36,9 @@ def load(
     True
     """
     record = restore(RunFolder(run))
-    if confidence is not None:
-        record = replace(record, confidence=check_fraction(confidence, "confidence"))
+    if confidence not in (None, record.confidence):
+        # The stored importance has intervals at the run's level, for the learner that won at that level.
+        record = replace(record, confidence=check_fraction(confidence, "confidence"), importance={})
     # A user's function is not stored, so it has to be passed again.
     built_in = [name for name in record.metrics if name.partition("(")[0] in METRICS]
     if not metric and record.metrics[0] not in built_in:
