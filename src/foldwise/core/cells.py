@@ -96,7 +96,7 @@ def feature_values(text: pl.Series, decimal_mark: str | None = None) -> pl.Serie
         if not odd.any():
             return values
         if values.count() >= _NEARLY_ALL * cells.count() and values.n_unique() > _FEW_CATEGORIES:
-            advice = "Mend or empty that cell, or leave the column out."
+            advice = "Mend or empty that cell, or leave the column out. If it is an id, make it the group."
             raise BadCell(odd, f"which is not a {kind} like the other cells,", advice)
     _refuse_measurements(cells)
     return text

@@ -119,10 +119,13 @@ def acts_as_id(name: str, codes: Indices, X: Any, truth: Array, unused: Collecti
     return bool(is_shared[0] or has_traits or numbers_rows[1:].any())
 
 
-def giveaways(X: Any, truth: Array, classifies: bool, unused: Collection[str]) -> list[str]:
+def giveaways(
+    X: Any, truth: Array, classifies: bool, unused: Collection[str], time: Array | None = None
+) -> list[str]:
     """The features that alone predict the target almost perfectly.
 
     Sorted by one, each row predicts the next. Ties are shuffled, as files are often sorted by target.
+    A smooth series does so in the order of `time` too, which is no leak, so a feature must do far better.
     """
     names, matrix = _as_numbers(X, unused)
     if len(names) < 2:
@@ -133,13 +136,19 @@ def giveaways(X: Any, truth: Array, classifies: bool, unused: Collection[str]) -
     )
     rows = random.permutation(np.flatnonzero(random.random(len(truth)) < chance))
     truth = truth[rows]
-    in_order = truth[np.argsort(np.ascontiguousarray(matrix[rows].T), axis=1, kind="stable")]
+
+    def errors_along(columns: Array) -> Array:
+        steps = np.diff(truth[np.argsort(np.ascontiguousarray(columns), kind="stable")])
+        return np.count_nonzero(steps, axis=-1) if classifies else (steps**2).mean(axis=-1)
+
+    errors = errors_along(matrix[rows].T)
     if classifies:
         shares = np.bincount(truth) / len(rows)
         unavoidable = np.count_nonzero(shares) - 1
-        errors = np.count_nonzero(np.diff(in_order), axis=1) - unavoidable
         by_chance = len(rows) * (1 - shares @ shares) - unavoidable
-        suspects = (errors <= _LEFT_OF_CLASSES * by_chance) & (by_chance >= 7)
+        suspects = (errors - unavoidable <= _LEFT_OF_CLASSES * by_chance) & (by_chance >= 7)
     else:
-        suspects = (np.diff(in_order) ** 2).mean(axis=1) <= _LEFT_OF_NUMBERS * 2 * truth.var()
+        suspects = errors <= _LEFT_OF_NUMBERS * 2 * truth.var()
+    if time is not None:
+        suspects &= errors <= errors_along(time[rows]) / 2
     return [name for name, suspect in zip(names, suspects, strict=True) if suspect]

@@ -226,7 +226,7 @@ class Task:
                     f"Rows with the same {listed(found.columns)} may be on both sides of your splits, which would "
                     "flatter the scores. If it is an id, make it the group (groups=, --group)."
                 )
-        names = audit.giveaways(self.data.X, self._truth, self.labels is not None, unused)
+        names = audit.giveaways(self.data.X, self._truth, self.labels is not None, unused, self.time)
         if not names:
             return []
         subject = listed(names) if len(names) == 1 else f"Each of {listed(names)}"

@@ -120,3 +120,11 @@ def test_repeats_by_chance_are_no_copies(columns, levels, prior):
 
 def test_the_verdict_names_a_feature_that_gives_the_target_away():
     assert "leak: 'paid'" in auc(PEOPLE.with_columns(paid=Y))[1].verdict()[0]
+
+
+def test_a_smooth_series_is_no_leak_in_time_but_a_copy_of_it_is():
+    day = np.arange(400)
+    series = np.cumsum(NOISE + 0.3)
+    X = pl.DataFrame({"population": day**1.5, "copy": 2 * series})
+    result = fw.select(X, series, ["linear"], time=day, jobs=1)
+    assert "leak: 'copy' all but" in result.verdict()[0]
