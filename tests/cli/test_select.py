@@ -227,3 +227,11 @@ def test_the_report_may_go_in_the_new_run_folder_and_names_the_command(cli, tabl
     fw.select([[1], [2], [4], [3]], [1.5, 2, 4, 3], ["linear"], splits=2, jobs=1, out=run)
     assert cli("report", run).status == 0
     assert "--target" not in (run / "report.html").read_text("utf-8")
+
+
+def test_cluster_writes_each_rows_cluster(cli, tmp_path):
+    points = np.random.default_rng(0).normal(size=(60, 2)) + 20 * (np.arange(60) % 2)[:, None]
+    pd.DataFrame(points, columns=["a", "b"]).to_csv(tmp_path / "points.csv", index=False)
+    options = ("--learners", "kmeans", "--clusters", "2,3", "--splits", "3", "--jobs", "1")
+    cli("cluster", tmp_path / "points.csv", *options, "--out", tmp_path / "clusters.csv")
+    assert pd.read_csv(tmp_path / "clusters.csv")["cluster"].tolist() in ([0, 1] * 30, [1, 0] * 30)
