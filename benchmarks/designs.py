@@ -372,4 +372,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # Workers find a cached function by its module's name, which must not be "__main__".
+    from benchmarks import designs
+
+    designs.main()
