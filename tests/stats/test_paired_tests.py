@@ -244,7 +244,7 @@ def test_mcnemar_refuses_what_it_cannot_read():
     for arguments, message in (
         ([np.eye(3)], r"\(3, 3\)"),
         ([[[1, 2.5], [3, 4]]], "whole"),
-        ([[1, 0], ["1", "0"], [1, 1]], "never match"),
+        ([[1, 0], ["cat", "dog"], [1, 1]], "never match"),
     ):
         with pytest.raises(InputError, match=message):
             stats.mcnemar(*arguments)

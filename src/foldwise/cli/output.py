@@ -71,10 +71,13 @@ def session() -> Iterator[None]:
     from foldwise.core.jit import interpret_small_work
 
     interpret_small_work()
-    _results.set(sys.stdout)
-    # A learner's module may print as it is imported, or as it predicts.
-    with shown_by(_bar if sys.stderr.isatty() else _log_lines), isolated(), redirect_stdout(sys.stderr):
-        yield
+    earlier = _results.set(sys.stdout)
+    try:
+        # A learner's module may print as it is imported, or as it predicts.
+        with shown_by(_bar if sys.stderr.isatty() else _log_lines), isolated(), redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _results.reset(earlier)
 
 
 @contextmanager
