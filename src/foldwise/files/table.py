@@ -45,6 +45,7 @@ class Table:
         self._requested = columns
         self._place = cells.place
         self._taken: pl.Series | None = None
+        self._typed: dict[str, pl.Series] = {}
         self._rows = len(next(iter((cells.columns | cells.numbers).values())))
 
     def __len__(self) -> int:
@@ -79,6 +80,7 @@ class Table:
         table = copy.copy(self)
         table._taken = indices if self._taken is None else self._taken.gather(indices)
         table._rows = len(indices)
+        table._typed = {}
         return table
 
     def where(self, conditions: Mapping[str, Any], *, empty_ok: bool = False) -> Self:
@@ -156,10 +158,13 @@ class Table:
 
     def typed(self, name: str) -> pl.Series:
         """Numbers if every cell is one or is missing (null), else text. Whole numbers are exact; "01" is text."""
-        if (numbers := self._stored_numbers(name)) is not None:
-            return numbers
-        with self._explained(name):
-            return rules.numbers_or_text(self.text(name), self._source.decimal_mark)
+        if name not in self._typed:
+            values = self._stored_numbers(name)
+            if values is None:
+                with self._explained(name):
+                    values = rules.numbers_or_text(self.text(name), self._source.decimal_mark)
+            self._typed[name] = values
+        return self._typed[name]
 
     def feature(self, name: str) -> pl.Series:
         """Numbers, dates or text, with null for what is missing."""
