@@ -130,3 +130,25 @@ def test_an_emptied_column_of_data_sets_is_named(tmp_path):
 def test_a_ranking_says_what_the_reader_left_out(tmp_path):
     (tmp_path / "scores.csv").write_text(f"set,a,b\n{ROWS}Total,3.6,4\n".replace(",1\n", ",0.9\n"))
     assert "'Total', sums the others" in fw.rank(tmp_path / "scores.csv", "higher").notes[0]
+
+
+def test_an_index_that_r_has_read_and_written_again_is_no_feature(tmp_path):
+    rng = np.random.default_rng(0)
+    index = rng.permutation(3_000)[:200] + 1
+    columns = {"X": index, "noise": rng.normal(size=200), "y": index > 1_500}
+
+    def auc(**more):
+        pl.DataFrame(columns | more).write_csv(tmp_path / "t.csv")
+        result = fw.select(data=tmp_path / "t.csv", y="y", learners=["logistic"], splits=3, jobs=1)
+        return result.models["logistic"]["roc_auc"].value
+
+    assert auc() < 0.65
+    assert auc(Y=rng.normal(size=200)) > 0.95
+
+
+def test_minus_one_among_two_labels_is_not_guessed_to_be_a_score():
+    truth, said = [0, 1] * 20, [-1, 1, 0, 1] + [0, 1] * 18
+    with pytest.raises(fw.InputError, match="no answer"):
+        fw.compare(truth, {"a": said})
+    assert fw.compare(truth, {"a": said}, metric="accuracy").models["a"]["accuracy"].value == 39 / 40
+    assert fw.compare(truth, {"a": said}, metric="roc_auc").models["a"]["roc_auc"].value == 1

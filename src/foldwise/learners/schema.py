@@ -78,7 +78,12 @@ def infer_schema(table: Any, keep: Collection[str] = (), group_columns: Collecti
         check_choice("column", name, columns)
     features, left_out = [], {}
     for name, column in columns.items():
-        found = _feature(read.as_series(name, column), read.has_names(table) and name not in keep)
+        series, may_be_id = read.as_series(name, column), read.has_names(table) and name not in keep
+        found = (
+            "a written index"
+            if may_be_id and _is_index_of_r(series, columns)
+            else _feature(series, may_be_id)
+        )
         if name in group_columns:
             left_out[name] = "the group"
         elif isinstance(found, Feature):
@@ -117,6 +122,17 @@ def _feature(series: pl.Series, may_be_id: bool) -> Feature | str:
             return _category_or_text(text, may_be_id)
     numbers = read.as_floats(series)
     return "id-like" if may_be_id and _is_row_number(name, numbers) else Feature(name, "number")
+
+
+def _is_index_of_r(series: pl.Series, names: Collection[str]) -> bool:
+    """R's read.csv calls a written index X. Beside a Y, or alone, X is a variable."""
+    if not re.fullmatch(r"X(\.\d+)?", series.name) or "Y" in names or len(names) == 1:
+        return False
+    if not series.dtype.is_numeric():
+        return False
+    numbers = read.as_floats(series)
+    is_distinct = series.n_unique() >= max(_NEARLY_ALL * len(series), FEW_LEVELS)
+    return is_distinct and bool(((numbers >= 0) & (numbers % 1 == 0)).all())
 
 
 def names_a_time(name: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from foldwise.core import limits
 from foldwise.core.arrays import Array, Column, Label
-from foldwise.core.errors import quoted
+from foldwise.core.errors import InputError, quoted
 from foldwise.core.inputs import as_numbers, first_value, stacked
 from foldwise.core.labels import answers_as_text, as_labels
 from foldwise.core.notes import Note
@@ -77,6 +77,11 @@ def kind_of(
     classes = true_labels(truth, options.classes).classes
     if any(_look_like_labels(values, classes, options.positive) for values in scores):
         return "labels"
+    if tuple(classes) == (0, 1) and any(_takes_only(values, (-1, 0, 1)) for values in scores):
+        raise InputError(
+            "A model gives -1, 0 and 1, and the truth 0 and 1. If -1 is no answer, name a metric of labels, "
+            "such as accuracy. If these are scores, name roc_auc."
+        )
     if tables:
         as_given = replace(options, against_the_rest=False, notes=[])
         scores += [model.output("scores") for model in as_predictions(truth, tables, as_given)]
@@ -97,7 +102,11 @@ def _look_like_labels(values: Array, classes: Sequence[Label], positive: object)
         return numbered or positive is None
     codings = [classes] if numbered else []
     codings += _TWO_CLASS_CODINGS if numbered else _TWO_CLASS_CODINGS[:2]
-    return any(np.isin(values[:100], coding).all() and np.isin(values, coding).all() for coding in codings)
+    return any(_takes_only(values, coding) for coding in codings)
+
+
+def _takes_only(values: Array, allowed: Sequence[Label]) -> bool:
+    return bool(np.isin(values[:100], allowed).all() and np.isin(values, allowed).all())
 
 
 def are_free_form(truth: Column, outputs: Sequence[Column]) -> bool:
