@@ -72,8 +72,8 @@ class Units:
         return self
 
     def parts(self) -> list[TaskRun]:
-        """By run, then by task."""
-        raise NotImplementedError
+        """By run, then by task; only `averaged` units have any."""
+        return []
 
     def draws(self, resamples: int, seed: int) -> Draws:
         return UnitDraws.of(self.count, resamples, seed)
