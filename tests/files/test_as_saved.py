@@ -1,5 +1,7 @@
 """Files as R, Excel and pandas leave them give the clean table's result, whole or in parts."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -152,3 +154,21 @@ def test_minus_one_among_two_labels_is_not_guessed_to_be_a_score():
         fw.compare(truth, {"a": said})
     assert fw.compare(truth, {"a": said}, metric="accuracy").models["a"]["accuracy"].value == 39 / 40
     assert fw.compare(truth, {"a": said}, metric="roc_auc").models["a"]["roc_auc"].value == 1
+
+
+def test_memory_does_not_grow_with_the_parts_of_a_folder(tmp_path):
+    def peak(parts):
+        folder = tmp_path / str(parts)
+        folder.mkdir()
+        for part in range(parts):
+            numbers = np.random.default_rng(part).normal(size=(3, 6_000))
+            pl.DataFrame(dict(zip("yab", numbers, strict=True))).write_parquet(folder / f"{part}.parquet")
+        tracemalloc.start()
+        fw.compare("y", ["a", "b"], data=folder, stream=True)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(2)  # Loads the kernels.
+    # Each part's distinct cells alone would take 5 MB.
+    assert peak(16) - peak(8) < 8 * 1_000_000

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from foldwise.core import limits
 from foldwise.core.errors import InputError
 from foldwise.core.number_text import GAPS
 from foldwise.files.parts import Part, list_parts
@@ -84,7 +85,17 @@ def _first_look(reader: _PartReader, table: Table) -> _FirstLook:
 
 def _look_at(parts: Sequence[Part], reader: _PartReader, scheduler: Any) -> tuple[list[_FirstLook], Surveys]:
     looking = [partial(_first_look, reader)] * len(parts)
-    looks = list(mapped(scheduler, looking, [partial(reader.table, part) for part in parts], "Reading"))
+    looks = []
+    many: dict[str | None, frozenset[str]] = {}
+    for look in mapped(scheduler, looking, [partial(reader.table, part) for part in parts], "Reading"):
+        # One part's cells show that a column has too many for classes. Keeping each part's would fill the memory.
+        surveys = {
+            model: replace(own, cells=many.setdefault(model, own.cells))
+            if len(own.cells) > limits.CLASSES
+            else own
+            for model, own in look.surveys.items()
+        }
+        looks.append(replace(look, surveys=surveys))
     surveyed = [look.surveys for look in looks if look.kept]
     columns = surveyed[0] if surveyed else ()
     return looks, {model: Survey.of_parts([each[model] for each in surveyed]) for model in columns}
