@@ -76,6 +76,7 @@ def test_the_methods_paragraph_names_each_rule_and_lists_what_it_cites():
     y = np.arange(200) % 2
     models = {name: y + rng.normal(size=200) for name in "abc"}
     paragraph, references = fw.compare(y, models, metric="roc_auc").methods().split("\n\n")
+    assert paragraph.startswith("We scored 3 models by roc_auc on 200 rows")
     assert "DeLong's method (DeLong et al., 1988) on the logit scale" in paragraph
     assert [line.split(",")[0] for line in references.splitlines()] == ["DeLong", "Hansen"]
     grouped = fw.compare(y, {"a": rng.uniform(size=200)}, metric="brier", groups=np.arange(200) // 4)

@@ -236,6 +236,13 @@ class Comparison(PredictionsResult):
         texts |= {name: str(chosen) for name, chosen in self.thresholds.items()}
         return self._charts.panel(self.options.costs, texts)
 
+    def _steps(self) -> list[str]:
+        models = counted(len(self.models), "model")
+        steps = [f"We scored {models} by {self.standings.metric} on {self._design_in_words()}."]
+        if self.thresholds:
+            steps.append("Each model's threshold was chosen on the same rows.")
+        return steps + super()._steps()
+
     def facts(self) -> Mapping[str, str]:
         sample, options = self.design.sample.models[0], self.options.inference
         facts = {"Design": self._design_in_words()}
