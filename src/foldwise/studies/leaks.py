@@ -1,8 +1,9 @@
-"""Finds rows that belong together though no group was named: those of one id, and copies of one row."""
+"""What would flatter a task's scores: rows of one id, copies of one row, and features that give the target away."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,11 +11,16 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from foldwise.core.arrays import Array, Indices
+from foldwise.core.errors import listed
+from foldwise.core.labels import as_labels
+from foldwise.core.notes import Note
 from foldwise.experiment.data import take
 from foldwise.learners import columns as read
 from foldwise.learners.entry import Problem
 from foldwise.learners.schema import names_a_time
-from foldwise.studies.audit import acts_as_id, copies_of_rows, duplicates_in_words, giveaways
+from foldwise.splits import Scheme, parse_scheme
+from foldwise.studies.audit import acts_as_id, copies_across, copies_of_rows, duplicates_in_words, giveaways
+from foldwise.studies.task import Task, all_named
 
 # Alone, "key", "no" and "number" are as often a song's key, nitric oxide or a count.
 _ID_NAME = re.compile(
@@ -40,6 +46,63 @@ class FoundGroups:
     codes: Indices
     columns: list[str]
     copies: str
+
+
+def keep_related_rows_together(task: Task, learners: Collection[Any]) -> list[str]:
+    """Makes a group of a repeated id and of a row's copies, and returns what the reader must be told first.
+
+    Call it before making learners or splits. The user's own groups, splitter or estimators are never
+    overruled, and in time the same ids are meant to recur.
+    """
+    scheme = parse_scheme(task.scheme) if isinstance(task.scheme, str) else task.scheme
+    ours = (
+        scheme is None or isinstance(scheme, int) or (isinstance(scheme, Scheme) and not scheme.follows_time)
+    )
+    is_free = task.groups is None and task.time is None and not task.target.tags
+    found = found_groups(task.problem, _truth(task)) if ours and is_free and all_named(learners) else None
+    if found is None:
+        return []
+    task.groups = as_labels(found.codes, "the groups")
+    task.data.groups = task.groups.codes
+    if found.copies:
+        task.notes.append(
+            Note(f"The data has {found.copies}; copies stay on one side of each split.", "reading")
+        )
+    if not found.columns:
+        return []
+    task.problem = replace(task.problem, group_columns=found.columns)
+    return [
+        f"The rows fall into {len(task.groups.classes):,} groups by {listed(found.columns)}, which repeats like "
+        "an id, so the scores are for new groups. To make it a feature instead, name it with keep= (--keep)."
+    ]
+
+
+def look_for_leaks(task: Task, learners: Collection[Any]) -> list[str]:
+    """Notes ids and copies that the splits part, and features that give the target away; returns what to tell first."""
+    if task.target.tags:
+        return []
+    unused = task.problem.schema.left_out if all_named(learners) else ()
+    task.notes += copies_across(task.splits, task.data.X, _truth(task), unused)
+    if task.groups is None and not task.in_time and any(all_named([spec]) for spec in learners):
+        found = found_groups(task.problem, _truth(task))
+        if found and found.columns:
+            task.notes.append(
+                f"Rows with the same {listed(found.columns)} may be on both sides of your splits, which would "
+                "flatter the scores. If it is an id, make it the group (groups=, --group)."
+            )
+    names = giveaways(task.data.X, _truth(task), task.labels is not None, unused, task.time)
+    if not names:
+        return []
+    subject = listed(names) if len(names) == 1 else f"Each of {listed(names)}"
+    task.notes.append(
+        f"{subject} alone predicts the target almost perfectly. If it is not known at the time of "
+        "prediction, it is a leak: drop it (--drop)."
+    )
+    return [f"These scores may rest on a leak: {listed(names)} all but gave the target away."]
+
+
+def _truth(task: Task) -> Array:
+    return task.labels.codes if task.labels else task.target.y
 
 
 def found_groups(problem: Problem, truth: Array) -> FoundGroups | None:

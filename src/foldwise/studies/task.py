@@ -1,7 +1,7 @@
 """The set-up of every verb that fits: the data, the kind of target, the metrics and the splits, checked once."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -36,11 +36,9 @@ from foldwise.learners.learner import Learner, Setting
 from foldwise.metrics import Costs, Metric
 from foldwise.metrics.registry import metrics_of_input, special_input
 from foldwise.metrics.tagging import TAGS
-from foldwise.splits import ForwardInTime, KFold, Scheme, Splits, parse_scheme
+from foldwise.splits import ForwardInTime, KFold, Splits
 from foldwise.splits.columns import time_ranks
 from foldwise.splits.splits import count_rows
-from foldwise.studies import audit
-from foldwise.studies.leaks import found_groups
 from foldwise.studies.target import Target, as_target, metrics_for, metrics_in
 
 Pairs = Iterable[tuple[Indices, Indices]]
@@ -96,7 +94,8 @@ class Task:
         check_count(seed, "The seed", least=0)
         check_fraction(confidence, "confidence")
         cores_for(jobs)
-        asked, costs = metrics_in(metric), None
+        asked = metrics_in(metric)
+        costs = None
         tagged = y is not None and (span_scheme is not None or special_input(y, asked) is TAGS)
         if tagged and usual_metrics:
             raise InputError("This study is for tables. Tagged sentences go to compare and select.")
@@ -179,63 +178,6 @@ class Task:
             seed=self.seed,
         )
 
-    @property
-    def _truth(self) -> Any:
-        return self.labels.codes if self.labels else self.target.y
-
-    def keep_related_rows_together(self, learners: Collection[Any]) -> list[str]:
-        """Makes a group of a repeated id and of a row's copies, and returns what the reader must be told first.
-
-        Call it before making learners or splits. The user's own groups, splitter or estimators are never
-        overruled, and in time the same ids are meant to recur.
-        """
-        scheme = parse_scheme(self.scheme) if isinstance(self.scheme, str) else self.scheme
-        ours = (
-            scheme is None
-            or isinstance(scheme, int)
-            or (isinstance(scheme, Scheme) and not scheme.follows_time)
-        )
-        is_free = self.groups is None and self.time is None and not self.target.tags
-        found = found_groups(self.problem, self._truth) if ours and is_free and _all_named(learners) else None
-        if found is None:
-            return []
-        self.groups = as_labels(found.codes, "the groups")
-        self.data.groups = self.groups.codes
-        if found.copies:
-            self.notes.append(
-                Note(f"The data has {found.copies}; copies stay on one side of each split.", "reading")
-            )
-        if not found.columns:
-            return []
-        self.problem = replace(self.problem, group_columns=found.columns)
-        return [
-            f"The rows fall into {len(self.groups.classes):,} groups by {listed(found.columns)}, which repeats like "
-            "an id, so the scores are for new groups. To make it a feature instead, name it with keep= (--keep)."
-        ]
-
-    def look_for_leaks(self, learners: Collection[Any]) -> list[str]:
-        """Notes ids and copies that the splits part, and features that give the target away; returns what to tell first."""
-        if self.target.tags:
-            return []
-        unused = self.problem.schema.left_out if _all_named(learners) else ()
-        self.notes += audit.copies_across(self.splits, self.data.X, self._truth, unused)
-        if self.groups is None and not self.in_time and any(_all_named([spec]) for spec in learners):
-            found = found_groups(self.problem, self._truth)
-            if found and found.columns:
-                self.notes.append(
-                    f"Rows with the same {listed(found.columns)} may be on both sides of your splits, which would "
-                    "flatter the scores. If it is an id, make it the group (groups=, --group)."
-                )
-        names = audit.giveaways(self.data.X, self._truth, self.labels is not None, unused, self.time)
-        if not names:
-            return []
-        subject = listed(names) if len(names) == 1 else f"Each of {listed(names)}"
-        self.notes.append(
-            f"{subject} alone predicts the target almost perfectly. If it is not known at the time of "
-            "prediction, it is a leak: drop it (--drop)."
-        )
-        return [f"These scores may rest on a leak: {listed(names)} all but gave the target away."]
-
     def rows_in_words(self) -> str:
         groups = f" in {counted(len(self.groups.classes), 'group')}" if self.groups else ""
         return counted(self.rows, "row") + groups
@@ -284,13 +226,13 @@ def check_outputs(name: str, rows: Predictions, metrics: Sequence[Metric]) -> No
             raise InputError(f"{name} gives no {metric.needs}, which {metric.name} needs.")
 
 
-def _all_named(learners: Collection[Any]) -> bool:
+def all_named(learners: Collection[Any]) -> bool:
     return all(isinstance(spec, str | Entry) for spec in learners)
 
 
 def _without_written_index(X: Any, learners: Collection[Any], keep: Collection[str]) -> tuple[Any, list[str]]:
     """Named learners leave it out themselves, and a ColumnTransformer may count on its name or its place."""
-    if _all_named(learners) or library_of(X) not in ("pandas", "polars") or not hasattr(X, "columns"):
+    if all_named(learners) or library_of(X) not in ("pandas", "polars") or not hasattr(X, "columns"):
         return X, []
     index = [name for name in X.columns if names_an_index(str(name)) and name not in keep]
     if not index or any(map(_chooses_columns, learners)):
@@ -312,9 +254,8 @@ def _gives_scores(learner: Learner) -> bool:
 def _tagged_target(words: Sequence[Any], y: Column, metrics: Sequence[Metric]) -> Target:
     truth = as_sentences(y, "the truth")
     check_same_tokens(truth, sentence_rows(words, "the words")[1], "the words")
-    for (
-        metric
-    ) in metrics:  # A faulty tag shows now, with its place in the whole corpus, and not after the fitting.
+    # A faulty tag shows now, with its place in the whole corpus, and not after the fitting.
+    for metric in metrics:
         metric.score(Predictions(truth, tags=truth))
     return Target(truth.to_lists(), (), None, [], truth.tags)
 

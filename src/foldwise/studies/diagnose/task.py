@@ -29,6 +29,7 @@ from foldwise.stats.result import TestResult
 from foldwise.studies.curves import ScoreCurves, axis_label
 from foldwise.studies.findings import Findings, findings_on_splits
 from foldwise.studies.fold_options import FoldOptions, given_options
+from foldwise.studies.leaks import keep_related_rows_together
 from foldwise.studies.task import Task, check_outputs
 
 _FEWEST_ROWS = 8
@@ -207,7 +208,7 @@ def diagnosis_task(
     if len(task.metrics) > 1:
         raise InputError(f"A diagnosis uses one metric; got {len(task.metrics)}.")
     if learners:
-        task.notes[:0] = task.keep_related_rows_together(learners)
+        task.notes[:0] = keep_related_rows_together(task, learners)
     folds = 5
     if task.metrics and not task.metric.is_row_mean:  # Others need a few rows, and every class.
         folds = max(min(folds, task.rows // 5, int(task.labels.counts().min()) if task.labels else folds), 2)

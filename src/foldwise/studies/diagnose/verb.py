@@ -20,6 +20,7 @@ from foldwise.studies.diagnose.remedies import NAMES, Remedy, Trial, trials_for,
 from foldwise.studies.diagnose.task import DiagnoseOptions, DiagnosisTask, diagnosis_task
 from foldwise.studies.diagnose.variance import decompositions, resampled, variance_part
 from foldwise.studies.findings import Findings
+from foldwise.studies.leaks import look_for_leaks
 from foldwise.studies.roles.training import takes_table
 
 
@@ -71,7 +72,7 @@ def diagnose(
     (own,) = task.variants(subject, train_too=True)
     scores = task.validation(own.tested)
     task.notes += scores.notes()
-    task.look_for_leaks([learner])
+    look_for_leaks(task, [learner])
     inputs = model_input(task, subject)
     if not inputs.converged:
         task.notes.append(f"{name} stopped at max_iter without converging. Raise it, or scale the features.")

@@ -16,6 +16,7 @@ from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Tuning
 from foldwise.splits import Scheme, parse_scheme
 from foldwise.stats.bayesian import check_rope
+from foldwise.studies.leaks import keep_related_rows_together, look_for_leaks
 from foldwise.studies.roles.training import TableArguments, takes_table
 from foldwise.studies.select import design
 from foldwise.studies.select.final import fit_final, store_model, stored_entry
@@ -117,7 +118,7 @@ def select(
     target = study.target
     specs = specs or design.default_learners(study.problem)
     has_own_inner_splitter = not (inner is None or isinstance(inner, str | int | Scheme))
-    cautions = [] if has_own_inner_splitter else study.keep_related_rows_together(specs.values())
+    cautions = [] if has_own_inner_splitter else keep_related_rows_together(study, specs.values())
     study.default_scheme = design.default_splits(test, study.rows, time is not None)
     if target.tags and test is None:
         study.default_scheme = design.default_splits_of_sentences(target.y)
@@ -146,7 +147,7 @@ def select(
         blends=blends,
     )
     search = design.search_in_words(experiment)
-    cautions += study.look_for_leaks(specs.values())
+    cautions += look_for_leaks(study, specs.values())
 
     folder = None if out is None else RunFolder(out)
     keys = {name: experiment.key(name) for name in [*candidates, *blends]} if folder else {}
