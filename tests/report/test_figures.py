@@ -194,3 +194,11 @@ def test_threads_leave_the_callers_settings_alone(made):
         pages = list(pool.map(lambda _: result.to_html(), range(6)))
         assert matplotlib.rcParams.copy() == before
     assert len(set(pages)) == 1
+
+
+@pytest.mark.parametrize("reach", [2, 30])
+def test_a_diagram_of_sixty_groups_fits_the_page(reach):
+    names = [f"classifier {number}" for number in range(62)]
+    groups = [[names[a], names[b]] for a in range(60) for b in range(a + 1, 62)[1:reach]]
+    figure = draw(RankChart("r", "t", {name: 1 + at for at, name in enumerate(names)}, groups), PLAIN)
+    assert figure.get_figwidth() < 7.6

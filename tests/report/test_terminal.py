@@ -74,3 +74,16 @@ def test_markup_and_escape_codes_stay_text(made):
 )
 def test_a_column_shares_its_decimals_without_losing_a_small_value(cells, texts):
     assert list(map(str, columns_of(TableView("t", ["v"], [[cell] for cell in cells]))[0].cells)) == texts
+
+
+@pytest.mark.parametrize(
+    ("width", "details", "is_shown"), [(50, False, True), (35, False, False), (35, True, True)]
+)
+def test_a_spare_column_goes_only_to_keep_a_table_whole(width, details, is_shown):
+    table = TableView(
+        "t",
+        ["model", "auc", "verdict", "f1"],
+        [["a", Estimate(0.5, 0.4, 0.6), "close", 0.25]],
+        spare=["verdict"],
+    )
+    assert ("verdict" in "".join(table_lines(table, width, details))) == is_shown

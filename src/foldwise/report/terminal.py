@@ -48,6 +48,11 @@ def _folded_row(cells: Sequence[str], width: int) -> list[str]:
     return [(start + first).rstrip(), *(" " * width_of(start) + line for line in rest)]
 
 
+def _blocks(columns: list[Column], width: int) -> list[list[Column]]:
+    widths = [width_of(_lines_of(column)[0] + _GAP) for column in columns]
+    return [[columns[place] for place in part] for part in parts_within(width + len(_GAP), columns, widths)]
+
+
 def table_lines(table: TableView, width: int, details: bool = True) -> list[str]:
     columns = columns_of(table)
     for place, name in enumerate(table.columns):
@@ -55,13 +60,14 @@ def table_lines(table: TableView, width: int, details: bool = True) -> list[str]
             columns[place] = replace(
                 columns[place], cells=[Shown(cell.value) for cell in columns[place].cells]
             )
-    drawn = [_lines_of(column) for column in columns]
-    widths = [width_of(lines[0] + _GAP) for lines in drawn]
-    blocks = [[drawn[place] for place in part] for part in parts_within(width + len(_GAP), columns, widths)]
+    blocks = _blocks(columns, width)
+    if table.spare and not details:
+        needed = [column for column in columns if column.heading not in table.spare]
+        blocks = min(blocks, _blocks(needed, width), key=len)
     lines = []
     for block in blocks:
-        is_prose = block[-1] is drawn[-1] and not columns[-1].numeric
-        for place, row in enumerate(zip(*block, strict=True), -1):
+        is_prose = block[-1] is columns[-1] and not columns[-1].numeric
+        for place, row in enumerate(zip(*map(_lines_of, block), strict=True), -1):
             if place in table.muted and block is not blocks[0] and not details:
                 continue
             lines += _folded_row(row, width) if is_prose else [_GAP.join(row).rstrip()]

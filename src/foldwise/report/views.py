@@ -36,7 +36,8 @@ Cell = str | int | float | Estimate | PValue | None
 class TableView:
     """`brief` tables are printed in the terminal and in a notebook; the page shows all.
 
-    The `secondary` columns are printed without their intervals, unless details are asked for.
+    The `secondary` columns are printed without their intervals, unless details are asked for. The `spare` ones
+    repeat what is said elsewhere, and are then left out if that keeps the table from continuing below.
     """
 
     title: str
@@ -47,6 +48,7 @@ class TableView:
     emphasised: Sequence[int] = ()
     muted: Sequence[int] = ()
     secondary: Sequence[str] = ()
+    spare: Sequence[str] = ()
 
 
 def flat_columns(table: TableView) -> list[tuple[str, list[object]]]:

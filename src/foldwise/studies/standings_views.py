@@ -136,6 +136,7 @@ def score_table(standings: Standings, against_leader: bool = True) -> TableView:
         emphasised=[0] if standings.best is not None else [],
         muted=range(len(named), len(rows)),
         secondary=others,
+        spare=added[1:],
     )
 
 

@@ -181,3 +181,10 @@ def test_tasks_may_number_their_items_anew():
         for ids in (ITEM % 10, ITEM)
     )
     assert anew["pass@2"].to_dict() == pytest.approx(apart["pass@2"].to_dict())
+
+
+def test_a_mean_over_tasks_says_why_it_has_no_curves():
+    result = fw.compare([0, 1] * 20, {"a": [0, 1, 1, 1] * 10}, macro=["x"] * 20 + ["y"] * 20)
+    assert "averaged over tasks" in result.facts()["Left out"]
+    with pytest.raises(fw.InputError, match="averaged over tasks"):
+        result.confusion_matrix()

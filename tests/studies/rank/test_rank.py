@@ -443,3 +443,9 @@ def test_the_verdict_keeps_its_level_on_a_small_table():
     assert rates["rank's verdict"] <= 0.065 < rates["Nemenyi"]
     rates = study.rejection_rates(study.Table(3, 3), 200)
     assert rates["rank's omnibus test"] <= 0.065 < rates["textbook F"]
+
+
+def test_chances_are_not_called_holm_adjusted():
+    table = {"fold": range(5), "a": [0.9, 0.8, 0.9, 0.8, 0.9], "b": [0.5, 0.6, 0.5, 0.5, 0.6], "c": [0.4] * 5}
+    verdict = " ".join(fw.rank(table, "higher", rope=0.01).verdict())
+    assert "Holm" not in verdict and "allowing for the number of pairs" in verdict

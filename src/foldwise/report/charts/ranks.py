@@ -17,6 +17,7 @@ from foldwise.report.views import RankChart
 _MOST_CLASSIC = 14
 # In inches.
 _AXIS = 2.6
+_SHORTEST_AXIS = 1.0
 _OVERHANG = 0.035
 _COLUMN = 0.1
 _PRINTED_WIDTH = 7.5
@@ -112,10 +113,13 @@ def _ladder(
     pitch = canvas.height_of(labels) + (0.1 if len(names) <= _MOST_CLASSIC else 0.03)
     ys = [pitch * (model + 0.8) for model in range(len(names))]
     left = canvas.inches(labels) + 0.22
-    columns = _COLUMN * min(len(groups), len(names))
-    length = min(max(_PRINTED_WIDTH - left - columns - 0.75, 1.0), _AXIS)
+    count = min(len(groups), len(names))
+    room = _PRINTED_WIDTH - left - 0.75
+    # A figure wider than the page is printed smaller, text and all, so the columns narrow first.
+    column = min(max((room - _SHORTEST_AXIS) / max(count, 1), _COLUMN / 2), _COLUMN)
+    length = min(max(room - column * count, _SHORTEST_AXIS), _AXIS)
     start = length + 0.65
-    end = start + columns - _COLUMN / 2
+    end = start + column * (count - 0.5)
     heading = "pairs not shown to differ" if by_pairs else "groups" if groups else ""
     right = max(end, start + canvas.inches([heading])) + 0.14
     figure, axes = _sheet(-left, right, _top(chart), ys[-1] + 0.7 * pitch)
@@ -129,30 +133,31 @@ def _ladder(
         axes.text(length + 0.48, y, f"{chart.mean_ranks[name]:.2f}", ha="right", va="center", color=GREY)
     axes.text(start - 0.04, -0.27 if by_pairs else -0.08, heading, color=GREY)
     draw_ties = _draw_pairs if by_pairs else _draw_groups
-    draw_ties(axes, groups, ys, start)
+    draw_ties(axes, groups, ys, start, column)
     return figure
 
 
-def _draw_groups(axes: Axes, groups: list[list[int]], ys: list[float], start: float) -> None:
+def _draw_groups(axes: Axes, groups: list[list[int]], ys: list[float], start: float, column: float) -> None:
     """A dot for each member. A bar joins neighbours; a hairline steps round the models in between."""
-    for column, group in enumerate(groups):
-        x = start + _COLUMN * column
+    for place, group in enumerate(groups):
+        x = start + column * place
+        aside = x + 0.45 * column
         members = [ys[model] for model in group]
-        axes.plot([x] * len(group), members, "o", color=INK, markersize=4.2, mew=0, gid="members")
+        axes.plot([x] * len(group), members, "o", color=INK, markersize=42 * column, mew=0, gid="members")
         runs = [y for a, b in pairwise(group) if b == a + 1 for y in (ys[a], ys[b], math.nan)]
         axes.plot([x] * len(runs), runs, color=INK, linewidth=1.6, gid="group")
         for a, b in pairwise(group):
             if b > a + 1:
                 detour = [ys[a], ys[a] + 0.07, ys[b] - 0.07, ys[b]]
-                axes.plot([x, x + 0.045, x + 0.045, x], detour, color=GREY, linewidth=0.7, zorder=1)
+                axes.plot([x, aside, aside, x], detour, color=GREY, linewidth=0.7, zorder=1)
 
 
-def _draw_pairs(axes: Axes, groups: list[list[int]], ys: list[float], start: float) -> None:
+def _draw_pairs(axes: Axes, groups: list[list[int]], ys: list[float], start: float, column: float) -> None:
     """With more groups than models, a table of pairs is the smaller picture."""
     pairs = sorted({(a, b) for group in groups for a in group for b in group if a != b})
-    xs = [start + _COLUMN * model for model in range(len(ys))]
-    columns = [xs[a] for a, _ in pairs]
-    axes.plot(columns, [ys[b] for _, b in pairs], "s", color=INK, markersize=5.5, mew=0, gid="pairs")
-    axes.plot(xs, ys, "s", color=FAINT, markersize=5.5, mew=0)
-    for model in range(0, len(ys), 1 if len(ys) < 10 else 2):
+    xs = [start + column * model for model in range(len(ys))]
+    pair_xs = [xs[a] for a, _ in pairs]
+    axes.plot(pair_xs, [ys[b] for _, b in pairs], "s", color=INK, markersize=55 * column, mew=0, gid="pairs")
+    axes.plot(xs, ys, "s", color=FAINT, markersize=55 * column, mew=0)
+    for model in range(0, len(ys), 1 if len(ys) < 10 else math.ceil(2 * _COLUMN / column)):
         axes.text(xs[model], -0.06, str(model + 1), ha="center")

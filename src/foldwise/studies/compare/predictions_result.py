@@ -59,9 +59,17 @@ class PredictionsResult(StandingsResult):
     def _small(self) -> bool:
         return self.design.rows * len(self.standings.models) <= _ANALYSED_PREDICTIONS
 
+    @property
+    def _why_no_rows(self) -> str:
+        if self.design.units.averaged:
+            return "which cannot be averaged over tasks or runs"
+        return "which need all the rows in memory"
+
     def _rows_of(self, model: str | None) -> tuple[str, Predictions]:
         name = self.standings.order[0] if model is None else model
         check_choice("model", name, self.standings.models)
+        if self.load is None:
+            raise InputError(f"This result has no curves or confusion matrices, {self._why_no_rows}.")
         if name not in self._predictions:
             raise InputError("This result does not hold the predictions of single rows.")
         return name, self._predictions[name]

@@ -256,9 +256,7 @@ class Comparison(PredictionsResult):
             named = f", by {listed(columns)}" if all(columns) else ""
             facts["Subgroups"] = f"{len(self.subgroups):,}{named}"
         if self.load is None:
-            facts["Left out"] = (
-                "Curves, confusion matrices and the sliders, which need all the rows in memory."
-            )
+            facts["Left out"] = f"Curves, confusion matrices and the sliders, {self._why_no_rows}."
         if self.spans:
             facts["Spans"] = self.spans.rule
         facts |= self._methods_as_facts()

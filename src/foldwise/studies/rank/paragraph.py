@@ -46,6 +46,7 @@ def steps_of(grid: ScoreGrid, posthoc: Posthoc, omnibus: TestResult | None, pair
         )
     if posthoc.is_bayesian:
         sentences.append(f"Differences within ±{posthoc.rope:g} counted as practically equivalent.")
+        sentences.append("Twice the chance that a lead is not beyond that served as a p-value.")
     if pairs > 1 and posthoc.name not in SELF_ADJUSTING:
         sentences.append(f"The {pairs:,} p-values were adjusted by the step-down method (Holm, 1979).")
     return sentences

@@ -145,6 +145,8 @@ class Ranking(StandingsResult):
             method = standings.test_name
             if len(standings.pairs) == 1:
                 method += f", {wording.p_phrase(standings.pairs[0].p_adjusted)}"
+            elif self.posthoc.is_bayesian:
+                method += ", allowing for the number of pairs"
             elif self.posthoc.name not in SELF_ADJUSTING:
                 method += ", Holm-adjusted"
             sentences.append(f"{standing} ({method}).")

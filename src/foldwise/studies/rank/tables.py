@@ -100,9 +100,10 @@ def pair_table(standings: RankStandings, records: Records, posthoc: Posthoc) -> 
     )
     if posthoc.is_bayesian:
         headings += ["a better", "equivalent", "b better"]
-        caption += f" Equivalent means within ±{posthoc.rope:g}."
+        caption += f" Equivalent means within ±{posthoc.rope:g}. The three chances are not adjusted."
     brief = posthoc.is_bayesian and (len(standings.order) <= _FEW_MODELS or control is not None)
-    return TableView("Pairs", [*headings, "p", "adjusted p"], rows, caption=caption, brief=brief)
+    p_values = ["p", "adjusted p"]
+    return TableView("Pairs", headings + p_values, rows, caption=caption, brief=brief, spare=p_values)
 
 
 def group_table(standings: RankStandings, groups: Sequence[Sequence[str]]) -> TableView:

@@ -62,7 +62,7 @@ class Choices:
             for texts in remarks.values()
         ]
 
-    def chart(self, metric: str) -> LineChart | None:
+    def chart(self, metric: str, better: str | None) -> LineChart | None:
         """The inner score along the parameter with the most values; a line for each value of the others."""
         scores = np.array(self.inner_scores())
         if np.isfinite(scores).sum() < 2:
@@ -91,7 +91,7 @@ class Choices:
             x_ticks=ticks,
             caption="Scores on the inner folds, which guide the choice and are not the learner's score.",
             x_label=short_name(along),
-            y_label=metric,
+            y_label=f"{metric} ({better} is better)" if better else metric,
         )
 
 

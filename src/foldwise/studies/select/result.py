@@ -214,7 +214,9 @@ class Selection(StandingsResult):
         if self.importance:
             charts.append(importance_chart(self.importance, str(self.best), self.standings.metric))
         charts += self._drawn.charts()
-        tuning = [choices.chart(self.run.metrics[0]) for choices in self._choices if choices.tuned]
+        tuned_for = self.run.metrics[0]
+        better = self.standings.better if tuned_for == self.standings.metric else None
+        tuning = [choices.chart(tuned_for, better) for choices in self._choices if choices.tuned]
         return charts + [chart for chart in tuning if chart][:_MOST_TUNING_CHARTS]
 
     def panel(self) -> ThresholdPanel | None:
