@@ -31,7 +31,8 @@ def merged(parts: Sequence[Fits]) -> Fits:
     if len(parts) == 1:
         return parts[0]
     parts = sorted(parts, key=lambda part: part.split[0])
-    split, row = np.concatenate([part.split for part in parts]), np.concatenate([part.row for part in parts])
+    split = np.concatenate([part.split for part in parts])
+    row = np.concatenate([part.row for part in parts])
     # Splits may have chosen different estimators, so only the outputs that all of them gave are kept.
     partial: dict[str, Any] = {
         n: None for n in OUTPUTS if any(getattr(p.predictions, n) is None for p in parts)

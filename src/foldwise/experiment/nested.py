@@ -53,7 +53,7 @@ def splits_for(scheme: Any, X: Any, y: Any, classifies: bool, groups: Any, time:
 
 @dataclass(frozen=True)
 class Experiment:
-    """Everything that a job needs; a worker gets it once. `groups` and `time` are codes and ranks.
+    """Everything that a job needs; a worker gets it once. `time` holds ranks.
 
     `blends` names each blend's members, which are among the `learners`.
     """
@@ -64,7 +64,6 @@ class Experiment:
     read: ReadPredictions
     tuning: Tuning
     inner: Any = None
-    groups: Codes | None = None
     time: Codes | None = None
     in_time: bool = False
     seed: int = 0
@@ -95,37 +94,24 @@ class Experiment:
 
     @cached_property
     def _identity(self) -> str:
+        data = self.data
         reading = self.read.classes, self.read.positive, self.tuning.costs
         return fingerprint(
-            self.data.X,
-            self.data.y,
-            self.data.groups,
-            self.data.weights,
-            self.splits.fingerprint,
-            reading,
-            Experiment,
+            data.X, data.y, data.groups, data.weights, self.splits.fingerprint, reading, Experiment
         )
 
     def key(self, name: str) -> str:
         """Changes with anything that could change this learner's predictions, and with nothing else."""
         if name in self.blends:
             return fingerprint([self.key(member) for member in self.blends[name]], blended)
-        search = (
-            self.tuning,
-            self.inner,
-            self.groups,
-            self.time,
-            self.in_time,
-            self.seed,
-            self._in_blend(name),
-        )
+        search = self.tuning, self.inner, self.time, self.in_time, self.seed, self._in_blend(name)
         learner = self.learners[name]
         estimators = [use.estimators for use in (learner.for_tuning, learner.for_scoring, learner.for_final)]
         return fingerprint(self._identity, estimators, search if self.tunes(name) else ())
 
     def jobs(self, name: str, done: set[int]) -> list[Job]:
         count = len(self.splits) + 1 if self.splits.kind == "bootstrap" else len(self.splits)
-        row_by_row = self.splits.kind == "loo" and self.groups is None and not self.tunes(name)
+        row_by_row = self.splits.kind == "loo" and self.data.groups is None and not self.tunes(name)
         if not done and row_by_row and self.learners[name].can_leave_out(self.data):
             return [(name, None)]
         step = self.splits.folds if self.shares_folds(name) else 1
@@ -155,7 +141,7 @@ class Experiment:
             copies = counts[rows]
         scheme = default_inner(len(rows), self.in_time) if self.inner is None else self.inner
         X = len(rows) if isinstance(scheme, Scheme | str | int) else take(self.data.X, rows)
-        y, groups, time = (take(column, rows) for column in (self.data.y, self.groups, self.time))
+        y, groups, time = (take(column, rows) for column in (self.data.y, self.data.groups, self.time))
         seed = derived_seed(self.seed, "inner", split)
         try:
             return InnerSplits(

@@ -43,7 +43,8 @@ class ReadPredictions:
 
     def __call__(self, model: Any, X: Any, y: Any) -> Predictions:
         if self.tags:
-            truth, tags = as_sentences(y, "the truth", self.tags), as_sentences(model.predict(X), "its tags")
+            truth = as_sentences(y, "the truth", self.tags)
+            tags = as_sentences(model.predict(X), "its tags")
             check_same_tokens(truth, tags.bounds, tags.title)
             return Predictions(truth, tags=tags)
         if not self.classes:

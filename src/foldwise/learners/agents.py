@@ -77,7 +77,8 @@ class _Dynamics:
                 "policy_iteration plans with the table of transitions, env.unwrapped.P, which this environment "
                 "lacks or may change with a wrapper. q_learning needs only to act in it."
             )
-        state0, action0 = int(env.observation_space.start), int(env.action_space.start)
+        state0 = int(env.observation_space.start)
+        action0 = int(env.action_space.start)
         outcomes = [
             ((state - state0) * actions + action - action0, chance, after - state0, reward, ended)
             for state, choices in env.unwrapped.P.items()
@@ -168,7 +169,8 @@ class QLearning:
 
     def train(self, env: Any, seed: int = 0) -> TablePolicy:
         states, actions = _table_shape(env, "q_learning")
-        state0, action0 = int(env.observation_space.start), int(env.action_space.start)
+        state0 = int(env.observation_space.start)
+        action0 = int(env.action_space.start)
         steps = check_count(self.steps, "steps")
         rng = generator(seed, "exploration")
         for name in ("rate", "discount", "exploration"):

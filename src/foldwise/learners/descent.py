@@ -127,9 +127,12 @@ class _Descent(BaseEstimator):
         rows = X.shape[0]
         batch = rows if self.batch_size is None else min(check_count(self.batch_size, "batch_size"), rows)
         self.rates_ = self._rates(X, batch, curvature)
-        matrix, targets = _compressed(X), frozen(targets)
+        matrix = _compressed(X)
+        targets = frozen(targets)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        weights, intercepts, order = np.zeros((len(start), X.shape[1])), start.copy(), np.arange(rows)
+        weights = np.zeros((len(start), X.shape[1]))
+        intercepts = start.copy()
+        order = np.arange(rows)
         self.coef_path_ = np.empty((self.epochs, *weights.shape))
         self.intercept_path_ = np.empty((self.epochs, len(start)))
         logistic = isinstance(self, ClassifierMixin)
@@ -161,11 +164,9 @@ def _compressed(X: Any) -> tuple[Floats, Array, Array]:
         values, columns, starts = X.data, X.indices, X.indptr
     else:
         rows, width = X.shape
-        values, columns, starts = (
-            X.ravel(),
-            np.tile(np.arange(width, dtype=np.uint32), rows),
-            width * np.arange(rows + 1),
-        )
+        values = X.ravel()
+        columns = np.tile(np.arange(width, dtype=np.uint32), rows)
+        starts = width * np.arange(rows + 1)
     return frozen(values), frozen(np.asarray(columns, np.uint32)), frozen(np.asarray(starts, np.int64))
 
 
@@ -173,7 +174,8 @@ def _stable_rate(X: Any, batch: int) -> float:
     """One over a batch's curvature, which runs from the longest row's (one row) to the whole table's (all)."""
     rows = X.shape[0]
     longest = float(row_norms(X, squared=True).max()) + 1
-    vector, whole = np.random.default_rng(0).normal(size=X.shape[1] + 1), 1.0
+    vector = np.random.default_rng(0).normal(size=X.shape[1] + 1)
+    whole = 1.0
     for _ in range(12):  # Power iteration; the last entry stands for the intercept.
         image = X @ vector[:-1] + vector[-1]
         vector = np.append(image @ X, image.sum()) / rows

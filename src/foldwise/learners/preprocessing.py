@@ -123,7 +123,8 @@ def _marks(text: pl.Series, feature: Feature) -> Any:
         cells = words.explode().drop_nulls()
     codes = cells.cast(pl.Enum(feature.levels), strict=False).to_physical().to_numpy()
     known = ~np.isnan(codes)
-    rows, codes = rows[known], codes[known].astype(np.int32)
+    rows = rows[known]
+    codes = codes[known].astype(np.int32)
     return sparse.csr_array((np.ones(len(rows)), (rows, codes)), shape=(len(text), len(feature.levels)))
 
 

@@ -15,6 +15,7 @@ from foldwise.core import limits
 from foldwise.core.cells import explained, feature_values, holds_truth_values
 from foldwise.core.errors import InputError, check_choice, listed, quoted
 from foldwise.core.inputs import names_an_index
+from foldwise.core.notes import subjects_by_remark
 from foldwise.learners import columns as read
 
 Kind = Literal["number", "date", "category", "text", "sparse"]
@@ -57,9 +58,7 @@ class Schema:
         return json.dumps(asdict(self), ensure_ascii=False)
 
     def notes(self) -> list[str]:
-        by_reason: dict[str, list[str]] = {}
-        for name, reason in self.left_out.items():
-            by_reason.setdefault(reason, []).append(name)
+        by_reason = subjects_by_remark(self.left_out.items())
         return [f"Left out as {reason}: {listed(names)}." for reason, names in by_reason.items()]
 
 
@@ -78,7 +77,8 @@ def infer_schema(table: Any, keep: Collection[str] = (), group_columns: Collecti
         check_choice("column", name, columns)
     features, left_out = [], {}
     for name, column in columns.items():
-        series, may_be_id = read.as_series(name, column), read.has_names(table) and name not in keep
+        series = read.as_series(name, column)
+        may_be_id = read.has_names(table) and name not in keep
         found = (
             "a written index"
             if may_be_id and _is_index_of_r(series, columns)

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 
 from foldwise.core.arrays import Array, Floats
 from foldwise.core.errors import import_extra
-from foldwise.core.sentences import as_sentences, check_same_tokens, in_sentences, sentence_rows
+from foldwise.core.sentences import Sentences, as_sentences, check_same_tokens, in_sentences, sentence_rows
 from foldwise.learners.entry import Entry, Problem
 from foldwise.learners.learner import Learner
 
@@ -28,6 +28,13 @@ def _shape(word: str) -> str:
         "X" if c.isupper() else "x" if c.isalpha() else "9" if c.isdigit() else c for c in word[:12]
     )
     return re.sub(r"(.)\1+", r"\1", marks)[:4]
+
+
+def _tagged(X: Words, y: Words) -> tuple[Words, Sentences]:
+    tags = as_sentences(y, "the tags")
+    sentences, bounds = sentence_rows(X, "the words")
+    check_same_tokens(tags, bounds, "the words")
+    return sentences, tags
 
 
 def _shares(counts: Array, smoothing: float) -> Floats:
@@ -52,8 +59,7 @@ class HiddenMarkovTagger(BaseEstimator):
         self.smoothing = smoothing
 
     def fit(self, X: Words, y: Words) -> Self:
-        tags, (sentences, bounds) = as_sentences(y, "the tags"), sentence_rows(X, "the words")
-        check_same_tokens(tags, bounds, "the words")
+        sentences, tags = _tagged(X, y)
         words = list(chain.from_iterable(sentences))
         codes = tags.codes.astype(np.intp)
         size = len(tags.tags)
@@ -71,23 +77,19 @@ class HiddenMarkovTagger(BaseEstimator):
         emissions += self.smoothing * emissions.sum(1, keepdims=True) / emissions.shape[1]
         # The extra last row is the state before a sentence.
         before = np.append(np.roll(codes, 1), size)
-        before[bounds] = size
+        before[tags.bounds] = size
         steps = np.zeros((size + 1, size))
         np.add.at(steps, (before[:-1], codes), 1)
-        self.tags_, self.emissions_, self.steps_ = (
-            tags.tags,
-            _shares(emissions, 0),
-            _shares(steps, self.smoothing),
-        )
+        self.tags_ = tags.tags
+        self.emissions_ = _shares(emissions, 0)
+        self.steps_ = _shares(steps, self.smoothing)
         return self
 
     def predict(self, X: Words) -> list[list[str]]:
         model = import_extra("hmmlearn.hmm", "tagging").CategoricalHMM(len(self.tags_))
-        model.startprob_, model.transmat_, model.emissionprob_ = (
-            self.steps_[-1],
-            self.steps_[:-1],
-            self.emissions_,
-        )
+        model.startprob_ = self.steps_[-1]
+        model.transmat_ = self.steps_[:-1]
+        model.emissionprob_ = self.emissions_
         sentences, bounds = sentence_rows(X, "the words")
         symbols = [
             self.words_.get(w) or self.shapes_.get(_shape(w), 0) for w in chain.from_iterable(sentences)
@@ -132,20 +134,20 @@ class RandomFieldTagger(BaseEstimator):
         self.l1, self.l2, self.iterations = l1, l2, iterations
 
     def fit(self, X: Words, y: Words) -> Self:
-        tags, (sentences, bounds) = as_sentences(y, "the tags"), sentence_rows(X, "the words")
-        check_same_tokens(tags, bounds, "the words")
+        sentences, tags = _tagged(X, y)
         settings = {"c1": self.l1, "c2": self.l2, "max_iterations": self.iterations}
         trainer = import_extra("pycrfsuite", "tagging").Trainer(
             "lbfgs", settings | {"feature.possible_transitions": True}, verbose=False
         )
         for words, codes in zip(
-            sentences, in_sentences(tags.codes.astype(str).tolist(), bounds), strict=True
+            sentences, in_sentences(tags.codes.astype(str).tolist(), tags.bounds), strict=True
         ):
             if codes:
                 trainer.append(_features(words), codes)
         with TemporaryDirectory() as folder:  # CRFsuite trains only into a file.
             trainer.train(str(Path(folder, "model")))
-            self.tags_, self.model_ = tags.tags, Path(folder, "model").read_bytes()
+            self.tags_ = tags.tags
+            self.model_ = Path(folder, "model").read_bytes()
         return self
 
     def predict(self, X: Words) -> list[list[str]]:

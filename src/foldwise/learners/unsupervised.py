@@ -33,12 +33,10 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         landmarks: int = 200,
         random_state: int | None = None,
     ) -> None:
-        self.n_clusters, self.gamma, self.landmarks, self.random_state = (
-            n_clusters,
-            gamma,
-            landmarks,
-            random_state,
-        )
+        self.n_clusters = n_clusters
+        self.gamma = gamma
+        self.landmarks = landmarks
+        self.random_state = random_state
 
     def fit(self, X: Any, y: None = None) -> Self:  # noqa: ARG002
         landmarks = min(self.landmarks, X.shape[0])

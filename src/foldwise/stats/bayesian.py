@@ -23,6 +23,7 @@ _DATASETS = 5_000
 # With more non-zero differences than this, the normal limit moves no chance by more than about 0.01.
 _DRAWN_EXACTLY = 200
 _WEIGHTS_AT_ONCE = 1 << 17
+_OF_THE_BASE = ("effect", "low", "high", "statistic", "df", "confidence", "note")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,21 +54,8 @@ def _posterior(base: TestResult, method: str, rope: float, chances: tuple[float,
     """`base` with the chances of greater, equivalent and less."""
     greater, equivalent, less = map(float, chances)
     p = 2 * min(min(greater, less) + equivalent, 0.5)
-    return Posterior(
-        method,
-        p,
-        effect=base.effect,
-        low=base.low,
-        high=base.high,
-        statistic=base.statistic,
-        df=base.df,
-        confidence=base.confidence,
-        note=base.note,
-        rope=rope,
-        greater=greater,
-        equivalent=equivalent,
-        less=less,
-    )
+    kept = {name: getattr(base, name) for name in _OF_THE_BASE}
+    return Posterior(method, p, rope=rope, greater=greater, equivalent=equivalent, less=less, **kept)
 
 
 def bayesian_t(

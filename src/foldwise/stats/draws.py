@@ -55,7 +55,9 @@ def _count(units: Array, exact: Array, lane_keys: Array, counts: Array) -> None:
 
 class _Hashed:
     def __init__(self, exact: Array, lane_keys: Array) -> None:
-        self._exact, self._lane_keys, self.width = exact, lane_keys, len(lane_keys)
+        self._exact = exact
+        self._lane_keys = lane_keys
+        self.width = len(lane_keys)
         self._room = np.empty((0, self.width), np.float32)
 
     def counts(self, units: Array) -> Array:
@@ -106,7 +108,8 @@ class UnitDraws:
         return cls(resamples, seed, sizes[exact].tolist()), units
 
     def _batch(self, lanes: slice) -> Batch:
-        random, width = generator(self.seed, "bootstrap", lanes.start), lanes.stop - lanes.start
+        random = generator(self.seed, "bootstrap", lanes.start)
+        width = lanes.stop - lanes.start
         lane_keys = random.integers(2**32, size=width, dtype=np.uint32)
         exact: list[Array] = [np.empty(0)]
         for size in self.strata:
@@ -128,7 +131,8 @@ class CellDraws:
     strata: Array
 
     def _batch(self, lanes: slice) -> Batch:
-        random, width = generator(self.seed, "cells", lanes.start), lanes.stop - lanes.start
+        random = generator(self.seed, "cells", lanes.start)
+        width = lanes.stop - lanes.start
         table = np.empty((len(self.sizes), width), np.float32)
         for stratum in np.unique(self.strata):
             sizes = self.sizes[self.strata == stratum]

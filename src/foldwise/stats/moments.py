@@ -105,7 +105,8 @@ class SkewedMoments(Moments):
 
     @classmethod
     def of(cls, columns: Floats, repeats: Floats | None = None) -> "SkewedMoments":
-        moments, counts = Moments.of(columns, repeats), 1.0 if repeats is None else repeats
+        moments = Moments.of(columns, repeats)
+        counts = 1.0 if repeats is None else repeats
         with np.errstate(all="ignore"):
             products = _products(np.square(columns), columns if repeats is None else columns * repeats)
             cubes = products.diagonal()[:, None] - products.diagonal() - 3 * (products - products.T)

@@ -83,7 +83,8 @@ def mean_rank_tests(
     method: str, ranks: Floats, pairs: Sequence[tuple[int, int]], confidence: float, widening: float = 1.0
 ) -> list[TestResult]:
     """The effect is the first model's mean rank minus the second's, so below zero means better."""
-    (datasets, models), question = ranks.shape, Question(confidence=confidence)
+    datasets, models = ranks.shape
+    question = Question(confidence=confidence)
     first, second = np.array(pairs).T
     sums = ranks.sum(axis=0)
     error = widening * mean_rank_error(models, datasets)

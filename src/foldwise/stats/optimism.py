@@ -94,9 +94,11 @@ def no_information_rate(y: Column, predicted: Column, loss: str = "zero_one") ->
     check_choice("loss", loss, ("zero_one", "squared"))
     check_aligned({"the truth": y, "the predictions": predicted})
     if loss == "squared":
-        truth, values = as_numbers(y, "the truth"), as_numbers(predicted, "the predictions")
+        truth = as_numbers(y, "the truth")
+        values = as_numbers(predicted, "the predictions")
         return float(truth.var() + values.var() + (truth.mean() - values.mean()) ** 2)
-    true, said = as_labels(y, "the truth"), as_labels(predicted, "the predictions")
+    true = as_labels(y, "the truth")
+    said = as_labels(predicted, "the predictions")
     if isinstance(true.classes[0], str) != isinstance(said.classes[0], str):
         raise InputError("The truth and the predictions have labels of different types: text and numbers.")
     times_said = dict(zip(said.classes, said.counts().tolist(), strict=True))

@@ -38,7 +38,8 @@ def sign_test(
     check_choice("rule for ties", ties, ("drop", "split"))
     question = Question(alternative, confidence)
     gaps = np.sort(paired(a, b).values)
-    above, below = int(np.count_nonzero(gaps > 0)), int(np.count_nonzero(gaps < 0))
+    above = int(np.count_nonzero(gaps > 0))
+    below = int(np.count_nonzero(gaps < 0))
     shared = (len(gaps) - above - below) // 2 if ties == "split" else 0
     trials = above + below + 2 * shared
     outside = int(rejecting_counts(len(gaps), question.tail))

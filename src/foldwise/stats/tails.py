@@ -136,7 +136,8 @@ def crossing(excess: Callable[[float], float], inside: float, outside: float) ->
         return outside if at_outside <= 0 else inside
     middle = inside
     for _ in range(100):
-        last, middle = middle, (inside * at_outside - outside * at_inside) / (at_outside - at_inside)
+        last = middle
+        middle = (inside * at_outside - outside * at_inside) / (at_outside - at_inside)
         if abs(middle - last) < 1e-13 and moved:
             break
         if (found := excess(middle)) > 0:

@@ -48,8 +48,8 @@ def _labelling_order(train: Indices, codes: Array, rng: np.random.Generator) -> 
     return np.concatenate([rows[firsts], np.delete(rows, firsts)])
 
 
-def _task_of(X: Any, y: Column, metric: Any, positive: object, options: FoldOptions) -> tuple[Task, int]:
-    """The task, and the rows of its smallest training set. Nobody has said that numbers in y are classes."""
+def _task_of(X: Any, y: Column, metric: Any, positive: object, options: FoldOptions) -> Task:
+    """Nobody has said that numbers in y are classes."""
     given = given_options(options) | {"metric": metric}
     task = Task.of(X, y, positive=positive, task="classification", usual_metrics=USUAL_METRICS, **given)
     try:
@@ -62,7 +62,7 @@ def _task_of(X: Any, y: Column, metric: Any, positive: object, options: FoldOpti
             f"{len(task.target.classes):,} distinct numbers in {task.rows:,} rows."
         )
     task.refuse_bootstrap()
-    return task, int(task.splits.sizes[0].min())
+    return task
 
 
 def _scores(task: Task, learners: Mapping[str, Learner], draws: int) -> dict[str, Floats]:
@@ -93,7 +93,7 @@ def _findings(
 ) -> Findings:
     """The last learner is the reference. A learner's standing is its mean over the budgets."""
     *others, reference = scores
-    design, pool = task.design, int(task.splits.sizes[0].min())
+    design, pool = task.design, task.training_rows
     metrics = [FoldMetric(metric.name, metric.better, metric.bounds) for metric in task.metrics]
     deciding = metrics[0]
     names = [metric.name for metric in metrics]
@@ -165,7 +165,8 @@ def semisupervised(
     >>> fw.semisupervised(X, y, "label_spreading", shares=[0.1], splits=3, draws=1, jobs=1).best
     'label_spreading'
     """
-    task, pool = _task_of(X, y, metric, positive, options)
+    task = _task_of(X, y, metric, positive, options)
+    pool = task.training_rows
     spelt = set(map(str, task.target.classes))
     if "-1" in spelt and spelt != {"-1", "1"}:
         raise InputError(
@@ -173,8 +174,8 @@ def semisupervised(
         )
     draws = (3 if task.rows <= 2_000 else 1) if draws is None else draws
     asked = as_numbers(np.ravel(_SHARES if shares is None else shares), "the shares")
-    for share in asked[(asked <= 0) | (asked > 1)]:
-        raise InputError(f"A share of labels is above 0 and at most 1; got {share:g}.")
+    if len(outside := asked[(asked <= 0) | (asked > 1)]):
+        raise InputError(f"A share of labels is above 0 and at most 1; got {outside[0]:g}.")
     fewest = min(len(task.target.classes), pool)
     budgets = sorted({max(round(share * pool), fewest) for share in asked.tolist()})
     steps, model = steps_and_model(task, base)
@@ -185,7 +186,8 @@ def semisupervised(
         if spec == "self_training":
             if not hasattr(model, "predict_proba"):
                 raise InputError("self_training needs a base that gives probabilities, such as logistic.")
-            own_steps, own = steps, SelfTrainingClassifier(model, threshold=0.9)
+            own_steps = steps
+            own = SelfTrainingClassifier(model, threshold=0.9)
         elif spec == "label_spreading":
             neighbours = min(10, max(pool // 4, 1))
             own_steps = steps_and_model(task, "knn")[0]
@@ -234,7 +236,8 @@ def active(
     >>> result.best, result.labels
     ('margin', [10, 20, 30])
     """
-    task, pool = _task_of(X, y, metric, positive, options)
+    task = _task_of(X, y, metric, positive, options)
+    pool = task.training_rows
     draws = (5 if task.rows <= 20_000 else 2) if draws is None else draws
     classes = len(task.target.classes)
     start = check_count(max(classes, min(10, pool // 4)) if start is None else start, "start", classes)

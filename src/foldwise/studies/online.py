@@ -42,7 +42,8 @@ def _test_then_train(
     # A class that has not come yet has a prior of 0, whose logarithm is rightly −∞.
     with config_context(skip_parameter_validation=True), np.errstate(divide="ignore"):
         for start, stop in pairwise(edges.tolist()):
-            rows, truth = take(X, np.arange(start, stop)), y[start:stop]
+            rows = take(X, np.arange(start, stop))
+            truth = y[start:stop]
             parts.append(read(started.model_, rows, truth))
             started.learn(rows, truth)
     return joined(parts)

@@ -83,6 +83,7 @@ class Task:
         weights: Column | None = None,
         splits: Any = None,
         fewest_rows: int = 2,
+        needs_target: bool = True,
         confidence: float = 0.95,
         jobs: int = -1,
         seed: int = 0,
@@ -91,6 +92,8 @@ class Task:
 
         A study that takes only some kinds of target gives its `usual_metrics`, by kind.
         """
+        if y is None and needs_target:
+            raise InputError("This study needs the target, y.")
         check_count(seed, "The seed", least=0)
         check_fraction(confidence, "confidence")
         cores_for(jobs)
@@ -106,7 +109,8 @@ class Task:
         if (rows := count_rows(X)) < fewest_rows:
             raise InputError(f"This study takes at least {fewest_rows} rows; got {rows}.")
         if y is None:
-            target, metrics = Target(np.zeros(rows), (), None, []), []
+            target = Target(np.zeros(rows), (), None, [])
+            metrics = []
         elif tagged:
             TAGS.refuse(positive=positive, cost=cost, task=task)
             metrics = metrics_of_input(TAGS, y, asked, span_scheme)
@@ -157,8 +161,19 @@ class Task:
         scheme = self.scheme
         if scheme is None:
             scheme = self.default_scheme if self.time is None else ForwardInTime(5)
-        y, classifies = None if self.target.tags else self.data.y, bool(self.target.classes)
+        y = None if self.target.tags else self.data.y
+        classifies = bool(self.target.classes)
         return splits_for(scheme, self.data.X, y, classifies, self.groups, self.time, self.seed)
+
+    @property
+    def training_rows(self) -> int:
+        """Of the smallest training set."""
+        return int(self.splits.sizes[0].min())
+
+    @property
+    def whole(self) -> Pairs:
+        """One split that trains and tests on every row."""
+        return [(np.arange(self.rows),) * 2]
 
     @property
     def in_time(self) -> bool:
@@ -216,8 +231,7 @@ class Task:
         )
 
     def scores(self, learners: Mapping[str, OutOfFold]) -> SplitScores:
-        groups = None if self.groups is None else self.groups.codes
-        return SplitScores.from_predictions(learners, self.metrics, self.design, groups)
+        return SplitScores.from_predictions(learners, self.metrics, self.design, self.data.groups)
 
 
 def check_outputs(name: str, rows: Predictions, metrics: Sequence[Metric]) -> None:

@@ -143,7 +143,8 @@ def decompose(
     kind = loss_named(loss)
     confidence = check_fraction(confidence, "confidence")
     check_aligned({"y": y, "the truth": truth, "the groups": groups})
-    observed, matrix = _matrix(y, "y", (1, 2)), _matrix(predictions, "the predictions", (2,))
+    observed = _matrix(y, "y", (1, 2))
+    matrix = _matrix(predictions, "the predictions", (2,))
     observed = observed.reshape(len(observed), -1)
     rounds, rows = matrix.shape
     if rows != len(observed) or rounds < 2:

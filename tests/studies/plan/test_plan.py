@@ -169,3 +169,11 @@ def test_it_draws_itself():
 def test_refusals(keywords, message):
     with pytest.raises(fw.InputError, match=message):
         fw.plan(**keywords)
+
+
+def test_a_pilot_may_have_tasks_but_no_runs():
+    scores = dict(zip("ab", np.random.default_rng(0).random((2, 120)), strict=True))
+    asked = {"better": "higher", "width": 0.05}
+    assert fw.plan(None, scores, macro=np.arange(120) % 2, **asked).groups is None
+    with pytest.raises(fw.InputError, match="variance between runs"):
+        fw.plan(None, scores, runs=np.arange(120) % 2, groups=np.arange(120) // 2, **asked)

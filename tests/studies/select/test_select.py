@@ -428,3 +428,17 @@ def test_a_result_can_be_pickled_before_its_winner_is_fitted():
     result = select(X, Y, ["logistic", "boosting"], splits=2, inner=2)
     copy = pickle.loads(pickle.dumps(result))
     assert copy.to_dict() == result.to_dict() and (copy.predict(X) == result.predict(X)).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda X, _: fw.select(X, None, ["linear"]), "needs the target"),
+        (lambda X, _: fw.online(X, None), "needs the target"),
+        (lambda X, y: fw.diagnose(X, y), "Name a learner"),
+        (lambda X, y: fw.select(X, y, splits=[(range(30), range(30, 40))], stratify=True), "leave stratify"),
+    ],
+)
+def test_what_is_missing_or_too_much_is_named(call, message):
+    with pytest.raises(fw.InputError, match=message):
+        call(np.arange(80.0).reshape(40, 2), np.arange(40) % 2)

@@ -60,7 +60,8 @@ class Changes:
         better: str | None,
         items: Codes | None,
     ) -> Self | None:
-        new, old = _outcomes(models[model], better), _outcomes(models[reference], better)
+        new = _outcomes(models[model], better)
+        old = _outcomes(models[reference], better)
         if new is None or old is None:
             return None
         sign = -1 if better == "lower" else 1

@@ -149,7 +149,8 @@ def _overall(standings: Standings, gain: Gain, margin: float | None) -> Check:
     """With a margin, a model must be shown to be no worse; without one, it must not be shown to be worse."""
     own = standings.models[gain.model][gain.metric.name]
     if margin is None:
-        passed, ending = own.defined and gain.outcome(0.0) != "worse", ""
+        passed = own.defined and gain.outcome(0.0) != "worse"
+        ending = ""
     elif gain.is_no_worse(margin) and gain.pair.test.fragile and own.fragile:
         passed, ending = False, f", but that interval cannot be trusted: {own.fragile}"
     elif passed := gain.is_no_worse(margin):

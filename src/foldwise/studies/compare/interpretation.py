@@ -90,7 +90,8 @@ def _interpreted(columns: Columns, options: CompareOptions, hit_rate: float | No
         raise InputError(
             "Each metric has its own direction; 'better' is for scores per item, which have no truth."
         )
-    goal, own = options.goal, options.thresholds_among(names)
+    goal = options.goal
+    own = options.thresholds_among(names)
     reading = ReadOptions(
         (),
         positive=options.positive,

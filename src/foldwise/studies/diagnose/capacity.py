@@ -68,7 +68,8 @@ def _among(name: str, own: Any, grid: Sequence[Any], remedy: str = "less capacit
 
 
 def _structure(core: Any, own: dict[str, Any], rows: int, inputs: ModelInput) -> Iterator[Hyperparameter]:
-    boosted, forest = length_parameter(core) is not None, "n_estimators" in own
+    boosted = length_parameter(core) is not None
+    forest = "n_estimators" in own
     if own.get("n_neighbors") is not None:
         grid = [k for k in (129, 65, 33, 17, 9, 5, 3, 1) if k <= max(rows // 2, 1)]
         yield _among("n_neighbors", own["n_neighbors"], grid)
@@ -149,7 +150,7 @@ def capacity_hyperparameters(
     """The main one first."""
     prefix, core = inner_model(learner.estimator)
     own = core.get_params(deep=False)
-    rows = int(task.splits.sizes[0].min())
+    rows = task.training_rows
     found = [*_structure(core, own, rows, inputs), *_length(core, own), *_penalties(core, own, rows)]
     if length_parameter(core):
         found.sort(key=lambda each: each.remedy != "early stopping")

@@ -65,7 +65,8 @@ class ModelInput:
 def _converged(model: Any) -> bool:
     """A boosted model's `max_iter` is its length, not a limit."""
     model = getattr(model, "regressor_", model)
-    limit, steps = getattr(model, "max_iter", None), getattr(model, "n_iter_", None)
+    limit = getattr(model, "max_iter", None)
+    steps = getattr(model, "n_iter_", None)
     if limit is None or steps is None or hasattr(model, "staged_predict"):
         return True
     return not 0 < limit <= np.max(steps)

@@ -99,7 +99,7 @@ def _for_linear_models(
     linear = re.search("linear_model|Linear|Descent", family) or getattr(core, "kernel", "") == "linear"
     if not linear or not inputs.dense or any(each.parameter.endswith("degree") for each in capacity):
         return
-    room = min(_MOST_COLUMNS, int(task.splits.sizes[0].min()) // 3) - inputs.width
+    room = min(_MOST_COLUMNS, task.training_rows // 3) - inputs.width
     if counts := [knots for knots in (2, 5, 11, 23) if 0 < knots * inputs.continuous <= room]:
         learner = with_last_steps(estimator, [("bends", Bends())])
         yield Trial("more capacity", "under-fit", learner, "splines", _settings("bends__knots", counts))

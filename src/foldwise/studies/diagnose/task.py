@@ -86,8 +86,7 @@ class DiagnosisTask(Task):
         return replace(learner, estimator=unfitted(learner.estimator).set_params(**changes))
 
     def fit_all_rows(self, learner: Learner, settings: Sequence[Setting], read: Reader) -> list[Any]:
-        rows = np.arange(self.rows)
-        return [reading for (reading,) in self.fit(learner, read, settings, [(rows, rows)])]
+        return [reading for (reading,) in self.fit(learner, read, settings, self.whole)]
 
     def variants(
         self, learner: Learner, settings: Sequence[Setting] = ({},), *, train_too: bool = False
@@ -200,11 +199,12 @@ def diagnosis_task(
 ) -> DiagnosisTask:
     """`for_classes` is the default metric there."""
     given = given_options(options, DiagnoseOptions)
-    if y is None and needs_target:
-        raise InputError("A diagnosis needs the target, y.")
+    if any(learner is None for learner in learners):
+        raise InputError("Name a learner, such as 'forest', or pass an estimator.")
     parameters = given.pop("parameters", {})
     usual = {"classification": for_classes, "regression": "mse"}
-    task = DiagnosisTask.of(X, y, learners=learners, usual_metrics=usual, fewest_rows=_FEWEST_ROWS, **given)
+    given |= {"usual_metrics": usual, "fewest_rows": _FEWEST_ROWS, "needs_target": needs_target}
+    task = DiagnosisTask.of(X, y, learners=learners, **given)
     if len(task.metrics) > 1:
         raise InputError(f"A diagnosis uses one metric; got {len(task.metrics)}.")
     if learners:

@@ -179,7 +179,7 @@ def _convergence_findings(task: DiagnosisTask, runs: dict[str, Any], failures: d
             side,
             f"Convergence on the {side} rows",
             [Series(name, np.array(run["epochs"]), run[side]) for name, run in runs.items()],
-            log_y=bool(min(run[side].min() for run in runs.values()) > 0 < task.sign),
+            log_y=task.metric.better == "lower" and all(run[side].min() > 0 for run in runs.values()),
             caption="An epoch is one pass over the rows, so small batches take more steps in each.",
             x_label="epoch",
             y_label=axis_label(task.metric),

@@ -136,7 +136,8 @@ def part_names(found: Decomposition) -> dict[str, str]:
 
 
 def variance_part(task: DiagnosisTask, found: Decomposition, design: str) -> Findings:
-    names, loss = part_names(found), LOSS_NAMES[found.kind]
+    names = part_names(found)
+    loss = LOSS_NAMES[found.kind]
     caption = f"The {loss} over {design}, with {wording.percent(found.confidence)} intervals."
     shares = {names["bias"]: found.bias, "noise": found.noise, "variance": found.variance}
     if found.unbiased_variance is not None and found.biased_variance is not None:

@@ -2,21 +2,19 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 from foldwise.core.errors import InputError, counted
 from foldwise.core.estimate import Estimate
 from foldwise.core.notes import Note
+from foldwise.inference.designs import Runs
 from foldwise.report import wording
 from foldwise.stats.intervals import clopper_pearson
 from foldwise.stats.mcnemar import McNemar
 from foldwise.stats.power import mcnemar_power, t_power
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question, boundary
+from foldwise.studies.compare import Comparison
 from foldwise.studies.plan.forecast import Forecast, Power, Width, width_of_mean, width_of_proportion
-
-if TYPE_CHECKING:
-    from foldwise.studies.compare import Comparison
 
 _SMALL_PILOT = 100
 # A pilot tends to miss the rare rows that make much of the variance, and too few test rows cost more power
@@ -27,11 +25,15 @@ _SPARE_GROUPS = 4
 _SPARE_DISAGREEMENTS = 1
 
 
-def forecast_of(pilot: "Comparison") -> tuple[Forecast, float | None]:
+def forecast_of(pilot: Comparison) -> tuple[Forecast, float | None]:
     """For the leader and the runner-up; also the difference between them, if there is one."""
-    standings, rows, groups = pilot.standings, pilot.design.rows, pilot.design.groups
+    standings, rows = pilot.standings, pilot.design.rows
+    # Under tasks, each row is a group of its own.
+    groups = None if pilot.design.groups == rows else pilot.design.groups
     if pilot.folds is not None:
         raise InputError("A pilot is one test set of fixed models; leave out the folds.")
+    if isinstance(pilot.design.units, Runs):
+        raise InputError("More test rows do not lessen the variance between runs. Give one run as the pilot.")
     units, noun = (groups, "group") if groups else (rows, pilot.unit)
     leader, metric = standings.order[0], standings.metric
     estimate = standings.models[leader][metric]

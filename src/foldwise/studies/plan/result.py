@@ -89,7 +89,8 @@ class Plan(Result):
     def verdict(self) -> list[str]:
         goals, forecast = self.goals, self.forecast
         sentences = []
-        level, power = wording.percent(goals.confidence), wording.percent(goals.power)
+        level = wording.percent(goals.confidence)
+        power = wording.percent(goals.power)
         if goals.width:
             size = self._size(self.needs["width"])
             sentences.append(

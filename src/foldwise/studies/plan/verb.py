@@ -10,7 +10,6 @@ from foldwise.core.errors import InputError
 from foldwise.core.inputs import check_count, check_fraction, check_positive
 from foldwise.core.limits import check_limit
 from foldwise.core.notes import Note
-from foldwise.studies.plan import pilot as from_pilot
 from foldwise.studies.plan import stated as from_rates
 from foldwise.studies.plan.forecast import MOST_ROWS, Forecast, fewest_units
 from foldwise.studies.plan.result import Goals, Plan
@@ -89,6 +88,7 @@ def plan(
         forecast = from_rates.forecast_of(stated, metric, difference, confidence)
     else:
         from foldwise.studies.compare import Comparison, compare  # Only a pilot needs the metrics loaded.
+        from foldwise.studies.plan import pilot as from_pilot
 
         stated.allow("a plan from a pilot, which measures it")
         pilot = y

@@ -16,7 +16,8 @@ def groups_of(names: Sequence[str], alike: Callable[[str, str], bool]) -> list[l
         if alike(names[a], names[b]):
             neighbours[a].add(b)
             neighbours[b].add(a)
-    uncovered, groups = [set(others) for others in neighbours], []
+    uncovered = [set(others) for others in neighbours]
+    groups = []
     for first in range(count):
         while uncovered[first]:
             last = max(uncovered[first])

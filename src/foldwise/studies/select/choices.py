@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from foldwise.core.errors import counted
 from foldwise.core.estimate import plain
+from foldwise.core.notes import subjects_by_remark
 from foldwise.experiment.fits import Fits
 from foldwise.learners.learner import Setting, describe, short_name
 from foldwise.report.views import Cell, LineChart, Marker, Series, TableView
+from foldwise.studies.curves import all_numbers
 
 _MOST_LINES = 8
 
@@ -53,10 +54,9 @@ class Choices:
         return plain({"settings": tried} | ({"thresholds": self.thresholds} if self.thresholds else {}))
 
     def notes(self) -> list[str]:
-        remarks: dict[str, list[str]] = {}
-        for choice in self._made:
-            for kind, text in choice["remarks"].items():
-                remarks.setdefault(kind, []).append(text)
+        remarks = subjects_by_remark(
+            (text, kind) for choice in self._made for kind, text in choice["remarks"].items()
+        )
         return [
             f"{self.name}, in {len(texts):,} of {counted(self.splits, 'split')}: {texts[0].rstrip('.:')}."
             for texts in remarks.values()
@@ -70,7 +70,7 @@ class Choices:
         names = dict.fromkeys(name for setting in self.settings for name in setting)
         along = max(names, key=lambda name: len({str(setting.get(name)) for setting in self.settings}))
         values = [setting.get(along) for setting in self.settings]
-        numeric = all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
+        numeric = all_numbers(values)
         ticks = [] if numeric else list(dict.fromkeys(map(str, values)))
         x = np.array(values if numeric else [ticks.index(str(value)) for value in values], dtype=np.float64)
         lines: dict[str, list[int]] = {}

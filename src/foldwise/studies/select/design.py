@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from foldwise.core.errors import InputError, check_choice, listed
@@ -10,7 +11,7 @@ from foldwise.experiment.nested import Experiment
 from foldwise.learners.catalogue import DEFAULTS, Problem
 from foldwise.learners.entry import BLEND_MEMBERS
 from foldwise.learners.fitting import takes_weights
-from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits
+from foldwise.splits import FiveByTwo, ForwardInTime, HalfSplits, KFold, Scheme, Splits, parse_scheme
 from foldwise.stats import row_t
 from foldwise.stats.fold_tests import HALVINGS, LEARNER_TESTS, check_design, design_for
 from foldwise.studies.task import Task
@@ -40,7 +41,7 @@ def with_members(specs: Mapping[str, Any], task: str) -> tuple[dict[str, Any], d
 
 def candidates_of(task: Task, specs: Mapping[str, Any], trials: int | None) -> dict[str, Candidates]:
     # An inner training set has at least half of the outer one's rows; the first in time has a quarter.
-    task.problem.fewest_training_rows = int(task.splits.sizes[0].min()) // (5 if task.in_time else 2)
+    task.problem.fewest_training_rows = task.training_rows // (5 if task.in_time else 2)
     found = {}
     for name, spec in specs.items():
         learner = task.learner(spec)
@@ -67,6 +68,12 @@ def default_splits(test: str | None, rows: int, timed: bool) -> Scheme:
         return HalfSplits(HALVINGS)
     design = design_for(test or row_t.METHOD, rows)
     return FiveByTwo() if (design.repeats, design.folds) == (5, 2) else KFold(design.folds, design.repeats)
+
+
+def stratified(splits: Any, stratify: bool) -> Scheme:
+    if not isinstance(splits, Scheme | str | Integral):
+        raise InputError("Your own splits are used as they are, so leave stratify= out.")
+    return replace(splits if isinstance(splits, Scheme) else parse_scheme(str(splits)), stratify=stratify)
 
 
 def chosen_test(test: str | None, splits: Splits, rope: float) -> str:
@@ -101,7 +108,8 @@ def search_in_words(experiment: Experiment) -> str:
     tuned = list(filter(experiment.tunes, experiment.learners))
     if not tuned:
         return ""
-    inner, tuning = experiment.inner_splits(0), experiment.tuning
+    inner = experiment.inner_splits(0)
+    tuning = experiment.tuning
     if inner is None:
         return "none, for lack of rows or groups"
     own_folds = inner.splits.description + (" with racing" if tuning.race else "")

@@ -226,7 +226,8 @@ class Selection(StandingsResult):
         return self._drawn.panel(None if run.costs is None else Costs({}, run.costs))
 
     def _steps(self) -> list[str]:
-        run, learners = self.run, counted(len(self.models), "learner")
+        run = self.run
+        learners = counted(len(self.models), "learner")
         rows = counted(run.design["rows"], self._unit)
         steps = [
             f"We scored {learners} by {self.standings.metric} on {rows}, with {run.design['description']}."

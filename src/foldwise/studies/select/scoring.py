@@ -34,7 +34,9 @@ def sorted_out(run: Run, metric: Metric) -> tuple[dict[str, Fits], dict[str, str
 
 def scores_of(run: Run, learners: Mapping[str, Fits], metrics: Sequence[Metric]) -> SplitScores:
     """The further fits of some designs, to halves of the data or to all of it, are not among the splits."""
-    splits, test_share, halves = run.design["repeats"] * run.design["folds"], run.design["test_share"], {}
+    splits = run.design["repeats"] * run.design["folds"]
+    test_share = run.design["test_share"]
+    halves = {}
     if run.design["kind"] == "halves":
         scheme = parse_scheme(run.design["name"])
         assert isinstance(scheme, HalfSplits)

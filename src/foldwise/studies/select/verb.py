@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Any, Unpack
@@ -14,7 +13,7 @@ from foldwise.experiment.nested import Experiment
 from foldwise.experiment.runner import run_jobs
 from foldwise.experiment.store import RunFolder
 from foldwise.experiment.tuning import Tuning
-from foldwise.splits import Scheme, parse_scheme
+from foldwise.splits import Scheme
 from foldwise.stats.bayesian import check_rope
 from foldwise.studies.leaks import keep_related_rows_together, look_for_leaks
 from foldwise.studies.roles.training import TableArguments, takes_table
@@ -123,10 +122,7 @@ def select(
     if target.tags and test is None:
         study.default_scheme = design.default_splits_of_sentences(target.y)
     if stratify is not None:
-        plan = study.default_scheme if splits is None else splits
-        study.scheme = replace(
-            plan if isinstance(plan, Scheme) else parse_scheme(str(plan)), stratify=stratify
-        )
+        study.scheme = design.stratified(study.default_scheme if splits is None else splits, stratify)
     rope = check_rope(rope)
     test = design.chosen_test(test, study.splits, rope)
     design.check_inner(inner)
@@ -140,7 +136,6 @@ def select(
         read=study.reader(),
         tuning=Tuning(study.metrics[0], race, one_se, study.costs),
         inner=inner,
-        groups=None if study.groups is None else study.groups.codes,
         time=study.time,
         in_time=study.in_time,
         seed=study.seed,
@@ -175,7 +170,7 @@ def select(
         importance={},
         settings={name: settings.get(name, [{}]) for name in specs},
         outcomes={name: outcomes[name] for name in specs},
-        groups=experiment.groups,
+        groups=study.data.groups,
         weights=study.data.weights,
     )
     result = Selection(run, study.metrics, partial(fit_final, experiment, jobs))

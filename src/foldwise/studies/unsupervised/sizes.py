@@ -12,7 +12,7 @@ from sklearn.decomposition import KernelPCA, TruncatedSVD
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.core.arrays import Floats, Indices
+from foldwise.core.arrays import Floats
 from foldwise.core.direction import sign_of
 from foldwise.core.errors import InputError, check_choice, counted, listed, quoted
 from foldwise.core.limits import check_limit
@@ -133,21 +133,12 @@ class SizeTask(Task):
         """`features` are the usable rows of X, and `splits` is the default scheme. Sparse rows are not scaled."""
         given = {"splits": splits} | given_options(options)
         given["groups"] = features.labels(options.get("groups"), "the groups", X)
-        task = cls.of(features.matrix, **given)
+        task = cls.of(features.matrix, needs_target=False, **given)
         task.refuse_bootstrap()
         task.notes += features.notes
         task.features = features
         task.scaled = scale and not features.sparse
         return task
-
-    @property
-    def training_rows(self) -> int:
-        """Of the smallest training set."""
-        return int(self.splits.sizes[0].min())
-
-    @property
-    def whole(self) -> list[tuple[Indices, Indices]]:
-        return [(np.arange(self.rows),) * 2]
 
     def fit_sizes(
         self, name: str, model: Any, sizes: Sequence[Any], read: Reader, pairs: Any = None
