@@ -51,3 +51,11 @@ def cli(capsys):
         return SimpleNamespace(status=stop.value.code or 0, out=out, err=err, json=lambda: json.loads(out))
 
     return run
+
+
+@pytest.fixture(params=["small", "large"])
+def either_route(request, monkeypatch):
+    """Large files take other routes through the reader, which small ones take here too."""
+    if request.param == "large":
+        monkeypatch.setattr("foldwise.files.delimited._SMALL_BYTES", 0)
+        monkeypatch.setattr("foldwise.files.formats._MAPPED_BYTES", 1)

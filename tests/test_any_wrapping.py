@@ -155,7 +155,7 @@ def figures(run):
 
 
 @pytest.mark.parametrize("wrapping", [*WRAPPINGS, *FRAMES])
-def test_the_same_cells(saved, wrapping):
+def test_the_same_cells(saved, either_route, wrapping):
     source = FRAMES[wrapping](FRAME) if wrapping in FRAMES else saved(wrapping)
     for columns in ([], ["new", "site", "old"]):
         tables = [read_table(source, columns=columns)]

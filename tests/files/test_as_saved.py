@@ -19,7 +19,7 @@ ROUTES = pytest.mark.parametrize("route", [[], ["--stream"]], ids=["whole", "in 
 
 
 @pytest.fixture
-def compare(tmp_path, cli):
+def compare(tmp_path, cli, either_route):
     def compare(header, parts, *options):
         for number, rows in enumerate(parts):
             (tmp_path / f"{number}.csv").write_text("\n".join([header, *rows.split(), ""]))
@@ -172,3 +172,16 @@ def test_memory_does_not_grow_with_the_parts_of_a_folder(tmp_path):
     peak(2)  # Loads the kernels.
     # Each part's distinct cells alone would take 5 MB.
     assert peak(16) - peak(8) < 8 * 1_000_000
+
+
+@ROUTES
+@pytest.mark.parametrize("lacking", [0, 1])
+def test_a_part_of_json_lines_may_lack_a_key(tmp_path, cli, route, lacking):
+    parts = [pl.DataFrame({"y": [1, 0, 1, 0], "m": [1, 0, 1, 1]})] * 2
+    parts.insert(lacking, parts[0].drop("m"))
+    for number, part in enumerate(parts):
+        part.write_ndjson(tmp_path / f"{number}.jsonl")
+    command = ["compare", tmp_path, "--truth", "y", "--json", *route, "--models"]
+    assert rows_and_value(cli(*command, "m", "--missing", "drop")) == (8, 0.75)
+    assert "'m' has a missing value in row 1 (line 1 of" in cli(*command, "m").err
+    assert "There is no column 'other'" in cli(*command, "other").err

@@ -5,12 +5,14 @@ import gzip
 import io
 import os
 import random
+import re
 from contextlib import suppress
 
 import polars as pl
 import pytest
 
 from foldwise import InputError
+from foldwise.files import byte_scans
 from foldwise.files.parts import list_parts
 from foldwise.files.table import read_table
 
@@ -57,7 +59,7 @@ def use(table):
 
 
 @pytest.mark.parametrize("kind", ["csv", "ndjson", "json", "parquet", "ipc", "excel", *WRITTEN])
-def test_damaged_files(tmp_path, kind):
+def test_damaged_files(tmp_path, either_route, kind):
     rng, path = random.Random(kind), tmp_path / "fuzzed"
     clean = WRITTEN[kind] if kind in WRITTEN else saved(getattr(FRAME, f"write_{kind}"))
     outcomes = set()
@@ -73,7 +75,7 @@ def test_damaged_files(tmp_path, kind):
     assert outcomes == {"read", "refused"}
 
 
-def test_polars_types_a_column_as_the_cell_rules_do(tmp_path):
+def test_polars_types_a_column_as_the_cell_rules_do(tmp_path, either_route):
     rng = random.Random(2)
     odd = [
         "",
@@ -137,3 +139,24 @@ def test_what_is_read_is_what_the_csv_module_reads(tmp_path, either_route):
         else:
             with pytest.raises(InputError):
                 read_table(path, columns=["b"])
+
+
+def test_cells_are_counted_as_a_pattern_counts_them(monkeypatch):
+    """Quotes fall on either side of the edges of words and of blocks."""
+    rng = random.Random(3)
+    cell = r'(?:[^",\r\n]*|"(?:[^"]|"")*")'
+    pieces = ["", "x", "x" * 61, '"q"', '"a,b"', '"a\nb"', '"a""b"', '""', f'"{"y," * 40}"']
+    outcomes = set()
+    for _ in range(5 * CASES):
+        monkeypatch.setattr(byte_scans, "_CACHED_BYTES", rng.choice([1, 70, 1000]))
+        ends = rng.choices([",", ",", "\n", "\r\n"], k=rng.randrange(12))
+        text = "".join(rng.choice(pieces) + end for end in ends) + rng.choice(pieces)
+        at = rng.randrange(len(text) + 1)
+        text = text[:at] + rng.choice(["", '"', '""', "x"]) + text[at:]
+        expected = None
+        if re.fullmatch(rf"{cell}(?:[,\r\n]{cell})*", text):
+            stretches = text.split('"')
+            expected = "".join(stretches[::2]).count(","), bool(re.search("[\r\n]", "".join(stretches[1::2])))
+        assert byte_scans.count_cells(text.encode(), ",") == expected, repr(text)
+        outcomes.add(expected and expected[1])
+    assert outcomes == {None, True, False}

@@ -9,6 +9,8 @@ from foldwise import InputError
 from foldwise.files.parts import list_parts
 from foldwise.files.table import read_table
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 AWKWARD = ["plain", "a,b", 'say "hi"', "two\nlines", '"\n1,x\n"', "好瓜", "x^2"]
 
 

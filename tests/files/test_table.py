@@ -156,6 +156,11 @@ def test_two_spellings_of_an_accent_are_one_label(read):
     assert read("a,b\ncafe\u0301,1\ncafé,2\n").labels("a").n_unique() == 1
 
 
+def test_a_no_break_space_makes_no_second_category(read):
+    table = read("city,b\nNew York,1\nNew\u00a0York,2\n,3\nLe\u00a0Havre,4\n")
+    assert table.feature("city").to_list() == ["New York", "New York", None, "Le\u00a0Havre"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"), [("", "empty"), ("\n \n", "empty"), ("a,b\n", "no rows"), ("a,b", "no rows")]
 )

@@ -1,4 +1,4 @@
-"""CSV and its kin. Polars parses regular text; the csv module reads the rest and finds the line at fault."""
+"""CSV and its kin. Polars parses long, regular text; the csv module reads the rest and finds the line at fault."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,56 +12,17 @@ import polars as pl
 
 from foldwise.core.arrays import Array
 from foldwise.core.errors import InputError, counted
+from foldwise.files.byte_scans import count_cells
 from foldwise.files.dialect import Dialect, records
 from foldwise.files.header import has_number
 from foldwise.files.rows import Lines, TextRows
 from foldwise.files.source import Cells, Request, Text
 
 _BATCH = 100_000
-_CACHED_BYTES = 1 << 18
-_THREADED_BYTES = 1 << 20
+# The csv module reads this much before Polars has started.
+_SMALL_BYTES = 1 << 14
 # Polars takes text that starts like this for compressed data.
 _LIKE_ZLIB = (b"x^", b"x\x01", b"x\xda")
-
-
-def _blocks(text: Text, start: int = 0) -> Iterator[Array]:
-    """Pieces that fit the processor's cache."""
-    data = np.frombuffer(text, np.uint8)
-    return (data[first : first + _CACHED_BYTES] for first in range(start, len(data), _CACHED_BYTES))
-
-
-def count_byte(text: Text, character: str, start: int = 0) -> int:
-    return sum(int(np.count_nonzero(block == ord(character))) for block in _blocks(text, start))
-
-
-def is_plain_ascii(text: Text) -> bool:
-    """Whether it can be read without `as_utf8`: it has no zero byte, and each line ends in a line feed."""
-    if not all(block.view(np.int8).min() > 0 for block in _blocks(text)):
-        return False
-    if text.find(b"\r") < 0:
-        return True
-    pairs = zip(_blocks(text), _blocks(text, 1), strict=False)
-    lone = ((block[: len(after)] == ord("\r")) & (after != ord("\n")) for block, after in pairs)
-    return text[-1:] != b"\r" and not any(found.any() for found in lone)
-
-
-def quotes_are_plain(text: Text, separator: str, start: int = 0) -> bool:
-    """Whether the quotes pair up, each opening at the start of a cell and closing at its end."""
-    if text.find(b'"', start) < 0:
-        return True
-    data = np.frombuffer(text, np.uint8)[start:]
-    # A doubled quote looks like a cell that closes and at once opens again.
-    may_touch = np.zeros(256, bool)
-    may_touch[list(f'{separator}\r\n"'.encode())] = True
-    is_open = 0
-    for number, block in enumerate(_blocks(text, start)):
-        outside = np.flatnonzero(block == ord('"')) + number * _CACHED_BYTES
-        outside[is_open::2] -= 1
-        outside[1 - is_open :: 2] += 1
-        if not may_touch.take(data.take(outside, mode="clip")).all():
-            return False
-        is_open = (is_open + len(outside)) % 2
-    return not is_open
 
 
 def _start_of_line(text: Text, skip: int) -> int:
@@ -149,39 +110,22 @@ class Delimited(TextRows):
         except pl.exceptions.PolarsError:
             return None
 
-    def _count_cells(self) -> tuple[int, int | None] | None:
-        """How many separators there are and, if a quoted cell might span lines, how many lines.
-
-        None if Polars might read the quotes otherwise than the csv module does.
-        """
-        lines = None
-        if self.text.find(b'"', self.start) >= 0:
-            if not quotes_are_plain(self.text, self.separator, self.start):
-                return None
-            lines = count_byte(self.text, "\n", self.start) + (self.text[-1:] != b"\n")
-        return count_byte(self.text, self.separator, self.start), lines
-
     def _parse_with_polars(self, types: Mapping[int, type[pl.DataType]]) -> tuple[pl.DataFrame | None, bool]:
         """The rows, and whether each is known to be one line with the header's number of cells.
 
         Polars pads a short row and overlooks the end of a long one. If the last column has no null, no row is
         short; if the separators then add up, none is long.
         """
-        if self.header.width == 1 or self.text[:2] in _LIKE_ZLIB:
+        if len(self.text) < _SMALL_BYTES or self.header.width == 1 or self.text[:2] in _LIKE_ZLIB:
             return None, False
-        if len(self.text) < _THREADED_BYTES:
-            counts = self._count_cells()
+        with ThreadPoolExecutor(1) as thread:
+            counting = thread.submit(count_cells, self.text, self.separator, self.start)
             frame = self._read(types)
-        else:
-            with ThreadPoolExecutor(1) as thread:
-                counting = thread.submit(self._count_cells)
-                frame = self._read(types)
-                counts = counting.result()
-        if frame is None or counts is None:
+            counts = counting.result()
+        if frame is None or counts is None or counts.spans_lines:
             return None, False
         is_padded = frame.drop_in_place("padded").any()
-        separators, lines = counts
-        adds_up = separators == len(frame) * (self.header.width - 1) and lines in (None, len(frame))
+        adds_up = counts.separators == len(frame) * (self.header.width - 1)
         if adds_up and is_padded:
             return frame, self._regular_lines is not None and bool(self._regular_lines.all())
         return frame, adds_up

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -12,7 +12,7 @@ import polars as pl
 from foldwise.core.errors import InputError, listed
 from foldwise.core.notes import Note
 from foldwise.core.series import as_text
-from foldwise.files.header import count_held, find_columns, folded
+from foldwise.files.header import find_columns, folded
 from foldwise.files.signatures import is_data
 from foldwise.files.source import Cells, Location, Source, read_as, title_of
 
@@ -54,9 +54,10 @@ def _partition_of(path: PurePosixPath) -> Partition:
     return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
 
 
-def outside(partition: Partition, wanted: Sequence[str]) -> list[str]:
-    """The wanted columns that the file itself has to hold."""
-    return [name for name in wanted if not count_held(list(partition), [name])]
+def outside(held: Iterable[str], wanted: Sequence[str]) -> list[str]:
+    """The wanted columns other than those held, such as the keys of a partition."""
+    known = set(map(folded, held))
+    return [name for name in wanted if folded(name) not in known]
 
 
 class Joined(Source):
@@ -70,10 +71,7 @@ class Joined(Source):
         sources = [source for source, _ in parts]
         self.names = list(sources[0].names)
         for source, partition in parts:
-            known = set(map(folded, self.names))
-            self.names += [
-                name for name in dict.fromkeys([*source.names, *partition]) if folded(name) not in known
-            ]
+            self.names += outside(self.names, list(dict.fromkeys([*source.names, *partition])))
         self.notes = [*notes, *sources[0].notes]
         self.index = [name for source in sources for name in source.index]
         self.has_header = sources[0].has_header
@@ -96,7 +94,7 @@ class Joined(Source):
 
 
 def _load_part(source: Source, partition: Partition, names: Sequence[str]) -> Cells:
-    absent = [name for name in names if not count_held(source.names, [name])]
+    absent = outside(source.names, names)
     constants = {folded(key): value for key, value in partition.items()}
     if not source.has_optional_keys:
         absent = [name for name in absent if folded(name) in constants]

@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from foldwise.files.byte_scans import is_plain_ascii
 from foldwise.files.columnar import Columnar
-from foldwise.files.delimited import Delimited, is_plain_ascii
+from foldwise.files.delimited import Delimited
 from foldwise.files.dialect import dialect_of
 from foldwise.files.folders import Joined, files_in, is_folder, outside
 from foldwise.files.json_rows import open_json

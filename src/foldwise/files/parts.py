@@ -1,20 +1,22 @@
 """A large file, or a folder of files, as parts that can be read in any order and in any process."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from foldwise.core.errors import InputError
+from foldwise.files.byte_scans import count_byte, count_cells
 from foldwise.files.columnar import Columnar
-from foldwise.files.delimited import Delimited, count_byte, quotes_are_plain
+from foldwise.files.delimited import Delimited
 from foldwise.files.dialect import HEAD_BYTES, Dialect, dialect_of, lines_of_whole_rows
 from foldwise.files.folders import Joined, Partition, files_in, is_folder, outside
 from foldwise.files.formats import format_of_file, open_source
-from foldwise.files.header import find_columns
+from foldwise.files.header import find_columns, folded
+from foldwise.files.signatures import COMPRESSED
 from foldwise.files.source import Location, Request, Source, as_utf8, encoding_of, opened, title_of
 from foldwise.files.table import Table
 
@@ -82,15 +84,34 @@ def list_parts(
     0.75
     """
     request = Request(tuple(name for name in columns if name is not None), encoding)
-    files = files_in(source)[0].items() if is_folder(source) else [(source, {})]
+    files: Mapping[Any, Partition] = files_in(source)[0] if is_folder(source) else {source: {}}
     parts = [
         Part(opener, request.columns, partition)
-        for file, partition in files
+        for file, partition in _with_absent_keys(files, request, title_of(source)).items()
         for opener in _openers(file, replace(request, columns=outside(partition, request.columns)), rows)
     ]
     if not parts:
         raise InputError(f"There are no rows below the header of {title_of(source)}.")
     return parts
+
+
+def _with_absent_keys(
+    files: Mapping[Any, Partition], request: Request, title: str
+) -> Mapping[Any, Partition]:
+    """A key that only other JSON files have is a column of missing values, as in a folder that is read whole."""
+    keys = {}
+    for file, partition in files.items():
+        if format_of_file(file) not in ("JSON", *COMPRESSED):
+            return files
+        source = open_source(file, replace(request, columns=outside(partition, request.columns)))
+        if not source.has_optional_keys:
+            return files
+        keys[file] = [*source.names, *partition]
+    names = list({folded(name): name for own in keys.values() for name in own}.values())
+    find_columns(request.columns, names, title)
+    return {
+        file: {**partition, **dict.fromkeys(outside(keys[file], names))} for file, partition in files.items()
+    }
 
 
 def _openers(file: Location, request: Request, rows: int) -> list[Callable[[], Source]]:
@@ -144,7 +165,7 @@ def _whole_rows(file: BinaryIO, rest: _TextRange, size: int) -> bytes:
         if b'"' not in block or not file.read(1):
             return block
         text = rest.decoded(block)
-        if quotes_are_plain(text, rest.dialect.separator):
+        if count_cells(text, rest.dialect.separator) is not None:
             return block
         if lines := lines_of_whole_rows(text, rest.dialect.separator):
             return _first_lines(block, lines)

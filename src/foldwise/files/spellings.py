@@ -27,6 +27,14 @@ def tidy(text: pl.Series) -> pl.Series:
     return text if is_ascii(text) else text.str.normalize("NFC")
 
 
+def with_plain_spaces(text: pl.Series) -> pl.Series:
+    """A cell that differs from another only by no-break spaces, which nobody sees, becomes that other."""
+    if is_ascii(text):
+        return text
+    plain = text.str.replace_all("[\u00a0\u2007\u202f]", " ")
+    return plain.zip_with(plain.is_in(text.implode()), text)
+
+
 def without_trailing_zeros(text: pl.Series) -> pl.Series:
     return text.str.replace(r"^(-?[0-9]+)\.0*$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "${1}${2}")
 

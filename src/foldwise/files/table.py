@@ -19,7 +19,7 @@ from foldwise.files.columnar import Frame
 from foldwise.files.formats import open_source
 from foldwise.files.header import find_name
 from foldwise.files.source import Location, Request, Source
-from foldwise.files.spellings import canonical, tidy, tidy_labels, without_trailing_zeros
+from foldwise.files.spellings import canonical, tidy, tidy_labels, with_plain_spaces, without_trailing_zeros
 
 
 class MissingValue(InputError):
@@ -177,7 +177,7 @@ class Table:
             return without_missing(self.text(name)).cast(pl.Categorical)
         with self._explained(name):
             values = rules.feature_values(self.text(name), self._source.decimal_mark)
-        return without_missing(values) if values.dtype == pl.String else values
+        return with_plain_spaces(without_missing(values)) if values.dtype == pl.String else values
 
     def features(self, drop: Iterable[str] = ()) -> pl.DataFrame:
         """Every other column, typed by `feature`. An index and lists are left out, unless asked for by name."""

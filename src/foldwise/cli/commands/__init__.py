@@ -1,1 +1,1 @@
-"""One module per command, each with a function named `command`."""
+"""One module for each command, with its `OPTIONS` and its function `run`."""
