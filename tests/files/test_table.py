@@ -197,3 +197,9 @@ def test_real_files_agree_with_pandas(data):
         pd.testing.assert_frame_equal(
             read_table(data / name).features().to_pandas(), theirs, check_dtype=False
         )
+
+
+@pytest.mark.parametrize("end", ['"0.5","', '"'])
+def test_a_file_that_is_cut_off_after_an_opening_quote(read, end):
+    with pytest.raises(InputError, match=r"Line 11 of .* has a quote that does not close"):
+        read('"a","b"\n' + '"0.5","1.5"\n' * 9 + end, columns=["a", "b"])

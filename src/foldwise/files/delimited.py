@@ -118,6 +118,8 @@ class Delimited(TextRows):
         """
         if len(self.text) < _SMALL_BYTES or self.header.width == 1 or self.text[:2] in _LIKE_ZLIB:
             return None, False
+        if self.text[-2:] in (f'{self.separator}"'.encode(), b'\n"'):  # Polars panics at such a number.
+            return None, False
         with ThreadPoolExecutor(1) as thread:
             counting = thread.submit(count_cells, self.text, self.separator, self.start)
             frame = self._read(types)

@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 import foldwise as fw
 from benchmarks.recovery import blobs, corpus, low_rank
 from foldwise.learners.unsupervised import GaussianKernelDensity, KernelKMeans
-from foldwise.studies.unsupervised.sizes import ScoresBySize, SizeMetric
+from foldwise.studies.unsupervised.sizes import ScoresBySize, SizeMetric, SizeTask
 
 QUICK = {"splits": 4, "jobs": 1}
 
@@ -201,3 +201,24 @@ def test_refusals(study, X, options, message):
 def test_k_means_alone_doubts_clusters_in_even_noise(columns):
     result = fw.cluster(rng().random((200, columns)), "kmeans", clusters=range(1, 6), **QUICK)
     assert "no cluster structure" in result.verdict()[0]
+
+
+@pytest.mark.parametrize(
+    ("study", "sizes"),
+    [
+        ("cluster", {"clusters": [2]}),
+        ("reduce", {"components": [1]}),
+        ("density", {"bandwidths": [1]}),
+        ("topics", {"topics": [1]}),
+    ],
+)
+def test_groups_of_the_usable_rows_are_kept_whole(study, sizes, monkeypatch):
+    tasks = []
+    monkeypatch.setattr(SizeTask, "refuse_bootstrap", lambda task: tasks.append(task))
+    X = rng().poisson(9, (41, 3)).astype(float)
+    X[0] = 0 if study == "topics" else np.nan
+    sites = np.array([f"site {row % 8}" for row in range(41)])
+    assert "groups kept whole" in getattr(fw, study)(X, groups=sites, **sizes, **QUICK).to_text()
+    assert len(tasks[0].splits) == 4
+    for train, test in tasks[0].splits:
+        assert set(sites[1:][train]).isdisjoint(sites[1:][test])

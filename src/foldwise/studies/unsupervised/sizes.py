@@ -132,7 +132,8 @@ class SizeTask(Task):
     def on(cls, X: Any, features: Features, scale: bool, options: FoldOptions, splits: Any = None) -> Self:
         """`features` are the usable rows of X, and `splits` is the default scheme. Sparse rows are not scaled."""
         given = {"splits": splits} | given_options(options)
-        given["groups"] = features.labels(options.get("groups"), "the groups", X)
+        if (groups := features.labels(options.get("groups"), "the groups", X)) is not None:
+            given["groups"] = groups.codes
         task = cls.of(features.matrix, needs_target=False, **given)
         task.refuse_bootstrap()
         task.notes += features.notes
