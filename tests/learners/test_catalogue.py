@@ -6,6 +6,7 @@ from sklearn.dummy import DummyClassifier
 
 import foldwise as fw
 from foldwise.learners import catalogue, tabular
+from foldwise.learners.catalogue import Problem, learner_of
 
 RANDOM = np.random.default_rng(0)
 X = pl.DataFrame(
@@ -71,3 +72,11 @@ def test_another_module_can_add_a_learner(monkeypatch):
 def test_unknown_learners_are_refused(name, message):
     with pytest.raises(fw.InputError, match=message):
         fw.select(X, TARGETS["classification"], [name])
+
+
+def test_one_gap_does_not_ruin_gaussian_naive_bayes():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    y = X[:, 0] > 0
+    X[3, 1] = np.nan
+    model = learner_of("naive_bayes", Problem(X, y, "classification")).estimator
+    assert model.fit(X, y).score(X, y) > 0.95

@@ -132,22 +132,29 @@ class Prepare(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     """What is learnt from training rows: medians for gaps, scales, and the levels worth a column.
 
     Each feature keeps its `most` commonest levels. With `bins`, numbers become quantile bins: one-hot,
-    or if `ordinal` numbered, and then with equally many distinct values in each.
+    or if `ordinal` numbered, and then with equally many distinct values in each. With `flags`, a column
+    that has gaps gets a second one that marks them.
     """
 
-    ordinal = False  # Saved models may lack it.
+    # Saved models may lack these.
+    ordinal = False
+    flags = True
 
-    def __init__(self, most: int = 200, dense: bool = True, bins: int = 0, ordinal: bool = False) -> None:
+    def __init__(
+        self, most: int = 200, dense: bool = True, bins: int = 0, ordinal: bool = False, flags: bool = True
+    ) -> None:
         self.most = most
         self.dense = dense
         self.bins = bins
         self.ordinal = ordinal
+        self.flags = flags
 
     def fit(self, X: Encoded, y: Any = None) -> Self:  # noqa: ARG002
         gaps = np.isnan(X.numbers)
-        self.gappy_ = np.flatnonzero(gaps.any(axis=0))
+        gappy = np.flatnonzero(gaps.any(axis=0))
+        self.gappy_ = gappy if self.flags else gappy[:0]
         self.fill_ = np.median(X.numbers, axis=0)
-        for place in self.gappy_:
+        for place in gappy:
             present = X.numbers[~gaps[:, place], place]
             self.fill_[place] = np.median(present) if len(present) else 0.0
         filled = np.where(gaps, self.fill_, X.numbers)

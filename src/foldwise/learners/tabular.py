@@ -87,7 +87,10 @@ def _knn(problem: Problem, model: Any) -> Learner:
 
 
 def _gaussian_nb(problem: Problem) -> Learner:
-    return on_table(problem, naive_bayes.GaussianNB(), var_smoothing=[1e-9, 1e-3, 1e-1])
+    learner = on_table(problem, naive_bayes.GaussianNB(), var_smoothing=[1e-9, 1e-3, 1e-1])
+    # A flag that is never set in one class has no variance there, and would outweigh every other column.
+    learner.estimator.set_params(prepare__flags=False)
+    return learner
 
 
 def _categorical_nb(problem: Problem) -> Learner:

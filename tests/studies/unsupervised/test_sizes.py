@@ -222,3 +222,15 @@ def test_groups_of_the_usable_rows_are_kept_whole(study, sizes, monkeypatch):
     assert len(tasks[0].splits) == 4
     for train, test in tasks[0].splits:
         assert set(sites[1:][train]).isdisjoint(sites[1:][test])
+
+
+def test_listed_splits_do_not_slide_where_rows_are_left_out():
+    X = rng().normal(size=(40, 3))
+    X[5, 0] = np.nan
+    with pytest.raises(fw.InputError, match="need every row"):
+        fw.reduce(X, splits=[(range(20), range(20, 30))], jobs=1)
+
+
+def test_single_rows_do_not_agree_with_the_truth():
+    with pytest.raises(fw.InputError, match="Use fewer folds"):
+        fw.cluster(ROWS, metric="nmi", truth=np.arange(len(ROWS)) % 2, splits="loo")

@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale as standardised
 
 from foldwise.core.arrays import Array, Column, Floats
-from foldwise.core.errors import InputError, check_choice, listed
+from foldwise.core.errors import InputError, check_choice, counted, listed
 from foldwise.core.labels import Labels, as_labels
 from foldwise.core.notes import Note
 from foldwise.core.seeds import generator
@@ -186,8 +186,11 @@ def cluster(
     halves = KFold(2, repeats=8) if within_folds and len(features.kept) < _FEW_ROWS else None
     task = SizeTask.on(X, features, scale, options, halves)
     fewest = int(task.splits.sizes[1].min())
-    if within_folds and fewest < _FEWEST_TESTED:
-        raise InputError(f"{fewest} held-out rows are too few for a {metric}. Use fewer folds.")
+    if (within_folds or classes) and fewest < _FEWEST_TESTED:
+        purpose = f"for a {metric}" if within_folds else "to compare clusters with the truth"
+        raise InputError(
+            f"Folds of {counted(fewest, 'held-out row')} are too small {purpose}. Use fewer folds."
+        )
     usual = range(1, min(max(fewest, 3), 9))
     sizes = sizes_of(clusters, usual, "clusters", task.training_rows)
     if sizes == [1] and within_folds:

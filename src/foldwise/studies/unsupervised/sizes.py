@@ -132,7 +132,11 @@ class SizeTask(Task):
     def on(cls, X: Any, features: Features, scale: bool, options: FoldOptions, splits: Any = None) -> Self:
         """`features` are the usable rows of X, and `splits` is the default scheme. Sparse rows are not scaled."""
         given = {"splits": splits} | given_options(options)
-        if (groups := features.labels(options.get("groups"), "the groups", X)) is not None:
+        is_listed = isinstance(given["splits"], Splits | list | tuple)
+        if is_listed and len(features.kept) < features.given:
+            advice = "Splits that list row numbers need every row; drop or mend those rows first."
+            raise InputError(" ".join([*features.notes, advice]))
+        if groups := features.labels(options.get("groups"), "the groups", X):
             given["groups"] = groups.codes
         task = cls.of(features.matrix, needs_target=False, **given)
         task.refuse_bootstrap()
