@@ -58,17 +58,25 @@ def _names(names: Sequence[str], singular: str = "", plural: str = "") -> str:
     return f"{listed(names, _MOST_NAMED, quote=False)} {plural if names[1:] else singular}".rstrip()
 
 
+def are_equivalent(standings: Standings, a: str, b: str) -> bool:
+    """Whether a Bayesian test puts their difference within its rope."""
+    return getattr(standings.pair(a, b).test, "equivalent", 0) >= standings.confidence
+
+
 def _against_rivals(standings: Standings, rivals: Sequence[str]) -> str:
     best, advice = standings.order[0], standings.recommendation
     assert advice is not None
     tests = {name: standings.pair(best, name).test for name in rivals}
     untested = [name for name in rivals if math.isnan(tests[name].p)]
-    close = [name for name in rivals if name in standings.tied and name not in untested]
+    equivalent = [name for name in rivals if are_equivalent(standings, best, name)]
+    close = [name for name in rivals if name in standings.tied and name not in untested + equivalent]
     parts = []
     if len(rivals) == 1 and advice.ruled_out:
         parts.append(f"It beats {rivals[0]} by {phrase(standings, standings.behind(rivals[0]))}.")
     elif advice.ruled_out:
         parts.append(f"It beats {_names(advice.ruled_out)}.")
+    if equivalent:
+        parts.append(f"{_names(equivalent, 'is', 'are')} practically equivalent.")
     if close:
         gaps = [standings.behind(name) for name in close]
         widest = min(gaps, key=lambda gap: gap.low)
@@ -107,6 +115,8 @@ def _allowance(standings: Standings) -> str:
 def _call(standings: Standings, name: str) -> str:
     if name not in standings.tied:
         return "worse"
+    if are_equivalent(standings, standings.order[0], name):
+        return "equivalent"
     return (
         "not tested" if math.isnan(standings.pair(standings.order[0], name).test.p) else "too close to call"
     )

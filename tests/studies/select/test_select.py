@@ -442,3 +442,11 @@ def test_a_result_can_be_pickled_before_its_winner_is_fitted():
 def test_what_is_missing_or_too_much_is_named(call, message):
     with pytest.raises(fw.InputError, match=message):
         call(np.arange(80.0).reshape(40, 2), np.arange(40) % 2)
+
+
+def test_a_rival_within_the_rope_is_equivalent():
+    X = np.random.default_rng(0).normal(size=(120, 2))
+    result = fw.select(
+        X, X[:, 0] > 0, ["logistic", "naive_bayes"], splits=5, test="bayesian_t", rope=0.2, jobs=1
+    )
+    assert "practically equivalent" in str(result) and "too close" not in str(result)

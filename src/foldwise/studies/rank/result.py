@@ -154,7 +154,9 @@ class Ranking(StandingsResult):
             unit = standings.difference_in.replace("mean_rank", "mean rank")
             sentences.append(f"No rival is more than {wording.number(advice.risk)} better in {unit}.")
         equivalent = [
-            f"{pair.a} and {pair.b}" for pair in standings.pairs if standings.equivalent(pair.a, pair.b)
+            f"{pair.a} and {pair.b}"
+            for pair in standings.pairs
+            if standings_views.are_equivalent(standings, pair.a, pair.b)
         ]
         if equivalent:
             chance = wording.percent(standings.confidence)

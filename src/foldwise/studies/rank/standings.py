@@ -9,10 +9,10 @@ from foldwise.core.direction import sign_of
 from foldwise.core.errors import listed
 from foldwise.core.estimate import Estimate
 from foldwise.inference.standings import Standings
-from foldwise.stats.bayesian import Posterior
 from foldwise.stats.friedman import counted_exactly, friedman_of, iman_davenport_of, is_countable
 from foldwise.stats.result import TestResult
 from foldwise.stats.tails import Question
+from foldwise.studies.standings_views import are_equivalent
 
 OMNIBUS_NAMES = {
     "friedman": "Friedman's χ²",
@@ -60,11 +60,6 @@ class RankStandings(Standings):
     def differ(self, a: str, b: str) -> bool:
         return self.beats(a, b) or self.beats(b, a)
 
-    def equivalent(self, a: str, b: str) -> bool:
-        """Whether the Bayesian test puts their difference within the rope."""
-        test = self.pair(a, b).test
-        return isinstance(test, Posterior) and test.equivalent >= self.confidence
-
     def was_tested(self, a: str, b: str) -> bool:
         return self.control in (None, a, b)
 
@@ -82,7 +77,7 @@ class RankStandings(Standings):
 
     def standing_of(self, name: str) -> str:
         """'A is better than B, but is too close to call against C'. Empty if all are equivalent to A."""
-        others = [other for other in self.order if other != name and not self.equivalent(name, other)]
+        others = [other for other in self.order if other != name and not are_equivalent(self, name, other)]
         if not others:
             return ""
         claims = {
