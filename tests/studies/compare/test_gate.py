@@ -240,3 +240,28 @@ def test_scores_that_happen_to_be_small_may_have_a_large_margin():
 def test_each_column_that_the_gain_varies_with_has_its_own_p():
     result = compared(COLLAPSED, by={"ward": WARD, "low": np.isin(WARD, ["ward 1", "ward 2", "ward 3"])})
     assert re.search(r"varies with ward \(p .*\) and low \(p ", " ".join(result.verdict()))
+
+
+@pytest.mark.parametrize(
+    ("new", "options"), [(BETTER, {"require": "roc_auc>=0.99"}), (COLLAPSED, {"by": WARD})]
+)
+def test_a_better_challenger_that_fails_is_not_recommended(new, options):
+    result = compared(new, **options)
+    gain = result.gate.challenges[0].gain
+    assert result.best == "new" and gain.low > 0 and not result.gate
+    advice = {"model": "old", "risk": gain.high, "ruled_out": [], "units_to_settle": None}
+    assert result.to_dict()["recommendation"] == vars(result.recommendation) == advice
+    assert "Use new" not in result.to_text(details=True) + result.to_comment()
+
+
+def test_the_best_challenger_that_passes_is_recommended():
+    models = {"old": OLD, "leader": np.where(WARD == "ward 3", COLLAPSED, TRUTH), "sound": BETTER}
+    result = fw.compare(TRUTH, models, baseline="old", by=WARD)
+    assert result.best == "leader" and result.verdict()[0] == "FAIL: leader against old."
+    assert (result.recommendation.model, result.recommendation.ruled_out) == ("sound", ["old"])
+    assert "Use sound, the best of those that pass every check." in result.verdict()
+
+
+def test_no_model_is_recommended_if_all_miss_a_requirement():
+    result = fw.compare(TRUTH, {"old": OLD, "new": BETTER}, require="roc_auc>=0.99")
+    assert result.recommendation is result.to_dict()["recommendation"] is None

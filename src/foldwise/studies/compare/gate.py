@@ -1,12 +1,15 @@
 """The release gate: every margin, metric, requirement and subgroup that the user names is a check."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
+
+import numpy as np
 
 from foldwise.core.errors import counted, listed
 from foldwise.core.estimate import Estimate, plain
-from foldwise.inference.standings import Standings
+from foldwise.inference.standings import Recommendation, Standings
 from foldwise.metrics.requirements import Requirement
 from foldwise.report import wording
 from foldwise.studies.compare.differences import Contrasts
@@ -143,6 +146,21 @@ class Gate:
         }
         keys = ("baseline", "margin", "margins", "passed", "reasons", "checks", "too_small")
         return plain({key: getattr(self, key) for key in keys} | {"challengers": challengers})
+
+
+def recommendation_of(standings: Standings, gate: Gate | None) -> Recommendation | None:
+    """The best model that fails no check, which may be the baseline. Those that fail still count in its risk."""
+    failed = set() if gate is None else {check.model for check in gate.checks if not check.passed}
+    if standings.best not in failed:
+        return standings.recommendation
+    scored = [name for name in standings.order if not math.isnan(standings.value(name))]
+    model = next((name for name in scored if name not in failed), None)
+    if model is None:
+        return None
+    led = replace(standings, preferred=model)
+    gaps = {name: led.behind(name) for name in scored if name != model}
+    risk = float(np.max([0.0, *(-gap.low for gap in gaps.values())]))
+    return Recommendation(model, risk, [name for name, gap in gaps.items() if gap.low > 0], None)
 
 
 def _overall(standings: Standings, gain: Gain, margin: float | None) -> Check:

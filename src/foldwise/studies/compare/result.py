@@ -13,7 +13,7 @@ from foldwise.core.errors import InputError, counted, listed, quoted
 from foldwise.core.notes import Note
 from foldwise.inference.designs import Runs
 from foldwise.inference.split_scores import SplitScores
-from foldwise.inference.standings import Standings
+from foldwise.inference.standings import Recommendation, Standings
 from foldwise.metrics.matrices import ConfusionMatrix
 from foldwise.metrics.thresholds import Threshold
 from foldwise.report import wording
@@ -25,7 +25,7 @@ from foldwise.studies.compare.changes import Changes, Items
 from foldwise.studies.compare.criteria import GateCriteria
 from foldwise.studies.compare.differences import Contrasts
 from foldwise.studies.compare.dominance import sentence_on
-from foldwise.studies.compare.gate import Gate
+from foldwise.studies.compare.gate import Gate, recommendation_of
 from foldwise.studies.compare.predictions_result import PredictionsResult
 from foldwise.studies.compare.slices import Subgroup
 from foldwise.studies.compare.verdict import sentences_of
@@ -82,6 +82,11 @@ class Comparison(PredictionsResult):
     def gate(self) -> Gate | None:
         """Whether the challengers pass; None without a baseline or requirements."""
         return Gate.of(self.differences) if self.criteria.is_gate else None
+
+    @property
+    def recommendation(self) -> Recommendation | None:
+        """The model to use, and the most that any rival may be better by. It is never one that fails the gate."""
+        return recommendation_of(self.standings, self.gate)
 
     @cached_property
     def _changes(self) -> list[Changes]:
@@ -273,6 +278,7 @@ class Comparison(PredictionsResult):
         sample = self.design.sample.models[0]
         contents = {**self.standings.to_dict(), "rows": self.design.rows, "seed": self.options.inference.seed}
         contents |= {"expected": self.standings.expected, "methods": self.methods()}
+        contents["recommendation"] = self.recommendation
         if sample.positive is not None:
             contents["positive"] = sample.classes[sample.positive]
         if sample.tags is not None:

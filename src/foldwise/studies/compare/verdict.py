@@ -9,7 +9,7 @@ from foldwise.metrics.thresholds import Threshold
 from foldwise.studies import standings_views
 from foldwise.studies.compare.changes import Changes
 from foldwise.studies.compare.differences import Contrasts
-from foldwise.studies.compare.gate import Gate
+from foldwise.studies.compare.gate import Gate, recommendation_of
 
 
 def sentences_of(
@@ -23,7 +23,10 @@ def sentences_of(
     standings, criteria = differences.standings, differences.criteria
     challengers = [name for name in standings.order if name != criteria.baseline]
     sentences = [] if gate is None else gate.sentences()
-    # A gate decides on a lone challenger, and a failed one recommends nothing.
+    advice = recommendation_of(standings, gate)
+    if gate is not None and not gate.passed and advice and advice.model in challengers:
+        sentences.append(f"Use {advice.model}, the best of those that pass every check.")
+    # A gate decides on a lone challenger, and the leader may be one that failed it.
     if gate is None or (gate.passed and len(challengers) > 1):
         sentences += standings_views.sentences(standings)
     elif standings.best is not None:
