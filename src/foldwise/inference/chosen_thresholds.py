@@ -75,18 +75,42 @@ class _Cuts:
     chosen: int
     drawn: Array
 
+    def plausible(self, tail: float) -> list[Array]:
+        """The replicates' cuts; then with the sample's cut moved to each next level that enough replicates reach.
+
+        Where many tied scores lie near a floor, the replicates fall into two heaps. The smaller may be the true
+        one, so an interval must hold all of it, and not only the part that percentiles reach.
+        """
+        steps = [step for step in (-1, 1) if np.mean(step * (self.drawn - self.chosen) > 0) > tail]
+        return [self.drawn + step * (self.drawn == self.chosen) for step in (0, *steps)]
+
 
 @dataclass(frozen=True)
 class _Replicates:
-    """A metric on each replicate's rows, at its threshold and at the sample's; then the same on the sample's rows."""
+    """A metric on each replicate's rows, at its threshold and at the sample's; then the same on the sample's rows.
+
+    With a floor, `plausible` is like `rechosen` for each of `_Cuts.plausible`.
+    """
 
     rechosen: Floats
     fixed: Floats
     on_the_sample: Floats
     apparent: Floats
+    plausible: Sequence[Floats]
 
-    def __sub__(self, other: "_Replicates") -> "_Replicates":
-        return _Replicates(*(a - b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        rechosen, fixed, on_the_sample, apparent, *plausible = values
+        return cls(rechosen, fixed, on_the_sample, apparent, plausible)
+
+    def __sub__(self, other: Self) -> "_Replicates":
+        return _Replicates(
+            self.rechosen - other.rechosen,
+            self.fixed - other.fixed,
+            self.on_the_sample - other.on_the_sample,
+            self.apparent - other.apparent,
+            [a - other.rechosen for a in self.plausible] + [self.rechosen - b for b in other.plausible[1:]],
+        )
 
     @property
     def optimism(self) -> float:
@@ -94,17 +118,15 @@ class _Replicates:
         gaps = self.rechosen - self.on_the_sample - self.fixed + self.apparent
         return _UNSEEN_OPTIMISM * float(np.nanmean(gaps)) if np.isfinite(gaps).any() else 0.0
 
-    def ends(
-        self, centre: float, fixed: Estimate, question: Question, has_floor: bool
-    ) -> tuple[float, float]:
+    def ends(self, centre: float, fixed: Estimate, question: Question) -> tuple[float, float]:
         """The interval of fixed thresholds, moved to `centre` and widened. The optimism counts as uncertain too."""
         added = max(_variance(self.rechosen) - _variance(self.fixed), 0.0) + self.optimism**2
         reach = question.quantile() * math.sqrt(added)
         below, above = math.hypot(fixed.value - fixed.low, reach), math.hypot(fixed.high - fixed.value, reach)
-        # Where many tied scores only just meet a floor, the replicates fall into two heaps.
-        if has_floor and len(shifts := finite(self.rechosen - self.apparent)):
-            least, most = percentile(shifts, question.tail)
-            below, above = np.maximum([below, above], [-least, most]).tolist()
+        for values in self.plausible:
+            if len(shifts := finite(values - self.apparent)):
+                least, most = percentile(shifts, question.tail)
+                below, above = np.maximum([below, above], [-least, most]).tolist()
         return centre - below, centre + above
 
 
@@ -176,17 +198,22 @@ class ChosenThresholds:
         _add_flagged(frozen(cuts.scores[rows]), cuts.levels, self.cells[rows], weights, flagged)
         return flagged.reshape(len(cuts.levels), 2, -1)
 
-    def _confusions(self, name: str, rows: Array | slice) -> Floats:
+    def _confusions(self, name: str, rows: Array | slice, tail: float) -> Floats:
         """The weights of TN, FN, FP and TP in each replicate, for each field of `_Replicates`."""
         cuts, counts = self.cuts[name], self.counts.T
         is_known = isinstance(rows, slice) and name in self._of_all_rows
         flagged = self._of_all_rows[name] if is_known else self._flagged(cuts, rows)
         in_the_sample, drawn_whole = flagged.sum(2), counts @ flagged[-1].T
+        rechosen = [
+            (np.einsum("rcu,ru->rc", flagged[drawn], counts), drawn_whole)
+            for drawn in (cuts.plausible(tail) if self.has_floor else [cuts.drawn])
+        ]
         sides = [
-            (np.einsum("rcu,ru->rc", flagged[cuts.drawn], counts), drawn_whole),
+            rechosen[0],
             (counts @ flagged[cuts.chosen].T, drawn_whole),
             (in_the_sample[cuts.drawn], in_the_sample[-1]),
             (in_the_sample[np.full(len(counts), cuts.chosen)], in_the_sample[-1]),
+            *(rechosen if self.has_floor else []),
         ]
         return np.array([np.hstack([np.maximum(total - above, 0), above]) for above, total in sides])
 
@@ -195,13 +222,13 @@ class ChosenThresholds:
     ) -> Standings:
         """Standings that took the thresholds as fixed, on all the rows or on some, made honest."""
         of_labels = {metric.name: metric for metric in metrics if metric.needs == "labels"}
-        confusions = {name: self._confusions(name, rows) for name in self.cuts}
+        question = Question(confidence=standings.confidence)
+        confusions = {name: self._confusions(name, rows, question.tail) for name in self.cuts}
         replicates = {
-            (name, key): _Replicates(*_values(metric, self.sample, confusions[name]))
+            (name, key): _Replicates.of(_values(metric, self.sample, confusions[name]))
             for name in self.cuts
             for key, metric in of_labels.items()
         }
-        question = Question(confidence=standings.confidence)
         models = {name: dict(row) for name, row in standings.models.items()}
         for (name, key), own in replicates.items():
             if name in self.thresholds:
@@ -213,7 +240,7 @@ class ChosenThresholds:
                 return test
             effect = float(difference(models[a][metric].value, models[b][metric].value))
             gaps = replicates[a, metric] - replicates[b, metric]
-            return _tested(test, effect, *gaps.ends(effect, test.as_estimate(), question, self.has_floor))
+            return _tested(test, effect, *gaps.ends(effect, test.as_estimate(), question))
 
         others = {metric: partial(between, metric) for metric in standings.other_tests}
         honest = retested(
@@ -228,7 +255,8 @@ class ChosenThresholds:
         if not fixed.defined:
             return fixed
         value = float(np.clip(fixed.value - own.optimism, *bounds))
-        low, high = own.ends(value, fixed, question, self.has_floor)
+        # The value is that of the reported threshold, whichever level is truly best.
+        low, high = replace(own, plausible=own.plausible[:1]).ends(value, fixed, question)
         # The threshold may be as good as it seems, so neither end moves inwards.
         low, high = np.clip([np.minimum(low, fixed.low), np.maximum(high, fixed.high)], *bounds).tolist()
         return replace(fixed, value=value, low=low, high=high, method=fixed.method and _METHOD)

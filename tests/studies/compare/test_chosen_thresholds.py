@@ -17,6 +17,21 @@ def test_equal_models_seldom_differ(goal):
     assert alarms <= 0.09 and passes <= 0.05 and coverage >= 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_grade_that_just_misses_the_floor_is_not_ruled_out(seed):
+    y, (scores, _) = normal_scores(np.random.default_rng(seed), 2000, share=0.3, correlation=0.5)
+    # The top grade's recall is 1.7 standard errors short of the floor, so few replicates keep it.
+    grades = np.where(scores >= np.quantile(scores[y == 1], 0.122), 0.9, 0.1)
+    result = fw.compare(y, {"scores": scores, "grades": grades}, threshold="recall>=0.9")
+    assert result.thresholds["grades"].rule == "always positive"
+    assert result.tied == ["scores", "grades"]
+
+
+def test_a_grade_that_clearly_misses_the_floor_is_ruled_out():
+    grades = np.where(np.quantile(FIRST[TRUTH == 1], 0.25) <= FIRST, 0.9, 0.1)
+    assert fw.compare(TRUTH, {"scores": FIRST, "grades": grades}, threshold="recall>=0.9").tied == ["scores"]
+
+
 def test_the_allowance_is_that_of_a_plain_bootstrap():
     random, gaps = np.random.default_rng(1), []
     for rows in random.integers(600, size=(400, 600)):
