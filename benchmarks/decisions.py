@@ -1,4 +1,4 @@
-"""python -m benchmarks.decisions: the error rates of chosen thresholds, of subgroups and of the gate.
+"""python -m benchmarks.decisions: the error rates of chosen thresholds, of subgroups, of the gate and of curves' bands.
 
 The two models of each setting are equally good, so every difference found is a false alarm. A pass is false when
 the gate has no margin. Coverage is of what the threshold that was reported scores on the whole population.
@@ -21,17 +21,27 @@ _GROUP_SIZE = 5
 
 @dataclass(frozen=True)
 class Setting:
-    """`scores` names a population. `share` of it is positive, and the models' errors have this `correlation`."""
+    """`scores` names a population. `share` of it is positive, and the models' errors have this `correlation`.
+
+    `skill` is the distance between the classes' mean scores: 2 gives an AUC of 0.92.
+    """
 
     scores: str
     rows: int
     share: float = 0.3
     correlation: float = 0.5
     design: str = ""
+    skill: float = 2.0
 
     def __str__(self):
-        made_up = f", {self.share:.0%} positive, r = {self.correlation}" if self.scores == "normal" else ""
-        return f"{self.scores}, {self.rows:,} rows{made_up}{', ' + self.design if self.design else ''}"
+        parts = [self.scores, f"{self.rows:,} rows"]
+        if self.share != Setting.share:
+            parts.append(f"{self.share:.0%} positive")
+        if self.correlation != Setting.correlation:
+            parts.append(f"r = {self.correlation}")
+        if self.skill != Setting.skill:
+            parts.append(f"AUC {special.ndtr(self.skill / np.sqrt(2)):.3f}")
+        return ", ".join(filter(None, [*parts, self.design]))
 
 
 SETTINGS = (
@@ -49,17 +59,36 @@ SETTINGS = (
     Setting("boosting", 2000),
     Setting("neighbours", 1000),
 )
+BANDED = (
+    Setting("normal", 30),
+    Setting("normal", 200, skill=0.5),
+    Setting("normal", 200, skill=4),
+    Setting("normal", 2000),
+    Setting("normal", 200, share=0.03),
+    Setting("normal", 2000, share=0.01),
+    Setting("normal", 100, design="groups"),
+    Setting("normal", 1000, design="groups", skill=4),
+    Setting("normal", 300, design="weights"),
+    Setting("normal", 300, share=0.02, design="case-control"),
+    Setting("three grades", 300),
+    Setting("three grades", 3000),
+    Setting("neighbours", 100),
+    Setting("neighbours", 2000),
+    Setting("boosting", 500),
+)
+# False positive rates, or recalls, at which a band is read.
+PLACES = np.array([0.1, 1.1, 3.1, 5.1, 7.1, 10.1, 30.1, 50.1, 70.1, 90.1, 95.1, 99.1]) / 100
 
 
-def normal_scores(random, rows, share, correlation, groups=None):
-    """Two exchangeable models with an AUC of 0.92. Rows of a group share half of their variance."""
+def normal_scores(random, rows, share, correlation, groups=None, skill=2.0):
+    """Two exchangeable models. Rows of a group share half of their variance."""
 
     def noise():
         own = random.normal(size=rows)
         return own if groups is None else (own + random.normal(size=rows)[groups]) / np.sqrt(2)
 
     truth = (noise() > special.ndtri(1 - share)).astype(int)
-    common = 2 * truth + np.sqrt(correlation) * noise()
+    common = skill * truth + np.sqrt(correlation) * noise()
     return truth, [common + np.sqrt(1 - correlation) * noise() for _ in "ab"]
 
 
@@ -83,30 +112,42 @@ def real_scores(learner):
 
 @cache
 def population(setting, goal):
-    if setting.scores not in ("normal", "coarse"):
+    if setting.scores in ("boosting", "neighbours"):
         return real_scores(setting.scores)
-    truth, (a, b) = normal_scores(np.random.default_rng(1), _POPULATION, setting.share, setting.correlation)
+    truth, (a, b) = normal_scores(
+        np.random.default_rng(1), _POPULATION, setting.share, setting.correlation, skill=setting.skill
+    )
     if setting.scores == "coarse":
         # Two grades, split at the population's best threshold: as good at best, and with nothing to overfit.
         b = np.where(b >= fw.metrics.best_threshold(truth, b, goal, cost="fn=5").threshold, 0.9, 0.1)
+    elif setting.scores == "three grades":
+        a, b = np.digitize([a, b], [0.5, 1.5])
     return truth, [a, b]
+
+
+def drawn(setting, everyone, scores, seed):
+    """A test set's truth, its two models' scores, and the keywords of its design."""
+    random = np.random.default_rng([seed, setting.rows])
+    rows, design = random.integers(len(everyone), size=setting.rows), {}
+    if setting.design == "groups":
+        groups = np.arange(setting.rows) // _GROUP_SIZE
+        made = normal_scores(random, setting.rows, setting.share, setting.correlation, groups, setting.skill)
+        return *made, {"groups": groups}
+    if setting.design == "weights":
+        design = {"weights": random.lognormal(sigma=0.7, size=setting.rows)}
+    elif setting.design == "folds":
+        design = {"folds": np.arange(setting.rows) % 5}
+    elif setting.design == "case-control":
+        classes = [np.flatnonzero(everyone == label) for label in (0, 1)]
+        rows = np.concatenate([random.choice(members, setting.rows // 2) for members in classes])
+        design = {"weights": np.bincount(everyone)[everyone[rows]]}
+    return everyone[rows], [own[rows] for own in scores], design
 
 
 def threshold_trial(setting, goal, seed):
     """A false alarm, a false pass of either model, and whether each metric's interval covers."""
-    random = np.random.default_rng([seed, setting.rows])
     everyone, scores = population(setting, goal if setting.scores == "coarse" else "")
-    rows = random.integers(len(everyone), size=setting.rows)
-    truth, (a, b), design = everyone[rows], (own[rows] for own in scores), {}
-    if setting.design == "groups":
-        design = {"groups": np.arange(setting.rows) // _GROUP_SIZE}
-        truth, (a, b) = normal_scores(
-            random, setting.rows, setting.share, setting.correlation, design["groups"]
-        )
-    elif setting.design == "weights":
-        design = {"weights": random.lognormal(sigma=0.7, size=setting.rows)}
-    elif setting.design == "folds":
-        design = {"folds": np.arange(setting.rows) % 5}
+    truth, (a, b), design = drawn(setting, everyone, scores, seed)
     cost = {"cost": "fn=5,fp=1"} if goal == "cost" else {}
     result = fw.compare(truth, {"a": a, "b": b}, threshold=goal, baseline="b", seed=seed, **cost, **design)
     gain = result.gate.challenges[0].gain
@@ -128,6 +169,27 @@ def threshold_rates(setting, goal, trials, seed=0):
     alarms, a_passes, b_passes, covered, floor = np.ma.masked_invalid(outcomes).mean(0).filled(np.nan)
     passes = max(a_passes, b_passes) if setting.scores == "coarse" else (a_passes + b_passes) / 2
     return alarms, passes, covered, floor
+
+
+def band_rates(setting, trials, seed=0):
+    """For the ROC and then the P-R curve: the band's least coverage among `PLACES`, and its mean height there."""
+    everyone, scores = population(setting, "")
+    roc = fw.metrics.roc_curve(everyone, scores[0])
+    alarms_per_positive = np.interp(PLACES, roc.y, roc.x) * (1 / everyone.mean() - 1)
+    true = [np.interp(PLACES, roc.x, roc.y), PLACES / (PLACES + alarms_per_positive)]
+    bands = []
+    for trial in range(seed, seed + trials):
+        truth, (a, _), design = drawn(setting, everyone, scores, trial)
+        if truth.any():
+            result = fw.compare(truth, {"a": a}, metric="roc_auc", resamples=200, seed=trial, **design)
+            curves = [result.curve("roc"), result.curve("precision_recall")]
+            bands.append(
+                [[np.interp(PLACES, c.x, end, left=np.nan) for end in (c.low, c.high)] for c in curves]
+            )
+    low, high = np.moveaxis(bands, 2, 0)
+    # Where no band is drawn, as before a P-R curve's first point, it cannot miss.
+    misses = ((true < low - 1e-9) | (true > high + 1e-9)).mean(0)
+    return np.column_stack([1 - misses.max(1), np.nanmean(high - low, axis=(0, 2))]).ravel()
 
 
 SLICED = {
@@ -192,7 +254,7 @@ def row(*cells):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["thresholds", "subgroups", "select"])
+    parser.add_argument("part", choices=["thresholds", "subgroups", "select", "bands"])
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="the rows that hold this text")
@@ -200,16 +262,18 @@ def main():
     if options.part == "thresholds":
         row("Goal", "Setting", "False alarms", "False passes", "Coverage", "Coverage of the floor's metric")
         for goal in GOALS:
-            of_equals = []
+            found = []
             for setting in SETTINGS:
                 if options.only in f"{goal} {setting}":
-                    rates = threshold_rates(setting, goal, options.trials, options.seed)
-                    row(f"`{goal}`", str(setting), *rates)
-                    # A grade that lies exactly on a floor misses it in half of the samples, and is then worse.
-                    if setting.scores != "coarse" or ">=" not in goal:
-                        of_equals.append(rates)
-            if of_equals:
-                row(f"`{goal}`", "mean", *np.mean(of_equals, axis=0))
+                    found.append(threshold_rates(setting, goal, options.trials, options.seed))
+                    row(f"`{goal}`", str(setting), *found[-1])
+            if found:
+                row(f"`{goal}`", "mean", *np.mean(found, axis=0))
+    elif options.part == "bands":
+        row("Setting", "ROC: least coverage", "Mean height", "P-R: least coverage", "Mean height")
+        for setting in BANDED:
+            if options.only in str(setting):
+                row(str(setting), *band_rates(setting, options.trials, options.seed))
     elif options.part == "select":
         row("select with costs, 1,100 rows", select_rates(1100, options.trials, options.seed))
     else:

@@ -12,7 +12,7 @@ from functools import cache, partial
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy import optimize, signal, special
+from scipy import fft, optimize, signal, special
 
 import foldwise as fw
 from foldwise.metrics import find_metric
@@ -29,6 +29,8 @@ FAMILIES = [
     "median_absolute_error",
 ]
 SKILL = 1.5
+# The deviation of ordinary errors, if one in a hundred is eight times as large and the variance is 1.
+_ORDINARY = 1 / np.sqrt(1.63)
 
 
 @dataclass
@@ -88,6 +90,16 @@ def drift(rng, _size=1, memory=0.998, length=5_000):
         )
 
     return Layout(noise, {"time": np.arange(length)})
+
+
+def cycle(rng, _size=1, length=1_000):
+    """Half of the noise is a wave of 100 steps, whose phase is each model's own."""
+    time = np.arange(length)
+
+    def noise():
+        return np.cos(2 * np.pi * (time / 100 + rng.random())) + np.sqrt(0.5) * rng.normal(size=length)
+
+    return Layout(noise, {"time": time})
 
 
 def runs(rng, size=1, count=5):
@@ -178,7 +190,7 @@ def _student(rng, count):
 
 
 def _rare_huge(rng, count):
-    return rng.normal(size=count) * np.where(rng.random(count) < 0.01, 8, 1) / np.sqrt(1.63)
+    return rng.normal(size=count) * np.where(rng.random(count) < 0.01, 8, 1) * _ORDINARY
 
 
 def lognormal_target(rng, _size=1):
@@ -315,27 +327,67 @@ def rates_of(setting, trials, resamples=256, seed=0, draws=600):
     )
 
 
-def beside_diebold_and_mariano(trials, seed, steps=7):
-    """How often each test rejects, for errors in a ratio of scales. Theirs is told the horizon."""
-    print(
-        "| Rows | Ratio of RMSEs | Diebold and Mariano | With Harvey's correction | `time=` |\n"
-        + "|---" * 5
-        + "|"
-    )
+def diebold_and_mariano(gaps, steps=7):
+    """Whether their test rejects, without and with Harvey's correction. It is told the horizon."""
+    count, centred = len(gaps), gaps - gaps.mean()
+    total = centred @ centred + 2 * sum(centred[k:] @ centred[:-k] for k in range(1, steps))
+    statistic = abs(gaps.sum()) / np.sqrt(total if total > 0 else centred @ centred)
+    corrected = statistic * np.sqrt((count + 1 - 2 * steps + steps * (steps - 1) / count) / count)
+    return statistic > 1.96, corrected > special.stdtrit(count - 1, 0.975)
+
+
+def equal_weighted_cosines(gaps):
+    """Whether Lazarus, Lewis, Stock and Watson's (2018) test rejects, with their rule for the degrees of freedom."""
+    df = int(0.4 * len(gaps) ** (2 / 3))
+    mean, *waves = fft.dct(gaps, norm="ortho")[: df + 1]
+    return abs(mean) > special.stdtrit(df, 0.975) * np.sqrt(np.mean(np.square(waves)))
+
+
+SERIES = [
+    *((f"7 steps, {n:,}", partial(series, length=n), 1) for n in (100, 300, 1000)),
+    ("drift, 5,000", drift, 1),
+    ("cycle, 1,000", cycle, 1),
+    ("7 steps, 300", series, 1.3),
+    ("7 steps, 1,000", partial(series, length=1000), 1.2),
+    ("cycle, 1,000", cycle, 1.1),
+]
+
+
+def print_series(trials, seed):
+    """How often each test rejects, for errors in a ratio of scales."""
+    print("| Series | Ratio of RMSEs | Diebold and Mariano | With Harvey's correction | Cosines | `time=` |")
+    print("|---" * 6 + "|")
     rng = np.random.default_rng(seed)
-    for count, ratio in [(100, 1), (300, 1), (1000, 1), (300, 1.3), (1000, 1.2)]:
+    for name, design, ratio in SERIES:
         rejected = []
         for _ in range(trials):
-            layout = series(rng, steps=steps, length=count)
+            layout = design(rng)
             a, b = layout.noise(), ratio * layout.noise()
             gaps = a * a - b * b
-            centred = gaps - gaps.mean()
-            total = centred @ centred + 2 * sum(centred[k:] @ centred[:-k] for k in range(1, steps))
-            statistic = abs(gaps.sum()) / np.sqrt(total if total > 0 else centred @ centred)
-            corrected = statistic * np.sqrt((count + 1 - 2 * steps + steps * (steps - 1) / count) / count)
-            ours = fw.compare(np.zeros(count), {"a": a, "b": b}, metric="mse", **layout.columns).pairs[0].test
-            rejected.append((statistic > 1.96, corrected > special.stdtrit(count - 1, 0.975), ours.p < 0.05))
-        print(f"| {count:,} | {ratio} | " + " | ".join(f"{x:.1%}" for x in np.mean(rejected, axis=0)) + " |")
+            ours = (
+                fw.compare(np.zeros(len(a)), {"a": a, "b": b}, metric="mse", **layout.columns).pairs[0].test
+            )
+            rejected.append((*diebold_and_mariano(gaps), equal_weighted_cosines(gaps), ours.p < 0.05))
+        print(f"| {name} | {ratio} | " + " | ".join(f"{x:.1%}" for x in np.mean(rejected, axis=0)) + " |")
+
+
+def passes_with_huge_errors(trials, seed=0):
+    """For each trial, whether the sample shows an error beyond 3.5 ordinary deviations, and whether the gate passes."""
+    rng, outcomes = np.random.default_rng(seed), []
+    for _ in range(trials):
+        y, models, _ = unlike_errors(_rare_huge, 200, rng)
+        gate = fw.compare(y, models, metric="rmse", baseline="b").gate
+        outcomes.append((np.abs(models["a"]).max() > 3.5 * _ORDINARY, gate.passed))
+    return np.array(outcomes).T
+
+
+def print_huge_errors(trials, seed):
+    shows, passed = passes_with_huge_errors(trials, seed)
+    print(
+        "| Largest error | Share of samples | False passes among them | Of all samples |\n" + "|---" * 4 + "|"
+    )
+    for name, among in {"within 3.5": ~shows, "beyond 3.5": shows}.items():
+        print(f"| {name} | {among.mean():.1%} | {passed[among].mean():.1%} | {(passed & among).mean():.1%} |")
 
 
 def main():
@@ -345,11 +397,14 @@ def main():
     parser.add_argument("--only", nargs="+", default=[""], help="words of the settings' names or metrics")
     parser.add_argument("--sets", nargs="+", default=["grid", "hard", "beyond"])
     parser.add_argument("--series", action="store_true", help="only compare with Diebold and Mariano's test")
+    parser.add_argument(
+        "--huge", action="store_true", help="only split the false passes with rare huge errors"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    if options.series:
-        beside_diebold_and_mariano(options.trials, options.seed)
+    if options.series or options.huge:
+        (print_series if options.series else print_huge_errors)(options.trials, options.seed)
         return
     sets = {"grid": GRID, "hard": HARD, "beyond": BEYOND}
     settings = [s for name in options.sets for s in sets[name]]

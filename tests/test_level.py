@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.designs import DESIGNS, GRID, HARD, rates_of
+from benchmarks.decisions import Setting, band_rates
+from benchmarks.designs import DESIGNS, GRID, HARD, passes_with_huge_errors, rates_of
 
 # A design's eight families together make 200 trials. At the promised 6.5%, chance passes these bounds about once in 150.
 TRIALS = 25
@@ -45,3 +46,16 @@ def test_a_hard_case_keeps_its_level(name, metric):
     setting = next(each for each in HARD if (each.name, each.metric) == (name, metric))
     rates = rates_of(setting, 150, **QUICK)
     assert rates.false_alarms <= 0.08 and rates.coverage >= 0.89 and not rates.contradictions
+
+
+def test_a_huge_error_that_shows_seldom_passes_the_gate():
+    shows, passed = passes_with_huge_errors(1000)
+    assert passed[shows].mean() <= 0.045
+
+
+@pytest.mark.parametrize(
+    "setting", [Setting("normal", 200, share=0.03), Setting("three grades", 300)], ids=str
+)
+def test_bands_cover(setting):
+    roc, _, precision_recall, _ = band_rates(setting, 80)
+    assert min(roc, precision_recall) >= 0.9

@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from foldwise.core.arrays import Floats
+from foldwise.inference.estimates import why_fragile
 from foldwise.inference.evidence import Evidence
 from foldwise.inference.passes import Chunk, Plan, done, moments_of, together
 from foldwise.metrics.tally import Additive
@@ -19,6 +20,8 @@ from foldwise.stats.tails import Question
 _FEW_DISAGREEMENTS = 6
 # An allowance below this share of the standard error is dropped, so that large samples get the textbook test.
 _NEGLIGIBLE = 0.2
+# Where only one model's squared errors are wild, the unseen one is twice its worst.
+_WILDER = 2
 
 
 def step_of(evidence: Evidence, a: int, b: int) -> float:
@@ -127,6 +130,8 @@ def _pulls_of_tails(evidence: Evidence, a: int, b: int) -> Floats:
         # Squared errors may have a tail that leaves no trace in the skewness. It is a row that is missing.
         rows_per_unit = evidence.design.rows / evidence.design.units.count
         extremes = moments.extreme_gaps(a, b) / math.sqrt(rows_per_unit)
+        wild = np.array([why_fragile(evidence, model) is not None for model in (a, b)])
+        extremes[:, wild & ~wild[::-1]] *= _WILDER
         pulls = np.maximum(pulls, [-extremes.min(), extremes.max()])
     return pulls
 

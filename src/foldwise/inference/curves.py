@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,9 @@ from foldwise.stats.intervals import exact_ends
 _DRAWN_POINTS = 400
 _BAND_REPLICATES = 500
 _COSTS = np.linspace(0, 1, 101)
+# A band bends close to the ends of a run of tied scores, if that spans this much of the ROC curve's two axes.
+_LONG_TIE = 0.1
+_ALONG_A_TIE = np.array([0.02, 0.08, 0.2, 0.5, 0.8, 0.92, 0.98])
 
 
 class ModelCurves:
@@ -86,8 +90,10 @@ class ModelCurves:
         if kind == "cost":
             x = np.union1d(_COSTS, self.hull.cost_corners())
             curve = Curve(x, self.hull.costs(x), kind=kind, points=self.thinned)
+        elif kind == "decision":
+            curve = self.thinned.decision()
         else:
-            curve = getattr(self.thinned, kind)()
+            curve = getattr(_filled(self.thinned), kind)()
         if not band or not self._replicates:
             return curve
         with np.errstate(all="ignore"):
@@ -102,8 +108,8 @@ class ModelCurves:
         return replace(curve, low=np.minimum(low, curve.y), high=np.maximum(high, curve.y))
 
     def _exact_heights(self, kind: str, curve: Curve) -> list[Floats]:
-        """The curve at each end of Clopper and Pearson's interval for its y, and for its x."""
-        design, points = Design.of([self._rows], self._units), self.thinned
+        """The curve with each point moved around the ellipse of Clopper and Pearson's intervals for its x and y."""
+        design, points = Design.of([self._rows], self._units), curve.points
         counts, tail = run_on(count_units(design), design.sample), self._options.question.tail
         assert counts.sides is not None
         negatives, positives = counts.sides
@@ -116,8 +122,18 @@ class ModelCurves:
         # At 0 or 1 there is no spread to measure, so a group counts once.
         trials = np.where((curve.y > 0) & (curve.y < 1), rows, np.minimum(rows, y_units))
         across = x_units * np.where((curve.x > 0) & (curve.x < 1), len(self._rows) / self._units.count, 1)
-        moved = [np.interp(curve.x, np.sort(x), curve.y) for x in exact_ends(curve.x * across, across, tail)]
-        return [*exact_ends(curve.y * trials, trials, tail), *moved]
+        x_ends, y_ends = (
+            exact_ends(curve.x * across, across, tail),
+            exact_ends(curve.y * trials, trials, tail),
+        )
+        # Unseen positives may outrank every row.
+        before = 1.0 if kind == "precision_recall" else None
+        heights = list(y_ends)
+        for x_end, y_end, angle in product(x_ends, y_ends, (0, math.pi / 4)):
+            x = curve.x + math.cos(angle) * (x_end - curve.x)
+            y = curve.y + math.sin(angle) * (y_end - curve.y)
+            heights.append(np.interp(curve.x, np.sort(x), y, left=before))
+        return heights
 
     def _calibration_curve(self, band: bool) -> Curve:
         """Each bin's share of positives is the accuracy of flagging all its rows, with that interval."""
@@ -158,6 +174,16 @@ class ModelCurves:
         return Estimate(fit.value, fit.value - reach, fit.value + reach, "sandwich_t")
 
 
+def _filled(points: Points) -> Points:
+    """With points that flag a random share of each long run of tied scores, and so have no threshold."""
+    ups, rights = np.diff(points.tp) / points.tp[-1], np.diff(points.fp) / points.fp[-1]
+    ties = np.flatnonzero((ups > 0) & (rights > 0) & (ups + rights > _LONG_TIE))
+    own = np.arange(len(points.tp))
+    places = np.union1d(own, ties[:, None] + _ALONG_A_TIE)
+    thresholds = np.where(places % 1 == 0, points.thresholds[places.astype(int)], np.nan)
+    return Points(thresholds, np.interp(places, own, points.tp), np.interp(places, own, points.fp))
+
+
 def _height(kind: str, points: Points, x: Floats) -> Array:
     if kind == "cost":
         return points.costs(x)
@@ -165,6 +191,6 @@ def _height(kind: str, points: Points, x: Floats) -> Array:
         return points.decision(x).y
     if kind == "roc":
         return np.interp(x, points.fp / points.fp[-1], points.tp / points.tp[-1])
-    # The precision of the first point that reaches each recall.
-    places = np.searchsorted(points.tp / points.tp[-1], np.maximum(x, 1e-12) * (1 - 1e-12))
-    return points.tp[places] / (points.tp[places] + points.fp[places])
+    # The precision where each recall is first reached.
+    tp = points.tp[-1] * np.maximum(x, 1e-12) * (1 - 1e-12)
+    return tp / (tp + np.interp(tp, points.tp, points.fp))

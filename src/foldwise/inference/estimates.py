@@ -79,7 +79,7 @@ def why_fragile(evidence: Evidence, model: int) -> str | None:
     influence, units = evidence.influence, evidence.design.units
     if influence is not None and units.count > FEW_UNITS and any(map(math.isinf, evidence.bounds)):
         largest = max(influence.most[model], -influence.least[model])
-        # Squared normal errors pass this share in at most 3 samples of 100, whatever their number.
+        # Squared normal errors pass this share in 1 sample of 10 at 200 units, and far less often at 100 or 300.
         share = min(max(50 / evidence.units[model], 0.25), 0.8)
         if largest > math.sqrt(influence.squares[model] * share):
             return f"a few {units.noun}s carry the sum"

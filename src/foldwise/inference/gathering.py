@@ -210,7 +210,9 @@ def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -
         return Predictions(
             np.arange(len(sizes), dtype=np.int32), sample.classes, sample.positive, None, guess, guess
         )
-    grids = np.meshgrid(np.flatnonzero(unit_counts.class_weights), np.arange(len(sample.classes)))
+    classes = np.arange(len(sample.classes))
+    # A rare class of two may be missing altogether. Of more, one without rows may be only a model's stray answer.
+    grids = np.meshgrid(classes if len(classes) == 2 else np.flatnonzero(unit_counts.class_weights), classes)
     truth, labels = (frozen(grid.ravel().astype(np.int32)) for grid in grids)
     certain = (labels == sample.positive).astype(np.float64)  # For a metric that cuts probabilities itself.
     return Predictions(truth, sample.classes, sample.positive, labels, certain, certain)

@@ -133,9 +133,9 @@ class SkewedMoments(Moments):
         return float(third / second) if second > 1e-9 * self.gaps[a, b] else 0.0
 
     def extreme_gaps(self, a: int, b: int) -> Floats:
-        """a − b at the four units where either is least or most."""
+        """a − b at the units where a and b are least (the first row) and most (the second)."""
         units = self.extremes[:, [a, b]]
-        return (units[..., a] - units[..., b]).ravel()
+        return units[..., a] - units[..., b]
 
 
 def jackknife_factors(shares: Floats, units: Array | int) -> Floats:

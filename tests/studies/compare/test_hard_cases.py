@@ -93,6 +93,26 @@ def test_a_band_has_width_where_its_curve_touches_one(kind):
     assert 0.75 < curve.low[curve.y == 1].max() <= 0.025 ** (1 / 20) + 1e-9
 
 
+def test_a_band_bends_along_tied_scores():
+    y, flags = np.repeat([1, 0, 1, 0], [70, 10, 30, 190]), np.repeat([0.9, 0.1], [80, 220])
+    result = fw.compare(y, {"a": flags}, metric="roc_auc")
+    roc, pr = result.curve("roc"), result.curve("precision_recall")
+    assert np.trapezoid(roc.y, roc.x) == pytest.approx(result.standings.value("a"))
+    assert roc.x[~np.isnan(roc.thresholds)].tolist() == [0, 0.05, 1]
+    # The corner may well lie at a false positive rate of 0.03.
+    assert np.interp(0.03, roc.x, roc.high) > 0.7
+    # Half of the lower grade adds 15 positives and 95 negatives.
+    assert np.interp(0.85, pr.x, pr.y) == pytest.approx(85 / 190)
+
+
+def test_a_class_that_the_sample_lacks_may_yet_occur():
+    chances = np.where(np.arange(50) < 5, 0.3, 0.02)
+    result = fw.compare(np.zeros(50, int), {"a": chances}, metric="net_benefit:0.1", classes=[0, 1])
+    (estimate,) = result.models["a"].values()
+    # Three in a hundred could be positive and flagged, and 50 rows hold none one time in five.
+    assert estimate.high > estimate.value + 0.03
+
+
 def test_moments_of_parts_add_up_to_those_of_the_whole():
     columns = np.random.default_rng(0).exponential(size=(3, 100))
     columns[2] = columns[0] + 1e-7 * columns[1]
