@@ -27,9 +27,12 @@ def _copy_small(values: Array, codes: Codes, present: Array) -> int:
     if not whole or high >= len(present):
         return -1
     present[int(low)] = present[int(high)] = True
-    if high - low > 1:
-        for row in range(len(codes)):
-            present[codes[row]] = True
+    # Mostly all have shown in the first rows.
+    for start in range(0, len(codes) if high - low > 1 else 0, _SMALL):
+        for code in codes[start : start + _SMALL]:
+            present[code] = True
+        if present[int(low) : int(high)].all():
+            break
     return int(high)
 
 

@@ -14,7 +14,7 @@ from foldwise.core import limits
 from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, RowError, quoted
 
-_PACKED_AT_ONCE = 8192
+_PACKED_AT_ONCE = 4096
 
 
 def library_of(values: object) -> str:
@@ -46,7 +46,7 @@ def is_missing(value: object) -> bool:
 def frozen(array: Array) -> Array:
     """A contiguous, read-only view: users' data is never changed, and a kernel compiles one variant."""
     view = np.ascontiguousarray(array).view()
-    view.setflags(write=False)
+    view.setflags(False)
     return view
 
 
@@ -155,7 +155,7 @@ def as_numbers(
     elif not (keep_float32 and array.dtype == np.float32):
         array = array.astype(np.float64, copy=False)
     array = frozen(array)
-    if not unchecked and kind not in "iub" and not np.isfinite(array).all():
+    if not unchecked and kind not in "iub" and np.count_nonzero(np.isfinite(array)) < array.size:
         bad = np.isinf(array) if missing_ok else ~np.isfinite(array)
         if bad.any():
             place = tuple(np.argwhere(bad)[0])

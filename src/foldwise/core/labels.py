@@ -20,6 +20,8 @@ from foldwise.core.inputs import as_array, frozen, is_missing, library_of, packe
 
 # (negative, positive), in folded case.
 _KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("否", "是"))
+_SAMPLED = 2_000
+_FEW_LABELS = 8
 _SCORE_PREFIX = re.compile(r"^\.?(p|prob|proba|probability|pred|score)[_.: (]|\)$", re.IGNORECASE)
 
 
@@ -155,6 +157,15 @@ def _factorise_natively(values: Any) -> tuple[Codes, list[Any]] | None:
     series = values if library == "polars" else pl.Series(values)
     if series.dtype not in (pl.String, pl.Categorical, pl.Enum) or series.has_nulls():
         return None
+    # Comparing a column with each of a few labels is many times quicker than hashing it.
+    sampled = series.gather_every(len(series) // _SAMPLED + 1).unique().to_list()
+    if len(sampled) <= _FEW_LABELS:
+        matches = [series == label for label in sorted(sampled)]
+        if sum(match.sum() for match in matches) == len(series):
+            codes = np.zeros(len(series), np.uint8)
+            for code, match in enumerate(matches[1:], 1):
+                codes += match.to_numpy() * np.uint8(code)
+            return codes.astype(np.int32), sorted(sampled)
     distinct = series.unique().cast(pl.String).sort()
     return series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).to_numpy(), distinct.to_list()
 

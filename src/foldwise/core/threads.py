@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from itertools import takewhile
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -50,13 +51,28 @@ def thread_map(function: Callable[[Item], Outcome], items: Sequence[Item], work:
     if work < _WORTH_A_THREAD or len(items) < 2 or getattr(_state, "serial", False) or cores() < 2:
         return [function(item) for item in items]
 
-    def alone(some: slice) -> list[Outcome]:
-        with serial():
-            return [function(item) for item in items[some]]
-
     # A few tasks per thread balance the load; more would only add hand-overs.
-    tasks = blocks(len(items), -(-len(items) // (8 * cores())))
-    return [outcome for outcomes in _pool(os.getpid()).map(alone, tasks) for outcome in outcomes]
+    tasks = iter(blocks(len(items), -(-len(items) // (8 * cores()))))
+    outcomes: list[Any] = [None] * len(items)
+    failures: dict[int, BaseException] = {}
+
+    def take_tasks() -> None:
+        with serial():
+            for task in takewhile(lambda _: not failures, tasks):
+                try:
+                    outcomes[task] = [function(item) for item in items[task]]
+                except BaseException as error:
+                    failures[task.start] = error
+
+    # The caller works too, so it never waits for a thread that is slow to wake.
+    others = [_pool(os.getpid()).submit(take_tasks) for _ in range(min(cores(), len(items)) - 1)]
+    take_tasks()
+    for other in others:
+        if not other.cancel():
+            other.result()
+    if failures:
+        raise failures[min(failures)]
+    return outcomes
 
 
 def blocks(length: int, size: int) -> list[slice]:

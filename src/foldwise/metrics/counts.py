@@ -16,11 +16,12 @@ from foldwise.metrics.tally import BLOCK_ROWS, TILE_ROWS, Additive, Batch, Optio
 _FEW_CLASSES = 128
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Counts:
     """True positives, false negatives and false positives of each class against the rest, in the last axis.
 
-    With `negative`, only that class is a right answer on a negative row.
+    With `negative`, only that class is a right answer on a negative row. `[()]` turns a lone count into
+    a scalar, whose arithmetic is several times quicker than an array's.
     """
 
     hits: Array
@@ -50,20 +51,22 @@ class Counts:
 
     @property
     def tp(self) -> Array:
-        return self.hits[..., self.positive]
+        return self.hits[..., self.positive][()]
 
     @property
     def fn(self) -> Array:
-        return self.misses[..., self.positive]
+        return self.misses[..., self.positive][()]
 
     @property
     def fp(self) -> Array:
-        return self.alarms[..., self.positive]
+        return self.alarms[..., self.positive][()]
 
     @property
     def tn(self) -> Array:
         if self.negative is not None:
             return self.hits[..., self.negative]
+        if self.hits.shape[-1] == 2 and self.positive is not None:
+            return self.hits[..., 1 - self.positive][()]
         # Summed without the positive class, because subtracting it from the total leaves rounding noise.
         others = np.arange(self.hits.shape[-1]) != self.positive
         return self.hits[..., others].sum(-1) + (self.misses[..., others].sum(-1) - self.fp)
@@ -74,15 +77,36 @@ class Counts:
         return self.fp if self.negative is None else self.misses[..., self.negative]
 
 
-@kernel(interpretable=True)
+@kernel(interpretable=True, reorder=True)
 def _count_cells(truth: Codes, labels: Codes, weights: Floats | None, height: int, classes: int) -> Floats:
+    if height == classes == 2:  # Four sums fit in registers, and take many rows at a step.
+        tn = fp = fn = tp = 0.0
+        for row in range(len(truth)):
+            weight = 1.0 if weights is None else weights[row]
+            cell = 2 * truth[row] + labels[row]
+            tn += weight if cell == 0 else 0.0
+            fp += weight if cell == 1 else 0.0
+            fn += weight if cell == 2 else 0.0
+            tp += weight if cell == 3 else 0.0
+        return np.array([[tn, fp], [fn, tp]])
     # Four copies of the matrix, so that runs of one cell do not wait on each other.
     cells = np.zeros((4, height * classes))
     for row in range(len(truth)):
-        cells[row & 3, np.uint32(truth[row] * classes + labels[row])] += (
-            1.0 if weights is None else weights[row]
-        )
-    return cells
+        weight = 1.0 if weights is None else weights[row]
+        cells[row & 3, np.uint32(truth[row] * classes + labels[row])] += weight
+    return (cells[0] + cells[1] + cells[2] + cells[3]).reshape(height, classes)
+
+
+@kernel(interpretable=True)
+def _margins_of(matrix: Floats) -> Floats:
+    classes = len(matrix)
+    totals = np.zeros(3 * classes)
+    for true in range(classes):
+        for said in range(classes):
+            wrong = int(true != said)
+            totals[wrong * classes + true] += matrix[true, said]
+            totals[2 * classes + said] += matrix[true, said] * wrong
+    return totals
 
 
 @kernel(interpretable=True)
@@ -111,7 +135,7 @@ def _add_drawn(truth: Codes, labels: Codes, weights: Floats | None, counts: Arra
 
 def cell_sizes(first: Codes, second: Codes, weights: Floats | None, shape: tuple[int, int]) -> Floats:
     """The weight of each pair of codes."""
-    return _count_cells(first, second, weights, *shape).sum(0).reshape(shape)
+    return _count_cells(first, second, weights, *shape)
 
 
 def matrix_of(rows: Predictions) -> Floats:
@@ -127,8 +151,7 @@ class Confusion(Additive):
     def _block_totals(self, rows: Predictions, _options: Options) -> Floats:
         if len(rows.classes) > _FEW_CLASSES or len(rows) < 10_000:
             return _count_margins(rows.truth, rows.output("labels"), rows.weights, len(rows.classes))
-        counts = Counts.of_matrix(matrix_of(rows))
-        return np.concatenate([counts.hits, counts.misses, counts.alarms])
+        return _margins_of(matrix_of(rows))
 
     def drawn_totals(self, rows: Predictions, units: Array, _options: Options) -> Callable[[Batch], Floats]:
         labels, weights = rows.output("labels"), rows.weights

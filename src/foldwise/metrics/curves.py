@@ -10,6 +10,7 @@ from foldwise.core.arrays import Column, Floats
 from foldwise.core.errors import InputError
 from foldwise.core.estimate import plain
 from foldwise.core.inputs import as_numbers
+from foldwise.core.jit import kernel
 from foldwise.core.outputs import ReadOptions, as_predictions
 from foldwise.core.predictions import Output, Predictions
 from foldwise.core.threads import blocks
@@ -103,6 +104,17 @@ class Curve:
         return ax
 
 
+@kernel(interpretable=True)
+def _add_points(scores: Floats, positives: Floats, negatives: Floats, table: Floats, start: int) -> None:
+    tp = fp = 0.0
+    for step in range(len(scores)):
+        tp += positives[step]
+        fp += negatives[step]
+        table[0, start + step] = scores[step]
+        table[1, start + step] = table[1, start - 1] + tp
+        table[2, start + step] = table[2, start - 1] + fp
+
+
 @dataclass(frozen=True)
 class Points:
     """The weights of true and false positives at each threshold, from always negative (infinity) to always positive."""
@@ -117,11 +129,9 @@ class Points:
         table, end = np.empty((3, most + 1)), 1
         table[:, 0] = np.inf, 0, 0
         for tile in tiles:
-            start, end = end, end + len(tile.scores)
-            table[0, start:end] = tile.scores
-            for side in (1, 2):
-                np.add(np.cumsum(tile[side]), table[side, start - 1], out=table[side, start:end])
-        return cls(*table[:, :end])
+            _add_points(*tile, table, end)
+            end += len(tile.scores)
+        return cls(table[0, :end], table[1, :end], table[2, :end])
 
     def tiles(self) -> Iterator[Steps]:
         """The steps between the points."""

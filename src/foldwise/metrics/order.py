@@ -11,6 +11,8 @@ from foldwise.core.jit import kernel
 from foldwise.core.threads import blocks, thread_map
 
 _TILE = 1 << 15
+_WORTH_HALVING = 1 << 18
+_LOOK_AHEAD = 8
 _MAGNITUDE = 2**63 - 1
 
 
@@ -105,7 +107,12 @@ def sorted_sides(parts: Sequence[tuple[Mask, Array]]) -> tuple[Array, Array]:
     for positive, scores in parts:
         taken, left = _split(positive, frozen(scores), room, taken, left)
     sides = room[: count + 1], room[count + 2 : -1]
-    thread_map(np.ndarray.sort, sides, 4 * rows)
+    smaller, larger = sorted(sides, key=len)
+    pieces = [larger, smaller]
+    if len(larger) > max(2 * len(smaller), _WORTH_HALVING):  # Or one thread would do most of the work.
+        larger.partition(rows // 2)
+        pieces = [larger[: rows // 2], larger[rows // 2 :], smaller]
+    thread_map(np.ndarray.sort, pieces, 4 * rows)
     return sides
 
 
@@ -126,12 +133,42 @@ def _merge(positives: Array, negatives: Array, high: int, low: int, steps: Float
     return count, high, low
 
 
-def merged_steps(positives: Array, negatives: Array) -> Iterator[Steps]:
+@kernel(interpretable=True)
+def _merge_runs(
+    positives: Array, negatives: Array, high: int, low: int, steps: Floats
+) -> tuple[int, int, int]:
+    """As `_merge`, but the negatives between two positives are one step, since curves are straight there."""
+    count = 0
+    while high + low > 0 and count + 1 < steps.shape[1]:
+        score, top = positives[np.uint64(high)], low
+        above = _LOOK_AHEAD
+        while above == _LOOK_AHEAD and low >= _LOOK_AHEAD:  # Counted at once, with no branch to mispredict.
+            above = 0
+            for back in range(_LOOK_AHEAD):
+                above += int(negatives[np.uint64(low - back)] > score)
+            low -= above
+        while negatives[np.uint64(low)] > score:
+            low -= 1
+        steps[0, count], steps[1, count], steps[2, count] = negatives[min(low + 1, top)], 0, top - low
+        count += int(top > low)
+        if high:
+            first, top = high, low
+            while positives[np.uint64(high)] == score:
+                high -= 1
+            while negatives[np.uint64(low)] == score:
+                low -= 1
+            steps[0, count], steps[1, count], steps[2, count] = score, first - high, top - low
+            count += 1
+    return count, high, low
+
+
+def merged_steps(positives: Array, negatives: Array, every_score: bool = False) -> Iterator[Steps]:
     """The steps of `sorted_sides`, a tile at a time. Each tile overwrites the last."""
     high, low = len(positives) - 1, len(negatives) - 1
-    tile = np.empty((3, min(_TILE, high + low)))
+    tile = np.empty((3, min(_TILE, high + low + 1)))
+    merge = _merge if every_score else _merge_runs
     while high + low > 0:
-        count, high, low = _merge(positives, negatives, high, low, tile)
+        count, high, low = merge(positives, negatives, high, low, tile)
         yield Steps(tile[0, :count], tile[1, :count], tile[2, :count])
 
 

@@ -58,14 +58,14 @@ class StepSum:
         twin.__dict__ = self.__dict__ | {"_finish": finish}
         return twin
 
+    @np.errstate(all="ignore")
     def over(self, tiles: Iterable[Steps], positives: Any, negatives: Any, options: Options) -> Any:
         goal = positives if self._goal is None else self._goal(positives, negatives, **options)
         alone = isinstance(positives, float)
         sweep, state = (self._along, np.zeros(3)) if alone else (self._across, np.zeros((3, len(positives))))
         for tile in tiles:
             sweep(*tile, goal, state)
-        with np.errstate(all="ignore"):
-            return self._finish(state[2], state[0], state[1], **options)
+        return self._finish(state[2], state[0], state[1], **options)
 
 
 @helper

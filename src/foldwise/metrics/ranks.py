@@ -38,11 +38,12 @@ class Contest:
     weights: Floats | None = None
     rows: Indices | None = None
 
-    def tiles(self) -> tuple[Iterator[Steps], float, float]:
+    def tiles(self, every_score: bool = True) -> tuple[Iterator[Steps], float, float]:
         """The steps, and the total weights of positives and of negatives."""
         if self.weights is None:
             positives, negatives = order.sorted_sides([(self.positive, self.scores)])
-            return order.merged_steps(positives, negatives), len(positives) - 1.0, len(negatives) - 1.0
+            steps = order.merged_steps(positives, negatives, every_score)
+            return steps, len(positives) - 1.0, len(negatives) - 1.0
         _, ordered, signed = self.ordered()
         sides = (float(np.einsum("i,i", side, self.weights)) for side in (self.positive, ~self.positive))
         return order.collected_steps(ordered, signed), *sides  # type: ignore[return-value]
@@ -153,7 +154,7 @@ class Ranks(Tally):
 
     def value(self, rows: Predictions, formula: Sweep, options: Options) -> float:
         def of(contest: Contest) -> float:
-            return float(formula.over(*contest.tiles(), options))
+            return float(formula.over(*contest.tiles(every_score=False), options))
 
         contests = self.contests(rows)
         if isinstance(contests, tuple):

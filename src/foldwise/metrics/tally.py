@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -78,16 +79,17 @@ class Additive(Tally):
             return self._block_totals(rows, options)
         parts = blocks(len(rows), self.block_rows)
         totals = thread_map(lambda part: self._block_totals(rows.take(part), options), parts, len(rows) // 2)
-        return np.sum(totals, axis=0)
+        return reduce(np.add, totals)
 
+    @np.errstate(all="ignore")
     def apply(self, formula: Formula, totals: Array, rows: Predictions, options: Options) -> Array:
         """The formula's value. Of `rows`, only the classes matter."""
-        with np.errstate(all="ignore"):
-            return formula(*self._arguments(totals, rows), **self._formula_options(options))
+        return formula(*self._arguments(totals, rows), **self._formula_options(options))
 
     def _formula_options(self, options: Options) -> Options:
         return options
 
+    @np.errstate(all="ignore")
     def gradient(self, formula: Formula, totals: Floats, rows: Predictions, options: Options) -> Floats:
         """By complex steps (Squire and Trapp, 1998), which are exact to rounding."""
         if not np.isfinite(totals).all():
@@ -97,8 +99,7 @@ class Additive(Tally):
         for part in blocks(len(totals), 128):
             nudged = np.tile(totals.astype(np.complex128), (part.stop - part.start, 1))
             nudged[:, part] += 1j * np.diag(steps[part])
-            with np.errstate(all="ignore"):
-                slopes[part] = np.imag(self.apply(formula, nudged, rows, options)) / steps[part]
+            slopes[part] = np.imag(self.apply(formula, nudged, rows, options)) / steps[part]
         return slopes
 
     def value(self, rows: Predictions, formula: Formula, options: Options) -> float:
