@@ -52,7 +52,7 @@ def of_numbers(array: Array) -> tuple[Codes, list[Any]]:
         shifted = np.subtract(array, np.floor(low) if array.dtype.kind == "f" else low, dtype=np.float64)
         found = _small_whole_numbers(frozen(shifted), codes, int(high - low) + 2)
         if found is not None and low == int(low):
-            return codes, [value + int(low) for value in found]
+            return codes, [value + int(low) for value in found] if low else found
     distinct, inverse = np.unique(array, return_inverse=True)
     found = [int(v) if isinstance(v, float) and v.is_integer() else v for v in distinct.tolist()]
     return inverse.astype(np.int32), found

@@ -25,9 +25,17 @@ _OF_NUMBER = r"((.*[\W_])?(p|prob|proba|probability)|\.pred)[_.: (]*(class[_ ]?)
 
 def why_not_probabilities(scores: Array) -> tuple[int, str] | None:
     """The first row that rules out probabilities, and its fault. Rounding does not."""
-    if scores.min() < -_OVERSHOOT or scores.max() > 1 + _OVERSHOOT:
-        place = tuple(np.argwhere((scores < -_OVERSHOOT) | (scores > 1 + _OVERSHOOT))[0])
+    if _overshoot(scores) > _OVERSHOOT:
+        place = tuple(np.argwhere(np.maximum(-scores, scores - 1) > _OVERSHOOT)[0])
         return int(place[0]), f"{quoted(scores[place])}, which is outside 0 to 1,"
+    return _wrong_sum(scores)
+
+
+def _overshoot(scores: Array) -> float:
+    return max(-scores.min(), scores.max() - 1)
+
+
+def _wrong_sum(scores: Array) -> tuple[int, str] | None:
     if scores.ndim == 2:
         sums = scores @ np.ones(scores.shape[1])
         gaps = np.abs(sums - 1)
@@ -46,8 +54,8 @@ def _rounding_of_sums(table: Array) -> float:
 
 
 def as_probabilities(scores: Array, title: str) -> Array:
-    inside = scores.min() >= 0 and scores.max() <= 1
-    if not (inside and scores.ndim == 1) and (problem := why_not_probabilities(scores)):
+    inside = _overshoot(scores) <= 0
+    if problem := _wrong_sum(scores) if inside else why_not_probabilities(scores):
         raise refuse_row(title, *problem, "This metric needs probabilities.")
     return scores if inside else frozen(scores.clip(0, 1))
 
@@ -105,7 +113,9 @@ def _is_named_after(name: str, label: str, rivals: Sequence[str]) -> bool:
 def _look_like_confidences(model: Predictions, names: Sequence[str]) -> bool:
     """From 0.5 up to nearly 1, though many rows are negative and these do not score clearly lower."""
     scores = model.output("scores")
-    if len(scores) < _ROWS_TO_JUDGE or scores[0] < 0.5 or scores.min() < 0.5 or scores.max() > 1:
+    if len(scores) < _ROWS_TO_JUDGE or min(scores[:_ROWS_TO_JUDGE].tolist()) < 0.5:
+        return False
+    if scores.min() < 0.5 or scores.max() > 1:
         return False
     positive, is_positive = spelling(model.classes[model.positive or 0]), model.is_positive
     if any(_is_named_after(name, positive, ()) for name in names):

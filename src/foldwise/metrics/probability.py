@@ -22,18 +22,27 @@ def _of_true_class(rows: Predictions, table: Array) -> Array:
     return table.ravel().take(np.arange(0, table.size, table.shape[1]) + rows.truth)
 
 
+@kernel(interpretable=True)
+def _gaps(truth: Codes, positive: int, probabilities: Floats, squared: bool) -> Floats:
+    """Each row's squared error, or else the probability of its true class, clipped."""
+    gaps = np.empty(len(truth))
+    for row in range(len(truth)):
+        is_positive = 1.0 if truth[row] == positive else 0.0
+        error = probabilities[row] - is_positive
+        gaps[row] = error * error if squared else max(abs(1 - is_positive - probabilities[row]), CLIP)
+    return gaps
+
+
 def _given_to_truth(rows: Predictions) -> Array:
     probabilities = rows.output("probabilities")
     if probabilities.ndim == 2:
-        return _of_true_class(rows, probabilities)
-    given = (rows.truth != rows.positive) - probabilities
-    return np.abs(given, out=given)
+        return np.maximum(_of_true_class(rows, probabilities), CLIP)
+    return _gaps(rows.truth, rows.positive or 0, frozen(probabilities), False)
 
 
 def _log_losses(rows: Predictions) -> tuple[Array]:
     given = _given_to_truth(rows)
-    np.log(np.maximum(given, CLIP, out=given), out=given)
-    return (np.negative(given, out=given),)
+    return (np.negative(np.log(given, out=given), out=given),)
 
 
 def _clipped(rows: Predictions) -> list[str]:
@@ -42,15 +51,14 @@ def _clipped(rows: Predictions) -> list[str]:
         return []
     parts = blocks(len(rows), BLOCK_ROWS)
     least = min(thread_map(lambda part: _given_to_truth(rows.take(part)).min(), parts, len(rows)))
-    return [f"Log loss clipped a true class's probability at {CLIP:g}."] if least < CLIP else []
+    return [f"Log loss clipped a true class's probability at {CLIP:g}."] if least <= CLIP else []
 
 
 def _squared_distances(rows: Predictions) -> tuple[Array]:
     probabilities = rows.output("probabilities")
     if probabilities.ndim == 1:
-        gaps = probabilities - rows.is_positive
-        return (np.square(gaps, out=gaps),)
-    given = _given_to_truth(rows)
+        return (_gaps(rows.truth, rows.positive or 0, frozen(probabilities), True),)
+    given = _of_true_class(rows, probabilities)
     distances = np.einsum("ij,ij->i", probabilities, probabilities) - given**2 + (1 - given) ** 2
     return (distances / 2 if probabilities.shape[1] == 2 else distances,)
 

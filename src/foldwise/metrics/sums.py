@@ -44,9 +44,9 @@ class Sums(Additive):
         counted = 0 if rows.weights is None or rows.weights[0] else (rows.weights > 0).argmax()
         return replace(rows, origin=float(rows.truth[counted]))
 
+    @np.errstate(all="ignore")
     def terms(self, rows: Predictions, options: Options) -> tuple[Array, ...]:
-        with np.errstate(all="ignore"):
-            return self._terms(self._shared(rows), **options)
+        return self._terms(self._shared(rows), **options)
 
     def _block_totals(self, rows: Predictions, options: Options) -> Floats:
         terms, weights = self.terms(rows, options), rows.weights
@@ -69,9 +69,9 @@ class Sums(Additive):
         return totals_of
 
     def per_row(self, rows: Predictions, coefficients: Floats, options: Options) -> Floats:
-        values = np.full(len(rows), coefficients[0])
-        for coefficient, term in zip(coefficients[1:], self.terms(rows, options), strict=True):
-            values += coefficient * term
+        values, *others = map(np.multiply, coefficients[1:], self.terms(rows, options))
+        for addend in (coefficients[0], *others):
+            values += addend
         return values
 
     def _arguments(self, totals: Array, _rows: Predictions) -> tuple[Any, ...]:

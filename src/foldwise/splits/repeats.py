@@ -1,16 +1,19 @@
 """How one repeat is stored: a small number per row, from which its splits are made on demand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from foldwise.core.arrays import Array, Indices
 from foldwise.core.inputs import frozen
 
-# With more folds than this, sorting the rows once beats a scan of them for each test set.
+# From this many folds, sorting the rows once beats a scan of them for each test set.
+_THIN_FOLDS = 8
+# With more than this, that order is worth the memory to keep it.
 _MANY_FOLDS = 32
 
 
@@ -28,6 +31,9 @@ class Repeat(ABC):
     @abstractmethod
     def identity(self) -> Sequence[Array]:
         """Arrays that determine the splits."""
+
+    def tests_in_turn(self) -> Iterator[Indices]:
+        return map(self.test, range(self.folds))
 
     def validation(self) -> Indices | None:
         """The training rows that are set aside for tuning, if any are."""
@@ -54,10 +60,19 @@ class Partition(Repeat):
     def _complete(self) -> bool:
         return bool(self.part.min() >= 0)
 
-    @cached_property
-    def _by_part(self) -> tuple[Indices, Indices]:
-        order = np.argsort(self.part, kind="stable")
-        return order, np.searchsorted(self.part[order], np.arange(self.folds + 1))
+    def _sorted(self) -> tuple[Indices, list[int]]:
+        order = self.part.argsort(kind="stable")
+        return order, self.part.searchsorted(
+            np.arange(self.folds + 1, dtype=self.part.dtype), sorter=order
+        ).tolist()
+
+    _by_part = cached_property(_sorted)
+
+    def tests_in_turn(self) -> Iterator[Indices]:
+        if self.folds < _THIN_FOLDS:
+            return super().tests_in_turn()
+        order, starts = self._sorted()
+        return (order[start:stop].copy() for start, stop in pairwise(starts))
 
     def train(self, fold: int) -> Indices:
         used = self.part != fold

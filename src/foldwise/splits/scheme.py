@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from foldwise.core import limits, seeds
 from foldwise.core.arrays import Column, Indices
+from foldwise.core.encoding import of_numbers
 from foldwise.core.errors import InputError, counted, listed
 from foldwise.core.inputs import check_aligned, check_count
 from foldwise.core.labels import Labels, as_labels
@@ -20,6 +21,8 @@ from foldwise.splits.splits import Splits, count_rows
 from foldwise.splits.units import SplitUnits
 
 STORED_ROWS = 2_000_000_000
+# Seeding a generator takes longer than the splits that need none.
+_NEVER_DRAWN = np.random.default_rng(0)
 
 
 class SplitWarning(UserWarning):
@@ -116,7 +119,8 @@ class Scheme(ABC):
         repeats = check_count(scheme.shape()[0], "repeats")
         limits.check_limit(repeats, limits.RESAMPLES, "repeats")
         limits.check_limit(repeats * units.rows, STORED_ROWS, "rows in all repeats", "Use fewer repeats.")
-        drawn = scheme._draw_all(units, seeds.generator(seed if self.seed is None else self.seed, "splits"))
+        seed = check_count(seed if self.seed is None else self.seed, "The seed", least=0)
+        drawn = scheme._draw_all(units, seeds.generator(seed, "splits") if self.is_random else _NEVER_DRAWN)
         description = scheme._words(units)
         if units.strata is not None:
             description += ", stratified"
@@ -184,9 +188,9 @@ def _absent_classes(units: SplitUnits, repeat: Repeat) -> list[str]:
         untrained = totals == 1
     else:
         tested = (repeat.part >= 0) & (repeat.part < repeat.folds)
-        cells = np.unique(codes[tested].astype(np.int64) * repeat.folds + repeat.part[tested])
-        folds_of_class = np.bincount(cells // repeat.folds, minlength=len(classes))
-        elsewhere = np.bincount(codes[repeat.part >= repeat.folds], minlength=len(classes))
+        _, cells = of_numbers((codes.astype(np.int64) * repeat.folds + repeat.part).compress(tested))
+        folds_of_class = np.bincount(np.array(cells) // repeat.folds, minlength=len(classes))
+        elsewhere = np.bincount(codes.compress(repeat.part >= repeat.folds), minlength=len(classes))
         untested = folds_of_class < repeat.folds
         untrained = (folds_of_class == 1) & (elsewhere == 0)
     where = "the test set" if repeat.folds == 1 else f"some of the {counted(repeat.folds, 'test fold')}"

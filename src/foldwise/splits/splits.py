@@ -80,8 +80,7 @@ class Splits:
 
     def __iter__(self) -> Iterator[tuple[Indices, Indices]]:
         for repeat in self.by_repeat:
-            for fold in range(repeat.folds):
-                yield repeat.train(fold), repeat.test(fold)
+            yield from zip(map(repeat.train, range(repeat.folds)), repeat.tests_in_turn(), strict=True)
 
     def three_way(self, index: int = 0) -> tuple[Indices, Indices, Indices]:
         """Training, validation and test rows. `train` gives the first two together."""

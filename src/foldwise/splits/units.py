@@ -57,6 +57,8 @@ class SplitUnits:
     @cached_property
     def members(self) -> list[Indices]:
         """The units of each stratum that has any."""
+        if self.strata is None:
+            return [np.arange(self.count)]
         order = np.argsort(self.stratum, kind="stable")
         edges = [0, *((np.diff(self.stratum[order]) != 0).nonzero()[0] + 1).tolist(), self.count]
         return [order[start:stop] for start, stop in pairwise(edges)]
@@ -71,8 +73,9 @@ class SplitUnits:
 
     def _groups_into_folds(self, groups: Labels, folds: int, rng: Generator) -> Array:
         # Largest first packs best; the noise keeps repeats from all finding the same partition.
-        order = np.argsort(-groups.counts() * rng.lognormal(0, 0.3, self.count), kind="stable")
-        large, small = np.split(order, [max(_PLACED_SINGLY, folds)])
+        order = np.argsort(-groups.counts() * rng.lognormal(0, 0.3, self.count))
+        large = order[: max(_PLACED_SINGLY, folds)]
+        small = order[len(large) :]
         part = np.empty(self.count, np.intp)
         part[small[np.argsort(self.stratum[small], kind="stable")]] = _cycle(folds, len(small))
         part[large] = folds + np.arange(len(large))
@@ -82,8 +85,9 @@ class SplitUnits:
         # The column of totals evens out sizes, and makes an empty fold the cheapest for any group.
         held = np.column_stack([held, held.sum(axis=1)])
         held = held / np.sqrt(held.sum(axis=0))
+        filled = held[:folds]
         for group, content in zip(large.tolist(), held[folds:], strict=True):
-            part[group] = fold = (held[:folds] * content).sum(axis=1).argmin()
+            part[group] = fold = np.add.reduce(filled * content, 1).argmin()
             held[fold] += content
         return rng.permutation(folds).astype(part_type(folds))[part]
 
@@ -108,7 +112,7 @@ class SplitUnits:
 
 
 def _cycle(folds: int, length: int) -> Array:
-    return np.tile(np.arange(folds, dtype=part_type(folds)), length // folds + 1)[:length]
+    return np.arange(folds, dtype=part_type(folds))[None].repeat(length // folds + 1, axis=0).ravel()[:length]
 
 
 def _apportion(count: int, pools: Sequence[int], keep: int, rng: Generator) -> Sequence[int]:
@@ -116,11 +120,11 @@ def _apportion(count: int, pools: Sequence[int], keep: int, rng: Generator) -> S
     if len(pools) == 1:
         return [count]
     sizes = np.array(pools)
-    most = np.maximum(sizes - keep, np.minimum(sizes - 1, 1)).clip(0)
+    most = np.maximum(sizes - keep, np.minimum(sizes, 2) // 2)
     most = most if most.sum() >= count else sizes
     least = np.minimum(most, 1) if np.count_nonzero(most) <= count else np.zeros_like(most)
-    ideal = count * sizes / sizes.sum()
-    taken = np.clip(ideal.astype(np.intp), least, most)
+    ideal = count * sizes / sum(pools)
+    taken = np.minimum(np.maximum(ideal.astype(np.intp), least), most)
     while missing := count - int(taken.sum()):
         step = 1 if missing > 0 else -1
         free = rng.permutation((taken < most if step > 0 else taken > least).nonzero()[0])

@@ -22,10 +22,11 @@ def _gap_and_noise(a: float, b: float) -> tuple[float, float]:
 
 @kernel(interpretable=True, reorder=True)
 def _summarise(a: Floats, b: Floats) -> tuple[float, float]:
+    """A `b` of one value stands for as many of it."""
     first, first_noise = _gap_and_noise(a[0], b[0])
     total, size, all_noise, unlike = 0.0, 0.0, 0.0, 0
     for row in range(len(a)):
-        gap, noise = _gap_and_noise(a[row], b[row])
+        gap, noise = _gap_and_noise(a[row], b[row] if len(b) > 1 else b[0])
         total = total + gap
         size = size + abs(gap)
         all_noise = all_noise + noise
@@ -34,10 +35,11 @@ def _summarise(a: Floats, b: Floats) -> tuple[float, float]:
     if not unlike:
         return mean, 0.0
     squares = 0.0
+    scale = 1 / max(size, 1e-300)  # So that no square overflows or vanishes.
     for row in range(len(a)):
-        # Scaled, so that no square overflows or vanishes.
-        squares += ((_gap_and_noise(a[row], b[row])[0] - mean) / size) ** 2
-    return mean, size * (squares / (len(a) - 1)) ** 0.5
+        gap, _ = _gap_and_noise(a[row], b[row] if len(b) > 1 else b[0])
+        squares += ((gap - mean) * scale) ** 2
+    return mean, (squares / (len(a) - 1)) ** 0.5 / scale
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,10 @@ def as_scores(
     return scores.astype(np.float64, copy=False)
 
 
-def paired(a: Column, b: Column | None, least: int = 1) -> Differences:
+def paired(a: Column, b: Column | None, least: int = 1, role: str = "a") -> Differences:
     """a − b from users' columns. Without b, a holds the differences."""
-    check_aligned({"a": a, "b": b})
-    first = as_scores(a, "a")
+    check_aligned({role: a, "b": b})
+    first = as_scores(a, role)
     if len(first) < least:
         raise InputError(f"This test needs at least {least} scores; got {counted(len(first), 'score')}.")
-    return Differences(first, np.zeros(len(first)) if b is None else as_scores(b, "b"))
+    return Differences(first, np.zeros(1) if b is None else as_scores(b, "b"))

@@ -68,21 +68,26 @@ def cochran_q(models: Any, *, y: Column | None = None, confidence: float = 0.95)
     0.0498
     """
     if y is None:
-        names, hits = score_table(models)
-        if (odd := (hits != 0) & (hits != 1)).any():
+        names, table = score_table(models)
+        if (odd := (table != 0) & (table != 1)).any():
             row, column = np.argwhere(odd)[0]
             advice = "For predicted labels, also give y=; for scores, use Friedman's test."
             raise refuse_row(f"model {quoted(names[column])}", int(row), "a value other than 0 or 1", advice)
+        hits = list(table.T == 1)
     else:
         columns = {
             quoted(name, whole=True): column for name, column in named_columns(models, "the models").items()
         }
         check_models(len(columns))
-        hits = np.column_stack(hits_of(y, columns)).astype(np.float64)
+        hits = hits_of(y, columns)
     # Q is the tie-corrected Friedman statistic, and ranks of 0 and 1 are linear in the values.
-    centred = hits - (hits @ np.ones(hits.shape[1]) / hits.shape[1])[:, None]
+    by_row = np.zeros(len(hits[0]), np.uint32)
+    for own in hits:
+        by_row += own
+    by_model = np.array([np.count_nonzero(own) for own in hits])
+    spread = float((by_row * (len(hits) - by_row)).sum()) / len(hits)
     return _chi_square(
-        "cochran_q", centred, float(np.vdot(centred, centred)), Question(confidence=confidence)
+        "cochran_q", by_model - by_model.mean(), len(by_row), spread, Question(confidence=confidence)
     )
 
 
@@ -93,22 +98,22 @@ def _ranks(table: Any) -> Floats:
     return ranks_of(scores, "lower")
 
 
-def _chi_square(method: str, centred: Floats, spread: float, question: Question) -> TestResult:
-    rows, models = centred.shape
-    sums = np.ones(len(centred)) @ centred
-    statistic = (models - 1) * float(sums @ sums) / spread if spread else 0.0
-    note = None if centred.any() else IDENTICAL
-    return question.chi_square(
-        method, statistic, models - 1, effect=statistic / (rows * (models - 1)), note=note
-    )
+def _chi_square(method: str, sums: Floats, rows: int, spread: float, question: Question) -> TestResult:
+    """From each model's sum of centred ranks, and the sum of their squares."""
+    df = len(sums) - 1
+    statistic = df * float(sums @ sums) / spread if spread else 0.0
+    note = None if spread else IDENTICAL
+    return question.chi_square(method, statistic, df, effect=statistic / (rows * df), note=note)
 
 
 def friedman_of(ranks: Floats, question: Question, tie_correction: bool = True) -> TestResult:
     rows, models = ranks.shape
     centred = ranks - (models + 1) / 2
-    if tie_correction:
-        return _chi_square("friedman", centred, float(np.vdot(centred, centred)), question)
-    return _chi_square("friedman_textbook", centred, rows * models * (models**2 - 1) / 12, question)
+    spread = float(np.vdot(centred, centred))
+    if spread and not tie_correction:
+        spread = rows * models * (models**2 - 1) / 12
+    method = "friedman" if tie_correction else "friedman_textbook"
+    return _chi_square(method, np.ones(rows) @ centred, rows, spread, question)
 
 
 def iman_davenport_of(ranks: Floats, question: Question, tie_correction: bool = True) -> TestResult:

@@ -5,28 +5,36 @@ from typing import Any
 import numpy as np
 
 from foldwise.core import limits
-from foldwise.core.arrays import Floats
+from foldwise.core.arrays import Array, Floats
 from foldwise.core.direction import Better, check_direction
 from foldwise.core.errors import InputError, quoted
-from foldwise.core.inputs import check_aligned, named_columns
+from foldwise.core.inputs import check_aligned, frozen, named_columns
+from foldwise.core.jit import kernel
 from foldwise.core.ties import TOLERANCE
 from foldwise.stats.differences import as_scores
 
 
+@kernel(interpretable=True)
+def _rank_in_order(values: Floats, noise: Floats, orders: Array) -> Floats:
+    ranks = np.empty(values.shape)
+    for row in range(len(values)):
+        order = orders[row]
+        start = 0
+        for stop in range(1, len(order) + 1):
+            if stop < len(order):
+                last, following = order[stop - 1], order[stop]
+                if values[row, following] - values[row, last] <= max(noise[row, last], noise[row, following]):
+                    continue
+            for place in range(start, stop):
+                ranks[row, order[place]] = (start + stop + 1) / 2
+            start = stop
+    return ranks
+
+
 def midranks(values: Floats, noise: Floats) -> Floats:
     """1 for each row's smallest value. Values that lie within their noise of each other share the mean rank."""
-    rows, width = values.shape
-    order = (np.argsort(values, axis=1) + width * np.arange(rows)[:, None]).ravel()
-    ordered = values.ravel()[order]
-    slack = noise.ravel()[order]
-    starts_run = np.ones(len(order) + 1, np.bool_)
-    starts_run[1:-1] = ordered[1:] - ordered[:-1] > np.maximum(slack[1:], slack[:-1])
-    starts_run[::width] = True
-    edges = starts_run.nonzero()[0]
-    lengths = edges[1:] - edges[:-1]
-    ranks = np.empty(len(order))
-    ranks[order] = np.repeat(edges[:-1] % width + (lengths + 1) / 2, lengths)
-    return ranks.reshape(rows, width)
+    values = frozen(values)
+    return _rank_in_order(values, frozen(noise), values.argsort(axis=1))
 
 
 def ranks_of(scores: Floats, better: Better) -> Floats:
@@ -51,6 +59,11 @@ def matrix_columns(matrix: Any) -> dict[str, Floats]:
 def score_table(table: Any) -> tuple[list[str], Floats]:
     """Names and scores from a dict, a data frame or a matrix with one column for each model."""
     is_matrix = isinstance(table, np.ndarray | list | tuple)
+    if (
+        is_matrix
+        and np.isfinite(scores := as_scores(table, "the scores", dimensions=(2,), missing_ok=True)).all()
+    ):
+        return list(matrix_columns(scores)), scores
     columns = matrix_columns(table) if is_matrix else named_columns(table, "the scores")
     check_models(len(columns))
     titled = {f"the scores of {quoted(name, whole=True)}": column for name, column in columns.items()}

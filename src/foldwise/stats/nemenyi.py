@@ -27,10 +27,12 @@ _GRID = np.arange(-8, 34, _STEP)
 
 def _range_tail(ranges: Floats, count: int) -> Floats:
     """The chance that `count` standard normal values span more than each range."""
-    below = special.ndtr(_GRID)
-    is_largest = count * _STEP * np.exp(-(_GRID**2) / 2) / math.sqrt(2 * math.pi) * below ** (count - 1)
+    # The largest value is never far below zero, nor far above half of the range.
+    grid = _GRID[(special.ndtr(_GRID) ** count > 1e-30) & (ranges.max() / 2 + 9 > _GRID)]
+    below = special.ndtr(grid)
+    is_largest = count * _STEP * np.exp(-(grid**2) / 2) / math.sqrt(2 * math.pi) * below ** (count - 1)
     with np.errstate(divide="ignore"):
-        far = np.minimum(special.ndtr(_GRID - ranges[:, None]) / below, 1)
+        far = np.minimum(special.ndtr(grid - ranges[:, None]) / below, 1)
         return -np.expm1((count - 1) * np.log1p(-far)) @ is_largest
 
 

@@ -37,12 +37,17 @@ def sign_test(
     """
     check_choice("rule for ties", ties, ("drop", "split"))
     question = Question(alternative, confidence)
-    gaps = np.sort(paired(a, b).values)
+    gaps = paired(a, b).values
     above = int(np.count_nonzero(gaps > 0))
     below = int(np.count_nonzero(gaps < 0))
     shared = (len(gaps) - above - below) // 2 if ties == "split" else 0
     trials = above + below + 2 * shared
     outside = int(rejecting_counts(len(gaps), question.tail))
+    # Only the values between the ends of the interval need to be in order.
+    skipped = max(min(outside, len(gaps) // 2) - 1, 0)
+    gaps = np.partition(gaps, skipped)
+    gaps[skipped:].partition(len(gaps) - 2 * skipped - 1)
+    gaps[skipped : len(gaps) - skipped].sort()
     return question.result(
         "sign",
         question.p(*binomial_tails(above + shared, trials, 0.5)) if above or below else 1.0,

@@ -103,8 +103,8 @@ def binomial_tails(count: int, trials: int, chance: float) -> tuple[float, float
 
 def rejecting_counts(trials: Any, tail: float) -> Any:
     """Of the counts of heads in fair tosses, how many from 0 up are together rarer than `tail`."""
-    guess = np.maximum(np.floor((trials + special.ndtri(tail) * np.sqrt(trials)) / 2) - 2, 0)
-    while (rare := (guess < trials) & (special.betainc(trials - guess, guess + 1, 0.5) < tail)).any():
+    guess = np.maximum((trials + special.ndtri(tail) * trials**0.5) // 2 - 1, 0)
+    while np.count_nonzero(rare := special.betainc(trials - guess, guess + 1, 0.5) < tail):
         guess = guess + rare
     return guess
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from foldwise.core.arrays import Column
 from foldwise.core.inputs import as_numbers, check_positive
-from foldwise.stats.differences import Differences, as_scores, paired
+from foldwise.stats.differences import Differences, paired
 from foldwise.stats.result import Alternative, TestResult
 from foldwise.stats.tails import Question
 
@@ -45,9 +45,8 @@ def one_sample_t(
     4.243
     """
     goal = as_numbers([target], "the target")
-    values = as_scores(scores, "the scores")
     overlap = 0.0 if test_share is None else check_test_share(test_share)
-    gaps = paired(values, goal.repeat(len(values)), least=2)
+    gaps = Differences(paired(scores, None, least=2, role="the scores").a, goal)
     result = t_of(
         "corrected_t" if overlap else "one_sample_t", gaps, Question(alternative, confidence), overlap
     )

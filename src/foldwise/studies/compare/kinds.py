@@ -39,9 +39,8 @@ def are_one_model(truth: Column, outputs: Mapping[str, Column]) -> bool:
         return False
     # The first rows mostly settle it, which spares a pass over all of them.
     for rows in () if are_logits else (slice(20), slice(None)):
-        if why_not_probabilities(
-            np.column_stack([as_numbers(each[rows], role) for role, each in columns.items()])
-        ):
+        table = np.column_stack([as_numbers(each[rows], role) for role, each in columns.items()])
+        if np.abs(table.sum(axis=1) - 1).max() > LARGEST_SUM_TOLERANCE or why_not_probabilities(table):
             return False
     truth = stacked(truth)
     if not holds_classes(truth, [truth]):

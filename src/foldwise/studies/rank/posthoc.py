@@ -1,9 +1,9 @@
 """The tests between pairs of models, over many data sets or over the splits of one."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from foldwise.core.arrays import Floats
 from foldwise.core.direction import Better
 from foldwise.core.errors import InputError, check_choice, counted
 from foldwise.core.progress import progress
-from foldwise.core.threads import blocks
+from foldwise.core.threads import blocks, thread_map
 from foldwise.inference.split_design import FoldMetric, SplitDesign
 from foldwise.inference.split_scores import SplitScores
 from foldwise.inference.standings import Pair
@@ -45,7 +45,8 @@ POSTHOC = {
 ON_RANKS = ("nemenyi", "bonferroni_dunn", "rank_z")
 SELF_ADJUSTING = ("nemenyi", "bonferroni_dunn")
 _OF_SIGNS = ("wilcoxon", "sign", "permutation")
-_DIFFERENCES_AT_ONCE = 1 << 14
+_DIFFERENCES_AT_ONCE = 1 << 15
+_BLOCKS_AT_ONCE = 16
 
 
 class Record(NamedTuple):
@@ -197,14 +198,19 @@ def _tests_of(
     if posthoc.splitting:
         scores = split_scores(posthoc, grid)
         return [scores.difference(grid.models[a], grid.models[b]) for a, b in places]
+
+    def of_block(columns: Floats) -> Sequence[TestResult]:
+        if posthoc.name == "wilcoxon":
+            return signed_rank_tests(Differences(*columns), Question(confidence=posthoc.confidence))
+        return [_single_test(posthoc, *pair, len(places)) for pair in zip(*columns, strict=True)]
+
     tests: list[TestResult] = []
+    remaining = _paired_columns(grid.values, places)
     with progress("Testing pairs", len(places)) as advance:
-        for a, b in _paired_columns(grid.values, places):
-            if posthoc.name == "wilcoxon":
-                tests += signed_rank_tests(Differences(a, b), Question(confidence=posthoc.confidence))
-            else:
-                tests += [_single_test(posthoc, *pair, len(places)) for pair in zip(a, b, strict=True)]
-            advance(len(a))
+        while some := list(islice(remaining, _BLOCKS_AT_ONCE)):
+            for found in thread_map(of_block, some, 20 * sum(block.size for block in some)):
+                tests += found
+                advance(len(found))
     return tests
 
 
