@@ -15,6 +15,9 @@ from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.errors import InputError, RowError, quoted
 
 _PACKED_AT_ONCE = 4096
+# Python's own types come first, since the test for an abstract one is slow.
+_REAL = float | int | Real
+_WHOLE = int | Integral
 
 
 def library_of(values: object) -> str:
@@ -116,7 +119,7 @@ def as_array(values: Column, title: str, dimensions: tuple[int, ...] = (1,)) -> 
         array = values
     elif type(values) is list and (numbers := packed(values)) is not None:
         array = numbers
-    elif getattr(values, "mask", None) is not None and np.ma.is_masked(values):
+    elif isinstance(values, np.ndarray) and np.ma.is_masked(values):
         raise refuse_row(title, int(np.argwhere(values.mask)[0, 0]), "a missing value")
     else:
         try:
@@ -199,7 +202,7 @@ def check_aligned(columns: Mapping[str, Column | None]) -> None:
     for role, values in columns.items():
         if values is None:
             continue
-        if isinstance(values, set | frozenset):
+        if isinstance(values, (set, frozenset)):
             raise InputError(f"Expected a column of values for {role}; got a set, which has no order.")
         try:
             length = values.shape[0] if hasattr(values, "shape") else len(values)
@@ -221,7 +224,7 @@ def check_aligned(columns: Mapping[str, Column | None]) -> None:
 
 
 def check_number(value: Any, name: str, least: float = -math.inf, most: float = math.inf) -> float:
-    if not isinstance(value, Real) or not math.isfinite(value) or not least <= float(value) <= most:
+    if not isinstance(value, _REAL) or not math.isfinite(value) or not least <= float(value) <= most:
         lower = f", at least {least:g}" if least > -math.inf else ""
         span = f" from {least:g} to {most:g}" if most < math.inf else lower
         raise InputError(f"{name} must be a finite number{span}; got {quoted(value)}.")
@@ -229,20 +232,20 @@ def check_number(value: Any, name: str, least: float = -math.inf, most: float = 
 
 
 def check_positive(value: object, name: str) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+    if not isinstance(value, _REAL) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a number above 0; got {quoted(value)}.")
     return float(value)
 
 
 def check_fraction(value: float, name: str) -> float:
     """A number strictly between 0 and 1, such as a confidence level."""
-    if not isinstance(value, Real) or not 0 < value < 1:
+    if not isinstance(value, _REAL) or not 0 < value < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1; got {quoted(value)}.")
     return float(value)
 
 
 def check_count(value: int, name: str, least: int = 1) -> int:
-    if not isinstance(value, Integral) or value < least:
+    if not isinstance(value, _WHOLE) or value < least:
         raise InputError(f"{name} must be a whole number, at least {least:,}; got {quoted(value)}.")
     return int(value)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -25,7 +25,7 @@ _FEW_LABELS = 8
 _SCORE_PREFIX = re.compile(r"^\.?(p|prob|proba|probability|pred|score)[_.: (]|\)$", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Labels:
     """`classes[codes[i]]` is row i's label. The classes are sorted, and each of them occurs."""
 
@@ -102,7 +102,9 @@ def check_ordered(classes: Sequence[Label]) -> None:
 
 def rows_by_code(codes: Codes) -> list[Array]:
     """The rows of each code, from 0 to the largest."""
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    ends = np.bincount(codes).cumsum().tolist()
+    order = codes.astype(np.min_scalar_type(len(ends))).argsort(kind="stable")  # Small types sort by radix.
+    return [order[start:stop] for start, stop in pairwise([0, *ends])]
 
 
 def recoded(codes: Codes, new_code: Sequence[int] | Array) -> Codes:
@@ -111,18 +113,20 @@ def recoded(codes: Codes, new_code: Sequence[int] | Array) -> Codes:
 
 def _factorise(values: Column, title: str) -> tuple[Codes, list[Any], bool]:
     """Codes, the distinct values, and whether those are already checked and sorted."""
-    if isinstance(values, list | tuple) and values and not hasattr(values[0], "__array__"):
+    if isinstance(values, (list, tuple)) and values and not hasattr(values[0], "__array__"):
         if (numbers := packed(values)) is None:
             return _factorise_objects(values, title)
         values = numbers
     if type(values) is not np.ndarray and (native := _factorise_natively(values)):
         return *native, False
     array = as_array(np.array(values, dtype=object) if isinstance(values, list) else values, title)
-    if array.dtype.kind in "iubf":
-        if array.dtype.kind == "f" and np.isnan(array.min()):
-            raise refuse_row(title, int(np.isnan(array).argmax()), "a missing value")
-        return *encoding.of_numbers(array), True
-    if array.dtype.kind == "U":
+    kind = array.dtype.kind
+    if kind == "f" and np.isnan(array.min()):
+        raise refuse_row(title, int(np.isnan(array).argmax()), "a missing value")
+    if kind in "iubf":
+        codes, found = encoding.of_numbers(array)
+        return codes, found, True
+    if kind == "U":
         return *encoding.of_fixed_text(array), True
     return _factorise_objects(array.tolist(), title)
 

@@ -128,7 +128,9 @@ def as_sentences(values: Any, title: str, known: Sequence[str] = ()) -> Sentence
     code_of: defaultdict[Any, int] = defaultdict(count(len(known)).__next__, zip(known, count()))
     try:
         try:  # Filling bytes is much the quickest, and few tag sets outgrow one.
-            codes: Array = np.frombuffer(bytes(map(code_of.__getitem__, chain.from_iterable(rows))), np.uint8)
+            codes: Array = np.frombuffer(
+                bytearray(map(code_of.__getitem__, chain.from_iterable(rows))), np.uint8
+            )
         except ValueError:
             codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.int32, bounds[-1])
     except TypeError as error:

@@ -87,10 +87,15 @@ def one_vs_one(rows: Predictions) -> Iterator[Contest]:
         return
     limits.check_limit(len(rows.classes), limits.PAIRED_CLASSES, "classes to pair", "Use roc_auc_ovr.")
     by_class = rows_by_code(rows.truth)
-    for first, second in permutations([code for code, members in enumerate(by_class) if len(members)], 2):
+    of_class = {code: scores.take(members, axis=0).T for code, members in enumerate(by_class) if len(members)}
+    for first, second in permutations(of_class, 2):
         both = np.concatenate([by_class[first], by_class[second]])
         weights = None if rows.weights is None else rows.weights[both]
-        yield Contest(np.arange(len(both)) < len(by_class[first]), scores[both, first], weights, both)
+        positive = np.zeros(len(both), np.bool_)
+        positive[: len(by_class[first])] = True
+        yield Contest(
+            positive, np.concatenate([of_class[first][first], of_class[second][first]]), weights, both
+        )
 
 
 def positive_or(

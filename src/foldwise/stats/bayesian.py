@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from foldwise.core.arrays import Array, Column, Floats
 from foldwise.core.inputs import check_number, check_resamples
@@ -13,7 +12,7 @@ from foldwise.core.seeds import generator
 from foldwise.core.threads import blocks
 from foldwise.stats.differences import paired
 from foldwise.stats.result import TestResult
-from foldwise.stats.tails import Question
+from foldwise.stats.tails import Question, t_below
 from foldwise.stats.ttests import check_test_share, t_of
 from foldwise.stats.wilcoxon import wilcoxon
 
@@ -75,15 +74,14 @@ def bayesian_t(
     0.95
     """
     rope = check_rope(rope)
-    base = t_of(
-        "bayesian_t", paired(a, b, least=2), Question(confidence=confidence), check_test_share(test_share)
-    )
+    gaps = paired(a, b, least=2)
+    base = t_of("bayesian_t", gaps, Question(confidence=confidence), check_test_share(test_share))
     if math.isnan(base.statistic):
         return _posterior(base, base.method, rope, (0, 1, 0) if base.effect == 0 else (math.nan,) * 3)
     error = (base.high - base.low) / (2 * base.critical)
     size = abs(base.effect)
-    ahead, not_ahead, behind = special.stdtr(
-        base.df, [x / error for x in (size - rope, rope - size, -rope - size)]
+    ahead, not_ahead, behind = (
+        t_below(x / error, len(gaps) - 1) for x in (size - rope, rope - size, -rope - size)
     )
     chances = (ahead, not_ahead - behind, behind)
     return _posterior(base, base.method, rope, chances if base.effect >= 0 else chances[::-1])

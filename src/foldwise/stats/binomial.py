@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import replace
 
 from foldwise.core.errors import InputError, check_choice
@@ -62,11 +63,23 @@ def binomial_test(
     start = {"greater": 0, "less": rows, "two-sided": round(rows * target)}[alternative]
     upwards = alternative == "greater" or (alternative == "two-sided" and rate.value >= target)
     counts = range(start, rows + 1) if upwards else range(start, -1, -1)
-    first_rejecting = bisect_left(counts, True, key=lambda count: p_of(count) < question.alpha)
+    limit = rows * target + (1 if upwards else -1) * question.quantile() * math.sqrt(
+        rows * target * (1 - target)
+    )
+    first_rejecting = _first(counts, lambda count: p_of(count) < question.alpha, near=limit)
     critical = counts[max(first_rejecting - 1, 0)]
     return question.result(
         "binomial", p_of(errors), effect=rate.value - target, **ends, statistic=errors, critical=critical
     )
+
+
+def _first(counts: range, holds: Callable[[int], bool], near: float) -> int:
+    """The place from which a condition holds. It is mostly beside the normal approximation's count."""
+    guess = round(abs(near - counts.start))
+    low, high = guess - 2, guess + 2
+    if low < 0 or high >= len(counts) or holds(counts[low]) or not holds(counts[high]):
+        return bisect_left(counts, True, key=holds)
+    return bisect_left(counts, True, low + 1, high, key=holds)
 
 
 def _no_likelier(count: int, rows: int, chance: float) -> float:
@@ -80,6 +93,6 @@ def _no_likelier(count: int, rows: int, chance: float) -> float:
 
     level = log_weight(count) + 1e-7
     other_side = range(max(math.ceil(rows * chance), count + 1), rows + 1)
-    place = bisect_left(other_side, True, key=lambda k: log_weight(k) <= level)
+    place = _first(other_side, lambda k: log_weight(k) <= level, near=2 * rows * chance - count)
     far = binomial_tails(other_side[place], rows, chance)[0] if place < len(other_side) else 0.0
     return binomial_tails(count, rows, chance)[1] + far

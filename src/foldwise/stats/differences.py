@@ -9,7 +9,7 @@ from foldwise.core.arrays import Column, Floats
 from foldwise.core.errors import InputError, counted
 from foldwise.core.inputs import as_numbers, check_aligned, frozen
 from foldwise.core.jit import helper, kernel
-from foldwise.core.ties import TOLERANCE, difference
+from foldwise.core.ties import TOLERANCE
 
 _TABLE_CELLS = 10_000
 
@@ -54,11 +54,15 @@ class Differences:
 
     @cached_property
     def values(self) -> Floats:
-        return difference(self.a, self.b)
+        gaps = self.a - self.b
+        gaps[np.abs(gaps) <= self.noise] = 0.0
+        return gaps
 
     @cached_property
     def noise(self) -> Floats:
-        return TOLERANCE * np.maximum(np.abs(self.a), np.abs(self.b))
+        noise = np.abs(self.a)
+        np.maximum(noise, np.abs(self.b), out=noise)
+        return np.multiply(noise, TOLERANCE, out=noise)
 
     @cached_property
     def _summary(self) -> tuple[float, float]:

@@ -36,8 +36,8 @@ class Agreement:
     both_wrong: int
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, check_count(getattr(self, field.name), field.name, least=0))
+        for name in self.__slots__:
+            object.__setattr__(self, name, check_count(getattr(self, name), name, least=0))
         if not self.rows:
             raise InputError("All four counts are zero.")
 
@@ -82,6 +82,9 @@ def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
     hits = []
     for role, column in models.items():
         said = as_labels(column, role)
+        if said.classes == truth.classes:
+            hits.append(said.codes == truth.codes)
+            continue
         matches = respellings(said, truth.classes, role)
         codes = np.array(
             [code_of.get(matches.get(label, label), -1) for label in said.classes], dtype=np.int32
@@ -91,9 +94,7 @@ def hits_of(y: Column, models: dict[str, Column]) -> list[Mask]:
                 f"The labels of {role} ({listed(said.classes, 3)}) never match the true ones ({listed(code_of, 3)})."
             )
         check_same_coding(truth, said, matches, role)
-        hits.append(
-            (said.codes if said.classes == truth.classes else recoded(said.codes, codes)) == truth.codes
-        )
+        hits.append(recoded(said.codes, codes) == truth.codes)
     return hits
 
 
@@ -198,4 +199,7 @@ def _lower_end(wins: int, losses: int, rows: int, one_sided_p: float, question: 
         return wins - losses - correction - rows * gap - z * math.sqrt(max(variance, 0.0))
 
     # Without discordant rows the observed difference is itself a root, so the search starts beside it.
-    return crossing(excess, max((wins - losses - 1e-3) / rows, -1.0), -1.0)
+    inside = max((wins - losses - 1e-3) / rows, -1.0)
+    # A narrow start halves the steps.
+    outside = max(inside - (z * spread + z * z + abs(correction)) / rows, -1.0)
+    return crossing(excess, inside, outside if excess(outside) > 0 else -1.0)

@@ -19,7 +19,7 @@ def mcnemar_power(rows: int, difference: float, disagreement: float, alpha: floa
     counts = np.arange(max(int(mean - reach), 0), min(mean + reach, rows + 1), 2 * (reach // _TERMS) + 1)
     log_chances = special.xlogy(counts, disagreement) + special.xlog1py(rows - counts, -disagreement)
     log_chances -= special.gammaln(counts + 1) + special.gammaln(rows - counts + 1)
-    rejecting = rejecting_counts(counts, alpha / 2)
+    rejecting = np.array([rejecting_counts(int(count), alpha / 2) for count in counts.tolist()])
     wins = min((1 + abs(difference) / disagreement) / 2, 1.0)
     found = np.where(
         rejecting > 0, special.betainc(counts - rejecting + 1, np.maximum(rejecting, 1), wins), 0

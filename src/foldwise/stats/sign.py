@@ -42,7 +42,7 @@ def sign_test(
     below = int(np.count_nonzero(gaps < 0))
     shared = (len(gaps) - above - below) // 2 if ties == "split" else 0
     trials = above + below + 2 * shared
-    outside = int(rejecting_counts(len(gaps), question.tail))
+    outside = rejecting_counts(len(gaps), question.tail)
     # Only the values between the ends of the interval need to be in order.
     skipped = max(min(outside, len(gaps) // 2) - 1, 0)
     gaps = np.partition(gaps, skipped)

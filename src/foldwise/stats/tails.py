@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_args
 
-import numpy as np
 from scipy import special
+
+# The same functions for single floats, without a ufunc's microsecond.
+from scipy.special import cython_special as scalar
 
 from foldwise.core.errors import check_choice
 from foldwise.core.inputs import check_fraction
@@ -36,7 +38,7 @@ class Question:
     @property
     def tail(self) -> float:
         """The probability in one rejecting tail."""
-        return self.alpha / 2 if self.alternative == "two-sided" else self.alpha
+        return (1 - self.confidence) / (2 if self.alternative == "two-sided" else 1)
 
     def p(self, at_least: float, at_most: float) -> float:
         """From the chances of a statistic at least, and at most, as large as the one seen."""
@@ -46,7 +48,7 @@ class Question:
 
     def quantile(self, df: float = math.inf) -> float:
         """The positive critical value of Student's t; of the normal at infinite `df`."""
-        return -float(special.ndtri(self.tail) if df == math.inf else special.stdtrit(df, self.tail))
+        return -(scalar.ndtri(self.tail) if df == math.inf else scalar.stdtrit(float(df), self.tail))
 
     def interval(
         self, low: float, high: float, bounds: tuple[float, float] = (-math.inf, math.inf)
@@ -65,10 +67,9 @@ class Question:
         """The t test of an effect with this standard error; the z test at infinite `df`."""
         statistic = float(effect / error)
         critical = self.quantile(df)
-        tails = (-statistic, statistic)
         return self.result(
             method,
-            self.p(*(special.ndtr(tails) if df == math.inf else special.stdtr(df, tails))),
+            self.p(t_below(-statistic, df), t_below(statistic, df)),
             effect=float(effect),
             **self.interval(effect - critical * error, effect + critical * error),
             statistic=statistic,
@@ -84,8 +85,8 @@ class Question:
         return self.result(method, math.nan, effect=float(effect), note=note, **fields)
 
     def chi_square(self, method: str, statistic: float, df: int, **fields: Any) -> TestResult:
-        critical = float(special.chdtri(df, self.alpha))
-        p = special.chdtrc(df, statistic)
+        critical = scalar.chdtri(df, self.alpha)
+        p = scalar.chdtrc(float(df), float(statistic))
         return self.result(method, p, statistic=float(statistic), df=df, critical=critical, **fields)
 
     def f(self, method: str, statistic: float, df: tuple[int, int], **fields: Any) -> TestResult:
@@ -94,24 +95,29 @@ class Question:
         return self.result(method, p, statistic=float(statistic), df=df, critical=critical, **fields)
 
 
+def t_below(value: float, df: float) -> float:
+    """Student's distribution function; the normal's at infinite `df`."""
+    return scalar.ndtr(float(value)) if df == math.inf else scalar.stdtr(float(df), float(value))
+
+
 def binomial_tails(count: int, trials: int, chance: float) -> tuple[float, float]:
     """P(X ≥ count) and P(X ≤ count), each summed directly so that a far tail keeps its digits."""
-    at_least = special.betainc(count, trials - count + 1, chance) if count > 0 else 1.0
-    at_most = special.betainc(trials - count, count + 1, 1 - chance) if count < trials else 1.0
-    return float(at_least), float(at_most)
+    at_least = scalar.betainc(float(count), trials - count + 1.0, chance) if count > 0 else 1.0
+    at_most = scalar.betainc(float(trials - count), count + 1.0, 1 - chance) if count < trials else 1.0
+    return at_least, at_most
 
 
-def rejecting_counts(trials: Any, tail: float) -> Any:
+def rejecting_counts(trials: int, tail: float) -> int:
     """Of the counts of heads in fair tosses, how many from 0 up are together rarer than `tail`."""
-    guess = np.maximum((trials + special.ndtri(tail) * trials**0.5) // 2 - 1, 0)
-    while np.count_nonzero(rare := special.betainc(trials - guess, guess + 1, 0.5) < tail):
-        guess = guess + rare
-    return guess
+    count = max(int(trials + scalar.ndtri(tail) * math.sqrt(trials)) // 2 - 1, 0)
+    while count < trials and scalar.betainc(float(trials - count), count + 1.0, 0.5) < tail:
+        count += 1
+    return count
 
 
 def critical_wins(trials: int, question: Question) -> float:
     """The fewest wins that reject a fair contest (the most, under "less"); NaN if no count can."""
-    rejecting = int(rejecting_counts(trials, question.tail))
+    rejecting = rejecting_counts(trials, question.tail)
     if not rejecting:
         return math.nan
     return rejecting - 1 if question.alternative == "less" else trials - rejecting + 1

@@ -78,10 +78,13 @@ def signed_rank_tests(
     """One test for each row of a table of differences."""
     check_choice("method", method, ("auto", "exact", "normal"))
     check_choice("rule for zeros", zeros, ("drop", "pratt", "split"))
-    size, differs = gaps.values.shape[1], gaps.values != 0
+    size = gaps.values.shape[1]
+    differs = gaps.values != 0
     counts = differs.sum(axis=1)
     ranks = midranks(np.abs(gaps.values), gaps.noise * differs)
-    ranks = (ranks - (size - counts[:, None]) if zeros == "drop" else ranks) * differs
+    if zeros == "drop":
+        ranks -= size - counts[:, None]
+    ranks *= differs
     positive = (ranks * (gaps.values > 0)).sum(axis=1)
     total = ranks.sum(axis=1)
     shared = (size * (size + 1) / 2 - total) / 2 if zeros == "split" else 0.0
@@ -130,34 +133,37 @@ def signed_rank_tests(
 
 
 @kernel(interpretable=True)
-def _chances_of_sums(steps: Array, length: int) -> Floats:
-    """The chance of each sum below `length`, when each step is taken with chance ½."""
+def _lower_half(steps: Array) -> Floats:
+    """P(sum ≤ s) for each s up to half the total, when each step is taken with chance ½."""
+    length = steps.sum() // 2 + 1
     ways = np.zeros(length)
     spare = np.zeros(length)
     reach = 1
-    ways[0] = 1.0
+    ways[0] = 0.5 ** len(steps)
     for step in steps:
         if step < length:
             reach = min(reach + step, length)
-            spare[:step] = ways[:step]
+            for total in range(step):
+                spare[total] = ways[total]
             np.add(ways[step:reach], ways[: reach - step], spare[step:reach])
             ways, spare = spare, ways
-    return ways * 0.5 ** len(steps)
+    return np.cumsum(ways)
 
 
 @lru_cache(maxsize=32)
-def _lower_half(steps: tuple[int, ...]) -> Floats:
-    """P(sum ≤ s) for each s up to half the total; symmetry gives the rest."""
-    return np.cumsum(_chances_of_sums(np.array(steps, np.int64), sum(steps) // 2 + 1))
+def _lower_half_of(steps: bytes) -> Floats:
+    """Pairs of models without ties share it."""
+    return _lower_half(np.frombuffer(steps, np.int64))
 
 
 def _exact(ranks: Floats, positive: float, tail: float) -> tuple[float, float, float]:
     """Both tails given these ranks, and the least distance from the centre that rejects."""
-    scale = 2 if (ranks % 1).any() else 1
-    steps = tuple(np.sort(ranks * scale).astype(np.int64).tolist())
-    cumulative = _lower_half(steps)
-    total = sum(steps)
-    seen = round(positive * scale)
+    doubled = (2 * ranks).astype(np.int64)
+    doubled.sort()
+    scale = 2 if np.count_nonzero(doubled & 1) else 1
+    cumulative = _lower_half_of((doubled if scale == 2 else doubled >> 1).tobytes())
+    total = int(doubled.sum()) * scale // 2
+    seen = int(positive * scale)
     nearer = min(seen, total - seen)
     small = cumulative[nearer]
     large = 1 - cumulative[nearer - 1] if nearer else 1.0
@@ -171,7 +177,9 @@ def _hodges_lehmann(values: Floats, question: Question) -> Floats:
     size = values.shape[1]
     count = size * (size + 1) // 2
     if size <= EXACT_BY_DEFAULT:
-        outside = int(_lower_half(tuple(range(1, size + 1))).searchsorted(question.tail))
+        outside = int(
+            _lower_half_of(np.arange(1, size + 1, dtype=np.int64).tobytes()).searchsorted(question.tail)
+        )
     else:
         outside = max(math.ceil(count / 2 - question.quantile() * math.sqrt(count * (2 * size + 1) / 12)), 0)
     edge = min(max(outside - 1, 0), (count - 1) // 2)
