@@ -14,8 +14,11 @@ _BLOCK = 1 << 18
 
 
 @kernel(interpretable=True)
-def _copy_small(values: Array, codes: Codes, present: Array) -> int:
-    """Copy values as codes and return the largest; −1 unless all are whole and index `present`."""
+def _copy_small(values: Array, codes: Codes, present: Array) -> tuple[int, bool]:
+    """Copy values as codes. Gives the largest, and whether all below it occur.
+
+    The largest is −1 unless all are whole and index `present`.
+    """
     low = high = values[0]
     whole = True
     for row in range(len(values)):
@@ -25,24 +28,24 @@ def _copy_small(values: Array, codes: Codes, present: Array) -> int:
         whole &= code == value
         codes[row] = code
     if not whole or high >= len(present):
-        return -1
+        return -1, False
     present[int(low)] = present[int(high)] = True
-    # Mostly all have shown in the first rows.
-    for start in range(0, len(codes) if high - low > 1 else 0, _SMALL):
+    for start in range(0, len(codes), _SMALL):
+        if present[int(low) : int(high)].all():  # Mostly all have shown in the first rows.
+            break
         for code in codes[start : start + _SMALL]:
             present[code] = True
-        if present[int(low) : int(high)].all():
-            break
-    return int(high)
+    return int(high), bool(present[: int(high)].all())
 
 
 def of_numbers(array: Array) -> tuple[Codes, list[Any]]:
     """Codes and the sorted distinct values of numbers or truth values, none of them NaN."""
-    if array.dtype.kind == "b":
+    dtype = array.dtype
+    if dtype.kind == "b":
         codes, bits = of_numbers(array.view(np.uint8) if array.flags.c_contiguous else array.astype(np.uint8))
         return codes, [bool(value) for value in bits]
-    if array.dtype == np.float16 or not array.dtype.isnative:
-        array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
+    if dtype.char == "e" or not dtype.isnative:  # Numba takes neither 16-bit floats nor another byte order.
+        array = array.astype(np.float64 if dtype.kind == "f" else np.int64)
     codes = np.empty(len(array), np.int32)
     found = _small_whole_numbers(frozen(array), codes)
     if found is not None:
@@ -61,10 +64,12 @@ def of_numbers(array: Array) -> tuple[Codes, list[Any]]:
 def _small_whole_numbers(array: Array, codes: Codes, span: int = _SMALL) -> list[Any] | None:
     present = np.zeros(span, np.bool_)
     if len(array) <= _BLOCK:
-        high = _copy_small(array, codes, present)
+        high, complete = _copy_small(array, codes, present)
+        if complete:
+            return list(range(high + 1))
     else:
         parts = blocks(len(array), _BLOCK)
-        highs = thread_map(lambda part: _copy_small(array[part], codes[part], present), parts, len(array))
+        highs = thread_map(lambda part: _copy_small(array[part], codes[part], present)[0], parts, len(array))
         high = -1 if min(highs) < 0 else max(highs)
     if high < 0:
         return None

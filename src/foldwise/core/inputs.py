@@ -43,7 +43,7 @@ def refuse_row(title: str, row: int, problem: str, advice: str = "") -> InputErr
 def is_missing(value: object) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return True
-    return isinstance(value, float | np.floating | np.datetime64) and bool(np.isnan(value))
+    return isinstance(value, (float, np.floating, np.datetime64)) and bool(np.isnan(value))
 
 
 def frozen(array: Array) -> Array:
@@ -180,15 +180,21 @@ def _numbers_from_objects(array: Array, title: str) -> Floats:
     return numbers.reshape(array.shape)
 
 
+def largest_or_negative(numbers: Array) -> float:
+    """The largest float, unless one is NaN or has a minus sign. Their bits sort so, which spares a second pass."""
+    return float(np.maximum.reduce(numbers.view(f"u{numbers.itemsize}"), None).view(numbers.dtype))
+
+
 def as_weights(values: Column | None) -> Floats | None:
     if values is None:
         return None
     title = title_of(values, "the weights")
     weights = as_numbers(values, "the weights", unchecked=True)
-    least, largest = weights.min(), weights.max()
-    if not 0 <= least <= largest < math.inf:
-        negative = as_numbers(values, "the weights") < 0
-        raise refuse_row(title, int(negative.argmax()), "a negative weight")
+    largest = largest_or_negative(weights)
+    if not 0 < largest < math.inf:
+        if (negative := as_numbers(values, "the weights") < 0).any():
+            raise refuse_row(title, int(negative.argmax()), "a negative weight")
+        largest = weights.max()
     if not largest:
         raise InputError(f"Every weight in {title} is zero.")
     # Only their ratios matter, and sums of their squares must stay within 64 bits.

@@ -82,9 +82,7 @@ def answers_as_text(values: Column) -> Column:
 
 def check_no_ignore_label(classes: Sequence[Label], title: str) -> None:
     """PyTorch marks rows that have no label with −100, beside classes that count from 0 or 1."""
-    if -100 not in classes[:1] and "-100" not in classes[:1]:
-        return
-    if len(classes) > 1 and spelling(classes[1]) in ("0", "1"):
+    if len(classes) > 1 and classes[0] in (-100, "-100") and spelling(classes[1]) in ("0", "1"):
         raise InputError(
             f"Some rows of {title} are -100, the usual mark for rows to ignore. Leave those rows out first. "
             "If it is a real value, list it in classes= or name a regression metric."

@@ -1,8 +1,7 @@
 """The boundary for predictions: users' truth and model outputs become Predictions here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -99,11 +98,13 @@ def as_predictions(
     check_aligned({"the truth": truth, **columns_of(outputs), "the weights": weights})
     checked_weights = as_weights(weights)
     truth = stacked(truth)
-    outputs = {role: stacked(values) for role, values in outputs.items()}
     if "values" in options.needs:
-        read = partial(as_numbers, keep_float32=options.keep_float32, unchecked=options.unchecked)
-        true = read(truth, "the truth")
-        models = [Predictions(true, values=read(values, role)) for role, values in outputs.items()]
+        narrow, unchecked = options.keep_float32, options.unchecked
+        true = as_numbers(truth, "the truth", keep_float32=narrow, unchecked=unchecked)
+        models = []
+        for role, values in outputs.items():
+            said = as_numbers(stacked(values), role, keep_float32=narrow, unchecked=unchecked)
+            models.append(Predictions(true, values=said))
     else:
         models = _classifications(truth, outputs, options)
     for model in models:
@@ -115,7 +116,7 @@ def columns_of(outputs: Mapping[str, Column]) -> dict[str, Column]:
     """The outputs, with each mapping of class to column taken apart."""
     columns: dict[str, Column] = {}
     for role, values in outputs.items():
-        if isinstance(values, Mapping):
+        if type(values) is not np.ndarray and isinstance(values, Mapping):
             columns |= {f"{role} for {quoted(name, whole=True)}": column for name, column in values.items()}
         else:
             columns[role] = values
@@ -130,8 +131,11 @@ def true_labels(truth: Column, classes: Sequence[Label] | None = None) -> Labels
 def _classifications(truth: Column, outputs: Mapping[str, Column], options: ReadOptions) -> list[Predictions]:
     true = true_labels(truth, options.classes)
     coding = options.found = options.settled or Coding(_first_classes(true, truth, options.classes))
-    titles = {role: title_of(values, role) for role, values in outputs.items()}
-    read = {role: _read_output(values, role, true, coding, options) for role, values in outputs.items()}
+    titles = {}
+    read = {}
+    for role, values in outputs.items():
+        titles[role] = title_of(values, role)
+        read[role] = _read_output(stacked(values), role, true, coding, options)
     if not options.settled:
         _settle_positive(coding, true, read, outputs, options)
     classes = tuple(coding.classes)
@@ -162,11 +166,11 @@ def _classifications(truth: Column, outputs: Mapping[str, Column], options: Read
     ):
         models = [against_the_rest(model) for model in models]
         _note(options, f"Every metric sets the class {quoted(classes[coding.positive])} against the rest.")
-    for place, (model, title) in enumerate(zip(models, titles.values(), strict=True)):
-        own = options.own_thresholds.get(place)
-        _complete_from_scores(
-            model, title, options if own is None else replace(options, threshold=own, cut_later=False)
-        )
+    for place, title in enumerate(titles.values()):
+        if models[place].scores is not None:
+            own = options.own_thresholds.get(place)
+            cutting = options if own is None else replace(options, threshold=own, cut_later=False)
+            _complete_from_scores(models[place], title, cutting)
     return models
 
 
@@ -200,7 +204,7 @@ def _read_output(
             coding.logits.add(role)
             _note(options, f"The scores of {role} are read as logits, and ranked as their softmax is.")
         return table
-    if all(need == "labels" for need in options.needs) and options.threshold is None:
+    if options.needs.count("labels") == len(options.needs) and options.threshold is None:
         if options.settled:
             labels = as_labels(values, role) if role in coding.respelt else None
         else:
@@ -219,7 +223,7 @@ def _predicted_labels(
 ) -> Labels | None:
     """None if the values are scores: fractions that are not classes, or numbers beside two classes in words."""
     first = first_value(values)
-    if isinstance(first, float | np.floating) and not first.is_integer() and first not in true.classes:
+    if isinstance(first, (float, np.floating)) and not first.is_integer() and first not in true.classes:
         return None
     title = title_of(values, role)
     try:
@@ -263,9 +267,9 @@ def _are_answers(strays: Sequence[Label], said: Labels) -> bool:
     return len(strays) < len(said.classes) and not fractions
 
 
-def _names(columns: Sequence[Column], models: Sequence[str]) -> list[str]:
-    names = [*(getattr(values, "name", None) for values in columns), *models]
-    return [name for name in names if isinstance(name, str)]
+def _names(columns: Iterable[Column], models: Sequence[str]) -> list[str]:
+    own = [name for values in columns if isinstance(name := getattr(values, "name", None), str)]
+    return [*own, *models]
 
 
 def _settle_positive(
@@ -276,23 +280,26 @@ def _settle_positive(
     options: ReadOptions,
 ) -> None:
     classes, asked = coding.classes, options.positive
-    single_scores = any(isinstance(output, np.ndarray) for output in read.values())
-    tables = [output for output in read.values() if isinstance(output, ScoreTable)]
-    if not (options.needs_positive or single_scores or tables or asked is not None):
+    kinds = set(map(type, read.values()))
+    single_scores = np.ndarray in kinds
+    if kinds == {Labels} and not options.needs_positive and asked is None:
         return
     # Wrong answers beside two true classes make no third class.
-    with_strays = len(true.classes) == 2 < len(classes) and all(len(table.classes) == 2 for table in tables)
+    with_strays = len(true.classes) == 2 < len(classes) and all(
+        len(output.classes) == 2 for output in read.values() if isinstance(output, ScoreTable)
+    )
     with_strays &= options.classes is None and (asked is None or find_class(asked, true.classes) is not None)
     candidates = classes[:2] if with_strays else classes
-    names = _names(list(outputs.values()), options.score_names) if single_scores else ()
-    label = positive_class(candidates, asked, names)
+    label = positive_class(candidates, asked)
+    if label is None and single_scores:
+        label = positive_class(candidates, None, _names(outputs.values(), options.score_names))
+        if label is not None:
+            why = f"{quoted(label)} is the positive class, because a score column is named after it."
+            options.notes.append(Note(why, "positive_class"))
     if label is None:
         if options.needs_positive or single_scores or (len(candidates) <= 2 and "scores" in options.needs):
             raise _no_positive(candidates, single_scores)
         return
-    if asked is None and not conventional_pair(candidates):
-        why = f"{quoted(label)} is the positive class, because a score column is named after it."
-        options.notes.append(Note(why, "positive_class"))
     if len(classes) == 1:  # A lone class gets its counterpart, so that something else can be predicted.
         pair = conventional_pair(classes) or ()
         classes.append(
@@ -320,11 +327,9 @@ def _codes_in(labels: Labels, classes: tuple[Label, ...], respelt: Mapping[Label
 
 
 def _complete_from_scores(model: Predictions, title: str, options: ReadOptions) -> None:
-    if model.scores is None:
-        return
     if "labels" in options.needs and not options.cut_later:
         cut = labels_from_scores(model, title, options.threshold, options.assumed_threshold, options.notes)
         model.labels = frozen(cut)
-    if not options.keep_float32:
-        model.scores = frozen(model.scores.astype(np.float64, copy=False))
+    if not options.keep_float32 and model.output("scores").dtype != np.float64:
+        model.scores = frozen(model.output("scores").astype(np.float64))
     model.probabilities = model.scores if "probabilities" in options.needs else None

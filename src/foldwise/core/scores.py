@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core.arrays import Array, Codes
 from foldwise.core.errors import InputError, listed, quoted
-from foldwise.core.inputs import frozen, refuse_row
+from foldwise.core.inputs import frozen, largest_or_negative, refuse_row
 from foldwise.core.labels import spelling, which_is_positive
 from foldwise.core.predictions import Predictions
 
@@ -25,14 +25,10 @@ _OF_NUMBER = r"((.*[\W_])?(p|prob|proba|probability)|\.pred)[_.: (]*(class[_ ]?)
 
 def why_not_probabilities(scores: Array) -> tuple[int, str] | None:
     """The first row that rules out probabilities, and its fault. Rounding does not."""
-    if _overshoot(scores) > _OVERSHOOT:
-        place = tuple(np.argwhere(np.maximum(-scores, scores - 1) > _OVERSHOOT)[0])
+    if scores.min() < -_OVERSHOOT or scores.max() > 1 + _OVERSHOOT:
+        place = tuple(np.argwhere((scores < -_OVERSHOOT) | (scores > 1 + _OVERSHOOT))[0])
         return int(place[0]), f"{quoted(scores[place])}, which is outside 0 to 1,"
     return _wrong_sum(scores)
-
-
-def _overshoot(scores: Array) -> float:
-    return max(-scores.min(), scores.max() - 1)
 
 
 def _wrong_sum(scores: Array) -> tuple[int, str] | None:
@@ -54,7 +50,7 @@ def _rounding_of_sums(table: Array) -> float:
 
 
 def as_probabilities(scores: Array, title: str) -> Array:
-    inside = _overshoot(scores) <= 0
+    inside = 0 < largest_or_negative(scores) <= 1
     if problem := _wrong_sum(scores) if inside else why_not_probabilities(scores):
         raise refuse_row(title, *problem, "This metric needs probabilities.")
     return scores if inside else frozen(scores.clip(0, 1))

@@ -50,7 +50,7 @@ def _macro(by_class: Formula) -> Formula:
 
     def formula(c: Counts, **options: float) -> Array:
         present = c.actual.real > 0
-        return np.where(present, by_class(c, **options), 0).sum(-1) / present.sum(-1)
+        return np.add.reduce(by_class(c, **options), -1, where=present) / present.sum(-1)
 
     return formula
 
@@ -59,22 +59,29 @@ def _weighted(by_class: Formula) -> Formula:
     return lambda c: np.where(c.actual.real > 0, by_class(c) * c.actual, 0).sum(-1) / c.total
 
 
+def _shares(c: Counts) -> tuple[Array, Array, Array]:
+    """Each class's share of the truth and of the predictions, and the share of errors. Shares do not overflow."""
+    actual, predicted = c.actual, c.predicted
+    total = actual.sum(-1, keepdims=True)
+    return actual / total, predicted / predicted.sum(-1, keepdims=True), (c.misses / total).sum(-1)
+
+
 def _disagreement(first: Array, second: Array) -> Array:
-    """The chance that draws from two sets of class counts differ; exactly 0 if both hold one and the same class."""
-    first = first / first.sum(-1, keepdims=True)
-    second = second / second.sum(-1, keepdims=True)
+    """The chance that draws with these shares of the classes differ; exactly 0 if both hold one and the same class."""
     return (first * (1 - second)).sum(-1)
 
 
-def _beyond_chance(c: Counts) -> Array:
-    return _disagreement(c.actual, c.predicted) - c.misses.sum(-1) / c.total
+def _kappa(c: Counts) -> Array:
+    true, predicted, error = _shares(c)
+    by_chance = _disagreement(true, predicted)
+    return (by_chance - error) / by_chance
 
 
 def _mcc(c: Counts) -> Array:
-    # Gorodkin's (2004) form for any number of classes, in shares so that nothing overflows.
-    return _beyond_chance(c) / np.sqrt(
-        _disagreement(c.actual, c.actual) * _disagreement(c.predicted, c.predicted)
-    )
+    """Gorodkin's (2004) form for any number of classes."""
+    true, predicted, error = _shares(c)
+    spread = np.sqrt(_disagreement(true, true) * _disagreement(predicted, predicted))
+    return (_disagreement(true, predicted) - error) / spread
 
 
 def _occurring(rows: Predictions) -> tuple[Array, Array]:
@@ -104,7 +111,7 @@ def _one_class(rows: Predictions) -> str:
 
 def _left_out(rows: Predictions) -> list[str]:
     # Most classes show in the first rows, which spares a pass over all of them.
-    if np.bincount(rows.truth[:10_000], minlength=len(rows.classes)).all():
+    if np.count_nonzero(np.bincount(rows.truth[: 50 * len(rows.classes)])) == len(rows.classes):
         return []
     true, _ = _occurring(rows)
     names = _classes_where(rows, ~true)
@@ -239,7 +246,7 @@ METRICS = (
         _NOTHING_POSITIVE,
     ),
     _agreement("mcc", "Matthews correlation, for any number of classes", _mcc),
-    _agreement("kappa", "Cohen's kappa", lambda c: _beyond_chance(c) / _disagreement(c.actual, c.predicted)),
+    _agreement("kappa", "Cohen's kappa", _kappa),
     _averaged("balanced_accuracy", "mean of the classes' recalls", _macro(_recalls), within_classes=True),
     _averaged("macro_precision", "mean of the classes' precisions", _macro(_precisions)),
     _averaged("macro_recall", "mean of the classes' recalls", _macro(_recalls), within_classes=True),

@@ -47,7 +47,7 @@ class Counts:
 
     @property
     def total(self) -> Array:
-        return self.actual.sum(-1)
+        return np.add.reduce(self.actual, -1)
 
     @property
     def tp(self) -> Array:
@@ -77,18 +77,17 @@ class Counts:
         return self.fp if self.negative is None else self.misses[..., self.negative]
 
 
-@kernel(interpretable=True, reorder=True)
+@kernel(interpretable=True)
 def _count_cells(truth: Codes, labels: Codes, weights: Floats | None, height: int, classes: int) -> Floats:
-    if height == classes == 2:  # Four sums fit in registers, and take many rows at a step.
-        tn = fp = fn = tp = 0.0
+    if (
+        weights is None and height == classes == 2 and len(truth) < 2**31
+    ):  # Sums take many rows at a step, and cells do not.
+        actual = flagged = tp = np.int32(0)
         for row in range(len(truth)):
-            weight = 1.0 if weights is None else weights[row]
-            cell = 2 * truth[row] + labels[row]
-            tn += weight if cell == 0 else 0.0
-            fp += weight if cell == 1 else 0.0
-            fn += weight if cell == 2 else 0.0
-            tp += weight if cell == 3 else 0.0
-        return np.array([[tn, fp], [fn, tp]])
+            actual = np.int32(actual + truth[row])
+            flagged = np.int32(flagged + labels[row])
+            tp = np.int32(tp + (truth[row] & labels[row]))
+        return np.array([[len(truth) - actual - flagged + tp, flagged - tp], [actual - tp, tp]]) * 1.0
     # Four copies of the matrix, so that runs of one cell do not wait on each other.
     cells = np.zeros((4, height * classes))
     for row in range(len(truth)):

@@ -175,16 +175,17 @@ class Metric:
 
     def score(self, rows: Predictions) -> float:
         """The value, or an `Undefined` that says why there is none."""
-        if not len(rows):
+        if not len(rows.truth):
             return Undefined("there are no rows")
         return self.explained(self.tally.value(rows, self.formula, self.options), rows)
 
     def explained(self, value: float, rows: Predictions) -> float:
         """A formula's value, kept from leaving the range by rounding, or the reason why it is none."""
-        if self.bounds[0] < 0 and self.bounds[1] == 1 and abs(value) < _ROUNDING:
+        low, high = self.bounds
+        if low < 0 and high == 1 and abs(value) < _ROUNDING:
             return 0.0  # It is 1 less a ratio, as R² is, and the ratio is 1.
         if math.isfinite(value):
-            return min(max(value, self.bounds[0]), self.bounds[1])
+            return low if value < low else high if value > high else value
         return Undefined(self.why_undefined(rows))
 
     def range_on(self, rows: Predictions) -> tuple[float, float]:
@@ -242,7 +243,7 @@ class Metric:
             options["threshold"] = threshold
             threshold = None
         metric = self.with_options(**options) if options else self
-        if self.variants:
+        if self.variants and not (self.reads is None and is_plain_series(truth)):
             kinds = [form.reads for form in (self, *self.variants) if form.reads]
             metric = metric.form_for(input_among(kinds, [self], truth, [prediction])) or metric
         if metric.tally.checks_as_it_adds:

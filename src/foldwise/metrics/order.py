@@ -107,7 +107,7 @@ def sorted_sides(parts: Sequence[tuple[Mask, Array]]) -> tuple[Array, Array]:
     for positive, scores in parts:
         taken, left = _split(positive, frozen(scores), room, taken, left)
     sides = room[: count + 1], room[count + 2 : -1]
-    smaller, larger = sorted(sides, key=len)
+    smaller, larger = sides if 2 * count < rows else sides[::-1]
     pieces = [larger, smaller]
     if len(larger) > max(2 * len(smaller), _WORTH_HALVING):  # Or one thread would do most of the work.
         larger.partition(rows // 2)

@@ -1,7 +1,6 @@
 """The tally of metrics that are a function of sums over rows."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,9 @@ class Sums(Additive):
         if not self._centred or rows.origin is not None:
             return rows
         counted = 0 if rows.weights is None or rows.weights[0] else (rows.weights > 0).argmax()
-        return replace(rows, origin=float(rows.truth[counted]))
+        return Predictions(
+            rows.truth, values=rows.values, weights=rows.weights, origin=float(rows.truth[counted])
+        )
 
     @np.errstate(all="ignore")
     def terms(self, rows: Predictions, options: Options) -> tuple[Array, ...]:
@@ -51,7 +52,9 @@ class Sums(Additive):
     def _block_totals(self, rows: Predictions, options: Options) -> Floats:
         terms, weights = self.terms(rows, options), rows.weights
         if weights is None:
-            sums = (np.count_nonzero(term) if term.dtype == bool else np.add.reduce(term) for term in terms)
+            sums = [
+                np.count_nonzero(term) if term.dtype.kind == "b" else np.add.reduce(term) for term in terms
+            ]
             return np.array([len(rows), *sums], dtype=np.float64)
         return np.array([weights.sum(), *(np.einsum("i,i", term, weights) for term in terms)])
 

@@ -94,12 +94,12 @@ class Additive(Tally):
         """By complex steps (Squire and Trapp, 1998), which are exact to rounding."""
         if not np.isfinite(totals).all():
             return np.full(len(totals), np.nan)
-        steps = 1e-30 * np.where(totals == 0, np.abs(totals).max() or 1.0, np.abs(totals))
+        sizes = np.abs(totals)
+        steps = 1e-30 * np.where(sizes, sizes, sizes.max() or 1.0)
         slopes = np.empty(len(totals))
         for part in blocks(len(totals), 128):
-            nudged = np.tile(totals.astype(np.complex128), (part.stop - part.start, 1))
-            nudged[:, part] += 1j * np.diag(steps[part])
-            slopes[part] = np.imag(self.apply(formula, nudged, rows, options)) / steps[part]
+            nudged = totals + np.eye(part.stop - part.start, len(totals), part.start) * (1j * steps)
+            slopes[part] = self.apply(formula, nudged, rows, options).imag / steps[part]
         return slopes
 
     def value(self, rows: Predictions, formula: Formula, options: Options) -> float:

@@ -52,6 +52,10 @@ class Moments:
     @classmethod
     def of(cls, columns: Floats, repeats: Floats | None = None) -> "Moments":
         """From an array of columns by units; each unit may stand for several identical ones."""
+        return Moments._with_range(columns, repeats, columns.min(1, initial=0), columns.max(1, initial=0))
+
+    @staticmethod
+    def _with_range(columns: Floats, repeats: Floats | None, least: Floats, most: Floats) -> "Moments":
         repeated = columns if repeats is None else columns * repeats
         products = _products(repeated, columns)
         squares = products.diagonal()
@@ -62,8 +66,6 @@ class Moments:
         nonzero = np.array(
             [np.count_nonzero(c != 0) if repeats is None else repeats[c != 0].sum() for c in columns]
         )
-        least = columns.min(1, initial=0)
-        most = columns.max(1, initial=0)
         return Moments(nonzero, repeated.sum(1), squares, least, most, gaps)
 
     def __add__(self, other: Self) -> "Moments":
@@ -105,7 +107,9 @@ class SkewedMoments(Moments):
 
     @classmethod
     def of(cls, columns: Floats, repeats: Floats | None = None) -> "SkewedMoments":
-        moments = Moments.of(columns, repeats)
+        extremes = columns.T[[columns.argmin(1), columns.argmax(1)], :]
+        least, most = extremes.diagonal(axis1=1, axis2=2)
+        moments = cls._with_range(columns, repeats, np.minimum(least, 0), np.maximum(most, 0))
         counts = 1.0 if repeats is None else repeats
         with np.errstate(all="ignore"):
             products = _products(np.square(columns), columns if repeats is None else columns * repeats)
@@ -114,9 +118,7 @@ class SkewedMoments(Moments):
                 gap = columns[a] - columns[b]
                 cubes[a, b] = np.square(gap) @ (gap * counts)
                 cubes[b, a] = -cubes[a, b]
-        return cls(
-            **vars(moments), cubes=cubes, extremes=columns.T[[columns.argmin(1), columns.argmax(1)], :]
-        )
+        return cls(**vars(moments), cubes=cubes, extremes=extremes)
 
     def __add__(self, other: Self) -> "SkewedMoments":
         ours, theirs = (each.extremes.diagonal(axis1=1, axis2=2) * [[-1], [1]] for each in (self, other))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from scipy import special
+from scipy.special import cython_special as scalar
 
 from foldwise.stats.tails import rejecting_counts
 
@@ -30,8 +31,8 @@ def mcnemar_power(rows: int, difference: float, disagreement: float, alpha: floa
 def t_power(units: int, difference: float, deviation: float, alpha: float) -> float:
     """Of the paired t test, when one unit's difference has this standard deviation."""
     shift = abs(difference) / deviation * math.sqrt(units)
-    critical = -special.stdtrit(units - 1, alpha / 2)
-    missed = float(special.nctdtr(units - 1, shift, critical))
+    critical = -scalar.stdtrit(units - 1.0, alpha / 2)
+    missed = scalar.nctdtr(units - 1.0, shift, critical)
     return float(shift > critical) if math.isnan(missed) else 1 - missed
 
 
