@@ -16,7 +16,7 @@ import rapidstats
 from MLstatkit import Delong_test
 from mlxtend.evaluate import mcnemar, mcnemar_table
 from scipy import stats
-from sklearn.metrics import f1_score, precision_recall_curve
+from sklearn.metrics import f1_score, precision_recall_curve, roc_auc_score
 from statsmodels.api import OLS
 
 import foldwise as fw
@@ -24,6 +24,15 @@ from benchmarks.speed import REFERENCE_DATA, Case, close
 from benchmarks.speed._inputs import binary, labels, numbers, rows_label, weights
 
 SIZES = (100, 100_000, 1_000_000)
+FEATURES = (
+    "--metric roc_auc --fold tenth",
+    "--metric brier --time row",
+    "--metric brier --run tenth --group item",
+    "--metric brier --sample tenth --group item",
+    "--metric roc_auc --macro tenth",
+    "--threshold f1",
+    "--metric roc_auc --by tenth --baseline b --margin 0.02",
+)
 GLUE = """
 import sys, pandas
 from MLstatkit import Delong_test
@@ -237,6 +246,40 @@ def _design(role, rows=1_000_000):
     return {"foldwise": ours, "statsmodels": glue}
 
 
+def _folds(rows):
+    """The peer is the corrected t test, written out."""
+    truth, a, b = binary(rows, 0.3, seed=5)
+    fold = np.arange(rows) % 10
+
+    def ours():
+        return fw.compare(truth, {"a": a, "b": b}, metric="roc_auc", folds=fold).pairs[0].test.effect
+
+    def glue():
+        gaps = [
+            np.subtract(*(roc_auc_score(truth[fold == k], own[fold == k]) for own in (a, b)))
+            for k in range(10)
+        ]
+        stats.t.sf(abs(np.mean(gaps)) / np.sqrt(np.var(gaps, ddof=1) * (1 / 10 + 1 / 9)), 9)
+        return np.mean(gaps)
+
+    return {"foldwise": ours, "scikit-learn": glue}
+
+
+def _feature_command(options, rows=100_000):
+    """Whole processes. The peer gives two AUCs, whatever foldwise is asked for."""
+    truth, a, b = binary(rows, 0.3, seed=5)
+    row = np.arange(rows)
+    table = {"y": truth, "a": a, "b": b, "row": row, "item": row // 10, "tenth": row % 10}
+    # Each item's truth is the same in all its runs and tries.
+    table["y"] = truth[row - row % 10] if "--group" in options else truth
+    pl.DataFrame(table).write_csv(file := _folder() / "scores.csv")
+    command = ["-m", "foldwise", "compare", file, "--truth=y", "--models=a,b", *options.split()]
+    return {
+        "foldwise": partial(_python, *command),
+        "pandas + scikit-learn": partial(_python, "-c", TWO_AUCS, file),
+    }
+
+
 def cases():
     for rows in SIZES:
         yield Case(f"compare 2 AUCs, {rows_label(rows)}", partial(_auc, rows))
@@ -253,6 +296,10 @@ def cases():
     yield Case("gate on 2 AUCs in 40 subgroups, 100k rows", _gate_by_subgroup)
     for role in ("time", "runs", "macro", "samples"):
         yield Case(f"compare 2 scores with {role}=, 1M rows", partial(_design, role))
+    for rows in (1_000, 100_000):
+        yield Case(f"compare 2 AUCs with folds=, {rows_label(rows)}", partial(_folds, rows))
+    for options in FEATURES:
+        yield Case(f"`foldwise compare {options}`, 100k rows", partial(_feature_command, options), agree=None)
     yield Case("compare 50 accuracies, 10k rows", partial(_accuracy, 10_000, 50))
     yield Case("200-replicate macro_f1, 100 classes, 20k grouped rows", _macro_f1_of_groups, agree=_similar)
     for rows in SIZES[:2]:

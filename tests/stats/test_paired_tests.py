@@ -16,6 +16,7 @@ from pytest import approx
 from scipy import stats as peer
 
 from foldwise import InputError, compare, stats
+from foldwise.stats.tails import rejecting_counts
 from foldwise.stats.walsh import walsh_averages
 
 ALTERNATIVES = ["two-sided", "greater", "less"]
@@ -276,3 +277,30 @@ def test_the_normal_limit_of_the_bayesian_signed_rank_test_matches_its_draws(rop
     drawn = stats.bayesian_signed_rank(gaps, rope=rope)
     assert 0.01 < drawn.greater < 0.99
     assert (limit.greater, limit.less) == pytest.approx((drawn.greater, drawn.less), abs=0.012)
+
+
+@pytest.mark.parametrize("tail", [1e-12, 1e-4, 0.025, 0.1, 0.45])
+def test_rejecting_counts_match_the_binomial_distribution(tail):
+    for trials in [*range(130), 999, 10_000]:
+        expected = (peer.binom.cdf(np.arange(trials + 1), trials, 0.5) < tail).sum()
+        assert rejecting_counts(trials, tail) == expected
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+@pytest.mark.parametrize(("rows", "target"), [(25, 0.5), (400, 0.02), (5_000, 0.3)])
+def test_the_binomial_critical_count_is_the_last_that_is_not_rejected(rows, target, alternative):
+    step = -1 if alternative == "less" else 1
+    critical = stats.binomial_test(
+        round(rows * target) + step, rows, target, alternative=alternative
+    ).critical
+    kept, rejected = (peer.binomtest(critical + more, rows, target, alternative).pvalue for more in (0, step))
+    assert rejected < 0.05 <= kept
+
+
+@pytest.mark.parametrize("rows", [1, 2, 5, 6, 9, 300, 5_001])
+def test_the_sign_test_gives_order_statistics(rows):
+    gaps = np.random.default_rng(rows).normal(size=rows)
+    outside = (peer.binom.cdf(np.arange(rows), rows, 0.5) < 0.025).sum()
+    padded = [-np.inf, *np.sort(gaps), np.inf]
+    test = stats.sign_test(gaps)
+    assert (test.low, test.effect, test.high) == (padded[outside], np.median(gaps), padded[-1 - outside])

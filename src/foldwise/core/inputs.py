@@ -49,7 +49,7 @@ def is_missing(value: object) -> bool:
 def frozen(array: Array) -> Array:
     """A contiguous, read-only view: users' data is never changed, and a kernel compiles one variant."""
     view = np.ascontiguousarray(array).view()
-    view.setflags(False)
+    view.setflags(False)  # type: ignore[call-arg]  # By keyword it takes twice as long.
     return view
 
 
@@ -120,7 +120,7 @@ def as_array(values: Column, title: str, dimensions: tuple[int, ...] = (1,)) -> 
     elif type(values) is list and (numbers := packed(values)) is not None:
         array = numbers
     elif isinstance(values, np.ndarray) and np.ma.is_masked(values):
-        raise refuse_row(title, int(np.argwhere(values.mask)[0, 0]), "a missing value")
+        raise refuse_row(title, int(np.argwhere(np.ma.getmask(values))[0, 0]), "a missing value")
     else:
         try:
             array = np.asarray(values)

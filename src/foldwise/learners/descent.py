@@ -30,7 +30,7 @@ SCHEDULES: dict[str, Callable[[Floats, float], Floats]] = {
 
 @kernel
 def _epoch(
-    values: Floats, columns: Array, starts: Array, targets: Floats, order: Array,
+    values: Floats, columns: Array | None, starts: Array, targets: Floats, order: Array,
     weights: Floats, intercepts: Floats, batch: int, rate: float, l2: float, logistic: bool,
 ) -> None:  # fmt: skip
     """One pass over the rows of a CSR matrix. `weights` has a row per output."""
@@ -44,7 +44,8 @@ def _epoch(
             for output in range(outputs):
                 dot = 0.0
                 for cell in range(starts[row], starts[row + 1]):
-                    dot += values[np.uint64(cell)] * weights[output, columns[np.uint64(cell)]]
+                    column = cell - starts[row] if columns is None else columns[np.uint64(cell)]
+                    dot += values[np.uint64(cell)] * weights[output, np.uint64(column)]
                 errors[place, output] = scale * dot + intercepts[output]
                 top = max(top, errors[place, output])
             if logistic and outputs == 1:
@@ -63,7 +64,8 @@ def _epoch(
                 intercepts[output] -= step
                 step /= scale
                 for cell in range(starts[row], starts[row + 1]):
-                    weights[output, columns[np.uint64(cell)]] -= step * values[np.uint64(cell)]
+                    column = cell - starts[row] if columns is None else columns[np.uint64(cell)]
+                    weights[output, np.uint64(column)] -= step * values[np.uint64(cell)]
         scale /= 1 + rate * l2 * size / batch
         if scale < 1e-9:
             weights *= scale
@@ -158,16 +160,11 @@ class _Descent(BaseEstimator):
             yield X @ self.coef_path_[epoch].T + self.intercept_path_[epoch]
 
 
-def _compressed(X: Any) -> tuple[Floats, Array, Array]:
-    """The values, columns and row starts of a CSR matrix."""
+def _compressed(X: Any) -> tuple[Floats, Array | None, Array]:
+    """The values, columns and row starts of a CSR matrix. A dense one needs no columns."""
     if sparse.issparse(X):
-        values, columns, starts = X.data, X.indices, X.indptr
-    else:
-        rows, width = X.shape
-        values = X.ravel()
-        columns = np.tile(np.arange(width, dtype=np.uint32), rows)
-        starts = width * np.arange(rows + 1)
-    return frozen(values), frozen(np.asarray(columns, np.uint32)), frozen(np.asarray(starts, np.int64))
+        return frozen(X.data), frozen(X.indices.astype(np.uint32)), frozen(X.indptr.astype(np.int64))
+    return frozen(X.ravel()), None, frozen(X.shape[1] * np.arange(len(X) + 1))
 
 
 def _stable_rate(X: Any, batch: int) -> float:

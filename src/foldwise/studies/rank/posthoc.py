@@ -202,7 +202,7 @@ def _tests_of(
     def of_block(columns: Floats) -> Sequence[TestResult]:
         if posthoc.name == "wilcoxon":
             return signed_rank_tests(Differences(*columns), Question(confidence=posthoc.confidence))
-        return [_single_test(posthoc, *pair, len(places)) for pair in zip(*columns, strict=True)]
+        return [_single_test(posthoc, a, b, len(places)) for a, b in zip(*columns, strict=True)]
 
     tests: list[TestResult] = []
     remaining = _paired_columns(grid.values, places)
