@@ -185,3 +185,18 @@ def test_a_part_of_json_lines_may_lack_a_key(tmp_path, cli, route, lacking):
     assert rows_and_value(cli(*command, "m", "--missing", "drop")) == (8, 0.75)
     assert "'m' has a missing value in row 1 (line 1 of" in cli(*command, "m").err
     assert "There is no column 'other'" in cli(*command, "other").err
+
+
+@pytest.mark.parametrize("rows_each", [1, 3])
+def test_an_id_with_a_letter_is_an_id_like_the_others(tmp_path, rows_each):
+    rng = np.random.default_rng(0)
+    ids = np.repeat(np.arange(200, 230), rows_each)
+    clean = pl.DataFrame({"patient_id": ids, "x": rng.normal(size=len(ids)), "y": rng.normal(size=len(ids))})
+    lettered = clean.with_columns(pl.col("patient_id").cast(pl.String).replace("207", "207a"))
+    lettered.write_csv(tmp_path / "a.csv")
+    quick = {"learners": ["linear"], "splits": 3, "jobs": 1}
+    expected = fw.select(data=clean, y="y", **quick).to_text()
+    assert fw.select(data=tmp_path / "a.csv", y="y", **quick).to_text() == expected
+    assert fw.select(lettered.drop("y"), lettered["y"], **quick).to_text() == expected
+    with pytest.raises(fw.InputError, match=r"'207a', which is not a number .*--drop"):
+        fw.select(data=lettered.rename({"patient_id": "dose"}), y="y", **quick)

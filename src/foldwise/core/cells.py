@@ -7,7 +7,7 @@ import polars as pl
 
 from foldwise.core.date_text import parse_dates
 from foldwise.core.errors import quoted
-from foldwise.core.inputs import refuse_row
+from foldwise.core.inputs import names_an_id, refuse_row
 from foldwise.core.number_text import BadCell, parse_numbers, without_gaps
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
@@ -95,8 +95,10 @@ def feature_values(text: pl.Series, decimal_mark: str | None = None) -> pl.Serie
         odd = values.is_null() & cells.is_not_null()
         if not odd.any():
             return values
+        if names_an_id(text.name):  # Among ids, 207a is no slip.
+            return text
         if values.count() >= _NEARLY_ALL * cells.count() and values.n_unique() > _FEW_CATEGORIES:
-            advice = "Mend or empty that cell, or leave the column out. If it is an id, make it the group."
+            advice = "Mend or empty that cell, or leave the column out (--drop). If it is an id, make it the group."
             raise BadCell(odd, f"which is not a {kind} like the other cells,", advice)
     _refuse_measurements(cells)
     return text

@@ -19,6 +19,12 @@ _PACKED_AT_ONCE = 4096
 _REAL = float | int | Real
 _WHOLE = int | Integral
 
+# Alone, "key", "no" and "number" are as often a song's key, nitric oxide or a count.
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|nr|nbr)$|[\W_](key|no|number)$|^id[\W_]|^(patient|participant|subject|user)(id)?$)"
+    r"|[a-z](Id|ID)$|[编序]号"
+)
+
 
 def library_of(values: object) -> str:
     return type(values).__module__.partition(".")[0]
@@ -33,6 +39,10 @@ def title_of(values: Column, role: str) -> str:
 def names_an_index(name: str) -> bool:
     """Whether pandas, Arrow or R gave this name to an index that was saved with the data."""
     return re.fullmatch(r"|Unnamed: 0(\.\d+)*|__index_level_\d+__|level_0|\.\.\.1", name) is not None
+
+
+def names_an_id(name: str) -> bool:
+    return _ID_NAME.search(name) is not None
 
 
 def refuse_row(title: str, row: int, problem: str, advice: str = "") -> InputError:

@@ -1,6 +1,5 @@
 """What would flatter a task's scores: rows of one id, copies of one row, and features that give the target away."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from foldwise.core.arrays import Array, Indices
 from foldwise.core.errors import listed
+from foldwise.core.inputs import names_an_id
 from foldwise.core.labels import as_labels
 from foldwise.core.notes import Note
 from foldwise.experiment.data import take
@@ -22,11 +22,6 @@ from foldwise.splits import Scheme, parse_scheme
 from foldwise.studies.audit import acts_as_id, copies_across, copies_of_rows, duplicates_in_words, giveaways
 from foldwise.studies.task import Task, all_named
 
-# Alone, "key", "no" and "number" are as often a song's key, nitric oxide or a count.
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|nr|nbr)$|[\W_](key|no|number)$|^id[\W_]|^(patient|participant|subject|user)(id)?$)"
-    r"|[a-z](Id|ID)$|[编序]号"
-)
 # Fewer or more lopsided groups cannot fill the folds, so their column is a code such as a region's.
 _FEWEST_GROUPS = 10
 _LARGEST_SHARE = 1 / 3
@@ -137,7 +132,7 @@ def _repeated_columns(problem: Problem, distinct_rows: int) -> dict[str, Indices
             continue
         codes = _codes(read.as_series(name, column))
         # A row's copies repeat every value, so only a name can make an id of a column that repeats no further.
-        most_values = problem.rows if _ID_NAME.search(name) else _NEARLY_ALL * distinct_rows
+        most_values = problem.rows if names_an_id(name) else _NEARLY_ALL * distinct_rows
         if codes.max() + 1 < most_values:
             found[name] = codes
     return dict(sorted(found.items(), key=lambda item: -item[1].max()))
@@ -145,7 +140,7 @@ def _repeated_columns(problem: Problem, distinct_rows: int) -> dict[str, Indices
 
 def _evident_ids(repeated: dict[str, Indices]) -> list[str]:
     """Those named like an id, then those with many values that are equally common."""
-    named = [name for name in repeated if _ID_NAME.search(name)]
+    named = [name for name in repeated if names_an_id(name)]
     even = [name for name, codes in repeated.items() if _are_equal_and_many(np.bincount(codes))]
     return [name for name in dict.fromkeys(named + even) if _fill_folds(repeated[name])]
 
