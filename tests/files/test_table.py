@@ -1,7 +1,9 @@
+import polars as pl
 import pytest
 
 from foldwise import InputError
 from foldwise.core import limits
+from foldwise.experiment.levels import respelt
 from foldwise.files.table import read_table
 
 CLEAN = "truth,score,site\nyes,0.935,NA\nno,0.125,01\nno,-2.5,1.10\n"
@@ -154,6 +156,15 @@ def test_labels_that_differ_in_case_on_purpose(read):
 
 def test_two_spellings_of_an_accent_are_one_label(read):
     assert read("a,b\ncafe\u0301,1\ncafé,2\n").labels("a").n_unique() == 1
+
+
+def test_a_rare_spelling_of_a_category_is_the_usual_one(read):
+    table = read("colour,gene\n" + "red,AA\n" * 6 + "RED,Aa\nred.,aa\nblue,AA\nBlue,AA\n")
+    assert table.features()["colour"].to_list() == ["red"] * 8 + ["blue", "Blue"]
+    assert table.features()["gene"].n_unique() == 3
+    assert table.notes == ["Read in column 'colour': 'RED' as 'red' and 'red.' as 'red'."]
+    new_rows = pl.Series("city", ["NEW\u00a0YORK", "Rome."])
+    assert respelt(new_rows, ["New York", "Rome"]).to_list() == ["New York", "Rome"]
 
 
 def test_a_no_break_space_makes_no_second_category(read):

@@ -17,8 +17,8 @@ _PADDED_NUMBER = re.compile(r"(-?)0*(\d+)(?:(\.\d*[1-9])0*|\.0*)?")
 
 
 def _meaning(level: str) -> str:
-    """The same for True, TRUE and 1; for 01, 1 and 1.0; and for 1.10 and 1.1."""
-    text = spelling(level)
+    """The same for True, TRUE and 1; for 01, 1 and 1.0; for 1.10 and 1.1; and with any kind of space or a full stop."""
+    text = " ".join(spelling(level).split()).removesuffix(".")
     if number := _PADDED_NUMBER.fullmatch(text):
         return "".join(filter(None, number.groups()))
     return {"true": "1", "false": "0"}.get(text, text)

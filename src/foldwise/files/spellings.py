@@ -56,7 +56,10 @@ def tidy_labels(labels: pl.Series, gaps: Collection[str] | None = None) -> pl.Se
         labels = without_missing(labels, gaps)
     elif has_gaps and (holds_truth_values(labels) or _holds_whole_numbers(labels)):
         labels = without_gaps(labels)
-    _check_spellings(labels, [label for label in found or () if label not in GAPS or not labels.has_nulls()])
+    kept = [label for label in found or () if label not in GAPS or not labels.has_nulls()]
+    for rare, usual in _slips(labels, kept).items():
+        advice = "Spell them alike or, if they do differ, rename one."
+        raise BadCell(labels == rare, f"which looks like another spelling of {quoted(usual)},", advice)
     return labels
 
 
@@ -80,17 +83,21 @@ def _few_distinct(labels: pl.Series) -> list[str] | None:
     return list(found) if len(found) <= _FEW_LABELS else None
 
 
-def _check_spellings(labels: pl.Series, found: list[str]) -> None:
-    """Refuse a rare "FEMALE" or "Female." among many "Female". Labels such as "AA" and "Aa" are distinct."""
+def _slips(labels: pl.Series, found: list[str]) -> dict[str, str]:
+    """The usual spelling for a rare "FEMALE" or "Female." among many "Female". "AA" and "Aa" are distinct."""
     alike: dict[str, list[str]] = {}
     for label in sorted(found):
         alike.setdefault(folded(label).rstrip("."), []).append(label)
+    slips = {}
     for word, spellings in sorted(alike.items()):
         if len(spellings) > 1 and (word in _TRUTH_WORDS or sum(map(str.isalpha, word)) > 2):
             counts = {label: (labels == label).sum() for label in spellings}
-            usual, *_, rare = sorted(spellings, key=lambda label: -counts[label])
-            if word in _TRUTH_WORDS or _RARER_BY * counts[rare] <= counts[usual]:
-                advice = "Spell them alike or, if they do differ, rename one."
-                raise BadCell(
-                    labels == rare, f"which looks like another spelling of {quoted(usual)},", advice
-                )
+            usual = max(spellings, key=counts.__getitem__)
+            for label in spellings:
+                if label != usual and (word in _TRUTH_WORDS or _RARER_BY * counts[label] <= counts[usual]):
+                    slips[label] = usual
+    return slips
+
+
+def slips_among_categories(values: pl.Series) -> dict[str, str]:
+    return _slips(values, _few_distinct(values) or []) if values.dtype == pl.String else {}

@@ -19,7 +19,14 @@ from foldwise.files.columnar import Frame
 from foldwise.files.formats import open_source
 from foldwise.files.header import find_name
 from foldwise.files.source import Location, Request, Source
-from foldwise.files.spellings import canonical, tidy, tidy_labels, with_plain_spaces, without_trailing_zeros
+from foldwise.files.spellings import (
+    canonical,
+    slips_among_categories,
+    tidy,
+    tidy_labels,
+    with_plain_spaces,
+    without_trailing_zeros,
+)
 
 
 class MissingValue(InputError):
@@ -188,10 +195,19 @@ class Table:
         index = [name for name in self.index_columns if name in unasked]
         lists = [name for name in unasked if name in self._columns and self._columns[name].dtype.is_nested()]
         for reason, left_out in (("a written index", index), ("lists", lists)):
-            note = Note(f"Left out as {reason}: {listed(left_out)}.", "reading")
-            if left_out and note not in self.notes:
-                self.notes.append(note)
-        return pl.DataFrame([self.feature(name) for name in names if name not in index + lists])
+            if left_out:
+                self._note(f"Left out as {reason}: {listed(left_out)}.")
+        columns = [self.feature(name) for name in names if name not in index + lists]
+        for place, values in enumerate(columns):
+            if slips := slips_among_categories(values):
+                pairs = [f"{quoted(rare)} as {quoted(usual)}" for rare, usual in slips.items()]
+                self._note(f"Read in column {quoted(values.name)}: {listed(pairs, 3, quote=False)}.")
+                columns[place] = values.replace(slips)
+        return pl.DataFrame(columns)
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(Note(text, "reading"))
 
     def _load(self, names: Sequence[str]) -> None:
         if absent := [name for name in names if name not in self._columns]:
