@@ -396,7 +396,7 @@ def main():
     parser.add_argument("--resamples", type=int, default=256)
     parser.add_argument("--only", nargs="+", default=[""], help="words of the settings' names or metrics")
     parser.add_argument("--sets", nargs="+", default=["grid", "hard", "beyond"])
-    parser.add_argument("--series", action="store_true", help="only compare with Diebold and Mariano's test")
+    parser.add_argument("--series", action="store_true", help="only compare with published tests of a series")
     parser.add_argument(
         "--huge", action="store_true", help="only split the false passes with rare huge errors"
     )

@@ -56,7 +56,8 @@ def with_disagreements(evidence: Evidence) -> Plan[Evidence]:
     if not evidence.is_graded or evidence.totals is None or min(evidence.units) <= 1:
         return evidence
     assert isinstance(tally, Additive)
-    sample, totals = design.sample.models, evidence.totals.mean(0)
+    sample = design.sample.models
+    totals = evidence.totals.mean(0)
     # One slope for all models, so that a row on which two agree shows no difference.
     slope = np.nan_to_num(
         tally.gradient(metric.formula, totals, sample[0], metric.options), posinf=0, neginf=0
@@ -143,7 +144,8 @@ def _with_pulls(
         error = math.sqrt(spread.variance + pull * pull)
         return question.studentised(_named(plain), plain.effect + pull, error, spread.df)
 
-    lower, upper = pulled(-drop), pulled(rise)
+    lower = pulled(-drop)
+    upper = pulled(rise)
     facing_zero = lower if plain.effect > 0 else upper
     if facing_zero.effect * plain.effect <= 0:
         facing_zero = replace(facing_zero, p=1.0, statistic=0.0)

@@ -24,6 +24,7 @@ from foldwise.inference.elimination import retested
 from foldwise.inference.estimates import finite
 from foldwise.inference.options import InferenceOptions
 from foldwise.inference.passes import Design
+from foldwise.inference.resampling import nan_unless_finite
 from foldwise.inference.standings import Standings
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.ranks import binary_contest
@@ -50,7 +51,8 @@ def _add_flagged(scores: Floats, cuts: Floats, cells: Array, weights: Floats | N
     """Add up the weight at or above each of the descending cuts, by cut and cell. The first cut flags no row."""
     last_above = np.empty(_SEARCHED_TOGETHER, np.uint32)
     for start in range(0, len(scores), _SEARCHED_TOGETHER):
-        some, span = scores[start : start + _SEARCHED_TOGETHER], len(cuts) - 1
+        some = scores[start : start + _SEARCHED_TOGETHER]
+        span = len(cuts) - 1
         last_above[:] = 0
         while span > 1:  # Binary searches side by side, so that none waits on its last step.
             half = np.uint32(span // 2)
@@ -122,7 +124,8 @@ class _Replicates:
         """The interval of fixed thresholds, moved to `centre` and widened. The optimism counts as uncertain too."""
         added = max(_variance(self.rechosen) - _variance(self.fixed), 0.0) + self.optimism**2
         reach = question.quantile() * math.sqrt(added)
-        below, above = math.hypot(fixed.value - fixed.low, reach), math.hypot(fixed.high - fixed.value, reach)
+        below = math.hypot(fixed.value - fixed.low, reach)
+        above = math.hypot(fixed.high - fixed.value, reach)
         for values in self.plausible:
             if len(shifts := finite(values - self.apparent)):
                 least, most = percentile(shifts, question.tail)
@@ -203,7 +206,8 @@ class ChosenThresholds:
         cuts, counts = self.cuts[name], self.counts.T
         is_known = isinstance(rows, slice) and name in self._of_all_rows
         flagged = self._of_all_rows[name] if is_known else self._flagged(cuts, rows)
-        in_the_sample, drawn_whole = flagged.sum(2), counts @ flagged[-1].T
+        in_the_sample = flagged.sum(2)
+        drawn_whole = counts @ flagged[-1].T
         rechosen = [
             (np.einsum("rcu,ru->rc", flagged[drawn], counts), drawn_whole)
             for drawn in (cuts.plausible(tail) if self.has_floor else [cuts.drawn])
@@ -279,7 +283,8 @@ def _values(metric: Metric, sample: Predictions, confusions: Floats) -> Floats:
     positive = sample.positive or 0
     truth = frozen(np.array([1 - positive, positive] * 2, np.int32))
     cells = Predictions(truth, sample.classes, positive, labels=frozen(truth[[0, 0, 1, 1]]))
-    flat, tally = confusions.reshape(-1, 4), metric.tally
+    flat = confusions.reshape(-1, 4)
+    tally = metric.tally
     if isinstance(tally, Additive):
         of_cells = np.array([tally.totals(cell, metric.options) for cell in cells.parts(pairwise(range(5)))])
         values = tally.apply(metric.formula, flat @ of_cells, cells, metric.options)
@@ -292,7 +297,7 @@ def _values(metric: Metric, sample: Predictions, confusions: Floats) -> Floats:
         else:
             values = np.array([metric.score(replace(cells, weights=frozen(c))) for c in distinct])
         values = values[which.ravel()]
-    return np.where(np.isfinite(values), values, np.nan).reshape(confusions.shape[:-1])
+    return nan_unless_finite(values).reshape(confusions.shape[:-1])
 
 
 def _tested(fixed: TestResult, effect: float, low: float, high: float) -> TestResult:

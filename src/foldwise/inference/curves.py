@@ -38,7 +38,9 @@ class ModelCurves:
     """Of a binary problem in which both classes occur."""
 
     def __init__(self, rows: Predictions, units: Units, options: InferenceOptions) -> None:
-        self._rows, self._units, self._options = rows, units, options
+        self._rows = rows
+        self._units = units
+        self._options = options
         self.has_probabilities = rows.has("probabilities")
         self.points = points_of(rows)
         self.hull = self.points.hull()
@@ -109,16 +111,20 @@ class ModelCurves:
 
     def _exact_heights(self, kind: str, curve: Curve) -> list[Floats]:
         """The curve with each point moved around the ellipse of Clopper and Pearson's intervals for its x and y."""
-        design, points = Design.of([self._rows], self._units), curve.points
-        counts, tail = run_on(count_units(design), design.sample), self._options.question.tail
+        design = Design.of([self._rows], self._units)
+        points = curve.points
+        counts = run_on(count_units(design), design.sample)
+        tail = self._options.question.tail
         assert counts.sides is not None
         negatives, positives = counts.sides
         if kind == "roc":
             rows = np.full(len(curve.y), points.tp[-1] / counts.usual_weights[self._rows.positive])
-            y_units, x_units = np.full(len(curve.y), positives), negatives
+            y_units = np.full(len(curve.y), positives)
+            x_units = negatives
         else:
             rows = (points.tp + points.fp)[1:] / counts.usual_weights.max()
-            y_units, x_units = np.maximum(positives * curve.x, 1), positives
+            y_units = np.maximum(positives * curve.x, 1)
+            x_units = positives
         # At 0 or 1 there is no spread to measure, so a group counts once.
         trials = np.where((curve.y > 0) & (curve.y < 1), rows, np.minimum(rows, y_units))
         across = x_units * np.where((curve.x > 0) & (curve.x < 1), len(self._rows) / self._units.count, 1)
@@ -148,7 +154,8 @@ class ModelCurves:
         bins = len(said) - 1 - (cells >> 1)
         truth = frozen(cells & 1)
         flagged = Predictions(truth, (0, 1), 1, frozen(np.ones(len(rows), np.int32)), weights=rows.weights)
-        options, shares = InferenceOptions(confidence=self._options.confidence), []
+        options = InferenceOptions(confidence=self._options.confidence)
+        shares = []
         for number in range(len(said)):
             members = np.flatnonzero(bins == number)
             standings = on_rows(
@@ -176,7 +183,8 @@ class ModelCurves:
 
 def _filled(points: Points) -> Points:
     """With points that flag a random share of each long run of tied scores, and so have no threshold."""
-    ups, rights = np.diff(points.tp) / points.tp[-1], np.diff(points.fp) / points.fp[-1]
+    ups = np.diff(points.tp) / points.tp[-1]
+    rights = np.diff(points.fp) / points.fp[-1]
     ties = np.flatnonzero((ups > 0) & (rights > 0) & (ups + rights > _LONG_TIE))
     own = np.arange(len(points.tp))
     places = np.union1d(own, ties[:, None] + _ALONG_A_TIE)

@@ -239,6 +239,8 @@ class Tasks(Groups):
 class Runs(Tasks):
     """Training runs, crossed with the items: a metric is the mean over the runs, and both are a sample."""
 
+    also_collected = "runs"
+
     @classmethod
     def over(cls, _models: Sequence[Predictions], units: Units, roles: Roles) -> Self:
         if units.noun == "row":

@@ -50,7 +50,8 @@ def among_subgroups(standings: Standings, subgroups: int) -> Standings:
 
 def among_many(pair: Pair, confidence: float, tests: int) -> Pair:
     """The pair, with Bonferroni's allowance for its being one of many tests."""
-    p, alpha = float(np.minimum(pair.test.p * tests, 1)), 1 - confidence
+    p = float(np.minimum(pair.test.p * tests, 1))
+    alpha = 1 - confidence
     return replace(
         pair, p_adjusted=p, bounds=simultaneous_interval(pair.test, alpha, tests, differs=p < alpha)
     )

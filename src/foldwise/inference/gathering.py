@@ -66,7 +66,8 @@ def _degenerate(replicates: Floats) -> bool:
 def _analytic(
     metric: Metric, design: Design, unit_counts: UnitCounts, lazily: bool, paired: bool
 ) -> Plan[Evidence]:
-    variation, tally = design.units.variation_of(metric), metric.tally
+    variation = design.units.variation_of(metric)
+    tally = metric.tally
     if isinstance(tally, Additive):
         return (yield from _of_totals(metric, tally, design, unit_counts, lazily, paired))
     if variation == "auc" and isinstance(tally, Ranks) and not lazily:
@@ -169,7 +170,8 @@ def _add_influence(
     else:
         sums, weights = yield from together([influence_of_units, sums_of(design, in_denominator)])
         sizes = units.moments(weights, Moments)
-        evidence.units, evidence.present = np.resize(sizes.kish(), models), np.resize(sizes.nonzero, models)
+        evidence.units = np.resize(sizes.kish(), models)
+        evidence.present = np.resize(sizes.nonzero, models)
         if units.clustered:
             shares = weights / np.where(sizes.sums, sizes.sums, 1)[:, None]
             evidence.jackknifed = Moments.of(sums * jackknife_factors(shares, sizes.nonzero[:, None]))
@@ -231,7 +233,8 @@ def _with_share_below(evidence: Evidence, whole: Chunk) -> Evidence:
             for m, at in zip(chunk.models, quantiles, strict=True)
         ]
 
-    design, weights = replace(evidence.design, sample=whole, in_memory=True), whole.models[0].weights
+    design = replace(evidence.design, sample=whole, in_memory=True)
+    weights = whole.models[0].weights
     moments = run_on(moments_of(design, below), whole)
     total = len(whole) if weights is None else weights.sum()
     independent = len(whole) if weights is None else total**2 / (weights @ weights)

@@ -59,7 +59,7 @@ def _cell_draws(resamples: int, seed: int, sizes: bytes, strata: bytes) -> CellD
 
 def of_rows(metric: Metric, whole: Chunk, draws: Draws, units: Array) -> Floats:
     # A model at a time, since a resampler holds several arrays as long as the data.
-    return _finite(
+    return nan_unless_finite(
         np.concatenate([replicated([metric.resampler(m, units)], draws, len(whole)) for m in whole.models])
     )
 
@@ -81,10 +81,10 @@ def _resampled(metric: Metric, design: Design, draws: Draws) -> Plan[Floats]:
         return replicated([totals_of(m, units, metric.options) for m in chunk.models], draws, len(chunk))
 
     totals = yield drawn
-    return _finite(
+    return nan_unless_finite(
         np.array([tally.apply(metric.formula, each, sample[0], metric.options) for each in totals])
     )
 
 
-def _finite(values: Floats) -> Floats:
+def nan_unless_finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)

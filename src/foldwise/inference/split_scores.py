@@ -131,7 +131,8 @@ class SplitScores:
         if self._fixed:
             return self._fixed.as_fixed_models([a, b], metric).pairs[0].test
         effect = float(difference(scores.values[a], scores.values[b]))
-        of_a, of_b = self._influence(a, metric), self._influence(b, metric)
+        of_a = self._influence(a, metric)
+        of_b = self._influence(b, metric)
         folds_differ = difference(scores.by_fold[a], scores.by_fold[b]).any()
         if of_a and of_b and folds_differ and (test := row_t(effect, of_a - of_b, self.design.confidence)):
             return test
@@ -171,7 +172,8 @@ class SplitScores:
         return self.predictions.trivial_rules(self.metrics)[best][1]
 
     def standings(self) -> Standings:
-        metric, names = self.metrics[0], list(self.deciding.values)
+        metric = self.metrics[0]
+        names = list(self.deciding.values)
         models = {
             name: {
                 m.name: self.estimate(name, m) for m in self.metrics if name in self.by_metric[m.name].values
@@ -237,5 +239,6 @@ def _no_narrower_than_rows(
     if not rows:
         return estimate
     floor = proportion(estimate.value * rows, rows, confidence)
-    low, high = float(np.fmin(estimate.low, floor.low)), float(np.fmax(estimate.high, floor.high))
+    low = float(np.fmin(estimate.low, floor.low))
+    high = float(np.fmax(estimate.high, floor.high))
     return Estimate(estimate.value, low, high, floor.method if math.isnan(estimate.low) else estimate.method)

@@ -45,10 +45,12 @@ def tester(
     by_t: Callable[[int, int], TestResult],
 ) -> Callable[[int, int], TestResult]:
     """The verdict speaks of the metric, so the effect and its interval stay the t test's; these give the p."""
-    scores, confidence = unit_scores(metric, whole), options.confidence
+    scores = unit_scores(metric, whole)
+    confidence = options.confidence
 
     def between(a: int, b: int) -> TestResult:
-        mean, gaps = by_t(a, b), scores[a] - scores[b]
+        mean = by_t(a, b)
+        gaps = scores[a] - scores[b]
         if math.isnan(mean.effect):
             return mean
         if test == "permutation":

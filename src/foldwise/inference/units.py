@@ -52,6 +52,8 @@ class Units:
     clustered: ClassVar[bool] = False
     # Whether a metric is the mean of its values on `parts`, and not its value on all the rows.
     averaged: ClassVar[bool] = False
+    # What must grow along with the units, if an interval is to shrink as they do.
+    also_collected: ClassVar[str | None] = None
     # The roles that cannot go with this kind, each with what to do instead.
     refuses: ClassVar[Sequence[tuple[str, str]]] = ()
 

@@ -86,10 +86,12 @@ def _against_rivals(standings: Standings, rivals: Sequence[str]) -> str:
         parts.append(f"{_names(close, 'is', 'are')} too close to call{ending}.")
     if close and standings.units and advice.risk > 0:
         _, noun = standings.units.collected()
+        also = standings.units.also_collected
+        along = f", with more {also} in proportion," if also else ""
         if advice.units_to_settle:
-            parts.append(f"About {counted(advice.units_to_settle, noun)} would settle it.")
+            parts.append(f"About {counted(advice.units_to_settle, noun)}{along} would settle it.")
         else:
-            parts.append(f"Even {MOST_GROWTH} times as many {noun}s might not settle it.")
+            parts.append(f"Even {MOST_GROWTH} times as many {noun}s{along} might not settle it.")
     if untested:
         reason = (tests[untested[0]].note or "p is undefined").rstrip(".")
         parts.append(f"Its lead over {_names(untested)} cannot be tested: {reason}.")

@@ -53,6 +53,13 @@ def test_runs_give_the_two_way_analysis_of_variance():
     assert test.high - test.effect == pytest.approx(banerjee) and test.method == "crossed_paired_t"
 
 
+def test_more_items_alone_are_not_said_to_settle_a_gap_between_runs():
+    runs, items = np.indices((4, 120)).reshape(2, -1)
+    gaps = np.array([0, 0.2, 0.4, 0.1])[runs] + np.random.default_rng(0).normal(0, 0.01, 480)
+    result = fw.compare(None, {"a": gaps, "b": np.zeros(480)}, better="higher", runs=runs, groups=items)
+    assert "groups, with more runs in proportion, would settle it" in result.verdict()[1]
+
+
 def test_tasks_give_the_stratified_mean_and_variance():
     rng = np.random.default_rng(0)
     tasks = np.repeat([0, 1, 2], [20, 100, 400])
