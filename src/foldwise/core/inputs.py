@@ -84,9 +84,11 @@ def packed(values: Sequence[Any]) -> Array | None:
 
 
 def is_plain_series(values: Column) -> bool:
-    """Whether it is one column of NumPy's numbers or text, which needs no closer look."""
+    """Whether it is one column of NumPy's numbers or text, or of Polars' numbers, which needs no closer look."""
     dtype = getattr(values, "dtype", None)
-    return isinstance(dtype, np.dtype) and dtype.kind != "O" and len(values.shape) == 1
+    if isinstance(dtype, np.dtype):
+        return dtype.kind != "O" and len(values.shape) == 1
+    return dtype is not None and library_of(values) == "polars" and (dtype.is_float() or dtype.is_integer())
 
 
 def stacked(values: Column) -> Column:
@@ -114,11 +116,20 @@ def stacked(values: Column) -> Column:
     return matrix if matrix.dtype.kind in "fiub" else values
 
 
+def _as_numpy(values: Column) -> Array:
+    # NumPy would first ask for two attributes that a series takes long to deny.
+    return (
+        values.to_numpy()
+        if type(values).__name__ == "Series" and is_plain_series(values)
+        else np.asarray(values)
+    )
+
+
 def first_value(values: Column) -> Any:
     if type(values) is np.ndarray:
         return values.flat[0] if values.size else None
     if is_plain_series(values):
-        return first_value(np.asarray(values))
+        return first_value(_as_numpy(values))
     first = values[:1]
     return next(iter(first if isinstance(first, list | tuple) else np.asarray(first).ravel()), None)
 
@@ -133,7 +144,7 @@ def as_array(values: Column, title: str, dimensions: tuple[int, ...] = (1,)) -> 
         raise refuse_row(title, int(np.argwhere(np.ma.getmask(values))[0, 0]), "a missing value")
     else:
         try:
-            array = np.asarray(values)
+            array = _as_numpy(values)
         except ValueError as error:
             raise InputError(f"The rows of {title} differ in length.") from error
     if array.ndim == 2 and array.shape[1] == 1 and 1 in dimensions:
@@ -229,7 +240,7 @@ def check_aligned(columns: Mapping[str, Column | None]) -> None:
         first = first or (role, length)
         if length != first[1]:
             raise InputError(f"The lengths differ: {first[1]:,} rows in {first[0]} and {length:,} in {role}.")
-        if hasattr(values, "iloc"):
+        if hasattr(type(values), "iloc"):
             indexed = indexed or (role, values.index)
             if not values.index.equals(indexed[1]):
                 row = next(i for i, (a, b) in enumerate(zip(values.index, indexed[1], strict=True)) if a != b)

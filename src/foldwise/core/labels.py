@@ -16,7 +16,16 @@ import numpy as np
 from foldwise.core import encoding, limits
 from foldwise.core.arrays import Array, Codes, Column, Label
 from foldwise.core.errors import InputError, listed, quoted
-from foldwise.core.inputs import as_array, frozen, is_missing, library_of, packed, refuse_row, title_of
+from foldwise.core.inputs import (
+    as_array,
+    frozen,
+    is_missing,
+    is_plain_series,
+    library_of,
+    packed,
+    refuse_row,
+    title_of,
+)
 
 # (negative, positive), in folded case.
 _KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("否", "是"))
@@ -115,7 +124,11 @@ def _factorise(values: Column, title: str) -> tuple[Codes, list[Any], bool]:
         if (numbers := packed(values)) is None:
             return _factorise_objects(values, title)
         values = numbers
-    if type(values) is not np.ndarray and (native := _factorise_natively(values)):
+    if (
+        type(values) is not np.ndarray
+        and not _holds_plain_numbers(values)
+        and (native := _factorise_natively(values))
+    ):
         return *native, False
     array = as_array(np.array(values, dtype=object) if isinstance(values, list) else values, title)
     kind = array.dtype.kind
@@ -127,6 +140,10 @@ def _factorise(values: Column, title: str) -> tuple[Codes, list[Any], bool]:
     if kind == "U":
         return *encoding.of_fixed_text(array), True
     return _factorise_objects(array.tolist(), title)
+
+
+def _holds_plain_numbers(values: Column) -> bool:
+    return is_plain_series(values) and getattr(values.dtype, "kind", "f") in "iubf"
 
 
 def _factorise_objects(values: Sequence[Any], title: str) -> tuple[Codes, list[Any], bool]:
@@ -150,8 +167,6 @@ def _factorise_natively(values: Any) -> tuple[Codes, list[Any]] | None:
     if hasattr(values, "columns") or library not in ("polars", "pandas", "pyarrow") or not len(values):
         return None
     if library == "pandas":
-        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iubf":
-            return None
         codes, distinct = values.factorize(use_na_sentinel=False)
         return codes.astype(np.int32), distinct.tolist()
     import polars as pl

@@ -149,14 +149,14 @@ def _classifications(truth: Column, outputs: Mapping[str, Column], options: Read
             model.labels = _codes_in(output, classes, coding.respelt[role])
         else:
             model.scores = output.in_order_of(classes) if isinstance(output, ScoreTable) else output
-            if model.scores.ndim == 1 and not options.settled:
-                names = _names([outputs[role]], options.score_names[place : place + 1])
-                check_scores_of_positive(model, titles[role], names, options.score_names)
             if "probabilities" in options.needs:
                 model.scores = as_probabilities(model.scores, titles[role])
             elif role in coding.logits:
                 model.logits = model.scores
                 model.scores = log_odds(model.logits)
+            if model.scores.ndim == 1 and not options.settled:
+                names = _names([outputs[role]], options.score_names[place : place + 1])
+                check_scores_of_positive(model, titles[role], names, options.score_names)
         models.append(model)
     if (
         options.against_the_rest
@@ -215,7 +215,7 @@ def _read_output(
         advice = "This metric or threshold needs numeric scores."
         raise refuse_row(title_of(values, role), 0, f"the label {quoted(first)}", advice)
     # In 32 bits until it is cut, so that a score of 0.7 meets a threshold of 0.7.
-    return as_numbers(values, role, keep_float32=True)
+    return as_numbers(values, role, keep_float32=True, unchecked="probabilities" in options.needs)
 
 
 def _predicted_labels(

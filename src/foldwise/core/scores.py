@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core.arrays import Array, Codes
 from foldwise.core.errors import InputError, listed, quoted
-from foldwise.core.inputs import frozen, largest_or_negative, refuse_row
+from foldwise.core.inputs import as_numbers, frozen, largest_or_negative, refuse_row
 from foldwise.core.labels import spelling, which_is_positive
 from foldwise.core.predictions import Predictions
 
@@ -51,6 +51,8 @@ def _rounding_of_sums(table: Array) -> float:
 
 def as_probabilities(scores: Array, title: str) -> Array:
     inside = 0 < largest_or_negative(scores) <= 1
+    if not inside:
+        as_numbers(scores, title, dimensions=(1, 2))  # It names a value that is not finite.
     if problem := _wrong_sum(scores) if inside else why_not_probabilities(scores):
         raise refuse_row(title, *problem, "This metric needs probabilities.")
     return scores if inside else frozen(scores.clip(0, 1))

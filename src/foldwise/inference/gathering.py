@@ -212,10 +212,11 @@ def _unseen_rows(metric: Metric, sample: Predictions, unit_counts: UnitCounts) -
         return Predictions(
             np.arange(len(sizes), dtype=np.int32), sample.classes, sample.positive, None, guess, guess
         )
-    classes = np.arange(len(sample.classes))
+    classes = np.arange(len(sample.classes), dtype=np.int32)
     # A rare class of two may be missing altogether. Of more, one without rows may be only a model's stray answer.
-    grids = np.meshgrid(classes if len(classes) == 2 else np.flatnonzero(unit_counts.class_weights), classes)
-    truth, labels = (frozen(grid.ravel().astype(np.int32)) for grid in grids)
+    true = classes if len(classes) == 2 else classes[unit_counts.class_weights > 0]
+    truth = frozen(np.tile(true, len(classes)))
+    labels = frozen(classes.repeat(len(true)))
     certain = (labels == sample.positive).astype(np.float64)  # For a metric that cuts probabilities itself.
     return Predictions(truth, sample.classes, sample.positive, labels, certain, certain)
 

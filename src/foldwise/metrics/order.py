@@ -12,7 +12,7 @@ from foldwise.core.threads import blocks, thread_map
 
 _TILE = 1 << 15
 _WORTH_HALVING = 1 << 18
-_LOOK_AHEAD = 8
+_LOOK_AHEAD = 16
 _MAGNITUDE = 2**63 - 1
 
 
@@ -144,8 +144,8 @@ def _merge_runs(
         above = _LOOK_AHEAD
         while above == _LOOK_AHEAD and low >= _LOOK_AHEAD:  # Counted at once, with no branch to mispredict.
             above = 0
-            for back in range(_LOOK_AHEAD):
-                above += int(negatives[np.uint64(low - back)] > score)
+            for step in range(_LOOK_AHEAD):
+                above += int(negatives[np.uint64(low + 1 - _LOOK_AHEAD) + np.uint64(step)] > score)
             low -= above
         while negatives[np.uint64(low)] > score:
             low -= 1

@@ -21,7 +21,7 @@ _TOO_LARGE = "the errors are too large to square in 64 bits"
 # Each gives up to four terms, from single numbers or from whole arrays.
 @helper
 def _squared(truth: Any, value: Any, _origin: float) -> tuple[Any, ...]:
-    return ((value - truth) * (value - truth),)
+    return ((value - truth) ** 2,)
 
 
 @helper
@@ -37,7 +37,7 @@ def _relative(truth: Any, value: Any, _origin: float) -> tuple[Any, ...]:
 @helper
 def _r2_terms(truth: Any, value: Any, origin: float) -> tuple[Any, ...]:
     # About one of the true values: sums of raw squares would cancel, and a constant truth gives exact zeros.
-    return (value - truth) * (value - truth), truth - origin, (truth - origin) * (truth - origin)
+    return (value - truth) ** 2, truth - origin, (truth - origin) ** 2
 
 
 @helper

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.random import Generator
 
 from foldwise.core.errors import InputError, counted
@@ -47,6 +48,6 @@ class Bootstrap(Scheme):
             raise InputError(
                 f"Each class has one {units.noun}, so a stratified bootstrap leaves nothing out to test on."
             )
-        while (counts := units.resample(rng)).all():
+        while np.count_nonzero(counts := units.resample(rng)) == units.count:
             continue  # A draw that leaves nothing out cannot be tested.
         return [Resample(units.to_rows(counts))]

@@ -104,7 +104,7 @@ class Resample(Repeat):
     folds: int = 1
 
     def train(self, fold: int) -> Indices:  # noqa: ARG002
-        return np.repeat(np.arange(len(self.counts)), self.counts)
+        return np.arange(len(self.counts)).repeat(self.counts)
 
     def test(self, fold: int) -> Indices:  # noqa: ARG002
         return (self.counts == 0).nonzero()[0]

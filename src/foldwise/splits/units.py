@@ -99,7 +99,8 @@ class SplitUnits:
         pools = self.members if among is None else [units[among[units]] for units in self.members]
         taken = _apportion(count, [len(pool) for pool in pools], keep, rng)
         drawn = [
-            rng.choice(pool, n, replace=False, shuffle=False) for pool, n in zip(pools, taken, strict=True)
+            pool[rng.choice(len(pool), n, replace=False, shuffle=False)]
+            for pool, n in zip(pools, taken, strict=True)
         ]
         return np.concatenate(drawn)
 

@@ -63,9 +63,8 @@ class Moments:
         for a, b in _nearly_equal(squares, gaps):
             gap = columns[a] - columns[b]
             gaps[a, b] = gaps[b, a] = gap @ (gap if repeats is None else gap * repeats)
-        nonzero = np.array(
-            [np.count_nonzero(c != 0) if repeats is None else repeats[c != 0].sum() for c in columns]
-        )
+        present = columns != 0
+        nonzero = np.array(list(map(np.count_nonzero, present))) if repeats is None else present @ repeats
         return Moments(nonzero, repeated.sum(1), squares, least, most, gaps)
 
     def __add__(self, other: Self) -> "Moments":

@@ -16,7 +16,7 @@ from foldwise.core.inputs import check_count, check_fraction
 from foldwise.core.threads import blocks
 from foldwise.stats.midranks import ranks_of, score_table
 from foldwise.stats.result import TestResult
-from foldwise.stats.tails import Question, boundary
+from foldwise.stats.tails import SMALLEST_P, boundary
 
 Tests = dict[tuple[str, str], TestResult]
 
@@ -86,7 +86,6 @@ def mean_rank_tests(
 ) -> list[TestResult]:
     """The effect is the first model's mean rank minus the second's, so below zero means better."""
     datasets, models = ranks.shape
-    question = Question(confidence=confidence)
     first, second = np.array(pairs).T
     sums = ranks.sum(axis=0)
     error = widening * mean_rank_error(models, datasets)
@@ -103,7 +102,7 @@ def mean_rank_tests(
         p = 2 * tests * special.ndtr(-distances)
         q = critical_q(tests + 1, confidence=confidence, control=True)
     return [
-        question.result(
+        TestResult(
             method,
             chance,
             effect=gap,
@@ -111,9 +110,10 @@ def mean_rank_tests(
             high=gap + q * error,
             statistic=gap / error,
             critical=q,
+            confidence=confidence,
             note=None if gap else "no difference: the mean ranks are equal",
         )
-        for gap, chance in zip(gaps.tolist(), p[place].tolist(), strict=True)
+        for gap, chance in zip(gaps.tolist(), p.clip(SMALLEST_P, 1)[place].tolist(), strict=True)
     ]
 
 

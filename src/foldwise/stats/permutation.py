@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from foldwise.core.arrays import Array, Column, Floats
+from foldwise.core.arrays import Array, Column
 from foldwise.core.inputs import check_resamples, frozen
 from foldwise.core.jit import kernel
 from foldwise.core.seeds import generator
@@ -96,8 +96,9 @@ def _random_subsets(rows: Array, resamples: int, rng: np.random.Generator) -> Ar
 
 
 def _ends(subsets: Array, tail: float) -> tuple[float, float]:
-    filled = subsets[subsets.imag > 0]
-    means: Floats = np.sort(filled.real / filled.imag)
+    with np.errstate(invalid="ignore"):
+        means = np.sort(subsets.real / subsets.imag)
+    filled = int(means.searchsorted(math.nan))
     # An empty subset counts against every value, at both ends.
-    outside = math.ceil(round(tail * len(subsets), 6)) - (len(subsets) - len(filled))
-    return (means[outside - 1], means[-outside]) if outside > 0 else (-math.inf, math.inf)
+    outside = math.ceil(round(tail * len(subsets), 6)) - (len(subsets) - filled)
+    return (means[outside - 1], means[filled - outside]) if outside > 0 else (-math.inf, math.inf)
