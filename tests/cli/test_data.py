@@ -141,7 +141,7 @@ def test_the_verbs_that_fit_take_a_table(tmp_path):
         (lambda: fw.compare("y", ["a"], data=WIDE, id="item"), "occurs twice.*another --id"),
         (lambda: fw.select(WIDE["a", "b"], TRUTH, drop="a"), "goes with data="),
         (lambda: fw.select(WIDE["a", "b"]), "target"),
-        (lambda: fw.diagnose(WIDE["a", "b"], TRUTH), "Expected an estimator"),
+        (lambda: fw.diagnose(WIDE["a", "b"], TRUTH), "Name a learner"),
         (lambda: fw.online(WIDE["a", "b"]), "target"),
         (lambda: fw.active(WIDE["a", "b"]), "target"),
         (lambda: fw.select(["a", "y"], "y", data=WIDE), "is the target"),

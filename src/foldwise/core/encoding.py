@@ -23,7 +23,8 @@ def _copy_small(values: Array, codes: Codes, present: Array) -> tuple[int, bool]
     whole = True
     for row in range(len(values)):
         value = values[row]
-        low, high = min(low, value), max(high, value)
+        low = min(low, value)
+        high = max(high, value)
         code = np.int32(min(max(value, 0), len(present)))
         whole &= code == value
         codes[row] = code
@@ -50,7 +51,8 @@ def of_numbers(array: Array) -> tuple[Codes, list[Any]]:
     found = _small_whole_numbers(frozen(array), codes)
     if found is not None:
         return codes, found
-    low, high = array.min().item(), array.max().item()
+    low = array.min().item()
+    high = array.max().item()
     if high - low < max(_SMALL, 2 * len(array)) and max(-low, high) < 2**53:
         shifted = np.subtract(array, np.floor(low) if array.dtype.kind == "f" else low, dtype=np.float64)
         found = _small_whole_numbers(frozen(shifted), codes, int(high - low) + 2)
@@ -123,7 +125,8 @@ def _hash_rows(letters: Array, codes: Codes, first_rows: Array) -> int:
 def of_fixed_text(array: Array) -> tuple[Codes, list[Any]]:
     """Codes and the sorted distinct values of a NumPy array of fixed-width text."""
     if len(array) > _SMALL:
-        codes, letters = np.empty(len(array), np.int32), frozen(array).view(np.uint32).reshape(len(array), -1)
+        codes = np.empty(len(array), np.int32)
+        letters = frozen(array).view(np.uint32).reshape(len(array), -1)
 
         def labels_of(part: slice) -> Array:
             first_rows = np.empty(_SMALL, np.int64)

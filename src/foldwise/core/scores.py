@@ -115,7 +115,8 @@ def _look_like_confidences(model: Predictions, names: Sequence[str]) -> bool:
         return False
     if scores.min() < 0.5 or scores.max() > 1:
         return False
-    positive, is_positive = spelling(model.classes[model.positive or 0]), model.is_positive
+    positive = spelling(model.classes[model.positive or 0])
+    is_positive = model.is_positive
     if any(_is_named_after(name, positive, ()) for name in names):
         return False
     if "prediction_score" in names:  # PyCaret's name for it.

@@ -33,7 +33,8 @@ def cores() -> int:
 @contextmanager
 def serial() -> Iterator[None]:
     """Keep this thread's work on this thread."""
-    before, _state.serial = getattr(_state, "serial", False), True
+    before = getattr(_state, "serial", False)
+    _state.serial = True
     try:
         yield
     finally:

@@ -128,10 +128,8 @@ class ModelCurves:
         # At 0 or 1 there is no spread to measure, so a group counts once.
         trials = np.where((curve.y > 0) & (curve.y < 1), rows, np.minimum(rows, y_units))
         across = x_units * np.where((curve.x > 0) & (curve.x < 1), len(self._rows) / self._units.count, 1)
-        x_ends, y_ends = (
-            exact_ends(curve.x * across, across, tail),
-            exact_ends(curve.y * trials, trials, tail),
-        )
+        x_ends = exact_ends(curve.x * across, across, tail)
+        y_ends = exact_ends(curve.y * trials, trials, tail)
         # Unseen positives may outrank every row.
         before = 1.0 if kind == "precision_recall" else None
         heights = list(y_ends)

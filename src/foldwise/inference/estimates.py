@@ -105,7 +105,8 @@ def _widening(units: float, options: InferenceOptions) -> float:
 
 
 def _of_proportion(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
-    value, rows = evidence.values[model], float(evidence.wholes[model])
+    value = evidence.values[model]
+    rows = float(evidence.wholes[model])
     named = {"wilson": intervals.wilson, "clopper_pearson": intervals.clopper_pearson}
     method = named.get(options.method, intervals.proportion)
     if evidence.design.plain:
@@ -115,7 +116,8 @@ def _of_proportion(evidence: Evidence, model: int, options: InferenceOptions) ->
     units = min(float(evidence.whole_units[model]), rows)
     if 0 < value < 1 and spread.variance > 1e-20:
         if evidence.design.groups:
-            variance, widening = spread.variance, _widening(spread.df + 1, options)
+            variance = spread.variance
+            widening = _widening(spread.df + 1, options)
         else:
             variance, widening = spread.variance * spread.df / (spread.df + 1), 1.0
         units = max(min(value * (1 - value) / variance, rows) / widening, min(units, 1.0))
@@ -124,7 +126,8 @@ def _of_proportion(evidence: Evidence, model: int, options: InferenceOptions) ->
 
 
 def _of_mean(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
-    value, spread = evidence.values[model], evidence.spread(model)
+    value = evidence.values[model]
+    spread = evidence.spread(model)
     variance = spread.variance
     if options.method == "t":
         variance, df = evidence.textbook_spread(model)
@@ -158,7 +161,8 @@ def _of_auc(evidence: Evidence, model: int, options: InferenceOptions) -> Estima
 
 def _of_median(evidence: Evidence, model: int, options: InferenceOptions) -> Estimate:
     """Between two order statistics, which is exact for independent rows."""
-    rows, size = evidence.errors[model], float(evidence.wholes[model])
+    rows = evidence.errors[model]
+    size = float(evidence.wholes[model])
     if evidence.design.groups:
         size /= _widening(evidence.units[model], options)
     trials = max(round(size), 1)

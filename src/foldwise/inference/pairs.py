@@ -74,7 +74,8 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, options: InferenceOpt
     if test.startswith("mcnemar"):
         return _mcnemar(evidence, a, b, "exact" if test == "mcnemar" else "chi2", options)
     result = (_by_bootstrap if test == "bootstrap" else _by_influence)(evidence, a, b, effect, options)
-    span, units = evidence.bounds[1] - evidence.bounds[0], evidence.design.units
+    span = evidence.bounds[1] - evidence.bounds[0]
+    units = evidence.design.units
     return replace(
         result,
         method=units.name_of_method(result.method),
@@ -86,7 +87,8 @@ def pair_of(evidence: Evidence, a: int, b: int, test: str, options: InferenceOpt
 
 def _why_fragile(evidence: Evidence, a: int, b: int) -> str | None:
     """Wild losses do no harm where the models share them."""
-    reason, moments = why_fragile(evidence, a) or why_fragile(evidence, b), evidence.influence
+    reason = why_fragile(evidence, a) or why_fragile(evidence, b)
+    moments = evidence.influence
     if reason and isinstance(moments, SkewedMoments):
         return (
             reason if np.abs(moments.extreme_gaps(a, b)).max() > math.sqrt(moments.gaps[a, b] / 2) else None
@@ -171,10 +173,12 @@ def _by_quantiles(
         (1 + int(np.count_nonzero(side))) / (1 + len(gaps)) for side in (gaps <= 0, gaps >= 0)
     )
     if left_out is None:
-        method, (low, high) = "paired_percentile_bootstrap", intervals.percentile(gaps, question.tail)
+        method = "paired_percentile_bootstrap"
+        low, high = intervals.percentile(gaps, question.tail)
     else:
         correction = intervals.Bca.of(effect, gaps, finite(left_out[a] - left_out[b]))
-        method, (low, high) = "paired_bca_bootstrap", correction.ends(gaps, question.tail)
+        method = "paired_bca_bootstrap"
+        low, high = correction.ends(gaps, question.tail)
         at_most = correction.tail_at(at_most)
         at_least = 1 - correction.tail_at(1 - at_least)
     p = 1.0 if effect == 0 else max(question.p(at_most, at_least), 2 / (1 + len(gaps)))

@@ -192,7 +192,8 @@ def sums_of(design: Design, columns: RowColumns, kind: type[Moments] = Moments) 
 
     def of_block(block: Chunk) -> Any:
         with np.errstate(all="ignore"):
-            values, weights = np.array(columns(block), np.float64), block.models[0].weights
+            values = np.array(columns(block), np.float64)
+            weights = block.models[0].weights
             if weights is not None:
                 values *= weights
             return design.units.summed(values, block.groups, block.repeats, kind)

@@ -76,7 +76,8 @@ class SplitPredictions:
     def trivial_rules(self, metrics: Sequence[Metric]) -> dict[str, tuple[Sequence[Metric], OutOfFold]]:
         """By name: the metrics that a rule can be scored by, and its predictions on the same splits."""
         richest = max(self.learners, key=lambda name: self.learners[name].predictions.has("scores"))
-        rows, splits = self.once(richest), self.learners[richest]
+        rows = self.once(richest)
+        splits = self.learners[richest]
         metrics = [metric for metric in metrics if metric.needs == "labels" or rows.has(metric.needs)]
         design = Design.of([rows])
         sizes = np.bincount(rows.truth, rows.weights, len(rows.classes)) if rows.classes else np.zeros(0)

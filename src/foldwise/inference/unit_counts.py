@@ -44,7 +44,8 @@ class UnitCounts:
 
 def _weights(chunk: Chunk) -> Floats:
     """The sums of the weights and of their squares, in each class; without classes, of all the rows."""
-    rows, own = chunk.counted()[0], chunk.models[0].weights
+    rows = chunk.counted()[0]
+    own = chunk.models[0].weights
     weights, classes = rows.weights, len(rows.classes)
     if not classes:
         return np.full((2, 1), len(rows), np.float64) if own is None else np.array([[own.sum()], [own @ own]])

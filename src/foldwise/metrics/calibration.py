@@ -55,7 +55,8 @@ class Recalibration:
 
     def __init__(self, rows: Predictions, slope: bool) -> None:
         clipped = np.clip(binary_contest(rows).scores, CLIP, 1 - CLIP)
-        self._odds, self._truth = np.log(clipped / (1 - clipped)), rows.is_positive
+        self._odds = np.log(clipped / (1 - clipped))
+        self._truth = rows.is_positive
         self._weights = np.ones(len(rows)) if rows.weights is None else rows.weights
         self._free = 2 if slope else 1
         self._coefficients = np.array([0.0, 1.0])
@@ -67,7 +68,8 @@ class Recalibration:
 
     def _derivatives(self, coefficients: Floats) -> tuple[Floats, Floats]:
         def of(part: slice) -> list[float]:
-            (residuals, curvature), odds = self._residuals(part, coefficients), self._odds[part]
+            residuals, curvature = self._residuals(part, coefficients)
+            odds = self._odds[part]
             bent = curvature * odds
             return [
                 residuals.sum(),

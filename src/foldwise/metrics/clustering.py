@@ -28,7 +28,8 @@ def _count_cells(first: Array, second: Array, cells: Array) -> None:
 def _sizes(y_true: Column, clusters: Column) -> tuple[Array, Array, Array]:
     """The sizes of the classes, of the clusters, and of their intersections that are not empty."""
     check_aligned({"the truth": y_true, "the clusters": clusters})
-    first, second = as_labels(y_true, "the truth"), as_labels(clusters, "the clusters")
+    first = as_labels(y_true, "the truth")
+    second = as_labels(clusters, "the clusters")
     shape = len(first.classes), len(second.classes)
     if shape[0] * shape[1] > 4 * len(first.codes) + 1024:
         _, occupied = np.unique(first.codes.astype(np.int64) * shape[1] + second.codes, return_counts=True)

@@ -158,7 +158,8 @@ class Points:
     def hull(self) -> "Points":
         """The corners of the ROC convex hull: the points that are best for some costs."""
         ups, rights = hull_edges(self.tiles())
-        flagged, corners = self.tp + self.fp, np.append(0, np.cumsum(ups[0] + rights[0]))
+        flagged = self.tp + self.fp
+        corners = np.append(0, np.cumsum(ups[0] + rights[0]))
         # The nearest point, since sums in another order round differently.
         after = np.searchsorted(flagged, corners).clip(1, len(flagged) - 1)
         return self.take(np.unique(after - (corners - flagged[after - 1] < flagged[after] - corners)))
@@ -186,7 +187,8 @@ class Points:
         """
         shown = self if len(self.tp) <= _MOST_COST_LINES else self.hull()
         step = -(-len(shown.tp) // _MOST_COST_LINES)
-        alarm, miss = shown.fp[::step] / self.fp[-1], 1 - shown.tp[::step] / self.tp[-1]
+        alarm = shown.fp[::step] / self.fp[-1]
+        miss = 1 - shown.tp[::step] / self.tp[-1]
         ends = np.column_stack([alarm, miss, np.full(len(miss), np.nan)])
         return np.tile([0, 1, np.nan], len(ends)), ends.ravel()
 

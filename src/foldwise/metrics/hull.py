@@ -32,7 +32,8 @@ def _pool(ups: Floats, rights: Floats, edges: Floats, sizes: Array) -> None:
 
 def hull_edges(tiles: Iterable[Steps], lanes: int = 1) -> tuple[Floats, Floats]:
     """The weight of positives and of negatives along each edge: replicates by edges, padded with zeros."""
-    edges, sizes = np.empty((lanes, 0, 2)), np.zeros(lanes, np.int64)
+    edges = np.empty((lanes, 0, 2))
+    sizes = np.zeros(lanes, np.int64)
     for _, ups, rights in tiles:
         if sizes.max() + len(ups) > edges.shape[1]:
             edges = np.concatenate([edges, np.empty((lanes, len(ups) + 64, 2))], axis=1)
@@ -48,7 +49,8 @@ class _CostCurveArea:
         # At x, an edge costs min(x·up, (1 − x)·right): its rows are all flagged or none is. This is the integral.
         ups, rights = hull_edges(tiles, np.size(positives))
         with np.errstate(all="ignore"):
-            ups, rights = ups / ups.sum(1, keepdims=True), rights / rights.sum(1, keepdims=True)
+            ups = ups / ups.sum(1, keepdims=True)
+            rights = rights / rights.sum(1, keepdims=True)
             areas = np.where(ups + rights == 0, 0.0, ups * rights / (2 * (ups + rights))).sum(1)
         return areas.reshape(np.shape(positives))
 

@@ -185,7 +185,8 @@ def average_matrices(matrices: Sequence[Any], average: str = "macro", *, beta: f
         return Undefined(f"{which} has no {lacks} row")
 
     with np.errstate(all="ignore"):
-        precision, recall = mean(tp / (tp + fp), "flagged"), mean(tp / (tp + fn), "positive")
+        precision = mean(tp / (tp + fp), "flagged")
+        recall = mean(tp / (tp + fn), "positive")
         undefined = [part for part in (precision, recall) if isinstance(part, Undefined)]
         combined = (
             undefined[0] if undefined else float(harmonic_mean(np.array(precision), np.array(recall), beta))

@@ -99,7 +99,8 @@ def sorted_sides(parts: Sequence[tuple[Mask, Array]]) -> tuple[Array, Array]:
     """
     rows = count = 0
     for positive, _ in parts:
-        rows, count = rows + len(positive), count + int(np.count_nonzero(positive))
+        rows += len(positive)
+        count += int(np.count_nonzero(positive))
     # Each side has room for the entry before it, and for one write past its end.
     room = np.empty(rows + 4, parts[0][1].dtype)
     room[0] = room[count + 2] = -np.inf
@@ -121,9 +122,11 @@ def _merge(positives: Array, negatives: Array, high: int, low: int, steps: Float
     """Fill `steps` downwards from positives[high] and negatives[low]; gives their count and where it stopped."""
     count = 0
     while high + low > 0 and count < steps.shape[1]:
-        a, b = positives[np.uint64(high)], negatives[np.uint64(low)]
+        a = positives[np.uint64(high)]
+        b = negatives[np.uint64(low)]
         score = max(a, b)
-        next_high, next_low = high - int(a >= b), low - int(b >= a)
+        next_high = high - int(a >= b)
+        next_low = low - int(b >= a)
         while positives[np.uint64(next_high)] == score:
             next_high -= 1
         while negatives[np.uint64(next_low)] == score:
@@ -149,7 +152,9 @@ def _merge_runs(
             low -= above
         while negatives[np.uint64(low)] > score:
             low -= 1
-        steps[0, count], steps[1, count], steps[2, count] = negatives[min(low + 1, top)], 0, top - low
+        steps[0, count] = negatives[min(low + 1, top)]
+        steps[1, count] = 0
+        steps[2, count] = top - low
         count += int(top > low)
         if high:
             first, top = high, low
@@ -194,7 +199,8 @@ def signed_weights(positive: Mask, weights: Floats | None) -> Floats:
 
 def collected_steps(ordered: Floats, signed: Floats) -> Iterator[Steps]:
     """The steps of scores in descending order with their signed weights. Each tile overwrites the last."""
-    tile, row = np.empty((3, min(_TILE, len(ordered)))), 0
+    tile = np.empty((3, min(_TILE, len(ordered))))
+    row = 0
     while row < len(ordered):
         count, row = _collect(ordered, signed, row, tile)
         yield Steps(tile[0, :count], tile[1, :count], tile[2, :count])

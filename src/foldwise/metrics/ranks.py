@@ -110,7 +110,8 @@ def _add_drawn(signed: Floats, closes: Mask, counts: Array, open_step: Floats, s
     """Add drawn rows to `open_step`, and move it into `steps` at each row that closes one."""
     count, lanes = 0, counts.shape[1]
     for row in range(len(counts)):
-        side, weight = int(signed[row] < 0), abs(signed[row])
+        side = int(signed[row] < 0)
+        weight = abs(signed[row])
         if closes[row]:
             for lane in range(lanes):
                 steps[side, count, lane] = open_step[side, lane] + weight * counts[row, lane]
@@ -135,7 +136,8 @@ def _contest_resampler(contest: Contest, units: Array, formula: Sweep, options: 
     parts = [(part, scores[part][closes[part]]) for part in blocks(len(places), TILE_ROWS)]
 
     def tiles(batch: Batch, closes: Mask) -> Iterator[Steps]:
-        open_step, steps = np.zeros((2, batch.width)), np.empty((2, min(TILE_ROWS, len(places)), batch.width))
+        open_step = np.zeros((2, batch.width))
+        steps = np.empty((2, min(TILE_ROWS, len(places)), batch.width))
         for part, step_scores in parts:
             count = _add_drawn(signed[part], closes[part], batch.counts(units[part]), open_step, steps)
             yield Steps(step_scores, steps[0, :count], steps[1, :count])

@@ -41,11 +41,9 @@ def _add_distances(
         while start < right:
             other, norm = cluster[start], norms[row]
             stop = min(ends[other], right)
-            dots, others, sums = (
-                products[place, start - left : stop - left],
-                norms[start:stop],
-                running[start:stop],
-            )
+            dots = products[place, start - left : stop - left]
+            others = norms[start:stop]
+            sums = running[start:stop]
             total = 0.0
             for column in range(len(dots)):
                 distance = math.sqrt(max(norm + others[column] - 2 * dots[column], 0.0))
@@ -67,8 +65,11 @@ def _add_distances(
 
 def _widths(points: Any, labels: Labels) -> Floats:
     """Each row's (b − a) / max(a, b), in order of cluster; 0 for a row alone in its cluster."""
-    order, sizes = np.argsort(labels.codes, kind="stable"), labels.counts()
-    points, cluster, ends = points[order], labels.codes[order], np.cumsum(sizes)
+    order = np.argsort(labels.codes, kind="stable")
+    sizes = labels.counts()
+    points = points[order]
+    cluster = labels.codes[order]
+    ends = np.cumsum(sizes)
     sparse = hasattr(points, "toarray")
     if sparse:
         norms = np.asarray(points.multiply(points).sum(1)).ravel()
@@ -82,7 +83,8 @@ def _widths(points: Any, labels: Labels) -> Floats:
             products = np.ascontiguousarray((rows @ columns.T).toarray()) if sparse else rows @ columns.T
             _add_distances(products, norms, top, left, cluster, sizes, ends, state)
     peers = sizes[cluster] - 1
-    within, between = state[1] / np.maximum(peers, 1), state[2]
+    within = state[1] / np.maximum(peers, 1)
+    between = state[2]
     scale = np.maximum(within, between)
     return np.divide(between - within, scale, out=np.zeros(len(order)), where=(peers > 0) & (scale > 0))
 

@@ -50,7 +50,8 @@ class Sums(Additive):
         return self._terms(self._shared(rows), **options)
 
     def _block_totals(self, rows: Predictions, options: Options) -> Floats:
-        terms, weights = self.terms(rows, options), rows.weights
+        terms = self.terms(rows, options)
+        weights = rows.weights
         if weights is None:
             sums = [
                 np.count_nonzero(term) if term.dtype.kind == "b" else np.add.reduce(term) for term in terms
