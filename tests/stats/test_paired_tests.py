@@ -279,11 +279,20 @@ def test_the_normal_limit_of_the_bayesian_signed_rank_test_matches_its_draws(rop
     assert (limit.greater, limit.less) == pytest.approx((drawn.greater, drawn.less), abs=0.012)
 
 
-@pytest.mark.parametrize("tail", [1e-12, 1e-4, 0.025, 0.1, 0.45])
+@pytest.mark.parametrize("tail", [1e-12, 1e-4, 0.025, 0.1, 0.45, 0.7, 1 - 1e-6])
 def test_rejecting_counts_match_the_binomial_distribution(tail):
     for trials in [*range(130), 999, 10_000]:
         expected = (peer.binom.cdf(np.arange(trials + 1), trials, 0.5) < tail).sum()
         assert rejecting_counts(trials, tail) == expected
+
+
+@pytest.mark.parametrize("confidence", [0.95, 0.3, 1e-6])
+@pytest.mark.parametrize("size", [6, 5_000])
+def test_the_sign_tests_bound_is_an_order_statistic(size, confidence):
+    gaps = np.random.default_rng(0).permutation(size) + 1
+    rank = (peer.binom.cdf(np.arange(size), size, 0.5) < 1 - confidence).sum()
+    assert stats.sign_test(gaps, alternative="greater", confidence=confidence).low == rank
+    assert stats.sign_test(gaps, alternative="less", confidence=confidence).high == size + 1 - rank
 
 
 @pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])

@@ -44,7 +44,7 @@ def sign_test(
     trials = above + below + 2 * shared
     outside = rejecting_counts(len(gaps), question.tail)
     # Only the values between the ends of the interval need to be in order.
-    skipped = max(min(outside, len(gaps) // 2) - 1, 0)
+    skipped = max(min(outside - 1, len(gaps) - outside), 0)
     gaps = np.partition(gaps, skipped)
     gaps[skipped:].partition(len(gaps) - 2 * skipped - 1)
     gaps[skipped : len(gaps) - skipped].sort()

@@ -109,7 +109,8 @@ def binomial_tails(count: int, trials: int, chance: float) -> tuple[float, float
 
 def rejecting_counts(trials: int, tail: float) -> int:
     """Of the counts of heads in fair tosses, how many from 0 up are together rarer than `tail`."""
-    count = max(int(trials + scalar.ndtri(tail) * math.sqrt(trials)) // 2 - 1, 0)
+    # Up to the centre, the normal approximation never overshoots.
+    count = max(int(trials + scalar.ndtri(min(tail, 0.5)) * math.sqrt(trials)) // 2 - 1, 0)
     while count < trials and scalar.betainc(float(trials - count), count + 1.0, 0.5) < tail:
         count += 1
     return count
