@@ -35,3 +35,21 @@ def test_the_error_is_that_of_the_first_item_and_later_items_are_dropped():
     with pytest.raises(ValueError, match=r"^0$"):
         threads.thread_map(fail, range(16), work=10**9)
     assert len(seen) <= 2
+
+
+def test_an_interrupt_does_not_wait_for_the_other_thread():
+    both_started = threading.Barrier(2, timeout=30)
+    released = threading.Event()
+    finished = []
+
+    def work(item):
+        both_started.wait()
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        released.wait(timeout=5)
+        finished.append(item)
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.thread_map(work, range(2), work=10**9)
+    assert not finished
+    released.set()

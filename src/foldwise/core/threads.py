@@ -64,6 +64,8 @@ def thread_map(function: Callable[[Item], Outcome], items: Sequence[Item], work:
                     outcomes[task] = [function(item) for item in items[task]]
                 except BaseException as error:
                     failures[task.start] = error
+                    if isinstance(error, KeyboardInterrupt):  # It does not wait for the other threads.
+                        raise
 
     # The caller works too, so it never waits for a thread that is slow to wake.
     others = [_pool(os.getpid()).submit(take_tasks) for _ in range(min(cores(), len(items)) - 1)]
