@@ -262,6 +262,30 @@ def test_the_best_challenger_that_passes_is_recommended():
     assert "Use sound, the best of those that pass every check." in result.verdict()
 
 
+def test_the_threshold_and_the_changes_are_those_of_the_recommended_model():
+    models = {"old": OLD, "leader": np.where(WARD == "ward 3", COLLAPSED, TRUTH), "sound": BETTER}
+    result = fw.compare(TRUTH, models, metric="roc_auc", baseline="old", by=WARD, threshold="youden")
+    assert (result.best, result.recommendation.model) == ("leader", "sound")
+    assert any(line.startswith("Cut the scores of sound at") for line in result.verdict())
+    assert result.verdict()[-1].startswith("sound fixes")
+
+
+def test_changes_name_the_runner_up_where_there_is_no_baseline():
+    models = {"reversed": 1 - (OLD > 0.5), "old": OLD > 0.5, "perfect": TRUTH}
+    result = fw.compare(TRUTH, models, require="accuracy>=0.9")
+    wrong = np.count_nonzero((OLD > 0.5) != TRUTH)
+    said = [line for line in result.verdict() if "fixes" in line]
+    assert said == [f"Against old, perfect fixes {wrong:,} rows and breaks 0."]
+
+
+@pytest.mark.parametrize(("right", "ending"), [(82, "too few rows to show"), (78, "which seems to miss")])
+def test_more_rows_are_asked_for_only_where_the_value_meets_the_requirement(right, ending):
+    truth = np.arange(100) % 2
+    said = np.where(np.arange(100) < right, truth, 1 - truth)
+    (reason,) = fw.compare(truth, {"new": said}, require="accuracy>=0.8").gate.reasons
+    assert reason.endswith(f"{ending} accuracy >= 0.8.")
+
+
 def test_no_model_is_recommended_if_all_miss_a_requirement():
     result = fw.compare(TRUTH, {"old": OLD, "new": BETTER}, require="roc_auc>=0.99")
     assert result.recommendation is result.to_dict()["recommendation"] is None

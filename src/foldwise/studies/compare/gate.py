@@ -190,7 +190,7 @@ def _required(standings: Standings, model: str, requirement: Requirement) -> Che
     elif passed:
         ending = "which meets"
     elif requirement.is_met_by(estimate.low) or requirement.is_met_by(estimate.high):
-        ending = "too few rows to show"
+        ending = "too few rows to show" if requirement.is_met_by(estimate.value) else "which seems to miss"
     else:
         ending = "which does not show" if estimate.note else "which misses"
     value = wording.with_interval(estimate, standings.confidence)

@@ -19,7 +19,7 @@ def sentences_of(
     changes: Sequence[Changes],
     unit: str,
 ) -> list[str]:
-    """The decision; then the leading challenger's threshold, its subgroups, and what it fixed and broke."""
+    """The decision; then the chosen challenger's threshold, its subgroups, and what it fixed and broke."""
     standings, criteria = differences.standings, differences.criteria
     challengers = [name for name in standings.order if name != criteria.baseline]
     sentences = [] if gate is None else gate.sentences()
@@ -31,10 +31,14 @@ def sentences_of(
         sentences += standings_views.sentences(standings)
     elif standings.best is not None:
         sentences += standings_views.against_chance(standings, standings.best)
-    if (leader := challengers[0]) in thresholds:
-        sentences.append(_on_threshold(standings, leader, thresholds[leader], criteria.floor))
+    chosen = advice.model if advice and advice.model in challengers else challengers[0]
+    if chosen in thresholds:
+        sentences.append(_on_threshold(standings, chosen, thresholds[chosen], criteria.floor))
     sentences += differences.sentences()
-    return sentences + [each.sentence(unit) for each in changes if each.model == leader]
+    if nearest := next((each for each in changes if each.model == chosen), None):
+        against = f"Against {nearest.reference}, " if criteria.baseline is None else ""
+        sentences.append(against + nearest.sentence(unit))
+    return sentences
 
 
 def _on_threshold(standings: Standings, name: str, chosen: Threshold, floor: Requirement | None) -> str:
