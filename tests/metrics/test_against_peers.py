@@ -268,3 +268,18 @@ def test_the_baseline_of_a_pinball_loss_is_its_quantile():
     baselines = compare(CHANCE[:101], {"m": CHANCE[1:102]}, metric="pinball:0.9").to_dict()["baselines"]
     best = min(sk.mean_pinball_loss(CHANCE[:101], np.full(101, each), alpha=0.9) for each in CHANCE[:101])
     assert baselines["always the 0.9 quantile"]["pinball(q=0.9)"]["value"] == pytest.approx(best)
+
+
+def test_calibration_leaves_out_certain_probabilities():
+    rng = np.random.default_rng(0)
+    chances = rng.random(2_000)
+    truth = rng.random(2_000) < chances
+    votes = rng.binomial(15, chances) / 15
+    inside = (votes > 0) & (votes < 1)
+    odds = np.log(votes[inside] / (1 - votes[inside]))
+    fit = sm.Logit(truth[inside], sm.add_constant(odds)).fit(disp=0, cov_type="HC0")
+    slope = compare(truth, {"votes": votes}).calibration["votes"]["slope"]
+    assert slope.value == pytest.approx(fit.params[1])
+    assert (slope.low, slope.high) == pytest.approx(tuple(fit.conf_int()[1]), rel=1e-3)
+    assert f"without {(~inside).sum()} rows" in slope.note
+    assert "0 or 1" in metrics.calibration_curve([0, 1, 1], [0.0, 0.4, 0.9]).intercept.reason

@@ -76,6 +76,8 @@ class FinalModel:
         return given | changed if changed else X
 
     def _arranged(self, X: Any) -> Any:
+        if getattr(X, "shape", ())[:1] == (0,):
+            raise InputError("There are no rows to predict.")
         X = self._respelt(X)
         if self.container == "table" or not self.columns or not read.has_names(X):
             return X

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.arrays import Array, Codes, Floats
-from foldwise.core.errors import InputError, check_choice
+from foldwise.core.errors import InputError, check_choice, counted
 from foldwise.core.estimate import Estimate
 from foldwise.core.inputs import frozen
 from foldwise.core.predictions import Predictions
@@ -171,12 +171,16 @@ class ModelCurves:
         if math.isnan(fit.value):
             return Estimate(fit.value)
         codes = self._units.codes
-        pulls = fit.influence() if codes is None else np.bincount(codes, fit.influence())
+        pulls: Array = fit.influence()[fit.counted]
+        if codes is not None:
+            pulls = np.bincount(np.unique_inverse(codes[fit.counted]).inverse_indices, pulls)
         if len(pulls) < 3:
             return Estimate(fit.value, note="no interval: there are fewer than 3 independent units")
         error = math.sqrt(pulls @ pulls * len(pulls) / (len(pulls) - 1 - slope))
         reach = self._options.question.quantile(len(pulls) - 1 - slope) * error
-        return Estimate(fit.value, fit.value - reach, fit.value + reach, "sandwich_t")
+        certain = len(fit.counted) - int(fit.counted.sum())
+        note = f"without {counted(certain, 'row')} at a probability of 0 or 1" if certain else None
+        return Estimate(fit.value, fit.value - reach, fit.value + reach, "sandwich_t", note)
 
 
 def _filled(points: Points) -> Points:

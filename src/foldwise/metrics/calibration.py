@@ -51,13 +51,18 @@ class Calibration(Curve):
 
 
 class Recalibration:
-    """Cox's (1958) logistic regression of the truth on the log odds. Without `slope`, that is held at 1."""
+    """Cox's (1958) logistic regression of the truth on the log odds. Without `slope`, that is held at 1.
+
+    Probabilities of 0 and 1 have no log odds, so they are left out, as R's `val.prob` does.
+    """
 
     def __init__(self, rows: Predictions, slope: bool) -> None:
-        clipped = np.clip(binary_contest(rows).scores, CLIP, 1 - CLIP)
+        probabilities = binary_contest(rows).scores
+        self.counted = (probabilities > 0) & (probabilities < 1)
+        clipped = probabilities.clip(CLIP, 1 - CLIP)
         self._odds = np.log(clipped / (1 - clipped))
         self._truth = rows.is_positive
-        self._weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        self._weights = self.counted * (1.0 if rows.weights is None else rows.weights)
         self._free = 2 if slope else 1
         self._coefficients = np.array([0.0, 1.0])
         self.value = self._fit()
@@ -83,8 +88,11 @@ class Recalibration:
         return sums[: self._free], sums[[[2, 3], [3, 4]]][: self._free, : self._free]
 
     def _fit(self) -> float:
+        positives = self._odds[self._truth & self.counted]
+        negatives = self._odds[~self._truth & self.counted]
+        if not len(positives) or not len(negatives):
+            return Undefined("all the probabilities of one class are 0 or 1")
         if self._free == 2:
-            positives, negatives = self._odds[self._truth], self._odds[~self._truth]
             if positives.min() >= negatives.max() or positives.max() <= negatives.min():
                 return Undefined("the probabilities are constant, or separate the classes completely")
             self._coefficients[1] = 0.0  # From a flat start, Newton's steps do not overshoot.

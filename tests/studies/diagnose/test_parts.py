@@ -224,3 +224,9 @@ def test_one_split_does_not_rule_out_a_gain_from_more_rows():
     rows = np.arange(40.0)[:, None]
     curve = fw.learning_curve(rows, np.arange(40) >= 20, "tree", splits=[(np.r_[0:15, 25:40], np.r_[15, 24])])
     assert "too noisy" in curve.verdict()[0]
+
+
+def test_the_variance_of_a_diagnosis_names_its_own_samples():
+    features = np.random.default_rng(0).normal(size=(60, 2))
+    found = fw.diagnose(features, features[:, 0] > 0, "naive_bayes", rounds=5, splits="kfold:3", jobs=1)
+    assert "5 bootstrap samples" in found.bias_variance.summary()

@@ -449,3 +449,8 @@ def test_chances_are_not_called_holm_adjusted():
     table = {"fold": range(5), "a": [0.9, 0.8, 0.9, 0.8, 0.9], "b": [0.5, 0.6, 0.5, 0.5, 0.6], "c": [0.4] * 5}
     verdict = " ".join(fw.rank(table, "higher", rope=0.01).verdict())
     assert "Holm" not in verdict and "allowing for the number of pairs" in verdict
+
+
+def test_a_pair_without_a_p_value_is_not_called_close():
+    verdict = fw.rank({"fold": range(10), "a": [0.9] * 10, "b": [0.8] * 10}, "higher", fold="fold").verdict()
+    assert "a cannot be tested against b" in verdict

@@ -450,3 +450,10 @@ def test_a_rival_within_the_rope_is_equivalent():
         X, X[:, 0] > 0, ["logistic", "naive_bayes"], splits=5, test="bayesian_t", rope=0.2, jobs=1
     )
     assert "practically equivalent" in str(result) and "too close" not in str(result)
+
+
+def test_predicting_no_rows_is_refused_by_name():
+    features = np.random.default_rng(0).normal(size=(40, 2))
+    model = fw.select(features, features[:, 0] > 0, ["logistic"], splits="kfold:2", jobs=1).model
+    with pytest.raises(fw.InputError, match="no rows to predict"):
+        model.predict(features[:0])

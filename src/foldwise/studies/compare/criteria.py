@@ -47,7 +47,8 @@ def metric_among(text: str, metrics: Sequence[Metric]) -> Metric | None:
     """By its name, with or without its options, or by a synonym. Scores per item answer to "mean" too."""
     found = [metric for metric in metrics if text in (metric.name, metric.name.partition("(")[0])]
     if text in (_FIRST, "mean") and not found:
-        return metrics[0] if text == _FIRST or metrics[0].summary.startswith("mean score") else None
+        is_mean_score = metrics[0].reads is ITEMS and metrics[0].is_row_mean
+        return metrics[0] if text == _FIRST or is_mean_score else None
     name = found[0].name if found else find_metric(text).name
     return next((metric for metric in metrics if metric.name == name), None)
 

@@ -196,7 +196,8 @@ def of_calibration(calibration: Mapping[str, Mapping[str, Estimate]]) -> TableVi
         "Calibration",
         ["model", "slope", "intercept"],
         [[name, row["slope"], row["intercept"]] for name, row in calibration.items()],
-        caption="Ideally 1 and 0. A lower slope means over-confidence; a lower intercept, probabilities that are too high.",
+        caption="Ideally 1 and 0. A lower slope means over-confidence; a lower intercept, probabilities that are too high. "
+        "Probabilities of exactly 0 or 1 are left out.",
         brief=False,
     )
 

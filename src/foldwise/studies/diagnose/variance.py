@@ -135,10 +135,12 @@ def part_names(found: Decomposition) -> dict[str, str]:
     return {part: names.get(part, part) for part in found.estimates}
 
 
-def variance_part(task: DiagnosisTask, found: Decomposition, design: str) -> Findings:
+def variance_part(task: DiagnosisTask, found: Decomposition) -> Findings:
     names = part_names(found)
     loss = LOSS_NAMES[found.kind]
-    caption = f"The {loss} over {design}, with {wording.percent(found.confidence)} intervals."
+    caption = (
+        f"The {loss} over {task.splits.description}, with {wording.percent(found.confidence)} intervals."
+    )
     shares = {names["bias"]: found.bias, "noise": found.noise, "variance": found.variance}
     if found.unbiased_variance is not None and found.biased_variance is not None:
         shares |= {"variance": None, "net variance": found.unbiased_variance - found.biased_variance}
@@ -217,4 +219,4 @@ def bias_variance(
     elif task.splits.folds > 1 or task.splits.kind == "holdout":
         task.notes.append("Training sets that overlap, as folds do, understate the variance.")
     (found,) = decompositions(task, subject, [{}], task.splits, truth, measurements)
-    return variance_part(task, found, task.splits.description)
+    return variance_part(task, found)

@@ -1,6 +1,7 @@
 """`diagnose`: the verdict, the remedies and the curves behind them."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -101,7 +102,9 @@ def diagnose(
     )
     samples = resampled(task, rounds)
     (found,) = decompositions(task, subject, [{}], samples, truth)
-    variance = variance_part(task, found, samples.description)
+    resampling = copy(task)
+    resampling.splits = samples
+    variance = variance_part(resampling, found)
     return _joined(name, judgement, variance, learning_part(task, subject), complexity)
 
 

@@ -80,10 +80,13 @@ class RankStandings(Standings):
         others = [other for other in self.order if other != name and not are_equivalent(self, name, other)]
         if not others:
             return ""
+        undecided = [other for other in others if not self.differ(name, other)]
+        untested = [other for other in undecided if math.isnan(self.pair(name, other).test.p)]
         claims = {
             "is better than": [other for other in others if self.beats(name, other)],
             "is worse than": [other for other in others if self.beats(other, name)],
-            "is too close to call against": [other for other in others if not self.differ(name, other)],
+            "is too close to call against": [other for other in undecided if other not in untested],
+            "cannot be tested against": untested,
         }
         parts = [f"{claim} {listed(names, 4, quote=False)}" for claim, names in claims.items() if names]
         return f"{name} {', but '.join(parts) if len(parts) < 3 else '; '.join(parts)}"
