@@ -453,4 +453,4 @@ def test_chances_are_not_called_holm_adjusted():
 
 def test_a_pair_without_a_p_value_is_not_called_close():
     verdict = fw.rank({"fold": range(10), "a": [0.9] * 10, "b": [0.8] * 10}, "higher", fold="fold").verdict()
-    assert "a cannot be tested against b" in verdict
+    assert verdict[1].startswith("a cannot be tested against b")
