@@ -105,3 +105,10 @@ def test_lists_of_labels_get_a_hint():
 def test_refusals(truth, said, message):
     with pytest.raises(fw.InputError, match=message):
         metrics.micro_f1(truth, said)
+
+
+def test_a_macro_average_allows_for_one_more_row_of_a_rare_label():
+    truth = np.column_stack([np.arange(200) % 2, np.arange(200) < 2])
+    estimate = fw.compare(truth, {"exact": truth}, metric="macro_recall").models["exact"]["macro_recall"]
+    # Two of two are often found at a recall of ½, which makes the mean ¾.
+    assert estimate.low < 0.75

@@ -138,6 +138,10 @@ def _of_totals(
     slopes[~np.isfinite(slopes) | np.isnan(values)[:, None]] = 0.0
     if sample[0].classes:
         _add_unseen_rows(evidence, tally, slopes, unit_counts)
+    elif sample[0].label_names and metric.variation == "smooth":
+        # Each slope is the pull of one more hit, miss or false alarm of one label, and a rare label's is large.
+        evidence.drop = np.maximum(evidence.drop, -slopes.min(1) * unit_counts.usual_weight)
+        evidence.rise = np.maximum(evidence.rise, slopes.max(1) * unit_counts.usual_weight)
     if evidence.variation in BOOTSTRAPPED:
         return evidence
     yield from _add_influence(evidence, tally, slopes, unit_counts, paired)
