@@ -114,9 +114,8 @@ class Evidence:
 
     def _of_influence(self, a: int, b: int | None, units: float) -> Spread:
         assert self.influence is not None
-        correction = (
-            1.0 if self.variation == "auc" else bessel_factor(units)
-        )  # Placements are already scaled.
+        # Placements are already scaled.
+        correction = 1.0 if self.variation == "auc" else bessel_factor(units)
         return Spread(self.influence.square(a, b) * correction, units - 1)
 
 

@@ -114,9 +114,8 @@ class _SummedStatistics(Sums):
                     return float(formula(*sums))
             except ArithmeticError:
                 return math.nan
-            except (
-                ValueError
-            ):  # Such as the logarithm of 0, in a resample. On all the rows, the user should see it.
+            except ValueError:
+                # Such as the logarithm of 0, in a resample. On all the rows, the user should see it.
                 if totals.ndim == 1:
                     raise
                 return math.nan

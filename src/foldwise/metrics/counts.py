@@ -79,9 +79,8 @@ class Counts:
 
 @kernel(interpretable=True)
 def _count_cells(truth: Codes, labels: Codes, weights: Floats | None, height: int, classes: int) -> Floats:
-    if (
-        weights is None and height == classes == 2 and len(truth) < 2**31
-    ):  # Sums take many rows at a step, and cells do not.
+    if weights is None and height == classes == 2 and len(truth) < 2**31:
+        # Sums take many rows at a step, and cells do not.
         actual = flagged = tp = np.int32(0)
         for row in range(len(truth)):
             actual = np.int32(actual + truth[row])

@@ -23,21 +23,28 @@ def _of_true_class(rows: Predictions, table: Array) -> Array:
 
 
 @kernel(interpretable=True)
-def _gaps(truth: Codes, positive: int, probabilities: Floats, squared: bool) -> Floats:
-    """Each row's squared error, or else the probability of its true class, clipped."""
-    gaps = np.empty(len(truth))
+def _squared_errors(truth: Codes, positive: int, probabilities: Floats) -> Floats:
+    squares = np.empty(len(truth))
     for row in range(len(truth)):
-        is_positive = 1.0 if truth[row] == positive else 0.0
-        error = probabilities[row] - is_positive
-        gaps[row] = error * error if squared else max(abs(1 - is_positive - probabilities[row]), CLIP)
-    return gaps
+        error = probabilities[row] - (1.0 if truth[row] == positive else 0.0)
+        squares[row] = error * error
+    return squares
+
+
+@kernel(interpretable=True)
+def _clipped_of_true_class(truth: Codes, positive: int, probabilities: Floats) -> Floats:
+    given = np.empty(len(truth))
+    for row in range(len(truth)):
+        is_negative = 0.0 if truth[row] == positive else 1.0
+        given[row] = max(abs(is_negative - probabilities[row]), CLIP)
+    return given
 
 
 def _given_to_truth(rows: Predictions) -> Array:
     probabilities = rows.output("probabilities")
     if probabilities.ndim == 2:
         return np.maximum(_of_true_class(rows, probabilities), CLIP)
-    return _gaps(rows.truth, rows.positive or 0, frozen(probabilities), False)
+    return _clipped_of_true_class(rows.truth, rows.positive or 0, frozen(probabilities))
 
 
 def _log_losses(rows: Predictions) -> tuple[Array]:
@@ -57,7 +64,7 @@ def _clipped(rows: Predictions) -> list[str]:
 def _squared_distances(rows: Predictions) -> tuple[Array]:
     probabilities = rows.output("probabilities")
     if probabilities.ndim == 1:
-        return (_gaps(rows.truth, rows.positive or 0, frozen(probabilities), True),)
+        return (_squared_errors(rows.truth, rows.positive or 0, frozen(probabilities)),)
     given = _of_true_class(rows, probabilities)
     distances = np.einsum("ij,ij->i", probabilities, probabilities) - given**2 + (1 - given) ** 2
     return (distances / 2 if probabilities.shape[1] == 2 else distances,)

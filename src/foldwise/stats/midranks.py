@@ -58,13 +58,13 @@ def matrix_columns(matrix: Any) -> dict[str, Floats]:
 
 def score_table(table: Any) -> tuple[list[str], Floats]:
     """Names and scores from a dict, a data frame or a matrix with one column for each model."""
-    is_matrix = isinstance(table, np.ndarray | list | tuple)
-    if (
-        is_matrix
-        and np.isfinite(scores := as_scores(table, "the scores", dimensions=(2,), missing_ok=True)).all()
-    ):
-        return list(matrix_columns(scores)), scores
-    columns = matrix_columns(table) if is_matrix else named_columns(table, "the scores")
+    if isinstance(table, np.ndarray | list | tuple):
+        scores = as_scores(table, "the scores", dimensions=(2,), missing_ok=True)
+        columns = matrix_columns(scores)
+        if np.isfinite(scores).all():
+            return list(columns), scores
+    else:
+        columns = named_columns(table, "the scores")
     check_models(len(columns))
     titled = {f"the scores of {quoted(name, whole=True)}": column for name, column in columns.items()}
     check_aligned(titled)

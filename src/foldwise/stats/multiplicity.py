@@ -4,9 +4,9 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from scipy import special
 
 from foldwise.core.arrays import Array, Floats
+from foldwise.stats.tails import t_below
 
 # Enough draws for this many to fall in the tail, within these limits.
 _IN_THE_TAIL, _FEWEST_DRAWS, _MOST_DRAWS = 400, 8_192, 65_536
@@ -66,6 +66,6 @@ class EqualModels:
             if model > 1:
                 critical = np.partition(largest, -beyond)[-beyond] if beyond >= 20 else math.inf
                 pairs = math.comb(model + 1, 2)
-                factor = alpha / max(2 * float(special.stdtr(df, -critical)), alpha / pairs)
+                factor = alpha / max(2 * t_below(-critical, df), alpha / pairs)
                 factors.append(max(factor, factors[-1]))
         return factors

@@ -38,7 +38,7 @@ class Question:
     @property
     def tail(self) -> float:
         """The probability in one rejecting tail."""
-        return (1 - self.confidence) / (2 if self.alternative == "two-sided" else 1)
+        return self.alpha / (2 if self.alternative == "two-sided" else 1)
 
     def p(self, at_least: float, at_most: float) -> float:
         """From the chances of a statistic at least, and at most, as large as the one seen."""

@@ -93,9 +93,8 @@ def survey(paired: Paired, names: ColumnNames) -> Surveys:
 
 def gaps_in_truth(surveys: Surveys, names: ColumnNames, models: int) -> dict[str, Collection[str]]:
     """For `Table.gaps`. R writes NA among words too: it is a gap beside yes and no, or if no model predicts it."""
-    if (
-        names.truth is None or len(surveys) <= models
-    ):  # Columns of scores by class show which classes there are.
+    # Columns of scores by class show which classes there are.
+    if names.truth is None or len(surveys) <= models:
         return {}
     marks = surveys[None].cells.intersection(MISSING)
     others = sorted(surveys[None].cells - marks)
